@@ -1,0 +1,10 @@
+nginxdir = $(pkgdatadir)/nginx
+dist_nginx_DATA = \
+	nginx/example-site.conf \
+	nginx/fastcgi.conf \
+	nginx/http.conf \
+	nginx/ingest.conf \
+	nginx/probes.conf \
+	nginx/refusal.conf \
+	nginx/routes.conf \
+	nginx/unlogged.conf
