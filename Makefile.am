@@ -1,0 +1,40 @@
+# One build for the whole tree. Each folder adds its files in its own local.mk.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(srcdir)/src -I$(builddir)/src -include config.h \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
+	$(SODIUM_CFLAGS) $(JANSSON_CFLAGS) $(HIREDIS_CFLAGS) $(TLS_CFLAGS) $(NETTLE_CFLAGS) \
+	$(ZLIB_CFLAGS) $(FCGI_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = $(STRICT_CFLAGS) -pthread -fvisibility=hidden
+AM_LDFLAGS = -Wl,--as-needed
+
+# libcore is what libusagelog shares with the programs; libprogram is the rest, less the mains.
+noinst_LTLIBRARIES = libcore.la libprogram.la
+libcore_la_SOURCES =
+libcore_la_LIBADD = $(JANSSON_LIBS) $(SODIUM_LIBS)
+libprogram_la_SOURCES =
+libprogram_la_LIBADD = libcore.la $(TLS_LIBS) $(HIREDIS_LIBS) $(FCGI_LIBS) $(NETTLE_LIBS) \
+	$(ZLIB_LIBS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+TESTS = $(check_PROGRAMS)
+dist_pkgdata_DATA = data/events.json
+EXTRA_DIST = .clang-format .clang-tidy docs scripts
+
+# FILE.inc holds the bytes of FILE and a NUL, for the braces of a C array.
+EMBEDDED =
+BUILT_SOURCES = $(EMBEDDED)
+CLEANFILES = $(EMBEDDED) $(EXTRA_PROGRAMS)
+EXTRA_DIST += $(EMBEDDED:.inc=)
+%.inc: %
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	od -An -v -to1 $< | sed "s/ \([0-7]*\)/'\\\\\1',/g" >$@.new && echo 0 >>$@.new && mv $@.new $@
+
+include src/base/local.mk
+include src/config/local.mk
+include src/events/local.mk
+include src/store/local.mk
+include src/cli/local.mk
+include tests/unit/local.mk

@@ -1,0 +1,125 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int read_to_end(int fd, size_t limit, struct file_content *content)
+{
+    /* Pages that the file does not reach are never touched, so they cost nothing. */
+    content->data = malloc(limit + 1);
+    if (!content->data)
+        return ENOMEM;
+    while (content->length <= limit) {
+        ssize_t count = read(fd, content->data + content->length, limit + 1 - content->length);
+        if (count == 0) {
+            content->data[content->length] = '\0';
+            return 0;
+        }
+        if (count > 0)
+            content->length += (size_t)count;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return EFBIG;
+}
+
+int file_read(int directory, const char *path, int flags, size_t limit,
+              struct file_content *content)
+{
+    *content = (struct file_content){0};
+    int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | flags);
+    if (fd < 0)
+        return errno;
+    int error = fcntl(fd, F_SETFL, 0) == 0 ? read_to_end(fd, limit, content) : errno;
+    close(fd);
+    if (error)
+        file_content_free(content);
+    return error;
+}
+
+void file_content_free(struct file_content *content)
+{
+    if (content->data)
+        sodium_memzero(content->data, content->length);
+    free(content->data);
+    *content = (struct file_content){0};
+}
+
+int file_write_all(int fd, struct text text)
+{
+    while (text.length > 0) {
+        ssize_t count = write(fd, text.data, text.length);
+        if (count >= 0)
+            text = text_after(text, (size_t)count);
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+static int fill_replacement(int fd, int directory, const char *path, struct text text, mode_t mode)
+{
+    struct stat old;
+
+    if (geteuid() == 0 && fstatat(directory, path, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
+        fchown(fd, old.st_uid, old.st_gid) != 0)
+        return errno;
+    int error = file_write_all(fd, text);
+    if (!error && (fchmod(fd, mode) != 0 || fsync(fd) != 0))
+        return errno;
+    return error;
+}
+
+/* Best effort: the rename has happened, and some filesystems cannot sync a directory. */
+static void sync_parent(int directory, char *path)
+{
+    int fd = openat(directory, dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+}
+
+int file_replace(int directory, const char *path, struct text text, mode_t mode)
+{
+    char temporary[PATH_MAX];
+
+    if (snprintf(temporary, sizeof temporary, "%s.%08x.tmp", path, randombytes_random()) >=
+        (int)sizeof temporary)
+        return ENAMETOOLONG;
+    int fd = openat(directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return errno;
+    int error = fill_replacement(fd, directory, path, text, mode);
+    close(fd);
+    if (!error && renameat(directory, temporary, directory, path) != 0)
+        error = errno;
+    if (error)
+        unlinkat(directory, temporary, 0);
+    else
+        sync_parent(directory, temporary);
+    return error;
+}
+
+int file_make_directories(const char *path, mode_t mode)
+{
+    char partial[PATH_MAX];
+
+    for (size_t end = 1; end <= strlen(path); end++) {
+        if (path[end] != '/' && path[end] != '\0')
+            continue;
+        if (!text_copy((struct text){path, end}, partial, sizeof partial))
+            return ENAMETOOLONG;
+        if (mkdir(partial, mode) != 0 && errno != EEXIST)
+            return errno;
+    }
+    return 0;
+}

@@ -1,0 +1,38 @@
+/* Whole files. Every function returns 0 or an errno value. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/text.h"
+
+/* A file's bytes, followed by a NUL that `length` leaves out. */
+struct file_content {
+    char *data;
+    size_t length;
+};
+
+/*
+ * Reads `path`, relative to `directory` (or AT_FDCWD), with `flags` such as O_NOFOLLOW added.
+ * EFBIG if it is longer than `limit`. A FIFO that nobody has open reads as empty.
+ */
+MUST_CHECK int file_read(int directory, const char *path, int flags, size_t limit,
+                         struct file_content *content);
+
+/* Wipes the content first, as it may hold a secret. */
+void file_content_free(struct file_content *content);
+
+static inline struct text file_content_text(const struct file_content *content)
+{
+    return content->data ? (struct text){content->data, content->length} : TEXT("");
+}
+
+MUST_CHECK int file_write_all(int fd, struct text text);
+
+/*
+ * Replaces `path` atomically and durably with a file of exactly `mode`. Run as root, it keeps the
+ * owner of the file that it replaces. On failure the old file stays and nothing is left behind.
+ */
+MUST_CHECK int file_replace(int directory, const char *path, struct text text, mode_t mode);
+
+/* Makes `path` and its missing parents. */
+MUST_CHECK int file_make_directories(const char *path, mode_t mode);

@@ -1,0 +1,19 @@
+/* Why something failed, as one line for a person. The caller decides whether to print it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/macros.h"
+
+struct problem {
+    char text[768];
+};
+
+/* Cuts what does not fit. */
+void problem_set(struct problem *problem, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Puts a place, such as a file's name, and ": " before the text. */
+void problem_locate(struct problem *problem, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* For `return FAIL(problem, "...")`: sets the problem and is false. */
+#define FAIL(problem, ...) (problem_set(problem, __VA_ARGS__), false)

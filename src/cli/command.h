@@ -1,0 +1,43 @@
+/*
+ * What a command of `usagelog` is. One description drives its parsing, --help, the man page and
+ * the shell completion.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { COMMAND_MAX_OPTIONS = 8 };
+
+struct command_option {
+    const char *name;     /* without the dashes */
+    const char *argument; /* such as "FILE" or "table|json"; NULL for a flag */
+    const char *help;
+};
+
+struct invocation {
+    const struct command *command;
+    const char *env_file; /* NULL for the default */
+    /* By index in the command's options: NULL if not given, "" for a flag that is. */
+    const char *options[COMMAND_MAX_OPTIONS];
+    char **operands;
+    size_t operand_count;
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* as the usage line shows them; NULL if it takes none */
+    const char *summary;
+    const char *description;                            /* paragraphs end in '\n' */
+    struct command_option options[COMMAND_MAX_OPTIONS]; /* the unused ones are zero */
+    const char *examples;                               /* one on each line */
+    int (*run)(const struct invocation *invocation);    /* returns a sysexits code */
+};
+
+size_t command_option_count(const struct command *command);
+
+/*
+ * Fills `invocation` from the words after the command's name. Returns 0, or EX_USAGE after saying
+ * what is wrong. `wants_help` is set for --help.
+ */
+int command_parse(struct invocation *invocation, int argc, char **argv, bool *wants_help);

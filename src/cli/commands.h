@@ -1,0 +1,11 @@
+/* Every command of `usagelog`. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command disable_command;
+extern const struct command enable_command;
+extern const struct command keygen_command;
+
+/* In the order of --help, and ended by NULL. */
+extern const struct command *const commands[];

@@ -1,0 +1,9 @@
+/* --help, on standard output. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Prints `text` wrapped to a terminal's width, each line indented. A '\n' ends a paragraph. */
+void help_print_wrapped(const char *text, int indent);
+
+void help_print_command(const struct command *command);

@@ -1,0 +1,15 @@
+bin_PROGRAMS += usagelog
+usagelog_SOURCES = src/cli/usagelog.c
+usagelog_LDADD = libprogram.la
+
+# What commands share.
+libprogram_la_SOURCES += \
+	src/cli/command.c src/cli/command.h \
+	src/cli/commands.c src/cli/commands.h \
+	src/cli/help.c src/cli/help.h \
+	src/cli/output.c src/cli/output.h \
+	src/cli/workspace.c src/cli/workspace.h
+
+# The commands.
+libprogram_la_SOURCES += src/cli/keygen.c
+libprogram_la_SOURCES += src/cli/marker.c

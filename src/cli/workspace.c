@@ -1,0 +1,26 @@
+#include "cli/workspace.h"
+
+#include <sodium.h>
+#include <sysexits.h>
+
+#include "base/diag.h"
+#include "events/schema_file.h"
+
+int workspace_run(const struct invocation *invocation, enum workspace_need need, workspace_job *job)
+{
+    struct workspace workspace = {0};
+    struct problem problem;
+    int status = EX_CONFIG;
+
+    root_init(&workspace.root, workspace.settings.root);
+    if (settings_load(&workspace.settings, invocation->env_file, diag_warning, &problem) &&
+        (need != WORKSPACE_SCHEMA ||
+         schema_file_load(&workspace.schema, workspace.settings.schema_path, &problem)))
+        status = job(&workspace, invocation);
+    else
+        diag_error("%s", problem.text);
+    schema_free(&workspace.schema);
+    root_close(&workspace.root);
+    sodium_memzero(&workspace.settings, sizeof workspace.settings);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* What most commands work on: the settings, the root and the schema. */
+#pragma once
+
+#include "cli/command.h"
+#include "config/settings.h"
+#include "events/schema.h"
+#include "store/root.h"
+
+struct workspace {
+    struct settings settings;
+    struct root root; /* not open yet: what a missing root means is up to the command */
+    struct schema schema;
+};
+
+enum workspace_need {
+    WORKSPACE_SETTINGS,
+    WORKSPACE_SCHEMA, /* and the settings */
+};
+
+typedef int workspace_job(struct workspace *workspace, const struct invocation *invocation);
+
+/* Returns what `job` does, or EX_CONFIG after saying why the workspace could not be loaded. */
+int workspace_run(const struct invocation *invocation, enum workspace_need need,
+                  workspace_job *job);

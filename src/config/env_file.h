@@ -1,0 +1,34 @@
+/*
+ * An env file, read as python-dotenv reads it, because it may be the visualizer's own: `export`,
+ * both kinds of quotes, escapes, comments, values over several lines, ${NAME} and
+ * ${NAME:-default}.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/problem.h"
+
+enum {
+    ENV_FILE_MAX_BYTES = 256 * 1024,
+    ENV_FILE_MAX_ENTRIES = 4096,
+};
+
+struct env_entry {
+    const char *name;  /* empty if not even the name could be read */
+    const char *value; /* NULL if the statement could not be parsed */
+    unsigned line;
+};
+
+struct env_file {
+    struct env_entry *entries;
+    size_t count;
+    struct buffer storage;
+};
+
+/* Fails only on what passes a bound or is not text. Free `file` whatever the result. */
+MUST_CHECK bool env_file_parse(struct env_file *file, struct text source, struct problem *problem);
+
+/* The last value given to `name`, or NULL. */
+const char *env_file_get(const struct env_file *file, const char *name);
+
+void env_file_free(struct env_file *file);

@@ -1,0 +1,193 @@
+#include "config/setting_value.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+static enum tristate read_boolean(struct text value)
+{
+    if (text_equals_any_case(value, TEXT("true")) || text_equals(value, TEXT("1")))
+        return TRISTATE_TRUE;
+    if (text_equals_any_case(value, TEXT("false")) || text_equals(value, TEXT("0")))
+        return TRISTATE_FALSE;
+    return TRISTATE_UNSET;
+}
+
+static bool parse_boolean(const struct setting *setting, struct text value, void *member,
+                          struct problem *problem)
+{
+    enum tristate state = read_boolean(value);
+
+    if (state == TRISTATE_UNSET)
+        return FAIL(problem, "%s is not a boolean; set it to true, false, 1 or 0", setting->name);
+    if (setting->kind == SETTING_TRISTATE)
+        *(enum tristate *)member = state;
+    else
+        *(bool *)member = state == TRISTATE_TRUE;
+    return true;
+}
+
+/* Someone who wrote "yes" wanted recording off, so doubt disables. */
+static void parse_opt_out(struct text value, struct opt_out *opt_out)
+{
+    enum tristate state = read_boolean(value);
+
+    opt_out->active = state != TRISTATE_FALSE;
+    if (state == TRISTATE_UNSET)
+        snprintf(opt_out->unrecognised, sizeof opt_out->unrecognised, "%.*s", TEXT_ARGS(value));
+}
+
+static bool parse_number(const struct setting *setting, struct text value, uint64_t *number,
+                         struct problem *problem)
+{
+    if (text_to_number(value, number) && *number >= setting->minimum && *number <= setting->maximum)
+        return true;
+    return FAIL(problem, "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", in digits",
+                setting->name, setting->minimum, setting->maximum);
+}
+
+static bool parse_cookie_mode(const struct setting *setting, struct text value,
+                              enum cookie_mode *mode, struct problem *problem)
+{
+    *mode = text_equals_any_case(value, TEXT("flask")) ? COOKIE_FLASK : COOKIE_OWN;
+    if (*mode == COOKIE_OWN && !text_equals_any_case(value, TEXT("own")))
+        return FAIL(problem, "%s must be own or flask", setting->name);
+    return true;
+}
+
+static bool add_home(struct buffer *path)
+{
+    struct text home = text_from(getenv("HOME"));
+    struct passwd account;
+    struct passwd *found = NULL;
+    char storage[SETTINGS_LIST_BYTES];
+
+    if (home.length == 0 && getpwuid_r(geteuid(), &account, storage, sizeof storage, &found) == 0 &&
+        found)
+        home = text_from(found->pw_dir);
+    buffer_add(path, home);
+    buffer_add_byte(path, '/');
+    return home.length > 0;
+}
+
+static bool add_route(struct text value, struct buffer *route)
+{
+    buffer_add_byte(route, '/');
+    while (value.length > 0) {
+        struct text segment = text_take(&value, '/');
+        if (segment.length == 0)
+            continue;
+        if (!text_is_made_of(segment, ALPHANUMERIC "-._~!$&()*+=@"))
+            return false;
+        buffer_add(route, segment);
+        buffer_add_byte(route, '/');
+    }
+    return true;
+}
+
+/* Leaves each origin as a browser sends it, with bare commas between them. */
+static bool add_origins(struct text value, struct buffer *origins)
+{
+    while (value.length > 0) {
+        struct text origin = text_trim(text_take(&value, ','));
+        if (origin.length == 0)
+            continue;
+        origin.length -= origin.data[origin.length - 1] == '/';
+        struct text host = origin;
+        if (!text_is_made_of(text_take(&host, ':'), ALPHANUMERIC "+-.") ||
+            !text_skip(&host, TEXT("//")) || !text_is_made_of(host, ALPHANUMERIC "-._:[]"))
+            return false;
+        if (origins->length > 0)
+            buffer_add_byte(origins, ',');
+        buffer_add(origins, origin);
+    }
+    return true;
+}
+
+/* Returns what is wrong with the value, or NULL. */
+static const char *add_string(enum setting_kind kind, struct text value, struct buffer *string)
+{
+    if (kind == SETTING_ROUTE)
+        return add_route(value, string) ? NULL : "must be a URL's path, such as /visualizer/";
+    if (kind == SETTING_ORIGINS)
+        return add_origins(value, string)
+                   ? NULL
+                   : "must list origins such as https://example.org, with no path or wildcard";
+    if (kind == SETTING_TOKEN && !text_is_made_of(value, ALPHANUMERIC "!#$%&'*+-.^_`|~"))
+        return "must be a cookie's name: letters, digits, '-', '_' and '.'";
+    if (kind == SETTING_PATH && text_skip(&value, TEXT("~/")) && !add_home(string))
+        return "is under a home directory that is unknown; set HOME, or give a full path";
+    buffer_add(string, value);
+    return NULL;
+}
+
+static bool parse_string(const struct setting *setting, struct text value, char *member,
+                         struct problem *problem)
+{
+    struct buffer string = {.data = member, .capacity = setting->size - 1};
+    const char *fault = add_string(setting->kind, value, &string);
+
+    member[string.length] = '\0';
+    if (fault)
+        return FAIL(problem, "%s %s", setting->name, fault);
+    if (string.overflowed)
+        return FAIL(problem, "%s is too long; keep it within %zu bytes", setting->name,
+                    string.capacity);
+    return true;
+}
+
+bool setting_value_parse(const struct setting *setting, struct text value,
+                         struct settings *settings, struct problem *problem)
+{
+    void *member = (char *)settings + setting->offset;
+
+    switch (setting->kind) {
+    case SETTING_BOOLEAN:
+    case SETTING_TRISTATE:
+        return parse_boolean(setting, value, member, problem);
+    case SETTING_OPT_OUT:
+        parse_opt_out(value, member);
+        return true;
+    case SETTING_NUMBER:
+        return parse_number(setting, value, member, problem);
+    case SETTING_COOKIE_MODE:
+        return parse_cookie_mode(setting, value, member, problem);
+    default:
+        return parse_string(setting, value, member, problem);
+    }
+}
+
+static const char *name_value(enum setting_kind kind, const void *member)
+{
+    static const char *const states[] = {"", "false", "true"};
+
+    switch (kind) {
+    case SETTING_BOOLEAN:
+        return *(const bool *)member ? "true" : "false";
+    case SETTING_TRISTATE:
+        return states[*(const enum tristate *)member];
+    case SETTING_OPT_OUT:
+        return ((const struct opt_out *)member)->active ? "true" : "false";
+    case SETTING_COOKIE_MODE:
+        return *(const enum cookie_mode *)member == COOKIE_FLASK ? "flask" : "own";
+    case SETTING_SECRET:
+        return *(const char *)member ? "(hidden)" : "";
+    default:
+        return member;
+    }
+}
+
+void setting_value_format(const struct setting *setting, const struct settings *settings,
+                          struct buffer *buffer)
+{
+    const void *member = (const char *)settings + setting->offset;
+
+    if (setting->kind == SETTING_NUMBER)
+        buffer_add_number(buffer, *(const uint64_t *)member);
+    else
+        buffer_add(buffer, text_from(name_value(setting->kind, member)));
+}

@@ -1,0 +1,68 @@
+#include "events/event.h"
+
+static bool is_client(enum event_source source)
+{
+    return source == SOURCE_HOSTED_CLIENT || source == SOURCE_LOCAL_CLIENT;
+}
+
+enum event_fault event_begin(struct event *event, const struct schema *schema, struct text name,
+                             enum event_source source)
+{
+    const struct schema_event *type = schema_find_event(schema, name);
+
+    if (!type)
+        return EVENT_UNKNOWN;
+    if (type->origin == ORIGIN_SERVER && is_client(source))
+        return EVENT_SERVER_ONLY;
+    if (type->local_only && source == SOURCE_HOSTED_CLIENT)
+        return EVENT_LOCAL_ONLY;
+    event->type = type;
+    event->source = source;
+    memset(event->values, 0, type->field_count * sizeof event->values[0]);
+    return EVENT_OK;
+}
+
+enum event_fault event_set(struct event *event, struct text field, struct text value)
+{
+    const struct schema_field *definition = schema_find_field(event->type, field);
+
+    if (!definition)
+        return EVENT_UNKNOWN_FIELD;
+    struct text *slot = &event->values[definition - event->type->fields];
+    if (slot->data)
+        return EVENT_REPEATED_FIELD;
+    const struct schema_value *listed = schema_find_value(definition, value);
+    if (!listed && !schema_fits_shape(definition->shape, value))
+        return EVENT_UNKNOWN_VALUE;
+    if (listed && listed->retired && event->source != SOURCE_LOG)
+        return EVENT_RETIRED_VALUE;
+    if (listed && listed->local_only && event->source == SOURCE_HOSTED_CLIENT)
+        return EVENT_LOCAL_ONLY;
+    *slot = listed ? listed->name : value;
+    return EVENT_OK;
+}
+
+enum event_fault event_finish(const struct event *event)
+{
+    for (size_t i = 0; i < event->type->field_count; i++)
+        if (!event->values[i].data)
+            return EVENT_MISSING_FIELD;
+    return EVENT_OK;
+}
+
+const char *event_fault_message(enum event_fault fault)
+{
+    static const char *const messages[] = {
+        [EVENT_OK] = "",
+        [EVENT_UNKNOWN] = "expected an event that the schema lists",
+        [EVENT_SERVER_ONLY] = "expected a client event, not one that only the server records",
+        [EVENT_LOCAL_ONLY] = "expected an event and values that a hosted site records",
+        [EVENT_UNKNOWN_FIELD] = "expected only the fields that the schema gives the event",
+        [EVENT_REPEATED_FIELD] = "expected each field once",
+        [EVENT_MISSING_FIELD] = "expected every field that the schema gives the event",
+        [EVENT_UNKNOWN_VALUE] = "expected a value that the schema allows for the field",
+        [EVENT_RETIRED_VALUE] = "expected a value that the schema has not retired",
+    };
+
+    return messages[fault];
+}

@@ -1,0 +1,40 @@
+/* One event, checked against the schema as it is put together: begin, set each field, finish. */
+#pragma once
+
+#include "events/schema.h"
+
+/* Who has the event, which decides what it may hold. */
+enum event_source {
+    SOURCE_HOSTED_CLIENT, /* client events, and nothing that is local only */
+    SOURCE_LOCAL_CLIENT,  /* client events */
+    SOURCE_LOCAL_PROCESS, /* every event */
+    SOURCE_LOG,           /* every event, with retired values too */
+};
+
+enum event_fault {
+    EVENT_OK,
+    EVENT_UNKNOWN,
+    EVENT_SERVER_ONLY,
+    EVENT_LOCAL_ONLY,
+    EVENT_UNKNOWN_FIELD,
+    EVENT_REPEATED_FIELD,
+    EVENT_MISSING_FIELD,
+    EVENT_UNKNOWN_VALUE,
+    EVENT_RETIRED_VALUE,
+};
+
+struct event {
+    const struct schema_event *type;
+    enum event_source source;
+    /* In the order of the type's fields. They point into the schema, or for a field with a shape
+       into the caller's text. */
+    struct text values[SCHEMA_MAX_FIELDS];
+};
+
+MUST_CHECK enum event_fault event_begin(struct event *event, const struct schema *schema,
+                                        struct text name, enum event_source source);
+MUST_CHECK enum event_fault event_set(struct event *event, struct text field, struct text value);
+MUST_CHECK enum event_fault event_finish(const struct event *event);
+
+/* What was expected. It repeats nothing of the event and needs no escaping in JSON. */
+const char *event_fault_message(enum event_fault fault);

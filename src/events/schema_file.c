@@ -1,0 +1,321 @@
+#include "events/schema_file.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <stdlib.h>
+
+#define NAME_RULE "a name must match [a-z][a-z0-9_]* and have at most 64 bytes"
+
+/* For `return check(...) || at(problem, key)`: adds `place` to the problem and is false. */
+static bool at(struct problem *problem, const char *place)
+{
+    problem_locate(problem, "%.80s", place);
+    return false;
+}
+
+static bool is_listed(const char *word, struct text list)
+{
+    while (list.length > 0)
+        if (text_equals(text_trim(text_take(&list, ',')), text_from(word)))
+            return true;
+    return false;
+}
+
+/* An unknown key is refused, as a misspelled "local_only" or "retired" would record too much. */
+static bool check_object(json_t *object, const char *known_keys, struct problem *problem)
+{
+    const char *key;
+    json_t *value;
+
+    if (!json_is_object(object))
+        return FAIL(problem, "expected an object");
+    json_object_foreach(object, key, value) {
+        if (!is_listed(key, text_from(known_keys)))
+            return FAIL(problem, "unknown key \"%.80s\"; the keys are %s", key, known_keys);
+    }
+    return true;
+}
+
+/* Empty if the member is absent or no string. */
+static struct text get_text(const json_t *object, const char *key)
+{
+    return text_from(json_string_value(json_object_get(object, key)));
+}
+
+static bool has_word(const json_t *object, const char *key, const char *word)
+{
+    return text_equals_any_case(text_trim(get_text(object, key)), text_from(word));
+}
+
+static bool read_description(const json_t *object, struct text *text, struct problem *problem)
+{
+    const json_t *value = json_object_get(object, "description");
+
+    *text = text_from(json_string_value(value));
+    return !value || json_is_string(value) || FAIL(problem, "description: expected a string");
+}
+
+static bool read_flag(const json_t *object, const char *key, bool *flag, struct problem *problem)
+{
+    const json_t *value = json_object_get(object, key);
+
+    *flag = json_is_true(value);
+    return !value || json_is_boolean(value) || FAIL(problem, "%s: expected true or false", key);
+}
+
+static bool read_values(struct schema_field *field, const json_t *list, struct problem *problem)
+{
+    size_t count = json_array_size(list);
+
+    if (count == 0 || count > SCHEMA_MAX_VALUES)
+        return FAIL(problem, "expected a list of 1 to %d strings", SCHEMA_MAX_VALUES);
+    field->values = calloc(count, sizeof *field->values);
+    if (!field->values)
+        return FAIL(problem, "out of memory");
+    for (size_t i = 0; i < count; i++) {
+        struct text name = text_from(json_string_value(json_array_get(list, i)));
+        if (!schema_is_value(name))
+            return FAIL(problem,
+                        "item %zu (\"%.80s\") must be a string that matches [A-Za-z0-9._:+-]+ and "
+                        "has at most %d bytes",
+                        i + 1, name.data, SCHEMA_MAX_VALUE_BYTES);
+        if (schema_find_value(field, name))
+            return FAIL(problem, "\"%s\" is listed twice", name.data);
+        field->values[field->value_count++].name = name;
+    }
+    return true;
+}
+
+/* Sets the flag at `offset` in each value that the list under `key` names. */
+static bool mark_values(struct schema_field *field, const json_t *object, const char *key,
+                        size_t offset, struct problem *problem)
+{
+    const json_t *list = json_object_get(object, key);
+
+    if (list && !json_is_array(list))
+        return FAIL(problem, "%s: expected a list of the field's values", key);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        struct text name = text_from(json_string_value(json_array_get(list, i)));
+        const struct schema_value *value = schema_find_value(field, name);
+        if (!value)
+            return FAIL(problem, "%s: \"%.80s\" is not among the field's values", key, name.data);
+        *(bool *)((char *)&field->values[value - field->values] + offset) = true;
+    }
+    return true;
+}
+
+static bool read_shape(struct schema_field *field, const json_t *object, enum schema_origin origin,
+                       struct problem *problem)
+{
+    if (origin == ORIGIN_CLIENT)
+        return FAIL(problem, "a client event cannot have a shape; list the field's values");
+    for (field->shape = SHAPE_RELEASE; field->shape <= SHAPE_MAJOR_MINOR; field->shape++)
+        if (has_word(object, "shape", schema_shape_name(field->shape)))
+            return true;
+    return FAIL(problem, "shape: expected release or major_minor; no field can be free text");
+}
+
+static bool read_field(struct schema_field *field, json_t *object, enum schema_origin origin,
+                       struct problem *problem)
+{
+    const json_t *values = json_object_get(object, "values");
+
+    if (!schema_is_name(field->name))
+        return FAIL(problem, NAME_RULE);
+    if (schema_is_reserved(field->name))
+        return FAIL(problem, "this name is reserved; give the field another");
+    if (!check_object(object, "values, shape, retired, local_only, description", problem) ||
+        !read_description(object, &field->description, problem))
+        return false;
+    if (!values == !json_object_get(object, "shape"))
+        return FAIL(problem, "expected either values or a shape; no field can be free text");
+    bool read = values ? read_values(field, values, problem) || at(problem, "values")
+                       : read_shape(field, object, origin, problem);
+    return read &&
+           mark_values(field, object, "retired", offsetof(struct schema_value, retired), problem) &&
+           mark_values(field, object, "local_only", offsetof(struct schema_value, local_only),
+                       problem);
+}
+
+static bool read_fields(struct schema_event *event, json_t *fields, struct problem *problem)
+{
+    const char *name;
+    json_t *object;
+
+    if (!json_is_object(fields) || json_object_size(fields) > SCHEMA_MAX_FIELDS)
+        return FAIL(problem, "fields: expected an object with at most %d fields, or {}",
+                    SCHEMA_MAX_FIELDS);
+    event->fields = calloc(json_object_size(fields) + 1, sizeof *event->fields);
+    if (!event->fields)
+        return FAIL(problem, "out of memory");
+    json_object_foreach(fields, name, object) {
+        struct schema_field *field = &event->fields[event->field_count++];
+        field->name = text_from(name);
+        if (!read_field(field, object, event->origin, problem)) {
+            problem_locate(problem, "fields.%.80s", name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_event(struct schema_event *event, json_t *object, struct problem *problem)
+{
+    if (!schema_is_name(event->name))
+        return FAIL(problem, NAME_RULE);
+    if (!check_object(object, "origin, fields, description, export, local_only", problem))
+        return false;
+    event->origin = has_word(object, "origin", "server") ? ORIGIN_SERVER : ORIGIN_CLIENT;
+    if (!has_word(object, "origin", schema_origin_name(event->origin)))
+        return FAIL(problem, "origin: expected client or server");
+    return read_description(object, &event->description, problem) &&
+           read_flag(object, "export", &event->exported, problem) &&
+           read_flag(object, "local_only", &event->local_only, problem) &&
+           read_fields(event, json_object_get(object, "fields"), problem);
+}
+
+static bool read_events(struct schema *schema, json_t *events, struct problem *problem)
+{
+    size_t count = json_object_size(events);
+    const char *name;
+    json_t *object;
+
+    if (count == 0 || count > SCHEMA_MAX_EVENTS)
+        return FAIL(problem, "events: expected an object with 1 to %d events", SCHEMA_MAX_EVENTS);
+    schema->events = calloc(count, sizeof *schema->events);
+    if (!schema->events)
+        return FAIL(problem, "out of memory");
+    json_object_foreach(events, name, object) {
+        struct schema_event *event = &schema->events[schema->event_count++];
+        event->name = text_from(name);
+        if (!read_event(event, object, problem)) {
+            problem_locate(problem, "events.%.80s", name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_role(const struct schema *schema, struct schema_role *role, const json_t *object,
+                      const char *event_key, const char *field_key, struct problem *problem)
+{
+    struct text event = get_text(object, event_key);
+    struct text field = get_text(object, field_key);
+
+    role->event = schema_find_event(schema, event);
+    if (!role->event)
+        return FAIL(problem, "%s: \"%.80s\" is not an event of this schema", event_key, event.data);
+    role->field = schema_find_field(role->event, field);
+    if (!role->field || role->field->shape != SHAPE_NONE)
+        return FAIL(problem, "%s: %s has no field \"%.80s\" with a list of values", field_key,
+                    event.data, field.data);
+    return true;
+}
+
+static bool read_view_roles(struct schema *schema, json_t *views, struct problem *problem)
+{
+    struct schema_roles *roles = &schema->roles;
+
+    return check_object(views, "opened, engaged, field", problem) &&
+           read_role(schema, &roles->view_opened, views, "opened", "field", problem) &&
+           read_role(schema, &roles->view_engaged, views, "engaged", "field", problem);
+}
+
+static bool read_load_roles(struct schema *schema, json_t *loads, struct problem *problem)
+{
+    struct schema_roles *roles = &schema->roles;
+
+    return check_object(loads, "loaded, failed, kind, source, reason", problem) &&
+           read_role(schema, &roles->loaded_kind, loads, "loaded", "kind", problem) &&
+           read_role(schema, &roles->loaded_source, loads, "loaded", "source", problem) &&
+           read_role(schema, &roles->failed_kind, loads, "failed", "kind", problem) &&
+           read_role(schema, &roles->failed_reason, loads, "failed", "reason", problem);
+}
+
+static bool read_roles(struct schema *schema, json_t *report, struct problem *problem)
+{
+    json_t *views = json_object_get(report, "views");
+    json_t *loads = json_object_get(report, "loads");
+
+    return check_object(report, "views, loads", problem) &&
+           (!views || read_view_roles(schema, views, problem) || at(problem, "views")) &&
+           (!loads || read_load_roles(schema, loads, problem) || at(problem, "loads"));
+}
+
+/* With '-' as '_' the service becomes the prefix of metric names, so it must then be a name. */
+static bool is_service(struct text service)
+{
+    char prefix[SCHEMA_MAX_NAME_BYTES + 1];
+
+    if (!text_copy(service, prefix, sizeof prefix))
+        return false;
+    for (char *dash; (dash = strchr(prefix, '-'));)
+        *dash = '_';
+    return schema_is_name(text_from(prefix));
+}
+
+static bool read_document(struct schema *schema, json_t *document, struct problem *problem)
+{
+    json_t *report = json_object_get(document, "report");
+    struct text description;
+
+    if (!check_object(document, "schema_version, service, events, report, description", problem) ||
+        !read_description(document, &description, problem))
+        return false;
+    if (json_integer_value(json_object_get(document, "schema_version")) != SCHEMA_VERSION)
+        return FAIL(problem, "schema_version: expected the number %d", SCHEMA_VERSION);
+    schema->service = get_text(document, "service");
+    if (!is_service(schema->service))
+        return FAIL(problem, "service: expected a name that matches [a-z][a-z0-9_-]*");
+    return read_events(schema, json_object_get(document, "events"), problem) &&
+           (!report || read_roles(schema, report, problem) || at(problem, "report"));
+}
+
+bool schema_file_parse(struct schema *schema, struct text source, struct problem *problem)
+{
+    json_error_t error;
+
+    *schema = (struct schema){0};
+    source = text_without_bom(source);
+    if (memchr(source.data, '\0', source.length))
+        return FAIL(problem, "it holds a NUL byte, as UTF-16 does; save it as UTF-8");
+    schema->document = json_loadb(source.data, source.length, JSON_REJECT_DUPLICATES, &error);
+    if (!schema->document)
+        return FAIL(problem, "line %d, column %d: %s", error.line, error.column, error.text);
+    if (read_document(schema, schema->document, problem))
+        return true;
+    schema_free(schema);
+    return false;
+}
+
+bool schema_file_read(struct file_content *content, const char *path, struct problem *problem)
+{
+    int error = file_read(AT_FDCWD, path, 0, SCHEMA_FILE_MAX_BYTES, content);
+
+    return !error || FAIL(problem, "cannot read it: %s", strerror(error));
+}
+
+bool schema_file_load(struct schema *schema, const char *path, struct problem *problem)
+{
+    struct file_content content;
+
+    *schema = (struct schema){0};
+    bool loaded = schema_file_read(&content, path, problem) &&
+                  schema_file_parse(schema, file_content_text(&content), problem);
+    file_content_free(&content);
+    if (!loaded)
+        problem_locate(problem, "schema %s", path);
+    return loaded;
+}
+
+void schema_free(struct schema *schema)
+{
+    for (size_t i = 0; i < schema->event_count; i++) {
+        for (size_t j = 0; j < schema->events[i].field_count; j++)
+            free(schema->events[i].fields[j].values);
+        free(schema->events[i].fields);
+    }
+    free(schema->events);
+    json_decref(schema->document);
+    *schema = (struct schema){0};
+}

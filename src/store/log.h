@@ -1,0 +1,73 @@
+/*
+ * One log, and the protocol that everything which changes a log follows:
+ *
+ *   1. Open events.log and take an exclusive flock on it.
+ *   2. Check that the path still names that file. If not, close it and start again.
+ *   3. Append, replace the file by a rename, or remove it. Then close it.
+ *
+ * Step 2 is what keeps a writer that waited for the lock from appending to a file that has been
+ * replaced or taken away in the meantime.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "store/root.h"
+
+/* How long a writer waits for a lock before it gives up on the batch. */
+enum { LOG_LOCK_PATIENCE_MS = 1000 };
+
+enum log_result {
+    LOG_OK,
+    LOG_MISSING, /* there is no such log, or no longer this one; it is closed */
+    LOG_BUSY,    /* someone else has the lock */
+    LOG_FULL,
+    LOG_FAILED, /* `error` says why */
+};
+
+enum log_access {
+    LOG_READ,
+    LOG_WRITE,  /* reading too; every write appends */
+    LOG_CREATE, /* as LOG_WRITE, and makes what is missing; a hosted pool asks the quota first */
+};
+
+struct log {
+    const struct root *root;
+    struct log_id id;
+    char path[LOG_ID_LENGTH + sizeof "/" ROOT_LOG_NAME]; /* below the root */
+    int fd;
+    int error;
+    struct stat status; /* as of the last open or lock, with our own appends in its size */
+};
+
+void log_init(struct log *log, const struct root *root, const struct log_id *id);
+
+/* Opens a regular file only, through no symlink. */
+MUST_CHECK enum log_result log_open(struct log *log, enum log_access access);
+
+/* Steps 1 and 2 on an open log, without waiting. */
+MUST_CHECK enum log_result log_try_lock(struct log *log);
+
+/* Steps 1 and 2 from the start, again and again for up to `patience_ms`. Closed unless LOG_OK. */
+MUST_CHECK enum log_result log_acquire(struct log *log, enum log_access access,
+                                       int64_t patience_ms);
+
+/*
+ * Appends whole lines to a locked log, all or none, and never past `cap_bytes`. A torn line at
+ * the end of the file is closed first.
+ */
+MUST_CHECK enum log_result log_append(struct log *log, struct text lines, uint64_t cap_bytes);
+
+/* Syncs the file, and with `is_new` the directories that lead to it. */
+MUST_CHECK enum log_result log_sync(struct log *log, bool is_new);
+
+/* Removes a locked log, and its directory if that is then empty. */
+MUST_CHECK enum log_result log_remove(struct log *log);
+
+void log_unlock(const struct log *log);
+
+/* Unlocks too. Safe on a log that is not open. */
+void log_close(struct log *log);
+
+/* Why the log failed, without its ID. */
+const char *log_error_text(int error);

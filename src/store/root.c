@@ -1,0 +1,208 @@
+#include "store/root.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#ifdef HAVE_LINUX_OPENAT2_H
+#include <linux/openat2.h>
+#endif
+
+#include "base/file.h"
+
+#define MARKER_NAME "disabled"
+
+static mode_t mode_for(int flags)
+{
+    return flags & O_CREAT ? 0600 : 0;
+}
+
+/* One system call. Kernels before 5.6 lack it, and some containers forbid it. */
+static int open_at_once(int directory, const char *path, int flags)
+{
+#if defined HAVE_LINUX_OPENAT2_H && defined SYS_openat2
+    struct open_how how = {
+        .flags = (unsigned)flags, .mode = mode_for(flags), .resolve = RESOLVE_NO_SYMLINKS};
+
+    return (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
+#else
+    (void)directory, (void)path, (void)flags;
+    errno = ENOSYS;
+    return -1;
+#endif
+}
+
+static int open_in_steps(int directory, const char *path, int flags)
+{
+    const char *slash = strchr(path, '/');
+    char first[NAME_MAX + 1];
+
+    if (!slash)
+        return openat(directory, path, flags, mode_for(flags));
+    snprintf(first, sizeof first, "%.*s", TEXT_ARGS(text_between(path, slash)));
+    int parent = openat(directory, first, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (parent < 0)
+        return -1;
+    int fd = openat(parent, slash + 1, flags, mode_for(flags));
+    int error = errno;
+    close(parent);
+    errno = error;
+    return fd;
+}
+
+void root_init(struct root *root, const char *path)
+{
+    *root = (struct root){.path = path, .fd = -1};
+}
+
+int root_refresh(struct root *root)
+{
+    struct stat status;
+
+    /* The open descriptor keeps the inode's number from being used again. */
+    if (root->fd >= 0 && stat(root->path, &status) == 0 && status.st_dev == root->device &&
+        status.st_ino == root->inode)
+        return 0;
+    root_close(root);
+    root->fd = open(root->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (root->fd < 0 || fstat(root->fd, &status) != 0)
+        return errno;
+    root->device = status.st_dev;
+    root->inode = status.st_ino;
+    int trial = open_at_once(root->fd, ".", O_RDONLY | O_CLOEXEC);
+    root->has_openat2 = trial >= 0;
+    if (trial >= 0)
+        close(trial);
+    return 0;
+}
+
+int root_create(struct root *root)
+{
+    int error = root_refresh(root);
+
+    if (error != ENOENT)
+        return error;
+    error = file_make_directories(root->path, 0700);
+    return error ? error : root_refresh(root);
+}
+
+void root_close(struct root *root)
+{
+    if (root->fd >= 0)
+        close(root->fd);
+    root->fd = -1;
+}
+
+int root_open(const struct root *root, const char *path, int flags)
+{
+    flags |= O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    return (root->has_openat2 ? open_at_once : open_in_steps)(root->fd, path, flags);
+}
+
+int root_adopt(const struct root *root, int fd)
+{
+    struct stat owner;
+
+    if (geteuid() != 0)
+        return 0;
+    if (fstat(root->fd, &owner) != 0)
+        return errno;
+    return owner.st_uid == 0 || fchown(fd, owner.st_uid, owner.st_gid) == 0 ? 0 : errno;
+}
+
+bool root_is_disabled(const struct root *root)
+{
+    struct stat status;
+
+    return root->fd >= 0 && fstatat(root->fd, MARKER_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+int root_set_disabled(const struct root *root, bool disabled)
+{
+    if (!disabled)
+        return unlinkat(root->fd, MARKER_NAME, 0) == 0 || errno == ENOENT ? 0 : errno;
+    int fd = root_open(root, MARKER_NAME, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd < 0)
+        return errno == EEXIST ? 0 : errno;
+    int error = root_adopt(root, fd);
+    close(fd);
+    fsync(root->fd);
+    return error;
+}
+
+int root_each_id(const struct root *root, root_visitor *visit, void *context)
+{
+    int fd = root_open(root, ".", O_RDONLY | O_DIRECTORY);
+    if (fd < 0)
+        return errno;
+    DIR *listing = fdopendir(fd);
+    if (!listing) {
+        close(fd);
+        return ENOMEM;
+    }
+    int error = 0;
+    for (bool more = true; more;) {
+        struct log_id id;
+        errno = 0;
+        const struct dirent *entry = readdir(listing);
+        error = entry ? 0 : errno;
+        more = entry && (!log_id_parse(&id, text_from(entry->d_name)) || visit(&id, context));
+    }
+    closedir(listing);
+    return error;
+}
+
+struct census {
+    int root;
+    uint64_t count;
+};
+
+static bool count_log(const struct log_id *id, void *context)
+{
+    struct census *census = context;
+    char path[sizeof id->hex + sizeof ROOT_LOG_NAME];
+    struct stat status;
+
+    if (fstatat(census->root, id->hex, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        !S_ISDIR(status.st_mode))
+        return true;
+    snprintf(path, sizeof path, "%s/" ROOT_LOG_NAME, id->hex);
+    if (fstatat(census->root, path, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT)
+        census->count++;
+    return true;
+}
+
+int root_count_logs(const struct root *root, uint64_t *count)
+{
+    struct census census = {.root = root->fd};
+    int error = root_each_id(root, count_log, &census);
+
+    *count = census.count;
+    return error;
+}
+
+int root_free_bytes(const struct root *root, uint64_t *bytes)
+{
+    struct statvfs volume;
+
+    if (fstatvfs(root->fd, &volume) != 0)
+        return errno;
+    *bytes = (uint64_t)volume.f_bavail * volume.f_frsize;
+    return 0;
+}
+
+int root_check_writable(const struct root *root)
+{
+    struct statvfs volume;
+
+    if (faccessat(root->fd, ".", W_OK | X_OK, 0) != 0 || fstatvfs(root->fd, &volume) != 0)
+        return errno;
+    bool no_blocks = volume.f_blocks > 0 && volume.f_bavail == 0;
+    bool no_inodes = volume.f_files > 0 && volume.f_favail == 0;
+    return no_blocks || no_inodes ? ENOSPC : 0;
+}

@@ -1,0 +1,52 @@
+/* The directory that holds the logs. A function that returns an int gives 0 or an errno value. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "store/log_id.h"
+
+#define ROOT_LOG_NAME "events.log"
+
+struct root {
+    const char *path; /* borrowed */
+    int fd;           /* -1 while the directory is not open */
+    dev_t device;
+    ino_t inode;
+    bool has_openat2;
+};
+
+/* Touches nothing: root_refresh opens the directory. */
+void root_init(struct root *root, const char *path);
+
+/* Makes `fd` the directory that the path names now, so that a replaced root is noticed. */
+MUST_CHECK int root_refresh(struct root *root);
+
+/* As root_refresh, but makes a missing root first. Only a local install may do this. */
+MUST_CHECK int root_create(struct root *root);
+
+void root_close(struct root *root);
+
+/*
+ * Opens `path`, which is a name or directory/name below the root, following no symlink and never
+ * waiting for a FIFO's peer. With O_CREAT the mode is 0600. Returns -1 and sets errno on failure.
+ */
+MUST_CHECK int root_open(const struct root *root, const char *path, int flags);
+
+/* Run as root, gives something just made the root's owner, so that the pool can still use it. */
+MUST_CHECK int root_adopt(const struct root *root, int fd);
+
+/* The marker, `disabled`. */
+bool root_is_disabled(const struct root *root);
+MUST_CHECK int root_set_disabled(const struct root *root, bool disabled);
+
+/* Calls `visit` for each entry named like an ID, whatever it is, until that returns false. */
+typedef bool root_visitor(const struct log_id *id, void *context);
+MUST_CHECK int root_each_id(const struct root *root, root_visitor *visit, void *context);
+
+/* What the quota counts: directories named like an ID that hold an events.log, or may. */
+MUST_CHECK int root_count_logs(const struct root *root, uint64_t *count);
+
+MUST_CHECK int root_free_bytes(const struct root *root, uint64_t *bytes);
+
+/* Whether this user can write here now: the permissions allow it and the volume has room. */
+MUST_CHECK int root_check_writable(const struct root *root);

@@ -1,0 +1,9 @@
+# Each NAME_test is built from NAME_test.c alone, so it needs only its line in check_PROGRAMS.
+check_LTLIBRARIES = libsupport.la
+libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h
+libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_ROOT='"$(abs_top_srcdir)"'
+libsupport_la_LIBADD = libprogram.la $(CMOCKA_LIBS)
+AM_CPPFLAGS += -I$(srcdir)/tests
+LDADD = libsupport.la
+
+include tests/unit/base/local.mk
