@@ -37,4 +37,7 @@ include src/config/local.mk
 include src/events/local.mk
 include src/store/local.mk
 include src/cli/local.mk
+include nginx/local.mk
 include tests/unit/local.mk
+include tests/fuzz/local.mk
+include tests/bench/local.mk

@@ -1,0 +1,14 @@
+# `make bench` runs each benchmark in turn, on the programs installed under bench-prefix/.
+# `make bench BENCHMARKS=bench-NAME` runs one.
+BENCHMARKS =
+BENCH_DESTDIR = $(abs_builddir)/bench-prefix
+BENCH_RUN = USAGELOG_PREFIX='$(BENCH_DESTDIR)$(prefix)' \
+	USAGE_SCHEMA='$(abs_srcdir)/data/events.json' PYTHONPATH='$(abs_srcdir)/tests/system'
+
+.PHONY: bench
+bench:
+	$(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR='$(BENCH_DESTDIR)' >/dev/null
+	for benchmark in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) -s $$benchmark || exit; done
+
+clean-local:
+	rm -rf '$(BENCH_DESTDIR)'

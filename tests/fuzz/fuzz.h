@@ -1,0 +1,22 @@
+/* What the libFuzzer targets share. scripts/fuzz builds and runs them. */
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define FUZZ_TEXT(data, size) ((struct text){(const char *)(data), size})
+
+/* A property that must hold for every input. */
+#define FUZZ_REQUIRE(condition) fuzz_require(condition, #condition)
+
+static inline void fuzz_require(bool holds, const char *property)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "does not hold: %s\n", property);
+    abort();
+}

@@ -1,0 +1,14 @@
+# `make fuzzers` needs clang and the flags that scripts/fuzz configures.
+FUZZERS =
+FUZZERS += tests/fuzz/env_file_fuzz
+
+.PHONY: fuzzers
+fuzzers: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) $(FUZZERS)
+
+tests/fuzz/%_fuzz: tests/fuzz/%_fuzz.c libsupport.la
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && \
+	$(LIBTOOL) --quiet --tag=CC --mode=link $(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^
+
+CLEANFILES += $(FUZZERS)
+EXTRA_DIST += $(FUZZERS:=.c) tests/fuzz/fuzz.h tests/fuzz/corpus
