@@ -36,6 +36,7 @@ include src/base/local.mk
 include src/config/local.mk
 include src/events/local.mk
 include src/store/local.mk
+include src/client/local.mk
 include src/cli/local.mk
 include nginx/local.mk
 include tests/unit/local.mk
