@@ -39,6 +39,7 @@ include src/store/local.mk
 include src/client/local.mk
 include src/cli/local.mk
 include nginx/local.mk
+include tests/local.mk
 include tests/unit/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
