@@ -52,7 +52,7 @@ def _parse_response(output):
 class FastCGI:
     """One connection to a socket path or a (host, port)."""
 
-    def __init__(self, address):
+    def __init__(self, address, source=None):
         is_tcp = isinstance(address, tuple)
         family = socket.AF_UNIX
         if is_tcp:
@@ -60,6 +60,8 @@ class FastCGI:
         self.socket = socket.socket(family)
         self.socket.settimeout(PATIENCE_SECONDS)
         try:
+            if source:
+                self.socket.bind((source, 0))
             self.socket.connect(address if is_tcp else str(address))
         except OSError:
             self.close()

@@ -8,17 +8,17 @@ import http.client
 import itertools
 import re
 import threading
+import time
 from collections import Counter
 from dataclasses import dataclass
 
 from .batches import batch, event, new_id
 from .processes import wait_until
+from .verdicts import NO_ANSWER, NO_POOL, WRITTEN
 
 DIGIT_VIEWS = ["reports", "operations", "operation_details", "tensors", "buffers", "graph",
                "performance", "npe", "mlir", "topology"]
 DIGITS = 6
-WRITTEN = (204, "written")
-NO_ANSWER = (None, None)
 BATCH_LINES = re.compile(
     r"^(ts=\S+) event=view_engaged (schema_version=1 run_id=[0-9a-f]{8}) view=mcp\n"
     + r"\1 event=view_opened \2 view=(\w+)\n" * DIGITS, re.MULTILINE)
@@ -41,11 +41,12 @@ class Attempt:
     serial: int
     log_id: str
     verdict: tuple
+    seconds: float
 
     @property
     def in_doubt(self):
         """The pool's answer was lost, so the batch may or may not have been written."""
-        return self.verdict[0] in (None, 502)
+        return self.verdict in (NO_ANSWER, NO_POOL)
 
 
 class Load:
@@ -75,12 +76,12 @@ class Load:
 
     def _visit(self, visitor, log_id):
         while not self._stopping.wait(self._pause):
-            serial = next(self._serials)
+            serial, start = next(self._serials), time.monotonic()
             try:
                 verdict = visitor.post(batch(*numbered_events(serial))).verdict
             except (OSError, http.client.HTTPException):
                 verdict = NO_ANSWER
-            self.attempts.append(Attempt(serial, log_id, verdict))
+            self.attempts.append(Attempt(serial, log_id, verdict, time.monotonic() - start))
 
     @property
     def acknowledged(self):

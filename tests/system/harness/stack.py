@@ -163,9 +163,9 @@ class Stack:
 
     # Clients
 
-    def visitor(self, log_id=None, nginx=None, **options):
+    def visitor(self, log_id=None, nginx=None, port=None, **options):
         """An HTTP client. Given an ID, it arrives with a Flask session that holds it."""
-        visitor = Visitor((nginx or self.nginx).port, **options)
+        visitor = Visitor(port or (nginx or self.nginx).port, **options)
         if log_id:
             name, _, value = self.session_cookie(log_id).partition("=")
             visitor.cookies[name] = value

@@ -1,0 +1,14 @@
+"""Each status and outcome that a valid batch can get."""
+
+WRITTEN = (204, "written")
+DISABLED = (204, "disabled")
+OPTED_OUT = (204, "opted_out")
+CREATION_LIMITED = (429, "creation_limited")
+RATE_LIMITED = (429, "rate_limited")
+UNAVAILABLE = (503, "unavailable")
+QUOTA_FULL = (507, "quota_full")
+LOG_FULL = (507, "log_full")
+
+# From nginx, and from a connection that broke.
+NO_POOL = (502, "unavailable")
+NO_ANSWER = (None, None)
