@@ -37,6 +37,7 @@ include src/config/local.mk
 include src/events/local.mk
 include src/store/local.mk
 include src/client/local.mk
+include src/tally/local.mk
 include src/cli/local.mk
 include nginx/local.mk
 include tests/local.mk

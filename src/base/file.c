@@ -123,3 +123,46 @@ int file_make_directories(const char *path, mode_t mode)
     }
     return 0;
 }
+
+int file_copy_range(int from, off_t start, off_t end, int to)
+{
+    char block[32 * 1024];
+    int error = 0;
+
+    while (!error && start < end) {
+        size_t wanted = end - start < (off_t)sizeof block ? (size_t)(end - start) : sizeof block;
+        ssize_t count = TEMP_FAILURE_RETRY(pread(from, block, wanted, start));
+        if (count <= 0)
+            return count < 0 ? errno : EIO;
+        error = file_write_all(to, (struct text){block, (size_t)count});
+        start += count;
+    }
+    return error;
+}
+
+int file_copy_access(int fd, const struct stat *model)
+{
+    struct stat own;
+
+    if (fstat(fd, &own) != 0)
+        return errno;
+    /* A group that we are not in is no reason to fail: the owner can still use the file. */
+    if ((own.st_uid != model->st_uid || own.st_gid != model->st_gid) &&
+        fchown(fd, model->st_uid, model->st_gid) != 0 && own.st_uid != model->st_uid)
+        return errno;
+    return own.st_mode == model->st_mode || fchmod(fd, model->st_mode & 0777) == 0 ? 0 : errno;
+}
+
+int file_sync_directory(int fd)
+{
+    return fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
+}
+
+bool file_has_name(int fd, int directory, const char *name)
+{
+    struct stat opened;
+    struct stat named;
+
+    return fstat(fd, &opened) == 0 && fstatat(directory, name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+           opened.st_ino == named.st_ino && opened.st_dev == named.st_dev;
+}

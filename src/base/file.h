@@ -1,7 +1,7 @@
-/* Whole files. Every function returns 0 or an errno value. */
+/* Whole files. A function that returns an int gives 0 or an errno value. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -36,3 +36,15 @@ MUST_CHECK int file_replace(int directory, const char *path, struct text text, m
 
 /* Makes `path` and its missing parents. */
 MUST_CHECK int file_make_directories(const char *path, mode_t mode);
+
+/* Appends to `to` the bytes of `from` between two offsets. EIO if it ends before them. */
+MUST_CHECK int file_copy_range(int from, off_t start, off_t end, int to);
+
+/* Gives `fd` the mode and owner of `model`. Only root can give a file to another user. */
+MUST_CHECK int file_copy_access(int fd, const struct stat *model);
+
+/* Makes the names in a directory durable, on a filesystem that has a way to. */
+MUST_CHECK int file_sync_directory(int fd);
+
+/* Whether `name` in `directory` is, at this moment, the file that `fd` has open. */
+bool file_has_name(int fd, int directory, const char *name);

@@ -7,3 +7,7 @@ libcore_la_SOURCES += \
 	src/base/problem.c src/base/problem.h \
 	src/base/text.c src/base/text.h \
 	src/base/utf8.c src/base/utf8.h
+
+libprogram_la_SOURCES += \
+	src/base/counters.c src/base/counters.h \
+	src/base/progress.c src/base/progress.h

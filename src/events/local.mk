@@ -3,3 +3,9 @@ libcore_la_SOURCES += \
 	src/events/line.c src/events/line.h \
 	src/events/schema.c src/events/schema.h \
 	src/events/schema_file.c src/events/schema_file.h
+
+# Reading, which libusagelog has no use for.
+libprogram_la_SOURCES += \
+	src/events/entry.c src/events/entry.h \
+	src/events/line_cache.c src/events/line_cache.h \
+	src/events/reader.c src/events/reader.h

@@ -2,3 +2,11 @@ libcore_la_SOURCES += \
 	src/store/log.c src/store/log.h \
 	src/store/log_id.c src/store/log_id.h \
 	src/store/root.c src/store/root.h
+
+# Reading and retention, which libusagelog has no use for.
+libprogram_la_SOURCES += \
+	src/store/ledger.c src/store/ledger.h \
+	src/store/ledger_file.c src/store/ledger_file.h \
+	src/store/ledger_lock.c src/store/ledger_lock.h \
+	src/store/log_list.c src/store/log_list.h \
+	src/store/taken.c src/store/taken.h

@@ -12,6 +12,9 @@
 /* Our errno for a log that is not a regular file; open gives the same for a socket. */
 enum { NOT_REGULAR = ENXIO };
 
+/* Many times what an append takes. */
+enum { SETTLE_PATIENCE_MS = 20 };
+
 static enum log_result fail(struct log *log, int error)
 {
     log->error = error;
@@ -119,6 +122,20 @@ enum log_result log_acquire(struct log *log, enum log_access access, int64_t pat
         if (clock_now_ms() >= deadline)
             return LOG_BUSY;
     }
+}
+
+void log_settle(struct log *log)
+{
+    struct stat settled;
+
+    for (int tries = 0; flock(log->fd, LOCK_SH | LOCK_NB) != 0; tries++) {
+        if (errno != EWOULDBLOCK || tries == SETTLE_PATIENCE_MS)
+            return;
+        clock_sleep_ms(1);
+    }
+    if (fstat(log->fd, &settled) == 0)
+        log->status = settled;
+    log_unlock(log);
 }
 
 /* Takes back a short write, unless a writer that takes no lock has appended since. */

@@ -53,6 +53,12 @@ MUST_CHECK enum log_result log_acquire(struct log *log, enum log_access access,
                                        int64_t patience_ms);
 
 /*
+ * For a reader: brings `status` to a moment at which no batch was half written, since a writer
+ * may yet take one back. It does without if the log stays locked for some milliseconds.
+ */
+void log_settle(struct log *log);
+
+/*
  * Appends whole lines to a locked log, all or none, and never past `cap_bytes`. A torn line at
  * the end of the file is closed first.
  */

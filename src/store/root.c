@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -16,6 +17,7 @@
 #include "base/file.h"
 
 #define MARKER_NAME "disabled"
+#define OPEN_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 static mode_t mode_for(int flags)
 {
@@ -100,7 +102,7 @@ void root_close(struct root *root)
 
 int root_open(const struct root *root, const char *path, int flags)
 {
-    flags |= O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    flags |= OPEN_FLAGS;
     return (root->has_openat2 ? open_at_once : open_in_steps)(root->fd, path, flags);
 }
 
@@ -113,6 +115,32 @@ int root_adopt(const struct root *root, int fd)
     if (fstat(root->fd, &owner) != 0)
         return errno;
     return owner.st_uid == 0 || fchown(fd, owner.st_uid, owner.st_gid) == 0 ? 0 : errno;
+}
+
+static int create_as_owner(const struct root *root, int directory, const char *name, int flags)
+{
+    struct stat owner;
+
+    if (geteuid() != 0 || fstat(root->fd, &owner) != 0 || owner.st_uid == 0)
+        return openat(directory, name, flags | O_CREAT, 0600);
+    setfsgid(owner.st_gid);
+    setfsuid(owner.st_uid);
+    int fd = openat(directory, name, flags | O_CREAT, 0600);
+    setfsuid(0);
+    setfsgid(getegid());
+    return fd < 0 && errno == EACCES ? openat(directory, name, flags | O_CREAT, 0600) : fd;
+}
+
+int root_open_own(const struct root *root, int directory, const char *name, int flags)
+{
+    struct stat status;
+    int fd = create_as_owner(root, directory, name, flags | OPEN_FLAGS);
+
+    if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink <= 1))
+        return fd;
+    close(fd);
+    errno = EEXIST;
+    return -1;
 }
 
 bool root_is_disabled(const struct root *root)
@@ -135,7 +163,7 @@ int root_set_disabled(const struct root *root, bool disabled)
     return error;
 }
 
-int root_each_id(const struct root *root, root_visitor *visit, void *context)
+int root_each_name(const struct root *root, root_name_visitor *visit, void *context)
 {
     int fd = root_open(root, ".", O_RDONLY | O_DIRECTORY);
     if (fd < 0)
@@ -147,14 +175,31 @@ int root_each_id(const struct root *root, root_visitor *visit, void *context)
     }
     int error = 0;
     for (bool more = true; more;) {
-        struct log_id id;
         errno = 0;
         const struct dirent *entry = readdir(listing);
         error = entry ? 0 : errno;
-        more = entry && (!log_id_parse(&id, text_from(entry->d_name)) || visit(&id, context));
+        more = entry && visit(entry->d_name, context);
     }
     closedir(listing);
     return error;
+}
+
+struct id_filter {
+    root_visitor *visit;
+    void *context;
+};
+
+static bool visit_if_id(const char *name, void *context)
+{
+    const struct id_filter *filter = context;
+    struct log_id id;
+
+    return !log_id_parse(&id, text_from(name)) || filter->visit(&id, filter->context);
+}
+
+int root_each_id(const struct root *root, root_visitor *visit, void *context)
+{
+    return root_each_name(root, visit_if_id, &(struct id_filter){visit, context});
 }
 
 struct census {

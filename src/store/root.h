@@ -6,6 +6,7 @@
 #include "store/log_id.h"
 
 #define ROOT_LOG_NAME "events.log"
+#define ROOT_DRAFT_NAME ".events.draft" /* beside a log, while that is being rewritten */
 
 struct root {
     const char *path; /* borrowed */
@@ -35,9 +36,20 @@ MUST_CHECK int root_open(const struct root *root, const char *path, int flags);
 /* Run as root, gives something just made the root's owner, so that the pool can still use it. */
 MUST_CHECK int root_adopt(const struct root *root, int fd);
 
+/*
+ * Opens or makes a working file of ours in `directory`, which is the root or one below it. Run as
+ * root, it makes the file as the root's owner, so that no kill can leave one that shuts the owner
+ * out. Refuses all but a regular file with one name. Returns -1 and sets errno on failure.
+ */
+MUST_CHECK int root_open_own(const struct root *root, int directory, const char *name, int flags);
+
 /* The marker, `disabled`. */
 bool root_is_disabled(const struct root *root);
 MUST_CHECK int root_set_disabled(const struct root *root, bool disabled);
+
+/* Calls `visit` for each entry, until that returns false. */
+typedef bool root_name_visitor(const char *name, void *context);
+MUST_CHECK int root_each_name(const struct root *root, root_name_visitor *visit, void *context);
 
 /* Calls `visit` for each entry named like an ID, whatever it is, until that returns false. */
 typedef bool root_visitor(const struct log_id *id, void *context);

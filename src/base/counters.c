@@ -1,0 +1,114 @@
+#include "base/counters.h"
+
+#include <stdlib.h>
+
+/* A slot holds an entry's index plus one, or 0. At most half of the slots are in use. */
+enum { FIRST_SLOT_COUNT = 64 };
+
+static size_t hash(struct text key)
+{
+    uint64_t state = 0xcbf29ce484222325; /* FNV-1a */
+
+    for (size_t i = 0; i < key.length; i++)
+        state = (state ^ (unsigned char)key.data[i]) * 0x100000001b3;
+    return (size_t)(state ^ state >> 32);
+}
+
+static uint32_t *find_slot(const struct counters *table, struct text key)
+{
+    for (size_t at = hash(key);; at++) {
+        uint32_t *slot = &table->slots[at & (table->slot_count - 1)];
+        if (*slot == 0 || text_equals(table->entries[*slot - 1].key, key))
+            return slot;
+    }
+}
+
+static void fill_slots(struct counters *table)
+{
+    memset(table->slots, 0, table->slot_count * sizeof *table->slots);
+    for (size_t i = 0; i < table->length; i++)
+        *find_slot(table, table->entries[i].key) = (uint32_t)i + 1;
+}
+
+static bool grow(struct counters *table)
+{
+    size_t slot_count = table->slot_count ? 2 * table->slot_count : FIRST_SLOT_COUNT;
+    struct counter *entries = reallocarray(table->entries, slot_count / 2, sizeof *entries);
+
+    if (!entries)
+        return false;
+    table->entries = entries;
+    uint32_t *slots = reallocarray(table->slots, slot_count, sizeof *slots);
+    if (!slots)
+        return false;
+    table->slots = slots;
+    table->slot_count = slot_count;
+    fill_slots(table);
+    return true;
+}
+
+static struct counter *insert(struct counters *table, struct text key)
+{
+    if (table->length == COUNTERS_MAX || (table->length == table->slot_count / 2 && !grow(table)))
+        return NULL;
+    char *copy = calloc(key.length + 1, 1);
+    if (!copy)
+        return NULL;
+    struct counter *counter = &table->entries[table->length];
+    *counter = (struct counter){.key = {memcpy(copy, key.data, key.length), key.length}};
+    *find_slot(table, key) = (uint32_t)++table->length;
+    return counter;
+}
+
+struct counter *counters_find(const struct counters *table, struct text key)
+{
+    uint32_t slot = table->length > 0 ? *find_slot(table, key) : 0;
+
+    return slot ? &table->entries[slot - 1] : NULL;
+}
+
+struct counter *counters_add(struct counters *table, struct text key, uint64_t count,
+                             uint64_t carriers)
+{
+    struct counter *counter = counters_find(table, key);
+
+    if (!counter)
+        counter = insert(table, key);
+    if (counter) {
+        count_up(&counter->count, count);
+        count_up(&counter->carriers, carriers);
+    }
+    return counter;
+}
+
+bool counters_merge(struct counters *table, const struct counters *more)
+{
+    for (size_t i = 0; i < more->length; i++) {
+        const struct counter *counter = &more->entries[i];
+        if (!counters_add(table, counter->key, counter->count, counter->carriers))
+            return false;
+    }
+    return true;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(((const struct counter *)a)->key.data, ((const struct counter *)b)->key.data);
+}
+
+void counters_sort(struct counters *table)
+{
+    if (table->length == 0)
+        return;
+    qsort(table->entries, table->length, sizeof *table->entries, compare_keys);
+    fill_slots(table);
+}
+
+void counters_free(struct counters *table)
+{
+    for (size_t i = 0; i < table->length; i++)
+        free((char *)table->entries[i].key.data);
+    free(table->entries);
+    free(table->slots);
+    *table = (struct counters){0};
+}

@@ -1,0 +1,159 @@
+#include "events/entry.h"
+
+#include <sys/param.h>
+
+#define DIGITS "0123456789"
+
+/* The values of a line's own keys, before they are checked. */
+struct head {
+    struct text time, run_id, event, version, count;
+};
+
+static int compare(struct text a, struct text b)
+{
+    int order = memcmp(a.data, b.data, MIN(a.length, b.length));
+
+    return order ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+static bool add_field(struct entry *entry, struct text name, struct text value)
+{
+    size_t at = entry->field_count;
+
+    if (at == SCHEMA_MAX_FIELDS || !schema_is_name(name) || schema_is_reserved(name) ||
+        !schema_is_value(value))
+        return false;
+    for (; at > 0 && compare(entry->fields[at - 1].name, name) > 0; at--)
+        entry->fields[at] = entry->fields[at - 1];
+    entry->fields[at] = (struct entry_field){name, value};
+    entry->field_count++;
+    return at == 0 || !text_equals(entry->fields[at - 1].name, name);
+}
+
+static struct text *find_in_head(struct head *head, struct text key)
+{
+    if (text_equals(key, TEXT("ts")))
+        return &head->time;
+    if (text_equals(key, TEXT("event")))
+        return &head->event;
+    if (text_equals(key, TEXT("schema_version")))
+        return &head->version;
+    if (text_equals(key, TEXT("run_id")))
+        return &head->run_id;
+    return text_equals(key, TEXT("count")) ? &head->count : NULL;
+}
+
+static bool add_pair(struct entry *entry, struct head *head, struct text pair)
+{
+    struct text key = text_take(&pair, '=');
+    struct text *own = find_in_head(head, key);
+
+    if (!own)
+        return add_field(entry, key, pair);
+    if (own->length > 0 || !schema_is_value(pair))
+        return false;
+    *own = pair;
+    return true;
+}
+
+/* `rest` starts with a word, and afterwards starts with the next or is empty. */
+static struct text take_word(struct text *rest)
+{
+    struct text word = {rest->data, 0};
+
+    while (word.length < rest->length && word.data[word.length] != ' ' &&
+           word.data[word.length] != '\t')
+        word.length++;
+    *rest = text_trim(text_after(*rest, word.length));
+    return word;
+}
+
+static bool parse_count(struct text text, uint64_t *count)
+{
+    if (!text_to_number(text, count))
+        *count = text_is_made_of(text, DIGITS) ? UINT64_MAX : 0;
+    return *count > 0;
+}
+
+static bool parse_pairs(struct entry *entry, struct text rest)
+{
+    struct head head = {TEXT(""), TEXT(""), TEXT(""), TEXT(""), TEXT("")};
+
+    entry->field_count = 0;
+    while (rest.length > 0)
+        if (!add_pair(entry, &head, take_word(&rest)))
+            return false;
+    entry->time = head.time;
+    entry->run_id = head.run_id;
+    entry->event = head.event;
+    entry->is_summary = head.count.length > 0;
+    entry->count = 1;
+    return head.time.length > 0 && schema_is_name(head.event) &&
+           text_equals(head.version, TEXT("1")) &&
+           (!entry->is_summary || parse_count(head.count, &entry->count));
+}
+
+enum entry_form entry_parse(struct entry *entry, struct text line)
+{
+    line = text_without_bom(line);
+    if (line.length > 0 && line.data[line.length - 1] == '\r')
+        line.length--;
+    if (line.length > LINE_MAX_BYTES)
+        return ENTRY_MALFORMED;
+    line = text_trim(line);
+    if (line.length == 0)
+        return ENTRY_BLANK;
+    return parse_pairs(entry, line) ? ENTRY_WELL_FORMED : ENTRY_MALFORMED;
+}
+
+void entry_write_combination(const struct entry *entry, struct buffer *combination)
+{
+    buffer_add(combination, entry->event);
+    for (size_t i = 0; i < entry->field_count; i++) {
+        buffer_add_byte(combination, ' ');
+        buffer_add(combination, entry->fields[i].name);
+        buffer_add_byte(combination, '=');
+        buffer_add(combination, entry->fields[i].value);
+    }
+}
+
+struct text entry_day(struct text time)
+{
+    static const char form[] = "0000-00-00";
+
+    if (time.length < ENTRY_DAY_BYTES)
+        return TEXT("");
+    for (size_t i = 0; i < ENTRY_DAY_BYTES; i++)
+        if (form[i] == '-' ? time.data[i] != '-' : time.data[i] < '0' || time.data[i] > '9')
+            return TEXT("");
+    return (struct text){time.data, ENTRY_DAY_BYTES};
+}
+
+bool entry_is_combination(struct text text)
+{
+    char storage[ENTRY_COMBINATION_MAX_BYTES];
+    struct buffer written = BUFFER_OVER(storage);
+    struct text rest = text;
+    struct entry entry = {.event = text_take(&rest, ' ')};
+
+    while (rest.length > 0) {
+        struct text value = text_take(&rest, ' ');
+        struct text name = text_take(&value, '=');
+        if (!add_field(&entry, name, value))
+            return false;
+    }
+    entry_write_combination(&entry, &written);
+    return schema_is_name(entry.event) && text_equals(buffer_text(&written), text);
+}
+
+bool entry_resolve(struct text combination, const struct schema *schema, struct event *event)
+{
+    enum event_fault fault = event_begin(event, schema, text_take(&combination, ' '), SOURCE_LOG);
+
+    while (fault == EVENT_OK && combination.length > 0) {
+        struct text value = text_take(&combination, ' ');
+        struct text name = text_take(&value, '=');
+        fault = event_set(event, name, value);
+    }
+    return fault == EVENT_OK && event_finish(event) == EVENT_OK;
+}

@@ -1,0 +1,51 @@
+/*
+ * What one line of a log says. Parsing knows only the form of a line; whether the schema has its
+ * event is a second question, asked of its combination.
+ *
+ * A combination is an event's name and then its fields in the order of their names, with single
+ * spaces: "report_loaded kind=npe source=demo". The ledger stores these, so the form is fixed.
+ */
+#pragma once
+
+#include "events/line.h"
+
+enum {
+    ENTRY_COMBINATION_MAX_BYTES = LINE_MAX_BYTES,
+    ENTRY_DAY_BYTES = sizeof "2026-12-25" - 1,
+};
+
+enum entry_form {
+    ENTRY_WELL_FORMED,
+    ENTRY_BLANK,
+    ENTRY_MALFORMED,
+};
+
+struct entry_field {
+    struct text name, value;
+};
+
+/* The texts point into the line. */
+struct entry {
+    struct text time;
+    struct text run_id; /* empty if the line has none */
+    struct text event;
+    struct entry_field fields[SCHEMA_MAX_FIELDS]; /* in the order of their names */
+    size_t field_count;
+    uint64_t count; /* 1 unless it is a summary */
+    bool is_summary;
+};
+
+/* `line` is without its '\n'. */
+MUST_CHECK enum entry_form entry_parse(struct entry *entry, struct text line);
+
+void entry_write_combination(const struct entry *entry, struct buffer *combination);
+
+/* The date that starts a time, or the empty text if none does. */
+struct text entry_day(struct text time);
+
+/* Whether `text` is a combination, exactly as entry_write_combination would write it. */
+bool entry_is_combination(struct text text);
+
+/* False if the schema has no such event. `event` may point into `combination`. */
+MUST_CHECK bool entry_resolve(struct text combination, const struct schema *schema,
+                              struct event *event);

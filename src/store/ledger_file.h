@@ -1,0 +1,22 @@
+/*
+ * The ledger in the root, and the spare: a file that holds room for the next ledger, so that
+ * reclaiming works on a full disk. Changing either takes the exclusive lock of store/ledger_lock.h.
+ * A function that returns an int gives 0 or an errno value.
+ */
+#pragma once
+
+#include "store/ledger.h"
+#include "store/root.h"
+
+/* A root without a ledger gives an empty one. It is to be freed either way. */
+MUST_CHECK bool ledger_file_load(const struct root *root, struct ledger *ledger,
+                                 struct problem *problem);
+
+/* Atomic and durable. It uses up the spare. */
+MUST_CHECK int ledger_file_save(const struct root *root, struct ledger *ledger);
+
+/* Makes the spare, as far as there is room. */
+void ledger_file_reserve(const struct root *root);
+
+/* Gives the spare's room back to the volume. */
+void ledger_file_release(const struct root *root);

@@ -1,0 +1,20 @@
+/* The logs of a root at one moment. A function that returns an int gives 0 or an errno value. */
+#pragma once
+
+#include "store/root.h"
+
+/* A zeroed list is empty. */
+struct log_list {
+    struct log_id *ids;
+    size_t length;
+    size_t capacity;
+};
+
+/* Adds the local log, or each directory named like an ID. Not every one need hold a log. */
+MUST_CHECK int log_list_add_live(struct log_list *list, const struct root *root, bool hosted);
+
+/* Adds the taken logs (store/taken.h) of the batches from `first` to `last`. */
+MUST_CHECK int log_list_add_taken(struct log_list *list, const struct root *root, uint64_t first,
+                                  uint64_t last);
+
+void log_list_free(struct log_list *list);

@@ -1,0 +1,11 @@
+libprogram_la_SOURCES += \
+	src/tally/digest.c src/tally/digest.h \
+	src/tally/format.c src/tally/format.h \
+	src/tally/format_csv.c \
+	src/tally/format_json.c \
+	src/tally/format_prometheus.c \
+	src/tally/format_table.c \
+	src/tally/metrics.c src/tally/metrics.h \
+	src/tally/scan.c src/tally/scan.h \
+	src/tally/tally.c src/tally/tally.h \
+	src/tally/visit.c src/tally/visit.h
