@@ -2,6 +2,7 @@
 
 // clang-format off
 const struct command *const commands[] = {
+    &counts_command,
     &disable_command,
     &enable_command,
     &keygen_command,

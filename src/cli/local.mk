@@ -8,8 +8,10 @@ libprogram_la_SOURCES += \
 	src/cli/commands.c src/cli/commands.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/output.c src/cli/output.h \
+	src/cli/reading.c src/cli/reading.h \
 	src/cli/workspace.c src/cli/workspace.h
 
 # The commands.
+libprogram_la_SOURCES += src/cli/counts.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/marker.c
