@@ -38,6 +38,7 @@ include src/events/local.mk
 include src/store/local.mk
 include src/client/local.mk
 include src/tally/local.mk
+include src/report/local.mk
 include src/cli/local.mk
 include nginx/local.mk
 include tests/local.mk

@@ -7,3 +7,4 @@ AM_CPPFLAGS += -I$(srcdir)/tests
 LDADD = libsupport.la
 
 include tests/unit/base/local.mk
+include tests/unit/report/local.mk

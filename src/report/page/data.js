@@ -1,0 +1,141 @@
+// The embedded data (see docs/report.md for its format), and the figures that follow from it.
+import { byId } from "./dom.js";
+import { magnitude, plural, ranked, ratio, sum } from "./figures.js";
+
+/** @typedef {import("./figures.js").Figure} Figure */
+/**
+ * @typedef {object} Field
+ * @property {string} name
+ * @property {string | null} description
+ * @property {string[] | null} values null for a field with a shape, such as a version
+ *
+ * @typedef {{values: string[], count: number}} Total values are in the order of the fields
+ *
+ * @typedef {object} EventData
+ * @property {string} name
+ * @property {string | null} description
+ * @property {Field[]} fields
+ * @property {Total[]} totals only those above zero
+ *
+ * @typedef {{from: string, to: string, count: Figure}} Step
+ *
+ * @typedef {object} Sessions
+ * @property {number} total
+ * @property {number} unordered those with compacted opens
+ * @property {number} unfollowed those reclaimed before the schema declared views
+ * @property {{from: number, to: number | null, sessions: Figure}[]} active_days
+ * @property {{view: string, sessions: Figure}[] | null} reach
+ * @property {Step[]} steps
+ *
+ * @typedef {object} Report
+ * @property {number} format
+ * @property {string} tool_version
+ * @property {{service: string, version: number}} schema
+ * @property {"hosted" | "local"} mode
+ * @property {number} min_sessions
+ * @property {string | null} problem why nothing could be counted
+ * @property {Record<string, number> | null} coverage
+ * @property {{opened: string, engaged: string, field: string} | null} views
+ * @property {{loaded: string, failed: string, kind: string, source: string, reason: string} | null} loads
+ * @property {EventData[]} events
+ * @property {Sessions | null} sessions
+ */
+
+/** @type {Report} */
+export const report = JSON.parse(byId("report-data").textContent ?? "");
+
+export const isHosted = report.mode === "hosted";
+
+/** @param {string} name */
+export function eventNamed(name) {
+  return report.events.find((event) => event.name === name);
+}
+
+/**
+ * How often an event happened with the given values.
+ * @param {string} name
+ * @param {Record<string, string>} where
+ */
+export function countOf(name, where = {}) {
+  const { fields = [], totals = [] } = eventNamed(name) ?? {};
+  const wanted = fields.map((field) =>
+    Object.hasOwn(where, field.name) ? where[field.name] : null,
+  );
+  const matching = totals.filter(({ values }) =>
+    wanted.every((value, index) => value === null || value === values[index]),
+  );
+  return sum(matching.map((total) => total.count));
+}
+
+/**
+ * The values that a field may have in any of these events; for a shape, those that were seen.
+ * @param {string} fieldName
+ * @param {string[]} eventNames
+ */
+export function valuesOf(fieldName, ...eventNames) {
+  const values = eventNames.flatMap((name) => {
+    const { fields = [], totals = [] } = eventNamed(name) ?? {};
+    const index = fields.findIndex((field) => field.name === fieldName);
+    return index < 0 ? [] : (fields[index].values ?? totals.map((total) => total.values[index]));
+  });
+  return [...new Set(values)];
+}
+
+/** Each view's figures, most opened first. */
+export function viewFigures() {
+  if (!report.views) return [];
+  const { opened, engaged, field } = report.views;
+  const views = valuesOf(field, opened, engaged).map((name) => {
+    const opens = countOf(opened, { [field]: name });
+    const engagements = countOf(engaged, { [field]: name });
+    const reach = report.sessions?.reach?.find(({ view }) => view === name)?.sessions ?? null;
+    return { name, opens, engagements, rate: ratio(engagements, opens), reach };
+  });
+  return ranked(views, (view) => view.opens);
+}
+
+/** Each kind's loads and failures, most tried first. */
+export function loadFigures() {
+  if (!report.loads) return [];
+  const { loaded, failed, kind } = report.loads;
+  const kinds = valuesOf(kind, loaded, failed).map((name) => {
+    const loads = countOf(loaded, { [kind]: name });
+    const failures = countOf(failed, { [kind]: name });
+    return { name, loads, failures, rate: ratio(failures, loads + failures) };
+  });
+  return ranked(kinds, ({ loads, failures }) => loads + failures);
+}
+
+/** The steps between views, most taken first. */
+export function rankedSteps() {
+  return ranked(report.sessions?.steps ?? [], (step) => step.count);
+}
+
+/**
+ * Sessions that were active on more than one day.
+ * @returns {Figure}
+ */
+export function returningSessions() {
+  if (!report.sessions) return null;
+  const oneDay = report.sessions.active_days[0].sessions;
+  return oneDay === "withheld" ? oneDay : report.sessions.total - magnitude(oneDay);
+}
+
+/**
+ * Why a part of the report has no figures, or null if it has them.
+ * @param {"views" | "loads"} [key] the declaration in the schema that the part needs
+ */
+export function whyUnknown(key) {
+  if (report.problem) return "Nothing could be counted, for the reason above.";
+  if (key && !report[key]) {
+    return `The schema does not say which events belong here. Declare them under "report", "${key}".`;
+  }
+  return null;
+}
+
+/** Why reach and paths leave some sessions out, or null. */
+export function whyUnfollowed() {
+  const unfollowed = report.sessions?.unfollowed;
+  if (!unfollowed) return null;
+  return `Reach and paths leave out ${plural(unfollowed, "session")} reclaimed before the schema declared its views.`;
+}

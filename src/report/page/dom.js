@@ -1,0 +1,111 @@
+// Building elements. Strings always become text nodes, so data can never become markup.
+
+/** @typedef {Node | string | null | false | undefined} Child */
+/** @typedef {Record<string, string | number | null | undefined>} Attributes */
+
+/**
+ * Sets attributes, and removes those whose value is null or undefined.
+ * @param {Element} element
+ * @param {Attributes} attributes
+ */
+export function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === null || value === undefined) element.removeAttribute(name);
+    else element.setAttribute(name, String(value));
+  }
+}
+
+/**
+ * @param {Element} element
+ * @param {Child[]} children
+ */
+export function setChildren(element, children) {
+  element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function html(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  setAttributes(element, attributes);
+  setChildren(element, children);
+  return element;
+}
+
+/**
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  setAttributes(element, attributes);
+  setChildren(element, children);
+  return element;
+}
+
+/** @param {string} id */
+export function byId(id) {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`the page has no #${id}`);
+  return element;
+}
+
+/**
+ * @param {Child} label
+ * @param {() => void} action
+ * @param {Attributes} attributes
+ */
+export function button(label, action, attributes = {}) {
+  const element = html("button", { type: "button", ...attributes }, label);
+  element.addEventListener("click", action);
+  return element;
+}
+
+/**
+ * @param {string} title
+ * @param {string} explanation
+ * @param {Child[]} children
+ */
+export function card(title, explanation, ...children) {
+  const heading = html("div", {}, html("h2", {}, title), html("p", {}, explanation));
+  return html(
+    "section",
+    { class: "card" },
+    html("div", { class: "card-head" }, heading),
+    ...children,
+  );
+}
+
+/** @param {Child[]} cards */
+export function sideBySide(...cards) {
+  return html("div", { class: "side-by-side" }, ...cards);
+}
+
+/**
+ * Says why figures are partial or missing.
+ * @param {string} title
+ * @param {string} reason
+ */
+export function notice(title, reason) {
+  return html("p", { class: "notice" }, html("strong", {}, title), " ", reason);
+}
+
+/** @param {string} reason why there is nothing to draw */
+export function blank(reason) {
+  return html("p", { class: "blank" }, reason);
+}
+
+/**
+ * The fragment of a tab, or of one thing in it.
+ * @param {string} tab
+ * @param {string} detail
+ */
+export function fragment(tab, detail = "") {
+  return detail ? `#${tab}/${encodeURIComponent(detail)}` : `#${tab}`;
+}
