@@ -6,6 +6,7 @@ const struct command *const commands[] = {
     &disable_command,
     &enable_command,
     &keygen_command,
+    &devices_command,
     NULL,
 };
 // clang-format on

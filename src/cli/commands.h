@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 extern const struct command counts_command;
+extern const struct command devices_command;
 extern const struct command disable_command;
 extern const struct command enable_command;
 extern const struct command keygen_command;

@@ -13,5 +13,6 @@ libprogram_la_SOURCES += \
 
 # The commands.
 libprogram_la_SOURCES += src/cli/counts.c
+libprogram_la_SOURCES += src/cli/devices.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/marker.c
