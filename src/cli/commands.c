@@ -3,6 +3,7 @@
 // clang-format off
 const struct command *const commands[] = {
     &counts_command,
+    &report_command,
     &disable_command,
     &enable_command,
     &keygen_command,

@@ -16,3 +16,4 @@ libprogram_la_SOURCES += src/cli/counts.c
 libprogram_la_SOURCES += src/cli/devices.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/marker.c
+libprogram_la_SOURCES += src/cli/report.c

@@ -1,5 +1,8 @@
 libprogram_la_SOURCES += \
+	src/report/data.c src/report/data.h \
+	src/report/json.h \
 	src/report/page.c src/report/page.h \
+	src/report/sessions.c src/report/sessions.h \
 	src/report/withhold.c src/report/withhold.h
 
 EMBEDDED += \

@@ -99,26 +99,19 @@ static void write_element(FILE *stream, const char *start_tag, struct text files
 }
 
 /* Without a '<', nothing in the data can end its element or start a comment. */
-static int write_json_piece(const char *piece, size_t length, void *stream)
-{
-    for (size_t i = 0; i < length; i++) {
-        if (piece[i] == '<')
-            fputs("\\u003c", stream);
-        else
-            fputc(piece[i], stream);
-    }
-    return 0;
-}
-
-static bool write_data(FILE *stream, const json_t *data)
+static void write_data(FILE *stream, const char *data)
 {
     fputs("<script type=\"application/json\" id=\"report-data\">", stream);
-    int result = json_dump_callback(data, write_json_piece, stream, JSON_COMPACT);
+    for (; *data; data++) {
+        if (*data == '<')
+            fputs("\\u003c", stream);
+        else
+            fputc(*data, stream);
+    }
     fputs("</script>", stream);
-    return result == 0;
 }
 
-bool page_write(FILE *stream, const json_t *data)
+void page_write(FILE *stream, const char *data)
 {
     const char *rest = write_frame_until(stream, frame, "<!-- theme -->");
 
@@ -126,10 +119,9 @@ bool page_write(FILE *stream, const json_t *data)
     rest = write_frame_until(stream, rest, "<!-- styles -->");
     write_element(stream, "<style>", (struct text){styles, sizeof styles}, "</style>");
     rest = write_frame_until(stream, rest, "<!-- data -->");
-    bool written = write_data(stream, data);
+    write_data(stream, data);
     rest = write_frame_until(stream, rest, "<!-- scripts -->");
     write_element(stream, "<script type=\"module\">", (struct text){modules, sizeof modules},
                   "</script>");
     fputs(rest, stream);
-    return written;
 }

@@ -84,6 +84,12 @@ static struct cover cover_of(const struct table *table, struct step *step)
     return (struct cover){step, &table->rows[step->from], &table->columns[step->to]};
 }
 
+/* A view's repeats cover nothing, since they are often just its opens less its reach. */
+static bool can_cover(const struct table *table, const struct step *step)
+{
+    return step->sessions >= table->min_sessions && step->from != step->to;
+}
+
 static void omit_rare_steps(struct table *table, size_t outside)
 {
     for (size_t i = 0; i < table->step_count; i++) {
@@ -109,8 +115,7 @@ static void grow_forest(struct table *table)
     for (size_t i = 0; i < table->step_count; i++) {
         struct cover cover = cover_of(table, &table->steps[i]);
 
-        if (cover.step->sessions < table->min_sessions ||
-            root_of(cover.row) == root_of(cover.column))
+        if (!can_cover(table, cover.step) || root_of(cover.row) == root_of(cover.column))
             continue;
         root_of(cover.row)->parent = root_of(cover.column);
         cover.row->covers++;
@@ -160,8 +165,7 @@ static void cover_bare_margins(struct table *table)
     for (size_t i = 0; i < table->step_count; i++) {
         struct cover cover = cover_of(table, &table->steps[i]);
 
-        if (cover.step->sessions >= table->min_sessions &&
-            (is_bare(cover.row) || is_bare(cover.column))) {
+        if (can_cover(table, cover.step) && (is_bare(cover.row) || is_bare(cover.column))) {
             hide(cover.step);
             cover.row->covers++;
             cover.column->covers++;

@@ -99,6 +99,7 @@ export function stackedBars(series, rows, format = formatCount) {
  */
 export function columnChart(series, groups) {
   const tallest = Math.max(0, ...groups.flatMap((group) => group.values.map(magnitude)));
+  if (groups.every(({ values }) => values.every((value) => value === 0))) return blank(NOTHING_YET);
   const format = series.length > 1 ? formatBriefly : formatCount;
   const items = groups.map(({ label, values }) => {
     const columns = values.map((value, index) => {

@@ -50,18 +50,24 @@ function focusSearch(tabs) {
   /** @type {HTMLElement | null} */ (tabs.panel.querySelector("input[type=search]"))?.focus();
 }
 
+/** @param {HTMLInputElement} search */
+function clearSearch(search) {
+  search.value = "";
+  search.dispatchEvent(new Event("input"));
+}
+
 /** @param {TabList} tabs */
 function listenForKeys(tabs) {
   const keys = /** @type {HTMLDialogElement} */ (byId("keys"));
   byId("show-keys").addEventListener("click", () => keys.showModal());
   addEventListener("keydown", (event) => {
     if (keys.open || event.metaKey || event.ctrlKey !== event.altKey) return; // both is AltGr
-    if (event.target instanceof HTMLInputElement) {
-      if (event.key !== "Escape") return;
-      event.target.value = "";
-      event.target.dispatchEvent(new Event("input"));
-    } else if (event.key === "?") keys.showModal();
-    else if (event.key === "/") focusSearch(tabs);
+    const { key, target } = event;
+    const search = target instanceof HTMLInputElement && target.type === "search" ? target : null;
+    if (key === "Escape" && search?.value) clearSearch(search);
+    else if (key === "Escape") tabs.clearSelection();
+    else if (key === "?" && !search) keys.showModal();
+    else if (key === "/" && !search) focusSearch(tabs);
     else return;
     event.preventDefault();
   });

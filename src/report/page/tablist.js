@@ -86,6 +86,14 @@ export class TabList {
     this.buttons[index].focus();
   }
 
+  clearSelection() {
+    const panel = this.built[this.current];
+    if (!panel.selected?.()) return;
+    panel.select?.("");
+    rememberSelection(this.tabs[this.current].id, "");
+    if (document.activeElement === document.body) this.buttons[this.current].focus();
+  }
+
   followFragment() {
     const { id, detail } = parseFragment();
     const index = this.tabs.findIndex((tab) => tab.id === id);

@@ -145,20 +145,21 @@ TEST(a_step_that_would_give_a_rare_one_away_loses_its_count)
 {
     struct paths paths = no_paths(5);
 
-    walk(&paths, 20, "AB");
-    walk(&paths, 1, "CB"); /* B's 21 opens, less 20 */
+    walk(&paths, 20, "ABB");
+    walk(&paths, 1, "CB"); /* B's reach of 21, less 20 */
     judge(&paths);
     assert_int_equal(verdict_of(&paths, C, B), STEP_OMITTED);
     assert_int_equal(verdict_of(&paths, A, B), STEP_WITHHELD);
 }
 
-TEST(repeats_starts_and_ends_cover_a_rare_step_at_no_cost)
+TEST(starts_and_ends_cover_a_rare_step_at_no_cost)
 {
     struct paths paths = no_paths(5);
 
     walk(&paths, 20, "AB");
-    walk(&paths, 5, "CCD");
-    walk(&paths, 5, "BB");
+    walk(&paths, 5, "CD");
+    walk(&paths, 5, "B");
+    walk(&paths, 5, "C");
     walk(&paths, 1, "CB");
     judge(&paths);
     assert_int_equal(verdict_of(&paths, A, B), STEP_SHOWN);
@@ -187,7 +188,7 @@ static struct remainder subtract(const struct paths *paths, unsigned margins)
             remainder.shown |= 1U << i;
         else if (step->sessions < paths->min_sessions)
             remainder.rare |= 1U << i;
-        else
+        else if (step->from != step->to) /* a reader may know the repeats */
             remainder.hidden_common |= 1U << i;
     }
     return remainder;
@@ -257,7 +258,7 @@ int main(void)
         cmocka_unit_test(a_step_is_judged_by_its_sessions_and_not_its_transitions),
         cmocka_unit_test(common_steps_are_all_shown_when_none_is_rare),
         cmocka_unit_test(a_step_that_would_give_a_rare_one_away_loses_its_count),
-        cmocka_unit_test(repeats_starts_and_ends_cover_a_rare_step_at_no_cost),
+        cmocka_unit_test(starts_and_ends_cover_a_rare_step_at_no_cost),
         cmocka_unit_test(no_subtraction_of_shown_steps_isolates_rare_ones),
     };
 

@@ -25,7 +25,7 @@ function mainSteps(views, steps) {
     steps.find((step) => step.to === name),
   ]);
   const isMain = (/** @type {Step} */ step, /** @type {number} */ rank) =>
-    rank < MAIN_STEPS_PER_VIEW * views.length || step.count === "withheld" || chosen.includes(step);
+    rank < MAIN_STEPS_PER_VIEW * views.length || chosen.includes(step);
   return steps.filter(isMain);
 }
 

@@ -80,6 +80,11 @@ function topSteps() {
   return barList(rows.slice(0, TOP_ROWS), { heads: ["Step", "Times"], empty });
 }
 
+function stepsCaveat() {
+  const { unordered = 0, unfollowed = 0 } = report.sessions ?? {};
+  return report.views && unordered + unfollowed > 0 ? "Partial. Paths says why." : "";
+}
+
 function topKinds() {
   const rows = loadFigures()
     .filter(({ loads, failures }) => loads + failures > 0)
@@ -141,7 +146,7 @@ export const overviewTab = {
       overviewHeadlines(),
       sideBySide(
         card("Most used views", "", drawIfKnown(topViews, "views")),
-        card("Most taken steps", "", drawIfKnown(topSteps, "views")),
+        card("Most taken steps", stepsCaveat(), drawIfKnown(topSteps, "views")),
       ),
       sideBySide(
         card("Reports", "", drawIfKnown(topKinds, "loads")),

@@ -21,7 +21,8 @@ function pathNotices() {
 }
 
 function pathRules() {
-  const order = "Opening the same view again is no step, and compacted lines have no order.";
+  const order =
+    "A step is one view opened after another. Opening the same view again is none, and compacted lines have no order.";
   if (!isHosted || report.min_sessions <= 1) return order;
   return (
     `${order} A step that fewer than ${plural(report.min_sessions, "session")} took is left out, ` +
@@ -131,7 +132,6 @@ export const pathsTab = {
     select("");
     const canvas = html("div", { class: "graph-canvas" }, graphTools(graph), graph.drawing);
     const stage = html("div", { class: "graph" }, canvas, details);
-    stage.addEventListener("keydown", (event) => event.key === "Escape" && graph.onChoose(""));
     const content = [pathNotices(), card(title, pathRules(), stage), stepsCard(steps)];
     return { content, select, selected: () => graph.selected };
   },

@@ -17,8 +17,8 @@ function withheldNotice({ total, active_days: buckets }) {
   const together = total - sum(buckets.map((bucket) => magnitude(bucket.sessions)));
   return notice(
     "Some groups are withheld.",
-    `One has fewer than ${plural(report.min_sessions, "session")}, and the others would give it ` +
-      `away by subtraction. Together they hold ${plural(together, "session")}.`,
+    `At least one has fewer than ${plural(report.min_sessions, "session")}, and showing the rest ` +
+      `would give it away. Together they hold ${plural(together, "session")}.`,
   );
 }
 

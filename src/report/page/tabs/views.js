@@ -37,7 +37,7 @@ function reachCard(views) {
   const rows = ranked(views, (view) => view.reach).map(({ name, reach }) => ({
     label: name,
     value: reach,
-    share: typeof reach === "number" ? ratio(reach, whole) : undefined,
+    share: typeof reach === "number" && whole > 0 ? ratio(reach, whole) : undefined,
   }));
   const rule = ` Withheld if fewer than ${report.min_sessions} did, or fewer than that did not.`;
   const withheld = views.some((view) => view.reach === "withheld");

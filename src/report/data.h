@@ -1,0 +1,14 @@
+/* All that the report's page is told. docs/report.md gives the format. */
+#pragma once
+
+#include "tally/tally.h"
+
+struct report {
+    const struct tally *tally;
+    bool hosted;
+    uint64_t min_sessions; /* ignored unless hosted */
+    const char *problem;   /* why nothing could be counted, with no path or ID in it; or NULL */
+};
+
+/* JSON on one line, which the caller frees, or NULL if memory ran out. */
+MUST_CHECK char *report_data(const struct report *report);

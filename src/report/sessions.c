@@ -1,0 +1,117 @@
+#include "report/sessions.h"
+
+#include <stdlib.h>
+
+#include "report/json.h"
+#include "report/withhold.h"
+
+/* The last group has no end: the ledger's last class is "or more". */
+static const struct {
+    int first_day, last_day;
+} day_groups[] = {{1, 1}, {2, 2}, {3, 5}, {6, LEDGER_DAY_CLASSES}};
+
+static json_t *figure(uint64_t count, bool withheld)
+{
+    return withheld ? json_string("withheld") : report_count(count);
+}
+
+static json_t *describe_days(const struct session_counts *sessions, uint64_t min_sessions)
+{
+    uint64_t sizes[COUNT_OF(day_groups)] = {0};
+    json_t *groups = json_array();
+
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        for (int day = day_groups[i].first_day; day <= day_groups[i].last_day; day++)
+            sizes[i] += sessions->active_days[day - 1];
+    }
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        json_t *last = i + 1 < COUNT_OF(sizes) ? json_integer(day_groups[i].last_day) : json_null();
+        json_t *size = figure(sizes[i], withhold_group(sizes, COUNT_OF(sizes), i, min_sessions));
+
+        groups = report_append(groups, json_pack("{si so so}", "from", day_groups[i].first_day,
+                                                 "to", last, "sessions", size));
+    }
+    return groups;
+}
+
+static json_t *describe_reach(const struct tally *tally, const struct schema_field *views,
+                              uint64_t min_sessions)
+{
+    json_t *rows = json_array();
+
+    for (size_t i = 0; i < views->value_count; i++) {
+        struct text view = views->values[i].name;
+        uint64_t reach = tally_reach(tally, view);
+        bool withheld = withhold_reach(reach, tally->sums.sessions.followed, min_sessions);
+
+        rows = report_append(
+            rows, json_pack("{ss so}", "view", view.data, "sessions", figure(reach, withheld)));
+    }
+    return rows;
+}
+
+static struct text place_name(const struct schema_field *views, size_t index)
+{
+    return index < views->value_count ? views->values[index].name : TEXT(LEDGER_OUTSIDE);
+}
+
+/* Fills `steps` with those that were taken, and returns how many there are. */
+static size_t collect_steps(const struct tally *tally, const struct schema_field *views,
+                            struct step *steps)
+{
+    size_t count = 0;
+
+    for (size_t from = 0; from <= views->value_count; from++) {
+        for (size_t to = 0; to <= views->value_count; to++) {
+            struct tally_step taken =
+                tally_step(tally, place_name(views, from), place_name(views, to));
+
+            if (taken.sessions > 0)
+                steps[count++] =
+                    (struct step){from, to, taken.transitions, taken.sessions, STEP_OMITTED};
+        }
+    }
+    return count;
+}
+
+static json_t *describe_step(const struct step *step, const struct schema_field *views)
+{
+    return json_pack("{ss ss so}", "from", place_name(views, step->from).data, "to",
+                     place_name(views, step->to).data, "count",
+                     figure(step->transitions, step->verdict != STEP_SHOWN));
+}
+
+static json_t *describe_steps(const struct tally *tally, const struct schema_field *views,
+                              uint64_t min_sessions)
+{
+    size_t places = views->value_count + 1;
+    struct step *steps = calloc(places * places, sizeof *steps);
+
+    if (!steps)
+        return NULL;
+    size_t count = collect_steps(tally, views, steps);
+    json_t *rows =
+        withhold_steps(steps, count, views->value_count, min_sessions) ? json_array() : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (steps[i].verdict != STEP_OMITTED)
+            rows = report_append(rows, describe_step(&steps[i], views));
+    }
+    free(steps);
+    return rows;
+}
+
+json_t *sessions_describe(const struct tally *tally, uint64_t min_sessions, bool with_reach)
+{
+    const struct session_counts *sessions = &tally->sums.sessions;
+    const struct schema_field *views = tally->schema->roles.view_opened.field;
+
+    // clang-format off
+    return json_pack("{so so so so so so}",
+        "total", report_count(sessions->all),
+        "unordered", report_count(sessions->unordered),
+        "unfollowed", report_count(sessions->all - sessions->followed),
+        "active_days", describe_days(sessions, min_sessions),
+        "reach", views && with_reach ? describe_reach(tally, views, min_sessions) : json_null(),
+        "steps", views ? describe_steps(tally, views, min_sessions) : json_array());
+    // clang-format on
+}
