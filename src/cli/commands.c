@@ -3,6 +3,8 @@
 // clang-format off
 const struct command *const commands[] = {
     &counts_command,
+    &reclaim_command,
+    &compact_command,
     &report_command,
     &disable_command,
     &enable_command,

@@ -3,7 +3,9 @@
 
 #include "cli/command.h"
 
+extern const struct command compact_command;
 extern const struct command counts_command;
+extern const struct command reclaim_command;
 extern const struct command devices_command;
 extern const struct command disable_command;
 extern const struct command enable_command;

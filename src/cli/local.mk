@@ -6,13 +6,17 @@ usagelog_LDADD = libprogram.la
 libprogram_la_SOURCES += \
 	src/cli/command.c src/cli/command.h \
 	src/cli/commands.c src/cli/commands.h \
+	src/cli/facts.c src/cli/facts.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/output.c src/cli/output.h \
+	src/cli/quantity.c src/cli/quantity.h \
 	src/cli/reading.c src/cli/reading.h \
 	src/cli/workspace.c src/cli/workspace.h
 
 # The commands.
+libprogram_la_SOURCES += src/cli/compact.c
 libprogram_la_SOURCES += src/cli/counts.c
+libprogram_la_SOURCES += src/cli/reclaim.c
 libprogram_la_SOURCES += src/cli/devices.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/marker.c

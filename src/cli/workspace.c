@@ -1,5 +1,6 @@
 #include "cli/workspace.h"
 
+#include <errno.h>
 #include <sodium.h>
 #include <sysexits.h>
 
@@ -23,4 +24,13 @@ int workspace_run(const struct invocation *invocation, enum workspace_need need,
     root_close(&workspace.root);
     sodium_memzero(&workspace.settings, sizeof workspace.settings);
     return status;
+}
+
+int workspace_refuse_root(const struct workspace *workspace, int error)
+{
+    diag_error("cannot read %s (%s mode): %s; %s", workspace->settings.root,
+               settings_mode_name(&workspace->settings), strerror(error),
+               error == EACCES ? "run this as the root's owner"
+                               : "mount the volume, or correct USAGE_DIR");
+    return error == EACCES ? EX_NOPERM : EX_NOINPUT;
 }

@@ -22,3 +22,6 @@ typedef int workspace_job(struct workspace *workspace, const struct invocation *
 /* Returns what `job` does, or EX_CONFIG after saying why the workspace could not be loaded. */
 int workspace_run(const struct invocation *invocation, enum workspace_need need,
                   workspace_job *job);
+
+/* Says why the root could not be opened or listed, and returns a sysexits code. */
+int workspace_refuse_root(const struct workspace *workspace, int error);

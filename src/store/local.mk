@@ -5,8 +5,10 @@ libcore_la_SOURCES += \
 
 # Reading and retention, which libusagelog has no use for.
 libprogram_la_SOURCES += \
+	src/store/archive.c src/store/archive.h \
 	src/store/ledger.c src/store/ledger.h \
 	src/store/ledger_file.c src/store/ledger_file.h \
 	src/store/ledger_lock.c src/store/ledger_lock.h \
 	src/store/log_list.c src/store/log_list.h \
+	src/store/rewrite.c src/store/rewrite.h \
 	src/store/taken.c src/store/taken.h

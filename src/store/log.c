@@ -66,12 +66,24 @@ static int make_file(const struct log *log)
     return error;
 }
 
+/* A rewrite of the local log takes a lease for an instant, in which opening fails. */
+static int open_past_lease(const struct log *log, int flags)
+{
+    int fd = root_open(log->root, log->path, flags);
+
+    for (int tries = 0; fd < 0 && errno == EWOULDBLOCK && tries < LOG_LOCK_PATIENCE_MS; tries++) {
+        clock_sleep_ms(1);
+        fd = root_open(log->root, log->path, flags);
+    }
+    return fd;
+}
+
 enum log_result log_open(struct log *log, enum log_access access)
 {
     int flags = access == LOG_READ ? O_RDONLY : O_RDWR | O_APPEND | O_NOATIME;
 
     log_close(log);
-    log->fd = root_open(log->root, log->path, flags);
+    log->fd = open_past_lease(log, flags);
     if (log->fd < 0 && errno == ENOENT && access == LOG_CREATE) {
         int error = make_file(log);
         if (error && error != ENOENT)

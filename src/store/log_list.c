@@ -44,10 +44,9 @@ static bool add_taken(const char *name, void *context)
 {
     const struct search *search = context;
     struct log_id id;
-    uint64_t batch;
 
-    if (!taken_parse_name(text_from(name), &id, &batch) || batch < search->first_batch ||
-        batch > search->last_batch)
+    if (!taken_parse_name(&id, text_from(name)) || taken_batch(&id) < search->first_batch ||
+        taken_batch(&id) > search->last_batch)
         return true;
     return add_directory(&id, context);
 }

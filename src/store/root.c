@@ -202,6 +202,27 @@ int root_each_id(const struct root *root, root_visitor *visit, void *context)
     return root_each_name(root, visit_if_id, &(struct id_filter){visit, context});
 }
 
+struct sweep {
+    int root;
+    time_t latest;
+};
+
+static bool remove_if_empty(const struct log_id *id, void *context)
+{
+    const struct sweep *sweep = context;
+    struct stat status;
+
+    if (fstatat(sweep->root, id->hex, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        status.st_mtime <= sweep->latest)
+        unlinkat(sweep->root, id->hex, AT_REMOVEDIR);
+    return true;
+}
+
+int root_remove_empty_directories(const struct root *root, time_t latest)
+{
+    return root_each_id(root, remove_if_empty, &(struct sweep){root->fd, latest});
+}
+
 struct census {
     int root;
     uint64_t count;

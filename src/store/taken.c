@@ -17,16 +17,18 @@ enum {
     RANDOM_DIGITS = LOG_ID_LENGTH - RANDOM_START,
 };
 
-bool taken_parse_name(struct text name, struct log_id *id, uint64_t *batch)
+bool taken_parse_name(struct log_id *id, struct text name)
 {
     struct text rest = name;
 
-    if (name.length != LOG_ID_LENGTH || !text_skip(&rest, TEXT(PREFIX)) ||
-        !text_is_made_of(text_take(&rest, '-'), HEX_DIGITS) || rest.length != RANDOM_DIGITS ||
-        !text_is_made_of(rest, HEX_DIGITS) || !text_copy(name, id->hex, sizeof id->hex))
-        return false;
-    *batch = strtoull(id->hex + strlen(PREFIX), NULL, 16);
-    return true;
+    return name.length == LOG_ID_LENGTH && text_skip(&rest, TEXT(PREFIX)) &&
+           text_is_made_of(text_take(&rest, '-'), HEX_DIGITS) && rest.length == RANDOM_DIGITS &&
+           text_is_made_of(rest, HEX_DIGITS) && text_copy(name, id->hex, sizeof id->hex);
+}
+
+uint64_t taken_batch(const struct log_id *taken)
+{
+    return strtoull(taken->hex + strlen(PREFIX), NULL, 16);
 }
 
 const char *taken_random_name(const struct log_id *taken)

@@ -11,7 +11,9 @@
 
 #include "store/log.h"
 
-MUST_CHECK bool taken_parse_name(struct text name, struct log_id *id, uint64_t *batch);
+MUST_CHECK bool taken_parse_name(struct log_id *id, struct text name);
+
+uint64_t taken_batch(const struct log_id *taken);
 
 /* The random part of the name, which stays the same from batch to batch. */
 const char *taken_random_name(const struct log_id *taken);

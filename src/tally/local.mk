@@ -1,4 +1,5 @@
 libprogram_la_SOURCES += \
+	src/tally/compact.c src/tally/compact.h \
 	src/tally/digest.c src/tally/digest.h \
 	src/tally/format.c src/tally/format.h \
 	src/tally/format_csv.c \
@@ -6,6 +7,9 @@ libprogram_la_SOURCES += \
 	src/tally/format_prometheus.c \
 	src/tally/format_table.c \
 	src/tally/metrics.c src/tally/metrics.h \
+	src/tally/plan.c src/tally/plan.h \
+	src/tally/reclaim.c src/tally/reclaim.h \
 	src/tally/scan.c src/tally/scan.h \
+	src/tally/summarise.c src/tally/summarise.h \
 	src/tally/tally.c src/tally/tally.h \
 	src/tally/visit.c src/tally/visit.h

@@ -1,0 +1,128 @@
+#include <errno.h>
+#include <sysexits.h>
+
+#include "base/diag.h"
+#include "base/progress.h"
+#include "cli/commands.h"
+#include "cli/facts.h"
+#include "cli/quantity.h"
+#include "cli/workspace.h"
+#include "store/ledger_file.h"
+#include "store/ledger_lock.h"
+#include "store/log_list.h"
+#include "tally/compact.h"
+
+enum { OPTION_OVER, OPTION_FORMAT };
+
+struct summary {
+    uint64_t logs[COMPACT_FAILED + 1]; /* by result */
+    uint64_t saved_bytes;
+    int error;
+};
+
+/* On a full disk, borrows the room that is held for the ledger. */
+static struct compact_outcome compact_with_room(const struct workspace *workspace,
+                                                const struct log_id *id, uint64_t over_bytes)
+{
+    const struct root *root = &workspace->root;
+    struct compact_outcome outcome = compact_log(root, id, &workspace->schema, over_bytes);
+    struct ledger_lock lock;
+    struct problem problem;
+
+    if ((outcome.error != ENOSPC && outcome.error != EDQUOT) || !workspace->settings.hosted ||
+        ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, LEDGER_LOCK_PATIENCE_MS, &problem))
+        return outcome;
+    ledger_file_release(root);
+    outcome = compact_log(root, id, &workspace->schema, over_bytes);
+    ledger_file_reserve(root);
+    ledger_lock_release(&lock);
+    return outcome;
+}
+
+static int compact_all(const struct workspace *workspace, uint64_t over_bytes,
+                       struct summary *summary)
+{
+    struct progress progress = {.activity = "Compacting logs"};
+    struct log_list logs = {0};
+    int error = log_list_add_live(&logs, &workspace->root, workspace->settings.hosted);
+
+    for (size_t i = 0; !error && i < logs.length; i++) {
+        progress_show(&progress, i, logs.length);
+        struct compact_outcome outcome = compact_with_room(workspace, &logs.ids[i], over_bytes);
+        summary->logs[outcome.result]++;
+        summary->saved_bytes += outcome.saved_bytes;
+        if (outcome.error)
+            summary->error = outcome.error;
+    }
+    progress_clear(&progress);
+    log_list_free(&logs);
+    return error;
+}
+
+static void print_summary(const struct facts *facts, const struct settings *settings,
+                          const struct summary *summary)
+{
+    facts_begin(facts, settings);
+    facts_number(facts, "compacted_logs", "Logs compacted", summary->logs[COMPACT_SHRUNK]);
+    facts_bytes(facts, "saved_bytes", "Saved", summary->saved_bytes);
+    facts_number(facts, "unshrinkable_logs", "Could not shrink", summary->logs[COMPACT_NO_GAIN]);
+    facts_if_any(facts, "busy_logs", "Left, as they were busy", summary->logs[COMPACT_BUSY]);
+    facts_if_any(facts, "failed_logs", "Left, after an error", summary->logs[COMPACT_FAILED]);
+    facts_end(facts);
+}
+
+static int report_trouble(const struct summary *summary)
+{
+    if (summary->logs[COMPACT_BUSY] > 0)
+        diag_error("%ju of the logs stayed locked or open in another process; run compact again",
+                   (uintmax_t)summary->logs[COMPACT_BUSY]);
+    if (summary->logs[COMPACT_FAILED] == 0)
+        return summary->logs[COMPACT_BUSY] > 0 ? EX_TEMPFAIL : EX_OK;
+    diag_error("cannot compact %ju of the logs: %s%s", (uintmax_t)summary->logs[COMPACT_FAILED],
+               log_error_text(summary->error),
+               summary->error == ENOSPC ? "; free some room, or run usagelog reclaim" : "");
+    return EX_IOERR;
+}
+
+static int compact(struct workspace *workspace, const struct invocation *invocation)
+{
+    const struct settings *settings = &workspace->settings;
+    uint64_t over_bytes = settings->max_log_bytes / 2;
+    struct summary summary = {0};
+    struct facts facts;
+
+    if (!quantity_bytes("--over", invocation->options[OPTION_OVER], &over_bytes) ||
+        !facts_choose_format(&facts, invocation->options[OPTION_FORMAT]))
+        return EX_USAGE;
+    int error = root_refresh(&workspace->root);
+    if (!error)
+        error = compact_all(workspace, over_bytes, &summary);
+    if (error && (error != ENOENT || settings->hosted))
+        return workspace_refuse_root(workspace, error);
+    print_summary(&facts, settings, &summary);
+    return report_trouble(&summary);
+}
+
+static int run(const struct invocation *invocation)
+{
+    return workspace_run(invocation, WORKSPACE_SCHEMA, compact);
+}
+
+const struct command compact_command = {
+    .name = "compact",
+    .summary = "Shrink large logs, and keep their totals",
+    .description = "Replaces the lines of a log with one summary for each day and combination of "
+                   "fields, so that a full log takes batches again. Totals, active days and the "
+                   "log's idle time stay as they were, and so do malformed lines. The order of "
+                   "events is lost. It is safe beside a running pool.",
+    .options =
+        {
+            [OPTION_OVER] = {"over", "BYTES",
+                             "Compact the logs that are larger than this, such as 65536, 64K or "
+                             "5M. The default is half of USAGE_MAX_LOG_BYTES."},
+            [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
+        },
+    .examples = "usagelog compact\n"
+                "usagelog compact --over 0",
+    .run = run,
+};

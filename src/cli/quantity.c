@@ -1,0 +1,60 @@
+#include "cli/quantity.h"
+
+#include "base/diag.h"
+
+/* A list of these ends with a zeroed one. */
+struct unit {
+    const char *suffix;
+    uint64_t factor;
+};
+
+static bool parse(const char *argument, const struct unit *units, uint64_t *value)
+{
+    struct text text = text_trim(text_from(argument));
+    struct text digits = {text.data, strspn(text.data, "0123456789")};
+    struct text suffix = text_trim(text_after(text, digits.length));
+    uint64_t number;
+
+    if (!text_to_number(digits, &number))
+        return false;
+    for (; units->suffix; units++)
+        if (text_equals_any_case(suffix, text_from(units->suffix)) ||
+            (number == 0 && suffix.length == 0))
+            return !__builtin_mul_overflow(number, units->factor, value);
+    return false;
+}
+
+static bool parse_or_refuse(const char *option, const char *argument, const struct unit *units,
+                            const char *expected, uint64_t *value)
+{
+    if (!argument || parse(argument, units, value))
+        return true;
+    diag_error("%s: expected %s", option, expected);
+    return false;
+}
+
+bool quantity_count(const char *option, const char *argument, uint64_t *value)
+{
+    static const struct unit units[] = {{"", 1}, {0}};
+
+    return parse_or_refuse(option, argument, units, "a whole number, 0 or more", value);
+}
+
+bool quantity_seconds(const char *option, const char *argument, uint64_t *value)
+{
+    static const struct unit units[] = {{"s", 1},     {"m", 60},        {"h", 3600},
+                                        {"d", 86400}, {"w", 7 * 86400}, {0}};
+
+    return parse_or_refuse(option, argument, units,
+                           "a whole number and a unit, such as 90s, 30m, 12h, 7d or 2w", value);
+}
+
+bool quantity_bytes(const char *option, const char *argument, uint64_t *value)
+{
+    static const struct unit units[] = {
+        {"", 1},          {"K", 1 << 10}, {"KiB", 1 << 10}, {"M", 1 << 20},
+        {"MiB", 1 << 20}, {"G", 1 << 30}, {"GiB", 1 << 30}, {0}};
+
+    return parse_or_refuse(option, argument, units, "a number of bytes, such as 65536, 64K or 5M",
+                           value);
+}

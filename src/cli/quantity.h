@@ -1,0 +1,13 @@
+/* The numbers that options take. Each leaves `value` alone if `argument` is NULL, and is false
+   after saying what `option` expects. */
+#pragma once
+
+#include "base/text.h"
+
+MUST_CHECK bool quantity_count(const char *option, const char *argument, uint64_t *value);
+
+/* With s, m, h, d or w. */
+MUST_CHECK bool quantity_seconds(const char *option, const char *argument, uint64_t *value);
+
+/* Perhaps with K, M or G, or KiB, MiB or GiB. */
+MUST_CHECK bool quantity_bytes(const char *option, const char *argument, uint64_t *value);

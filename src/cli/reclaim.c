@@ -1,0 +1,149 @@
+#include <sysexits.h>
+#include <unistd.h>
+
+#include "base/diag.h"
+#include "cli/commands.h"
+#include "cli/facts.h"
+#include "cli/quantity.h"
+#include "cli/workspace.h"
+#include "store/archive.h"
+#include "tally/reclaim.h"
+
+enum { OPTION_IDLE, OPTION_KEEP, OPTION_ARCHIVE, OPTION_DRY_RUN, OPTION_FORMAT };
+
+enum { DEFAULT_IDLE_SECONDS = 7 * 24 * 3600 };
+
+static void print_outcome(const struct facts *facts, const struct settings *settings, bool dry_run,
+                          const struct reclaim_outcome *outcome)
+{
+    const uint64_t *taken = outcome->taken_logs;
+
+    facts_begin(facts, settings);
+    facts_flag(facts, "dry_run", dry_run ? "Dry run, nothing changed" : NULL, dry_run);
+    facts_number(facts, "reclaimed_logs", dry_run ? "Logs that would go" : "Logs reclaimed",
+                 outcome->logs);
+    facts_if_any(facts, "idle_logs", "  idle", taken[PLAN_IDLE]);
+    facts_if_any(facts, "one_batch_logs", "  with one batch", taken[PLAN_ONE_BATCH]);
+    facts_if_any(facts, "longest_idle_logs", "  longest idle of the rest",
+                 taken[PLAN_LONGEST_IDLE]);
+    facts_if_any(facts, "resumed_logs", "  left by an earlier run", outcome->resumed_logs);
+    facts_bytes(facts, "bytes", "Their size", outcome->bytes);
+    facts_number(facts, "events", "Their events", outcome->events);
+    facts_if_any(facts, "malformed_lines", "Their malformed lines", outcome->malformed_lines);
+    facts_if_any(facts, "unfinished_lines", "Their unfinished lines", outcome->unfinished_lines);
+    facts_number(facts, "remaining_logs", "Logs remaining", outcome->remaining_logs);
+    facts_if_any(facts, "busy_logs", "Left, as they were busy", outcome->busy_logs);
+    facts_if_any(facts, "failed_logs", "Left, after an error", outcome->failed_logs);
+    facts_end(facts);
+}
+
+static int report_trouble(const struct reclaim_outcome *outcome)
+{
+    if (outcome->cluttered_directories > 0)
+        diag_warning("%ju of the .taken-* directories in the root hold files that are not logs; "
+                     "look at those and remove them",
+                     (uintmax_t)outcome->cluttered_directories);
+    if (outcome->busy_logs > 0)
+        diag_error("%ju of the logs stayed locked by another process; run reclaim again",
+                   (uintmax_t)outcome->busy_logs);
+    if (outcome->failed_logs == 0)
+        return outcome->busy_logs > 0 ? EX_TEMPFAIL : EX_OK;
+    diag_error("cannot reclaim %ju of the logs, which are kept: %s",
+               (uintmax_t)outcome->failed_logs, log_error_text(outcome->error));
+    return EX_IOERR;
+}
+
+static int reclaim_and_report(const struct reclaim_request *request,
+                              const struct settings *settings, const struct facts *facts)
+{
+    struct reclaim_outcome outcome;
+    struct problem problem;
+    enum reclaim_result result = reclaim(request, &outcome, &problem);
+
+    if (result == RECLAIM_FINISHED || outcome.logs > 0)
+        print_outcome(facts, settings, request->dry_run, &outcome);
+    if (result == RECLAIM_FINISHED)
+        return report_trouble(&outcome);
+    diag_error("%s (hosted mode): %s", settings->root, problem.text);
+    if (result == RECLAIM_BAD_LEDGER)
+        return EX_DATAERR;
+    return result == RECLAIM_BUSY ? EX_TEMPFAIL : EX_IOERR;
+}
+
+static int open_places(struct workspace *workspace, const char *archive,
+                       struct reclaim_request *request)
+{
+    struct problem problem;
+
+    if (!workspace->settings.hosted) {
+        diag_error("reclaim is for hosted mode, and this is local mode (root %s); set SERVER_MODE, "
+                   "or use compact",
+                   workspace->settings.root);
+        return EX_CONFIG;
+    }
+    int error = root_refresh(&workspace->root);
+    if (error)
+        return workspace_refuse_root(workspace, error);
+    if (!archive || request->dry_run)
+        return EX_OK;
+    request->archive = archive_open(archive, &workspace->root, &problem);
+    if (request->archive < 0)
+        diag_error("%s", problem.text);
+    return request->archive < 0 ? EX_CANTCREAT : EX_OK;
+}
+
+static int reclaim_root(struct workspace *workspace, const struct invocation *invocation)
+{
+    const char *const *options = invocation->options;
+    struct facts facts;
+    struct reclaim_request request = {
+        .root = &workspace->root,
+        .schema = &workspace->schema,
+        .rules = {.now = time(NULL), .idle_seconds = DEFAULT_IDLE_SECONDS, .keep = UINT64_MAX},
+        .archive = -1,
+        .dry_run = options[OPTION_DRY_RUN] != NULL,
+        .progress = &(struct progress){.activity = "Reclaiming logs"},
+    };
+
+    if (!quantity_seconds("--idle", options[OPTION_IDLE], &request.rules.idle_seconds) ||
+        !quantity_count("--keep", options[OPTION_KEEP], &request.rules.keep) ||
+        !facts_choose_format(&facts, options[OPTION_FORMAT]))
+        return EX_USAGE;
+    int status = open_places(workspace, options[OPTION_ARCHIVE], &request);
+    if (status == EX_OK)
+        status = reclaim_and_report(&request, &workspace->settings, &facts);
+    if (request.archive >= 0)
+        close(request.archive);
+    return status;
+}
+
+static int run(const struct invocation *invocation)
+{
+    return workspace_run(invocation, WORKSPACE_SCHEMA, reclaim_root);
+}
+
+const struct command reclaim_command = {
+    .name = "reclaim",
+    .summary = "Free quota, and keep the counts of the logs that go",
+    .description = "Adds logs to the ledger in the root and deletes them. No count is lost or "
+                   "doubled, even if it is killed or runs twice at once, and it is safe beside a "
+                   "running pool. Hosted mode only.",
+    .options =
+        {
+            [OPTION_IDLE] = {"idle", "DURATION",
+                             "Take the logs that have not been written for this long, such as 30m, "
+                             "12h or 7d. The default is 7d, and 0s takes them all."},
+            [OPTION_KEEP] = {"keep", "N",
+                             "Then take more, until at most N remain: first logs with one batch "
+                             "that have been idle for a minute, then the longest idle."},
+            [OPTION_ARCHIVE] = {"archive", "DIR",
+                                "Also keep each log in DIR, under a random name and with mode "
+                                "0600. DIR must be outside the root."},
+            [OPTION_DRY_RUN] = {"dry-run", NULL, "Show what would go, and change nothing."},
+            [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
+        },
+    .examples = "usagelog reclaim --idle 7d --keep 700 --dry-run\n"
+                "usagelog reclaim --idle 7d --keep 700\n"
+                "usagelog reclaim --idle 0s --archive /srv/usage-archive",
+    .run = run,
+};

@@ -1,0 +1,89 @@
+#include "store/archive.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "store/taken.h"
+
+static bool is_within(const char *path, const struct root *root)
+{
+    char inner[PATH_MAX];
+    char outer[PATH_MAX];
+
+    if (!realpath(path, inner) || !realpath(root->path, outer))
+        return false;
+    struct text rest = text_from(inner);
+    return text_skip(&rest, text_from(outer)) && (rest.length == 0 || rest.data[0] == '/');
+}
+
+int archive_open(const char *path, const struct root *root, struct problem *problem)
+{
+    bool is_new = access(path, F_OK) != 0;
+    int error = is_new ? file_make_directories(path, 0700) : 0;
+
+    if (is_within(path, root)) {
+        if (is_new)
+            rmdir(path);
+        problem_set(problem, "the archive must be outside the root, which keeps no reclaimed line");
+        return -1;
+    }
+    int fd = error || access(path, W_OK) != 0 ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        problem_set(problem, "cannot use %s as the archive: %s", path,
+                    strerror(error ? error : errno));
+    return fd;
+}
+
+static int fill_copy(int fd, const struct log *log)
+{
+    int error = file_copy_range(log->fd, 0, log->status.st_size, fd);
+
+    return error || (fchmod(fd, 0600) == 0 && fsync(fd) == 0) ? error : errno;
+}
+
+static int copy_log(int archive, const char *name, const struct log *log)
+{
+    char partial[NAME_MAX];
+
+    snprintf(partial, sizeof partial, ".%s.part", taken_random_name(&log->id));
+    unlinkat(archive, partial, 0);
+    int fd = openat(archive, partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return errno;
+    int error = fill_copy(fd, log);
+    close(fd);
+    if (!error && renameat(archive, partial, archive, name) != 0)
+        error = errno;
+    if (error)
+        unlinkat(archive, partial, 0);
+    return error;
+}
+
+/* On the root's own volume a second name needs no room. */
+static bool link_log(int archive, const char *name, const struct log *log)
+{
+    if ((log->status.st_mode & 0777) != 0600)
+        return false;
+    if (linkat(log->root->fd, log->path, archive, name, 0) != 0 && errno != EEXIST)
+        return false;
+    return file_has_name(log->fd, archive, name) && fsync(log->fd) == 0;
+}
+
+int archive_add(int archive, const struct root *root, const struct log_id *taken)
+{
+    char name[NAME_MAX];
+    struct log log;
+
+    snprintf(name, sizeof name, "%s.log", taken_random_name(taken));
+    log_init(&log, root, taken);
+    if (log_open(&log, LOG_READ) != LOG_OK)
+        return log.error ? log.error : ENOENT;
+    int error = link_log(archive, name, &log) ? 0 : copy_log(archive, name, &log);
+    log_close(&log);
+    return error ? error : file_sync_directory(archive);
+}

@@ -1,0 +1,148 @@
+#include "tally/plan.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "events/entry.h"
+#include "events/reader.h"
+#include "store/log_list.h"
+
+enum {
+    ONE_BATCH_IDLE_SECONDS = 60,
+    BATCH_MAX_LINES = 50,
+    BATCH_MAX_BYTES = 32 * 1024, /* twice the largest request, so a larger log need not be read */
+};
+
+static bool has_been_idle(const struct plan *plan, struct timespec written, uint64_t seconds)
+{
+    time_t now = plan->rules.now;
+
+    return seconds == 0 || (written.tv_sec <= now && (uint64_t)(now - written.tv_sec) >= seconds);
+}
+
+/* The lines of a batch share their time. An empty log passes too. */
+static bool holds_one_batch(struct reader *reader)
+{
+    char first_time[SCHEMA_MAX_VALUE_BYTES + 1];
+    size_t lines = 0;
+
+    for (struct text line; reader_next(reader, &line);) {
+        struct entry entry;
+        if (entry_parse(&entry, line) != ENTRY_WELL_FORMED)
+            continue;
+        if (lines++ == 0 && !text_copy(entry.time, first_time, sizeof first_time))
+            return false;
+        if (entry.is_summary || lines > BATCH_MAX_LINES ||
+            !text_equals(entry.time, text_from(first_time)))
+            return false;
+    }
+    return !reader->error;
+}
+
+/* `reader` is NULL if there are too few logs for the order among those in use to matter. */
+static enum plan_reason reason_for(const struct plan *plan, const struct log *log,
+                                   struct reader *reader)
+{
+    if (has_been_idle(plan, log->status.st_mtim, plan->rules.idle_seconds))
+        return PLAN_IDLE;
+    if (!reader || log->status.st_size > BATCH_MAX_BYTES ||
+        !has_been_idle(plan, log->status.st_mtim, ONE_BATCH_IDLE_SECONDS))
+        return PLAN_LONGEST_IDLE;
+    reader_start(reader, log->fd, log->status.st_size);
+    return holds_one_batch(reader) ? PLAN_ONE_BATCH : PLAN_LONGEST_IDLE;
+}
+
+static void consider(struct plan *plan, struct log *log, struct reader *reader)
+{
+    enum log_result result = log_open(log, LOG_READ);
+
+    plan->remaining_logs += result != LOG_MISSING;
+    if (result == LOG_OK) {
+        plan->candidates[plan->length++] =
+            (struct plan_candidate){log->id, reason_for(plan, log, reader), log->status.st_mtim};
+    } else if (result == LOG_FAILED) {
+        plan->unreadable_logs++;
+        plan->error = log->error;
+    }
+    log_close(log);
+}
+
+static int compare_candidates(const void *first, const void *second)
+{
+    const struct plan_candidate *a = first;
+    const struct plan_candidate *b = second;
+
+    if (a->reason != b->reason)
+        return a->reason < b->reason ? -1 : 1;
+    if (a->written.tv_sec != b->written.tv_sec)
+        return a->written.tv_sec < b->written.tv_sec ? -1 : 1;
+    if (a->written.tv_nsec != b->written.tv_nsec)
+        return a->written.tv_nsec < b->written.tv_nsec ? -1 : 1;
+    return strcmp(a->id.hex, b->id.hex);
+}
+
+static int consider_all(struct plan *plan, const struct root *root, const struct log_list *logs)
+{
+    struct reader reader;
+
+    plan->candidates = calloc(logs->length + 1, sizeof *plan->candidates);
+    if (!plan->candidates)
+        return ENOMEM;
+    for (size_t i = 0; i < logs->length; i++) {
+        struct log log;
+        log_init(&log, root, &logs->ids[i]);
+        consider(plan, &log, logs->length > plan->rules.keep ? &reader : NULL);
+    }
+    qsort(plan->candidates, plan->length, sizeof *plan->candidates, compare_candidates);
+    return 0;
+}
+
+int plan_make(struct plan *plan, const struct root *root, struct plan_rules rules)
+{
+    struct log_list logs = {0};
+    int error = log_list_add_live(&logs, root, true);
+
+    *plan = (struct plan){.rules = rules};
+    if (!error)
+        error = consider_all(plan, root, &logs);
+    log_list_free(&logs);
+    return error;
+}
+
+bool plan_has_next(const struct plan *plan)
+{
+    return plan->next < plan->length && (plan->candidates[plan->next].reason == PLAN_IDLE ||
+                                         plan->remaining_logs > plan->rules.keep);
+}
+
+const struct plan_candidate *plan_take_next(struct plan *plan)
+{
+    return &plan->candidates[plan->next++];
+}
+
+bool plan_still_wants(const struct plan *plan, const struct plan_candidate *candidate,
+                      const struct log *log)
+{
+    struct timespec written = log->status.st_mtim;
+    bool unchanged = written.tv_sec == candidate->written.tv_sec &&
+                     written.tv_nsec == candidate->written.tv_nsec;
+    bool others_can_go = plan->remaining_logs <= plan->rules.keep ||
+                         plan->remaining_logs - plan->rules.keep <= plan->length - plan->next;
+
+    return unchanged || has_been_idle(plan, written, plan->rules.idle_seconds) || !others_can_go;
+}
+
+size_t plan_expected_length(const struct plan *plan)
+{
+    struct plan rest = *plan;
+
+    for (; plan_has_next(&rest); rest.remaining_logs--)
+        plan_take_next(&rest);
+    return rest.next;
+}
+
+void plan_free(struct plan *plan)
+{
+    free(plan->candidates);
+    plan->candidates = NULL;
+}

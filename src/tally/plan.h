@@ -1,0 +1,52 @@
+/* Which logs a reclaim takes, and in what order. Planning changes nothing. */
+#pragma once
+
+#include <time.h>
+
+#include "store/log.h"
+
+struct plan_rules {
+    time_t now;
+    uint64_t idle_seconds; /* 0 takes every log */
+    uint64_t keep;         /* UINT64_MAX for no limit */
+};
+
+/* In the order in which they are taken. */
+enum plan_reason {
+    PLAN_IDLE,
+    PLAN_ONE_BATCH, /* and idle for a minute: most likely a client that kept no cookie */
+    PLAN_LONGEST_IDLE,
+    PLAN_REASONS,
+};
+
+struct plan_candidate {
+    struct log_id id;
+    enum plan_reason reason;
+    struct timespec written;
+};
+
+struct plan {
+    struct plan_rules rules;
+    struct plan_candidate *candidates; /* every log that could be opened */
+    size_t length;
+    size_t next;
+    uint64_t remaining_logs; /* the caller counts it down for each that goes */
+    uint64_t unreadable_logs;
+    int error; /* why one of those was */
+};
+
+/* Returns 0 or an errno value. The plan is to be freed either way. */
+MUST_CHECK int plan_make(struct plan *plan, const struct root *root, struct plan_rules rules);
+
+/* Whether a candidate is still due. One that could not be taken makes a later one due. */
+bool plan_has_next(const struct plan *plan);
+const struct plan_candidate *plan_take_next(struct plan *plan);
+
+/* False if the log, as it is under its lock, has been written since and need no longer go. */
+bool plan_still_wants(const struct plan *plan, const struct plan_candidate *candidate,
+                      const struct log *log);
+
+/* How many candidates will have been tried in the end, if all that are still due can be taken. */
+size_t plan_expected_length(const struct plan *plan);
+
+void plan_free(struct plan *plan);

@@ -1,0 +1,303 @@
+#include "tally/reclaim.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "events/entry.h"
+#include "store/archive.h"
+#include "store/ledger_file.h"
+#include "store/ledger_lock.h"
+#include "store/log_list.h"
+#include "store/taken.h"
+#include "tally/digest.h"
+
+/* Readers wait for a batch, so it ends at whichever of these comes first. */
+enum {
+    BATCH_MAX_LOGS = 512,
+    BATCH_MAX_BYTES = 128 * 1024 * 1024,
+    BATCH_MAX_TAKING_MS = 1000,
+};
+
+/* A writer makes a log's directory a moment before the file. After this long it will not. */
+enum { EMPTY_DIRECTORY_SECONDS = 60 };
+
+struct run {
+    const struct reclaim_request *request;
+    const struct root *root;
+    struct reclaim_outcome *outcome;
+    struct problem *problem;
+    struct plan plan;
+    struct digest *digest;
+    struct ledger ledger;
+    size_t unknown_room;
+    uint64_t bytes; /* of the logs that have been added to `ledger` since it was loaded */
+    /* Taken logs that the last batch could not read or delete. Every batch tries them again. */
+    uint64_t stuck_logs;
+};
+
+/* What a ledger holds, by today's schema. */
+struct holdings {
+    uint64_t logs, events, malformed_lines, unfinished_lines;
+    size_t unknown_combinations;
+};
+
+static struct holdings survey(const struct ledger *ledger, const struct schema *schema)
+{
+    struct holdings holdings = {.logs = ledger->logs,
+                                .malformed_lines = ledger->malformed_lines,
+                                .unfinished_lines = ledger->unfinished_lines};
+
+    for (size_t i = 0; i < ledger->totals.length; i++) {
+        const struct counter *total = &ledger->totals.entries[i];
+        struct event event;
+        if (entry_resolve(total->key, schema, &event)) {
+            count_up(&holdings.events, total->count);
+        } else {
+            count_up(&holdings.malformed_lines, total->carriers);
+            holdings.unknown_combinations++;
+        }
+    }
+    return holdings;
+}
+
+static void note_gains(struct run *run, const struct holdings *before)
+{
+    struct holdings after = survey(&run->ledger, run->request->schema);
+
+    run->outcome->bytes += run->bytes;
+    run->outcome->logs += after.logs - before->logs;
+    run->outcome->events += after.events - before->events;
+    run->outcome->malformed_lines += after.malformed_lines - before->malformed_lines;
+    run->outcome->unfinished_lines += after.unfinished_lines - before->unfinished_lines;
+}
+
+/* True if there is no error; otherwise it sets the problem. */
+static bool succeeded(const struct run *run, const char *action, int error)
+{
+    return !error || FAIL(run->problem, "cannot %s: %s; no count is lost", action, strerror(error));
+}
+
+static void note_failure(struct run *run, uint64_t *logs, int error)
+{
+    ++*logs;
+    run->outcome->error = error;
+}
+
+/* Reads a log into the ledger in memory. False only if that has become unusable. */
+static bool add_log(struct run *run, const struct log_id *id, enum log_result *result)
+{
+    struct log log;
+
+    log_init(&log, run->root, id);
+    *result = digest_read_log(run->digest, &log);
+    if (*result == LOG_FAILED)
+        note_failure(run, &run->stuck_logs, log.error);
+    if (*result != LOG_OK)
+        return true;
+    run->bytes += (uint64_t)log.status.st_size;
+    return digest_add_to(run->digest, &run->ledger, &run->unknown_room) ||
+           succeeded(run, "add a log to the ledger", ENOMEM);
+}
+
+static void count_taken(struct run *run, const struct plan_candidate *candidate)
+{
+    run->outcome->taken_logs[candidate->reason]++;
+    run->plan.remaining_logs--;
+}
+
+/* Returns the size of the log if it took it. */
+static off_t take_log(struct run *run, const struct plan_candidate *candidate)
+{
+    struct log log;
+
+    log_init(&log, run->root, &candidate->id);
+    enum log_result result = log_acquire(&log, LOG_WRITE, LOG_LOCK_PATIENCE_MS);
+    bool wanted = result == LOG_OK && plan_still_wants(&run->plan, candidate, &log);
+    int error = wanted ? taken_take(&log, run->ledger.batch + 1) : log.error;
+    log_close(&log);
+
+    run->plan.remaining_logs -= result == LOG_MISSING;
+    run->outcome->busy_logs += result == LOG_BUSY;
+    if (error)
+        note_failure(run, &run->outcome->failed_logs, error);
+    if (error || !wanted)
+        return 0;
+    count_taken(run, candidate);
+    return log.status.st_size;
+}
+
+static void take_logs(struct run *run)
+{
+    int64_t deadline_ms = clock_now_ms() + BATCH_MAX_TAKING_MS;
+    size_t expected = plan_expected_length(&run->plan);
+    off_t bytes = 0;
+
+    for (size_t logs = 0; plan_has_next(&run->plan) && logs < BATCH_MAX_LOGS &&
+                          bytes < BATCH_MAX_BYTES && clock_now_ms() < deadline_ms;
+         logs++) {
+        progress_show(run->request->progress, run->plan.next, expected);
+        bytes += take_log(run, plan_take_next(&run->plan));
+    }
+}
+
+/* A log that cannot be read is put off to the batch after, so that this one does not cover it. */
+static bool fold_log(struct run *run, const struct log_id *taken)
+{
+    enum log_result result;
+
+    if (!add_log(run, taken, &result))
+        return false;
+    if (result == LOG_FAILED)
+        return succeeded(run, "set a log aside",
+                         taken_move(run->root, taken, run->ledger.batch + 1));
+    return result != LOG_OK || run->request->archive < 0 ||
+           succeeded(run, "archive a log", archive_add(run->request->archive, run->root, taken));
+}
+
+static bool commit(struct run *run, const struct log_list *taken)
+{
+    for (size_t i = 0; i < taken->length; i++)
+        run->ledger.batch = MAX(run->ledger.batch, taken_batch(&taken->ids[i]));
+    for (size_t i = 0; i < taken->length; i++)
+        if (!fold_log(run, &taken->ids[i]))
+            return false;
+    return succeeded(run, "sync the root", file_sync_directory(run->root->fd)) &&
+           succeeded(run, "write the ledger", ledger_file_save(run->root, &run->ledger));
+}
+
+static bool fold_taken(struct run *run)
+{
+    struct log_list taken = {0};
+    int error = log_list_add_taken(&taken, run->root, run->ledger.batch + 1, UINT64_MAX);
+    bool folded =
+        succeeded(run, "list the root", error) && (taken.length == 0 || commit(run, &taken));
+
+    log_list_free(&taken);
+    return folded;
+}
+
+/* Deletes the taken logs that the ledger includes, and uses their room for the next ledger. */
+static bool delete_folded(struct run *run)
+{
+    struct log_list folded = {0};
+    int error = log_list_add_taken(&folded, run->root, 0, run->ledger.batch);
+
+    /* A run that was killed may have renamed its ledger into place, and not synced that. */
+    if (!error && folded.length > 0)
+        error = file_sync_directory(run->root->fd);
+    run->outcome->cluttered_directories = 0;
+    for (size_t i = 0; !error && i < folded.length; i++) {
+        int refusal = taken_delete(run->root, &folded.ids[i]);
+        if (refusal == ENOTEMPTY)
+            run->outcome->cluttered_directories++;
+        else if (refusal)
+            note_failure(run, &run->stuck_logs, refusal);
+    }
+    log_list_free(&folded);
+    ledger_file_reserve(run->root);
+    return succeeded(run, "delete reclaimed logs", error);
+}
+
+static bool reclaim_batch(struct run *run, const struct holdings *before)
+{
+    if (!delete_folded(run))
+        return false;
+    run->stuck_logs = 0;
+    take_logs(run);
+    if (!fold_taken(run))
+        return false;
+    note_gains(run, before);
+    return delete_folded(run);
+}
+
+/* Reads what would be folded, all in one go, and saves nothing. */
+static bool rehearse(struct run *run, const struct holdings *before)
+{
+    struct log_list taken = {0};
+    size_t expected = plan_expected_length(&run->plan);
+    enum log_result result;
+    bool usable =
+        succeeded(run, "list the root",
+                  log_list_add_taken(&taken, run->root, run->ledger.batch + 1, UINT64_MAX));
+
+    for (size_t i = 0; usable && i < taken.length; i++)
+        usable = add_log(run, &taken.ids[i], &result);
+    log_list_free(&taken);
+    while (usable && plan_has_next(&run->plan)) {
+        progress_show(run->request->progress, run->plan.next, expected);
+        const struct plan_candidate *candidate = plan_take_next(&run->plan);
+        usable = add_log(run, &candidate->id, &result);
+        run->plan.remaining_logs -= result == LOG_MISSING;
+        if (result == LOG_OK)
+            count_taken(run, candidate);
+    }
+    note_gains(run, before);
+    return usable;
+}
+
+static enum reclaim_result run_locked(struct run *run)
+{
+    if (!ledger_file_load(run->root, &run->ledger, run->problem))
+        return RECLAIM_BAD_LEDGER;
+    struct holdings before = survey(&run->ledger, run->request->schema);
+    run->unknown_room = LEDGER_MAX_UNKNOWN - MIN(before.unknown_combinations, LEDGER_MAX_UNKNOWN);
+    run->bytes = 0;
+    bool done = run->request->dry_run ? rehearse(run, &before) : reclaim_batch(run, &before);
+    return done ? RECLAIM_FINISHED : RECLAIM_FAILED;
+}
+
+static enum reclaim_result lock_and_run(struct run *run)
+{
+    struct ledger_lock lock;
+    enum ledger_lock_kind kind = run->request->dry_run ? LEDGER_LOCK_SHARED : LEDGER_LOCK_EXCLUSIVE;
+    int error = ledger_lock_acquire(&lock, run->root, kind, LEDGER_LOCK_PATIENCE_MS, run->problem);
+
+    if (error)
+        return error == EWOULDBLOCK ? RECLAIM_BUSY : RECLAIM_FAILED;
+    enum reclaim_result result = run_locked(run);
+    ledger_free(&run->ledger);
+    ledger_lock_release(&lock);
+    return result;
+}
+
+static void complete_outcome(const struct run *run)
+{
+    struct reclaim_outcome *outcome = run->outcome;
+    uint64_t taken = 0;
+
+    for (size_t reason = 0; reason < PLAN_REASONS; reason++)
+        taken += outcome->taken_logs[reason];
+    outcome->resumed_logs = outcome->logs - MIN(outcome->logs, taken);
+    outcome->remaining_logs = run->plan.remaining_logs;
+    outcome->failed_logs += run->plan.unreadable_logs + run->stuck_logs;
+    if (!outcome->error)
+        outcome->error = run->plan.error;
+}
+
+enum reclaim_result reclaim(const struct reclaim_request *request, struct reclaim_outcome *outcome,
+                            struct problem *problem)
+{
+    struct run run = {
+        .request = request, .root = request->root, .outcome = outcome, .problem = problem};
+    enum reclaim_result result = RECLAIM_FAILED;
+
+    *outcome = (struct reclaim_outcome){0};
+    run.digest = digest_create(request->schema);
+    if (succeeded(&run, "list the root",
+                  run.digest ? plan_make(&run.plan, run.root, request->rules) : ENOMEM)) {
+        do
+            result = lock_and_run(&run);
+        while (result == RECLAIM_FINISHED && plan_has_next(&run.plan));
+    }
+    if (result == RECLAIM_FINISHED && !request->dry_run)
+        root_remove_empty_directories(
+            run.root,
+            request->rules.now - (time_t)MIN(request->rules.idle_seconds, EMPTY_DIRECTORY_SECONDS));
+    progress_clear(request->progress);
+    complete_outcome(&run);
+    plan_free(&run.plan);
+    digest_free(run.digest);
+    return result;
+}

@@ -1,0 +1,48 @@
+/*
+ * Folds logs into the ledger and deletes them, each exactly once. It works in short batches, each
+ * under the exclusive ledger lock, and each of them also finishes what an earlier one left:
+ *
+ *   1. Take the logs (store/taken.h), holding a log's own lock for just that rename.
+ *   2. Read them, and archive them if asked to.
+ *   3. Sync the renames, then save the ledger with the batch's number. This is the commit.
+ *   4. Delete them.
+ */
+#pragma once
+
+#include "base/problem.h"
+#include "base/progress.h"
+#include "events/schema.h"
+#include "tally/plan.h"
+
+struct reclaim_request {
+    const struct root *root;
+    const struct schema *schema;
+    struct plan_rules rules;
+    int archive; /* from archive_open, or -1 */
+    bool dry_run;
+    struct progress *progress; /* may be NULL */
+};
+
+struct reclaim_outcome {
+    uint64_t taken_logs[PLAN_REASONS];
+    uint64_t resumed_logs; /* taken by an earlier run, which did not finish */
+    /* What went into the ledger. */
+    uint64_t logs, bytes, events, malformed_lines, unfinished_lines;
+
+    uint64_t remaining_logs;
+    uint64_t busy_logs;
+    uint64_t failed_logs;           /* they could not be read, taken or deleted */
+    int error;                      /* why one of those failed, for log_error_text */
+    uint64_t cluttered_directories; /* of reclaimed logs, kept for the other files in them */
+};
+
+enum reclaim_result {
+    RECLAIM_FINISHED, /* though perhaps with logs that were busy or failed */
+    RECLAIM_BAD_LEDGER,
+    RECLAIM_BUSY,
+    RECLAIM_FAILED,
+};
+
+/* No count is lost whatever the result. All but RECLAIM_FINISHED come with a problem. */
+MUST_CHECK enum reclaim_result reclaim(const struct reclaim_request *request,
+                                       struct reclaim_outcome *outcome, struct problem *problem);
