@@ -83,6 +83,7 @@ enum log_result log_open(struct log *log, enum log_access access)
     int flags = access == LOG_READ ? O_RDONLY : O_RDWR | O_APPEND | O_NOATIME;
 
     log_close(log);
+    log->own_end = 0;
     log->fd = open_past_lease(log, flags);
     if (log->fd < 0 && errno == ENOENT && access == LOG_CREATE) {
         int error = make_file(log);
@@ -167,7 +168,7 @@ enum log_result log_append(struct log *log, struct text lines, uint64_t cap_byte
     char last = '\n';
     char line_end = '\n';
 
-    if (size > 0 && pread(log->fd, &last, 1, size - 1) < 0)
+    if (size > 0 && size != log->own_end && pread(log->fd, &last, 1, size - 1) < 0)
         return fail(log, errno);
     struct iovec parts[] = {{&line_end, last != '\n'}, {(char *)lines.data, lines.length}};
     size_t length = parts[0].iov_len + parts[1].iov_len;
@@ -175,12 +176,14 @@ enum log_result log_append(struct log *log, struct text lines, uint64_t cap_byte
         return LOG_FULL;
 
     /* One write, so that the batch stays whole beside writers that take no lock. */
-    ssize_t written = writev(log->fd, parts, COUNT_OF(parts));
+    ssize_t written = last == '\n' ? write(log->fd, lines.data, lines.length)
+                                   : writev(log->fd, parts, COUNT_OF(parts));
     if (written < 0)
         return fail(log, errno);
     if ((size_t)written < length)
         return undo_append(log, written);
     log->status.st_size += written;
+    log->own_end = log->status.st_size;
     return LOG_OK;
 }
 

@@ -38,6 +38,7 @@ struct log {
     int fd;
     int error;
     struct stat status; /* as of the last open or lock, with our own appends in its size */
+    off_t own_end;      /* where our last append to the open file ended, or 0 */
 };
 
 void log_init(struct log *log, const struct root *root, const struct log_id *id);

@@ -16,7 +16,6 @@
 
 #include "base/file.h"
 
-#define MARKER_NAME "disabled"
 #define OPEN_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 static mode_t mode_for(int flags)
@@ -147,14 +146,14 @@ bool root_is_disabled(const struct root *root)
 {
     struct stat status;
 
-    return root->fd >= 0 && fstatat(root->fd, MARKER_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    return root->fd >= 0 && fstatat(root->fd, ROOT_MARKER_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 int root_set_disabled(const struct root *root, bool disabled)
 {
     if (!disabled)
-        return unlinkat(root->fd, MARKER_NAME, 0) == 0 || errno == ENOENT ? 0 : errno;
-    int fd = root_open(root, MARKER_NAME, O_WRONLY | O_CREAT | O_EXCL);
+        return unlinkat(root->fd, ROOT_MARKER_NAME, 0) == 0 || errno == ENOENT ? 0 : errno;
+    int fd = root_open(root, ROOT_MARKER_NAME, O_WRONLY | O_CREAT | O_EXCL);
     if (fd < 0)
         return errno == EEXIST ? 0 : errno;
     int error = root_adopt(root, fd);

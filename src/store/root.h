@@ -6,6 +6,7 @@
 #include "store/log_id.h"
 
 #define ROOT_LOG_NAME "events.log"
+#define ROOT_MARKER_NAME "disabled"
 #define ROOT_DRAFT_NAME ".events.draft" /* beside a log, while that is being rewritten */
 
 struct root {

@@ -1,0 +1,116 @@
+#include "store/local_log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+static bool join(char *path, const char *directory, const char *name)
+{
+    return snprintf(path, PATH_MAX, "%s%s%s", directory, directory[0] ? "/" : "", name) < PATH_MAX;
+}
+
+int local_log_init(struct local_log *local, const char *root, uint64_t cap_bytes, bool sync)
+{
+    char current[PATH_MAX] = "";
+
+    local->cap_bytes = cap_bytes;
+    local->sync = sync;
+    root_init(&local->root, local->root_path);
+    log_init(&local->log, &local->root, &(struct log_id){0});
+    if (root[0] != '/' && !getcwd(current, sizeof current))
+        return errno;
+    bool fits = join(local->root_path, current, root) &&
+                join(local->log_path, local->root_path, ROOT_LOG_NAME) &&
+                join(local->marker_path, local->root_path, ROOT_MARKER_NAME);
+    return fits ? 0 : ENAMETOOLONG;
+}
+
+bool local_log_is_disabled(const struct local_log *local)
+{
+    struct stat status;
+
+    return lstat(local->marker_path, &status) == 0;
+}
+
+/*
+ * Whether `path` is the file that was opened; errno is 0 if it is another. Not stat: once a file's
+ * times have been read, Linux 6.13 and later make the next write to it twice as slow.
+ */
+static bool is_same_file(const struct log *log, int directory, const char *path, off_t *size)
+{
+    struct statx found;
+
+    if (statx(directory, path, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_SIZE,
+              &found) != 0)
+        return false;
+    errno = 0;
+    *size = (off_t)found.stx_size;
+    return found.stx_ino == log->status.st_ino &&
+           makedev(found.stx_dev_major, found.stx_dev_minor) == log->status.st_dev;
+}
+
+/* Forgets a descriptor that is no longer ours, so that it is neither written to nor closed. */
+static bool is_still_open(struct log *log)
+{
+    off_t size;
+
+    if (log->fd >= 0 && !is_same_file(log, log->fd, "", &size) && (errno == 0 || errno == EBADF))
+        log->fd = -1;
+    return log->fd >= 0;
+}
+
+/* Looks the log up by its whole path, so that a replaced root is noticed in the same step. */
+static bool lock_again(struct local_log *local)
+{
+    struct log *log = &local->log;
+
+    if (!is_still_open(log) || flock(log->fd, LOCK_EX | LOCK_NB) != 0)
+        return false;
+    if (is_same_file(log, AT_FDCWD, local->log_path, &log->status.st_size))
+        return true;
+    log_unlock(log);
+    return false;
+}
+
+static enum log_result append_and_unlock(struct local_log *local, struct text lines, bool is_new)
+{
+    enum log_result result = log_append(&local->log, lines, local->cap_bytes);
+
+    log_unlock(&local->log);
+    return result == LOG_OK && local->sync ? log_sync(&local->log, is_new) : result;
+}
+
+static enum log_result open_and_append(struct local_log *local, struct text lines,
+                                       int64_t deadline_ms)
+{
+    struct log *log = &local->log;
+
+    log->error = root_create(&local->root);
+    enum log_result result =
+        log->error ? LOG_FAILED : log_acquire(log, LOG_CREATE, deadline_ms - clock_now_ms());
+    if (result == LOG_OK)
+        result = append_and_unlock(local, lines, log->status.st_size == 0);
+    root_close(&local->root);
+    if (log->fd <= STDERR_FILENO) /* or what the process prints would go into the log */
+        log_close(log);
+    return result;
+}
+
+enum log_result local_log_append(struct local_log *local, struct text lines, int64_t deadline_ms)
+{
+    if (lock_again(local))
+        return append_and_unlock(local, lines, false);
+    log_close(&local->log);
+    return open_and_append(local, lines, deadline_ms);
+}
+
+void local_log_close(struct local_log *local)
+{
+    if (is_still_open(&local->log))
+        log_close(&local->log);
+}
