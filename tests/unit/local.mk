@@ -7,4 +7,5 @@ AM_CPPFLAGS += -I$(srcdir)/tests
 LDADD = libsupport.la
 
 include tests/unit/base/local.mk
+include tests/unit/events/local.mk
 include tests/unit/report/local.mk

@@ -1,0 +1,1 @@
+check_PROGRAMS += tests/unit/events/schema_file_test
