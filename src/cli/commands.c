@@ -6,6 +6,8 @@ const struct command *const commands[] = {
     &reclaim_command,
     &compact_command,
     &report_command,
+    &record_command,
+    &schema_command,
     &disable_command,
     &enable_command,
     &keygen_command,

@@ -11,6 +11,8 @@ extern const struct command disable_command;
 extern const struct command enable_command;
 extern const struct command keygen_command;
 extern const struct command report_command;
+extern const struct command record_command;
+extern const struct command schema_command;
 
 /* In the order of --help, and ended by NULL. */
 extern const struct command *const commands[];

@@ -21,3 +21,5 @@ libprogram_la_SOURCES += src/cli/devices.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/marker.c
 libprogram_la_SOURCES += src/cli/report.c
+libprogram_la_SOURCES += src/cli/record.c
+libprogram_la_SOURCES += src/cli/schema.c

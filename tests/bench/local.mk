@@ -12,3 +12,9 @@ bench:
 
 clean-local:
 	rm -rf '$(BENCH_DESTDIR)'
+
+BENCHMARKS += bench-emit
+.PHONY: bench-emit
+bench-emit:
+	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/emit.py
+EXTRA_DIST += tests/bench/emit.c tests/bench/emit.py

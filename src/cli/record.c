@@ -1,0 +1,169 @@
+/* The command record, which appends one event to the local log. */
+#include <errno.h>
+#include <stdio.h>
+#include <sysexits.h>
+
+#include "base/clock.h"
+#include "base/diag.h"
+#include "cli/commands.h"
+#include "cli/workspace.h"
+#include "events/line.h"
+#include "store/local_log.h"
+
+/* What may stand in a word's place. A diagnostic has room for about this much. */
+struct choices {
+    char text[512];
+};
+
+static void add_choice(struct choices *choices, const char *choice)
+{
+    size_t length = strlen(choices->text);
+
+    snprintf(choices->text + length, sizeof choices->text - length, "%s%s", length > 0 ? ", " : "",
+             choice);
+}
+
+static struct choices list_events(const struct schema *schema)
+{
+    struct choices choices = {0};
+
+    for (size_t i = 0; i < schema->event_count; i++)
+        add_choice(&choices, schema->events[i].name.data);
+    return choices;
+}
+
+static struct choices list_fields(const struct schema_event *type)
+{
+    struct choices choices = {0};
+
+    for (size_t i = 0; i < type->field_count; i++)
+        add_choice(&choices, type->fields[i].name.data);
+    return choices;
+}
+
+static struct choices list_values(const struct schema_field *field)
+{
+    struct choices choices = {0};
+
+    for (size_t i = 0; i < field->value_count; i++)
+        if (!field->values[i].retired)
+            add_choice(&choices, field->values[i].name.data);
+    if (field->shape != SHAPE_NONE) {
+        add_choice(&choices, field->shape == SHAPE_RELEASE ? "a number such as 0.108.1"
+                                                           : "a number such as 3.10");
+        add_choice(&choices, SCHEMA_UNKNOWN_VALUE);
+    }
+    return choices;
+}
+
+static bool refuse(const char *word, enum event_fault fault, struct choices choices)
+{
+    diag_error("%.80s: %s: %s", word, event_fault_message(fault),
+               choices.text[0] ? choices.text : "there is none");
+    return false;
+}
+
+static bool set_field(struct event *event, const char *word)
+{
+    struct text value = text_from(word);
+    struct text name = text_take(&value, '=');
+    enum event_fault fault = event_set(event, name, value);
+
+    if (fault == EVENT_UNKNOWN_VALUE || fault == EVENT_RETIRED_VALUE)
+        return refuse(word, fault, list_values(schema_find_field(event->type, name)));
+    return fault == EVENT_OK || refuse(word, fault, list_fields(event->type));
+}
+
+static bool build_event(struct event *event, const struct schema *schema,
+                        const struct invocation *invocation)
+{
+    const char *name = invocation->operands[0];
+    enum event_fault fault = event_begin(event, schema, text_from(name), SOURCE_LOCAL_PROCESS);
+
+    if (fault != EVENT_OK)
+        return refuse(name, fault, list_events(schema));
+    for (size_t i = 1; i < invocation->operand_count; i++)
+        if (!set_field(event, invocation->operands[i]))
+            return false;
+    fault = event_finish(event);
+    return fault == EVENT_OK || refuse(name, fault, list_fields(event->type));
+}
+
+static int report_failure(const struct local_log *local, enum log_result result)
+{
+    const char *root = local->root_path;
+
+    if (result == LOG_FULL) {
+        diag_error("the log in %s is full; run usagelog compact", root);
+        return EX_CANTCREAT;
+    }
+    if (result == LOG_FAILED) {
+        diag_error("cannot write the log in %s: %s", root, log_error_text(local->log.error));
+        return local->log.error == EACCES ? EX_NOPERM : EX_IOERR;
+    }
+    diag_error("the log in %s is in use by another process; try again", root);
+    return EX_TEMPFAIL;
+}
+
+static int append(struct local_log *local, const struct event *event)
+{
+    char storage[LINE_MAX_BYTES];
+    struct buffer line = BUFFER_OVER(storage);
+    struct line_stamp stamp;
+
+    line_stamp_init(&stamp);
+    line_stamp_set_time(&stamp, time(NULL));
+    line_write(&line, &stamp, event);
+    enum log_result result =
+        local_log_append(local, buffer_text(&line), clock_now_ms() + LOG_LOCK_PATIENCE_MS);
+    local_log_close(local);
+    if (result != LOG_OK)
+        return report_failure(local, result);
+    printf("Recorded one event (local mode, root %s).\n", local->root_path);
+    return EX_OK;
+}
+
+static int record(struct workspace *workspace, const struct invocation *invocation)
+{
+    const struct settings *settings = &workspace->settings;
+    struct local_log local;
+    struct event event;
+
+    if (settings->hosted) {
+        diag_error("record is for a local install, and SERVER_MODE is true");
+        return EX_CONFIG;
+    }
+    int error = local_log_init(&local, settings->root, settings->max_log_bytes, settings->fsync);
+    if (error) {
+        diag_error("cannot use USAGE_DIR: %s", strerror(error));
+        return EX_CONFIG;
+    }
+    if (!build_event(&event, &workspace->schema, invocation))
+        return EX_DATAERR;
+    if (!settings->opt_out.active && !local_log_is_disabled(&local))
+        return append(&local, &event);
+    printf("Nothing was recorded: recording is disabled by %s (local mode, root %s).\n",
+           settings->opt_out.active ? "USAGE_RECORDING_DISABLED" : "the marker", local.root_path);
+    return EX_OK;
+}
+
+static int run(const struct invocation *invocation)
+{
+    if (invocation->operand_count > 0)
+        return workspace_run(invocation, WORKSPACE_SCHEMA, record);
+    diag_error("expected an event; see usagelog record --help");
+    return EX_USAGE;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .operands = "EVENT [FIELD=VALUE]...",
+    .summary = "Append one event to the local log",
+    .description = "Takes any event of the schema, with all its fields in any order. One that the "
+                   "schema does not allow exits 65 and lists the choices.\n"
+                   "It is for a local install only. With recording disabled it creates nothing, "
+                   "says so and exits 0.",
+    .examples = "usagelog record view_opened view=graph\n"
+                "usagelog record mcp_tool_called tool=top_ops outcome=ok",
+    .run = run,
+};

@@ -1,0 +1,15 @@
+/* What changes between two schemas, and what that means for old logs and for the export. */
+#pragma once
+
+#include <stdio.h>
+
+#include "events/schema.h"
+
+struct schema_diff {
+    size_t changes;
+    size_t breaking; /* of those, the ones that make old lines malformed */
+    size_t widening; /* and the ones that let more leave a local install */
+};
+
+/* Prints a line for each change but those to descriptions and to the order of things. */
+struct schema_diff schema_diff_print(FILE *out, const struct schema *old, const struct schema *new);

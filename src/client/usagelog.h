@@ -1,0 +1,53 @@
+/*
+ * libusagelog records events in the log of a local install. `usagelog schema gen c` wraps it in
+ * macros that the compiler checks. Build with `pkg-config --cflags --libs usagelog`.
+ *
+ * There is nothing to set up or shut down: the first call reads the settings and the schema. Any
+ * thread may call, and so may a child after fork, but a signal handler may not. No function
+ * prints, exits, raises a signal, changes errno or is a cancellation point.
+ */
+#ifndef USAGELOG_H
+#define USAGELOG_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum usagelog_result {
+    USAGELOG_WRITTEN = 0,    /* the line is in the log */
+    USAGELOG_OFF = 1,        /* see usagelog_enabled */
+    USAGELOG_INVALID = 2,    /* the schema does not allow the event */
+    USAGELOG_FULL = 3,       /* the line would take the log past USAGE_MAX_LOG_BYTES */
+    USAGELOG_UNAVAILABLE = 4 /* the disk failed, or the log stayed locked for a second */
+};
+
+struct usagelog_field {
+    const char *name;
+    const char *value;
+};
+
+/* 1 if recording is on now. 0 after either opt-out, in hosted mode, or if there is a problem. */
+int usagelog_enabled(void);
+
+/* Records `event`, given each of its fields once, in any order. No pointer is kept. */
+enum usagelog_result usagelog_record(const char *event, const struct usagelog_field *fields,
+                                     size_t field_count);
+
+/*
+ * For `usagelog_enabled() ? usagelog_record_after_check(...) : USAGELOG_OFF`. As usagelog_record,
+ * but the answer that this thread has just had saves one look for the marker.
+ */
+enum usagelog_result usagelog_record_after_check(const char *event,
+                                                 const struct usagelog_field *fields,
+                                                 size_t field_count);
+
+/* Why the settings or the schema cannot be used, as one line that stays valid, or NULL. */
+const char *usagelog_problem(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,99 @@
+"""usagelog schema check and diff, and the manual's generated page."""
+
+import json
+
+import pytest
+
+from harness import SOURCE
+
+SHIPPED = SOURCE / "data/events.json"
+BREAKS = " [breaks old lines]"
+WIDENS = " [widens the export]"
+LISTED = {"values": ["a", "b"]}
+RELEASE = {"shape": "release"}
+MINOR = {"shape": "major_minor"}
+
+
+def event(field=LISTED, **keys):
+    return {"origin": "server", "export": True, "fields": {"f": field}, **keys}
+
+
+def schema(e=None, **keys):
+    return {"schema_version": 1, "service": "app", "events": {"e": e or event()}, **keys}
+
+
+def diff(stack, old, new):
+    for name, document in ("old.json", old), ("new.json", new):
+        (stack.directory / name).write_text(json.dumps(document))
+    return stack.usagelog("schema", "diff", "old.json", "new.json", check=False)
+
+
+def test_the_manuals_page_of_events_is_current(stack):
+    generated = stack.usagelog("schema", "gen", "markdown", SHIPPED).stdout
+    assert (SOURCE / "docs/events.md").read_text() == generated, (
+        "run: usagelog schema gen markdown data/events.json --output docs/events.md")
+
+
+def test_check_reads_the_configured_schema_or_the_given_one(stack):
+    own = stack.own_schema()
+    own.write_text(json.dumps(schema(event({"values": ["a b"]}))))
+    result = stack.usagelog("schema", "check", check=False)
+    assert result.returncode == 78
+    assert f'{own}: events.e: fields.f: values: item 1 ("a b")' in result.stderr
+    result = stack.usagelog("schema", "check", SHIPPED, env={"SERVER_MODE": "nonsense"})
+    assert result.stdout.startswith(f"{SHIPPED} is valid: ")
+
+
+@pytest.mark.parametrize("words", ["", "lint", "check a b", "diff a", "gen", "gen rust",
+                                   "check --output x"])
+def test_a_wrong_call_is_a_usage_error(stack, words):
+    result = stack.usagelog("schema", *words.split(), check=False)
+    assert (result.returncode, result.stdout) == (64, "") and "expected" in result.stderr
+
+
+def test_a_bad_schema_leaves_the_output_as_it_was(stack):
+    assert diff(stack, schema(), {}).returncode == 78
+    before = (stack.directory / "old.json").read_text()
+    result = stack.usagelog("schema", "gen", "c", "new.json", "--output", "old.json", check=False)
+    assert result.returncode == 78 and (stack.directory / "old.json").read_text() == before
+
+
+@pytest.mark.parametrize("old, new, expected", [
+    (event(), event({"values": ["b", "a"], "description": "x"}), []),
+    (event(), event({"values": ["a", "b", "c"]}), ["e.f=c: value added" + WIDENS]),
+    (event(export=False), event({"values": ["a", "b", "c"]}, export=False), ["e.f=c: value added"]),
+    (event(), event({"values": ["a"]}),
+     ['e.f=b: value removed; keep it and list it under "retired"' + BREAKS]),
+    (event(), event({**LISTED, "retired": ["b"]}), ["e.f=b: retired"]),
+    (event({**LISTED, "retired": ["b"]}), event(), ["e.f=b: no longer retired" + WIDENS]),
+    (event(), event({**LISTED, "local_only": ["b"]}), ["e.f=b: now local only"]),
+    (event(local_only=True), event(), ["e: now recorded on hosted sites too"]),
+    (event(), event(origin="client"), ["e: now a client event"]),
+    (event(export=False), event(), ["e: now exported" + WIDENS]),
+    (event(), event(export=False), ["e: no longer exported"]),
+    (event(), event(fields={}), ["e.f: field removed; add a new event instead" + BREAKS]),
+    (event(fields={}), event(), ["e.f: field added; add a new event instead" + BREAKS + WIDENS]),
+    (event(MINOR), event(RELEASE), ["e.f: a wider shape" + WIDENS]),
+    (event(RELEASE), event(MINOR), ["e.f: a narrower shape" + BREAKS]),
+    (event(RELEASE), event({"values": ["1.0"]}), ["e.f: a narrower shape" + BREAKS]),
+    (event({"values": ["1.0", "1.0.1"]}), event(MINOR),
+     ["e.f: a wider shape" + WIDENS,
+      'e.f=1.0.1: value removed; keep it and list it under "retired"' + BREAKS]),
+])
+def test_diff_judges_each_change(stack, old, new, expected):
+    result = diff(stack, schema(old), schema(new))
+    assert result.stdout.splitlines()[:-1] == expected
+    assert result.returncode == (65 if BREAKS in "".join(expected) else 0)
+
+
+def test_diff_sums_up_changes_to_the_whole_schema(stack):
+    result = diff(stack, schema(), schema(
+        service="other", events={"shared": event(), "kept_home": event(export=False)},
+        report={"views": {"opened": "shared", "engaged": "shared", "field": "f"}}))
+    assert (result.returncode, result.stdout.splitlines()) == (65, [
+        "service: renamed, and every metric with it",
+        "e: event removed; keep it, and stop emitting it" + BREAKS,
+        "shared: event added" + WIDENS,
+        "kept_home: event added",
+        "report: other events or fields feed the report",
+        "5 changes: 1 breaking, 1 widening."])
