@@ -81,7 +81,7 @@ function retryDelay(header) {
   return Number.isNaN(delay) ? 0 : Math.min(Math.max(delay, SEND_INTERVAL_MS), MAX_RETRY_MS);
 }
 
-/** The visitor's choice. It is shared by the site's tabs, or lasts for this page without storage. */
+/** The visitor's choice. The site's tabs share it; without storage it lasts for this page. */
 class Switch {
   /** @type {boolean | undefined} */
   #unstored;
@@ -101,7 +101,7 @@ class Switch {
   }
 }
 
-/** The queue and its requests. An event is sent again only if it is sure not to have been written. */
+/** The queue and its requests. An event is sent again only if it was surely not written. */
 class Sender {
   /** @type {UsageEvent[]} */
   #queue = [];

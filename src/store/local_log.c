@@ -93,8 +93,10 @@ static enum log_result open_and_append(struct local_log *local, struct text line
     log->error = root_create(&local->root);
     enum log_result result =
         log->error ? LOG_FAILED : log_acquire(log, LOG_CREATE, deadline_ms - clock_now_ms());
-    if (result == LOG_OK)
+    if (result == LOG_OK) {
+        log_keep_open(log);
         result = append_and_unlock(local, lines, log->status.st_size == 0);
+    }
     root_close(&local->root);
     if (log->fd <= STDERR_FILENO) /* or what the process prints would go into the log */
         log_close(log);

@@ -218,6 +218,29 @@ enum log_result log_remove(struct log *log)
     return LOG_OK;
 }
 
+/*
+ * The sign is a shared lock on a byte that no log reaches. Where flock is itself a lock on all
+ * bytes, as on NFS, log_unlock removes the sign too, so it is never in another writer's way.
+ */
+static struct flock sign(short type)
+{
+    return (struct flock){.l_type = type, .l_start = INT64_MAX - 1, .l_len = 1};
+}
+
+void log_keep_open(const struct log *log)
+{
+    struct flock lock = sign(F_RDLCK);
+
+    fcntl(log->fd, F_OFD_SETLK, &lock);
+}
+
+bool log_is_kept_open(const struct log *log)
+{
+    struct flock lock = sign(F_WRLCK);
+
+    return fcntl(log->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_RDLCK;
+}
+
 void log_unlock(const struct log *log)
 {
     flock(log->fd, LOCK_UN);

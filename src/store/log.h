@@ -71,6 +71,13 @@ MUST_CHECK enum log_result log_sync(struct log *log, bool is_new);
 /* Removes a locked log, and its directory if that is then empty. */
 MUST_CHECK enum log_result log_remove(struct log *log);
 
+/*
+ * Says that a locked log will stay open between appends that follow the protocol, so that a
+ * rewrite does not wait for it to be closed. The sign lasts until the log is closed.
+ */
+void log_keep_open(const struct log *log);
+bool log_is_kept_open(const struct log *log);
+
 void log_unlock(const struct log *log);
 
 /* Unlocks too. Safe on a log that is not open. */

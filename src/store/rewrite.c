@@ -166,7 +166,8 @@ enum log_result rewrite_commit(struct rewrite *rewrite, off_t replaced)
     int error = seal_draft(rewrite);
     if (error)
         return conclude(rewrite, error);
-    if (rewrite->has_leases && !wait_for_no_writer(rewrite, LOG_LOCK_PATIENCE_MS))
+    if (rewrite->has_leases && !log_is_kept_open(&rewrite->log) &&
+        !wait_for_no_writer(rewrite, LOG_LOCK_PATIENCE_MS))
         return LOG_BUSY;
     enum log_result result = lock_log(rewrite, &locked);
     if (result == LOG_OK)

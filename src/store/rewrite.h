@@ -7,7 +7,8 @@
  * its writer opens the log in the instant before the rename and then waits half a second to
  * write, or if this process is killed before it has carried the line over. On a filesystem
  * without leases, such as NFS, nobody can tell who has a file open: there a line is lost if its
- * writer opened the log before the rename and writes more than half a second after it.
+ * writer opened the log before the rename and writes more than half a second after it. The same
+ * goes while libusagelog has the log open in some process (see log_keep_open).
  */
 #pragma once
 

@@ -103,7 +103,7 @@ describe("view_engaged", () => {
   async function engaged() {
     await advance(2000, 2000);
     const events = await run(() => sent.flat());
-    return events.filter(({ event }) => event === "view_engaged").map(({ details }) => details.view);
+    return events.flatMap(({ event, details }) => (event === "view_engaged" ? details.view : []));
   }
   const open = (view = "graph") => run((name) => void openView(name), view);
   // Unlike page.click, these need no animation frame, which the stopped clock never gives.
@@ -274,7 +274,8 @@ describe("sending", () => {
   for (const [name, reply] of Object.entries({
     "a 422": answer(422, "invalid"),
     "a 502": answer(502, "unavailable"),
-    "a broken answer": (response) => response.socket.end("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n"),
+    "a broken answer": (response) =>
+      response.socket.end("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n"),
     "no answer": () => context.clock.runFor(30_000),
   })) {
     scenario(`after ${name} the batch is not sent twice, and the next one is sent`, async () => {

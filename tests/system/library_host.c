@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
 #include <usagelog.h>
 
 enum { THREADS = 4, FORKS = 20, CHILD_EVENTS = 50, CHILD_PATIENCE_SECONDS = 20 };

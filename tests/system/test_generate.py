@@ -170,11 +170,11 @@ def test_tsc_flags_each_mistake_and_nothing_else(stack):
     shutil.copy(SOURCE / "src/client/usagelog-client.js", stack.directory / "real.js")
     write(stack, "main.ts", """import { createClient, Client } from "./usagelog-client.js";
 import * as awkward from "./awkward/usagelog-client.js"; import * as real from "./real.js";
-const usage = createClient({ url: "/" }), odd = awkward.createClient();
+const usage = createClient({ url: "/" }), odd = awkward.createClient(); odd.record("str", {});
 const same: typeof createClient = real.createClient, keys: Record<keyof Client, unknown> = usage;
 const all: Record<keyof ReturnType<typeof real.createClient>, unknown> = keys;
 usage.record("view_opened", { view: "graph" }); usage.openView("graph", document.body)();
-odd.record("class", { int: "a.b", from: "x", from_: "x" }); odd.record("str"); odd.record("str", {});
+odd.record("class", { int: "a.b", from: "x", from_: "x" }); odd.record("str");
 usage.record("view_open", { view: "graph" });
 usage.record("view_opened", { view: "grahp" });
 usage.record("view_opened");

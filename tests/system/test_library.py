@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PREFIX, parse_line
+from harness import PREFIX, USAGELOG, parse_line
 from harness.emitters import LIBRARY, build, library_environment
 
 LINE = re.compile(r"ts=\S{20} event=view_opened schema_version=1 run_id=[0-9a-f]{8} view=graph")
@@ -61,7 +61,7 @@ def test_the_first_event_makes_a_private_log(stack):
         assert library.usagelog_enabled() == 1 and library.usagelog_problem() is None
         assert not root.parent.exists()
         assert record(b"mcp_tool_called", b"outcome", b"ok", b"tool", b"top_ops") == WRITTEN
-    """, TZ="Asia/Tokyo", USAGE_FSYNC=1, USAGE_MISSPELLED=1)
+    """, USAGE_FSYNC=1, USAGE_MISSPELLED=1)
     assert stack.lines()[0].endswith(" tool=top_ops outcome=ok")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (stack.root, stack.log_path())] == [
         0o700, 0o600]
@@ -162,6 +162,17 @@ def test_it_waits_for_the_lock_but_not_for_ever(stack):
         assert emit() == WRITTEN
     """)
     assert_lines(stack, 2)
+
+
+@pytest.mark.slow
+def test_a_host_that_keeps_the_log_open_does_not_stop_compaction(stack):
+    host(stack, f"""
+        import subprocess
+        assert [emit() for _ in range(100)] == [WRITTEN] * 100
+        subprocess.run(["{USAGELOG}", "compact", "--over", "1"], check=True, capture_output=True)
+        assert emit() == WRITTEN
+    """)
+    assert [parse_line(line).get("count") for line in stack.lines()] == ["100", None]
 
 
 @pytest.mark.parametrize("room", [0, 10])
