@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(srcdir)/src -I$(builddir)/src -include config.h \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
-	$(SODIUM_CFLAGS) $(JANSSON_CFLAGS) $(HIREDIS_CFLAGS) $(TLS_CFLAGS) $(NETTLE_CFLAGS) \
+	$(SODIUM_CFLAGS) $(JANSSON_CFLAGS) $(HIREDIS_CFLAGS) $(NETTLE_CFLAGS) \
 	$(ZLIB_CFLAGS) $(FCGI_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = $(STRICT_CFLAGS) -pthread -fvisibility=hidden
 AM_LDFLAGS = -Wl,--as-needed
@@ -28,14 +28,17 @@ EMBEDDED =
 BUILT_SOURCES = $(EMBEDDED)
 CLEANFILES = $(EMBEDDED) $(EXTRA_PROGRAMS)
 EXTRA_DIST += $(EMBEDDED:.inc=)
-%.inc: %
+%.inc: % Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	od -An -v -to1 $< | sed "s/ \([0-7]*\)/'\\\\\1',/g" >$@.new && echo 0 >>$@.new && mv $@.new $@
+	od -An -v -to1 $< | sed "s/ \([0-7]*\)/'\\\\\1',/g" >$@.new && echo 0, >>$@.new && mv $@.new $@
 
 include src/base/local.mk
 include src/config/local.mk
 include src/events/local.mk
 include src/store/local.mk
+include src/session/local.mk
+include src/limits/local.mk
+include src/server/local.mk
 include src/client/local.mk
 include src/tally/local.mk
 include src/report/local.mk

@@ -1,8 +1,10 @@
 libcore_la_SOURCES += \
+	src/base/address.c src/base/address.h \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/clock.c src/base/clock.h \
 	src/base/diag.c src/base/diag.h \
 	src/base/file.c src/base/file.h \
+	src/base/json_scan.c src/base/json_scan.h \
 	src/base/macros.h \
 	src/base/problem.c src/base/problem.h \
 	src/base/text.c src/base/text.h \

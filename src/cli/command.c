@@ -33,7 +33,8 @@ static void list_options(const struct command *command, struct option *options)
 
 static int refuse(const struct command *command, const char *cause, const char *word)
 {
-    diag_error("%s %s; see usagelog %s --help", cause, word, command->name);
+    diag_error("%s %s; see usagelog%s%s --help", cause, word, command->name ? " " : "d",
+               command->name ? command->name : "");
     return EX_USAGE;
 }
 

@@ -25,7 +25,7 @@ struct invocation {
 };
 
 struct command {
-    const char *name;
+    const char *name;     /* NULL for usagelogd, which is a program of its own */
     const char *operands; /* as the usage line shows them; NULL if it takes none */
     const char *summary;
     const char *description;                            /* paragraphs end in '\n' */

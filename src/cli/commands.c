@@ -2,6 +2,7 @@
 
 // clang-format off
 const struct command *const commands[] = {
+    &ping_command,
     &counts_command,
     &reclaim_command,
     &compact_command,

@@ -42,9 +42,12 @@ static void print_options(const struct command *command)
 
 void help_print_command(const struct command *command)
 {
-    printf("Usage: usagelog [--env-file FILE] %s%s%s%s\n\n", command->name,
-           command_option_count(command) > 0 ? " [OPTION]..." : "", command->operands ? " " : "",
-           command->operands ? command->operands : "");
+    if (command->name)
+        printf("Usage: usagelog [--env-file FILE] %s", command->name);
+    else
+        printf("Usage: usagelogd [--env-file FILE]");
+    printf("%s%s%s\n\n", command_option_count(command) > 0 ? " [OPTION]..." : "",
+           command->operands ? " " : "", command->operands ? command->operands : "");
     help_print_wrapped(command->description, 0);
     print_options(command);
     printf("\nExamples:\n");

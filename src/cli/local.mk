@@ -1,6 +1,8 @@
-bin_PROGRAMS += usagelog
+bin_PROGRAMS += usagelog usagelogd
 usagelog_SOURCES = src/cli/usagelog.c
 usagelog_LDADD = libprogram.la
+usagelogd_SOURCES = src/cli/usagelogd.c
+usagelogd_LDADD = libprogram.la
 
 # What commands share.
 libprogram_la_SOURCES += \
@@ -20,6 +22,7 @@ libprogram_la_SOURCES += src/cli/reclaim.c
 libprogram_la_SOURCES += src/cli/devices.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/marker.c
+libprogram_la_SOURCES += src/cli/ping.c
 libprogram_la_SOURCES += src/cli/report.c
 libprogram_la_SOURCES += src/cli/record.c
 libprogram_la_SOURCES += src/cli/schema.c

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <jansson.h>
+#include <sodium.h>
 
 #include "base/file.h"
 #include "base/utf8.h"
@@ -95,4 +96,13 @@ struct text keys_get(const struct keys *keys, size_t index)
     size_t start = index > 0 ? keys->ends[index - 1] : 0;
 
     return (struct text){keys->bytes + start, keys->ends[index] - start};
+}
+
+void keys_derive(const struct keys *keys, size_t index, const char *purpose,
+                 unsigned char derived[static KEYS_DERIVED_BYTES])
+{
+    struct text secret = keys_get(keys, index);
+
+    crypto_generichash(derived, KEYS_DERIVED_BYTES, (const unsigned char *)secret.data,
+                       secret.length, (const unsigned char *)purpose, strlen(purpose));
 }

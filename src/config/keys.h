@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "config/settings.h"
 
-enum { KEYS_MAX_FALLBACKS = 8 };
+enum { KEYS_MAX_FALLBACKS = 8, KEYS_DERIVED_BYTES = 32 };
 
 /* Holds no pointer. The first key signs, and all of them verify. */
 struct keys {
@@ -18,3 +18,7 @@ MUST_CHECK bool keys_load(struct keys *keys, const struct settings *settings, se
                           struct problem *problem);
 
 struct text keys_get(const struct keys *keys, size_t index);
+
+/* A key for one `purpose` alone: BLAKE2b of the secret key, keyed with 16 to 64 bytes of text. */
+void keys_derive(const struct keys *keys, size_t index, const char *purpose,
+                 unsigned char derived[static KEYS_DERIVED_BYTES]);

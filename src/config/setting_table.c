@@ -10,7 +10,7 @@
 #define LIMIT_MAXIMUM 1000000000000000
 
 const struct setting setting_table[] = {
-    {SETTING("SERVER_MODE", BOOLEAN, hosted), .fallback = "false",
+    {SETTING("SERVER_MODE", BOOLEAN, hosted), .needs_restart = true, .fallback = "false",
      .help = "true serves a hosted site, with a log for each browser session. false serves one "
              "person, with one log."},
     {SETTING("SECRET_KEY", SECRET, secret_key),
@@ -23,7 +23,7 @@ const struct setting setting_table[] = {
              "sign."},
     {SETTING("USAGE_RECORDING_DISABLED", OPT_OUT, opt_out), .fallback = "false",
      .help = "Records nothing. Every value but false and 0 counts as true."},
-    {SETTING("USAGE_DIR", PATH, root),
+    {SETTING("USAGE_DIR", PATH, root), .needs_restart = true,
      .fallback_note = "/data/usage when hosted, else ~/.ttnn-visualizer/usage",
      .help = "The root that holds the logs."},
     {SETTING("USAGE_SCHEMA", PATH, schema_path), .fallback_note = "the installed events.json",
@@ -37,23 +37,26 @@ const struct setting setting_table[] = {
      .help = "Where the ID is kept: own is the cookie usage_log, flask is Flask's session."},
     {SETTING("SESSION_COOKIE_NAME", TOKEN, flask_cookie_name), .fallback = "session",
      .help = "The name of Flask's session cookie."},
-    {SETTING("SESSION_COOKIE_SECURE", TRISTATE, cookie_secure), .fallback_note = "as the request",
-     .help = "true marks cookies Secure even over HTTP, for TLS that ends before nginx."},
+    {SETTING("SESSION_COOKIE_SECURE", BOOLEAN, cookie_secure), .fallback = "false",
+     .help = "Cookies are Secure over HTTPS. true makes them so over HTTP too, for TLS that ends "
+             "before nginx."},
     {SETTING("USAGE_QUIET_REFUSALS", BOOLEAN, quiet_refusals), .fallback = "false",
      .help = "Answers 204 in place of 429, 503 and 507. Usage-Outcome still gives the outcome."},
     {SETTING("USAGE_HONOR_GPC", BOOLEAN, honor_gpc), .fallback = "false",
      .help = "Records nothing and sets no cookie for a request with Sec-GPC: 1 or DNT: 1."},
-    {SETTING("USAGE_LISTEN", PATH, listen),
+    {SETTING("USAGE_LISTEN", PATH, listen), .needs_restart = true,
      .fallback_note = "/run/usagelog/usagelogd.sock when hosted, else "
                       "$XDG_RUNTIME_DIR/usagelogd.sock or /tmp/usagelogd-UID.sock",
      .help = "The pool's socket: a path, or host:port. A socket from systemd takes its place."},
-    {SETTING("USAGE_SOCKET_GROUP", STRING, socket_group), .fallback_note = "the pool's own",
+    {SETTING("USAGE_SOCKET_GROUP", STRING, socket_group), .needs_restart = true,
+     .fallback_note = "the pool's own",
      .help = "The group that may connect to the socket: nginx's."},
     {SETTING("FCGI_WEB_SERVER_ADDRS", STRING, allowed_peers),
      .help = "The IP addresses that may connect over TCP, separated by commas. Needed to listen "
              "anywhere but on loopback."},
-    {SETTING("USAGE_WORKERS", NUMBER, workers), .minimum = 1, .maximum = SETTINGS_MAX_WORKERS,
-     .fallback_note = "the CPUs available, from 2 to 8", .help = "The number of worker processes."},
+    {SETTING("USAGE_WORKERS", NUMBER, workers), .needs_restart = true, .minimum = 1,
+     .maximum = SETTINGS_MAX_WORKERS, .fallback_note = "the CPUs available, from 2 to 8",
+     .help = "The number of worker processes."},
     {SETTING("USAGE_FSYNC", BOOLEAN, fsync), .fallback = "false",
      .help = "Syncs a log before answering, so that a batch also survives a power cut."},
     {SETTING("REDIS_URL", SECRET, redis_url), .fallback = "redis://127.0.0.1:6379/0",

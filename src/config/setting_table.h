@@ -1,12 +1,12 @@
 /* The one list of settings. Parsing, --help, --check and the shipped documents come from it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum setting_kind {
     SETTING_BOOLEAN,
-    SETTING_TRISTATE,
     SETTING_OPT_OUT,
     SETTING_NUMBER,
     SETTING_COOKIE_MODE,
@@ -23,6 +23,7 @@ struct setting {
     enum setting_kind kind;
     size_t offset; /* of its member in struct settings */
     size_t size;
+    bool needs_restart; /* a reload leaves it as it was */
     uint64_t minimum, maximum;
     const char *fallback;      /* the default, if it is a fixed value */
     const char *fallback_note; /* else the default in words, if there is one */

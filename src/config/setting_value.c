@@ -8,37 +8,19 @@
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-static enum tristate read_boolean(struct text value)
+static bool read_boolean(struct text value, bool *flag)
 {
-    if (text_equals_any_case(value, TEXT("true")) || text_equals(value, TEXT("1")))
-        return TRISTATE_TRUE;
-    if (text_equals_any_case(value, TEXT("false")) || text_equals(value, TEXT("0")))
-        return TRISTATE_FALSE;
-    return TRISTATE_UNSET;
-}
-
-static bool parse_boolean(const struct setting *setting, struct text value, void *member,
-                          struct problem *problem)
-{
-    enum tristate state = read_boolean(value);
-
-    if (state == TRISTATE_UNSET)
-        return FAIL(problem, "%s is not a boolean; set it to true, false, 1 or 0", setting->name);
-    if (setting->kind == SETTING_TRISTATE)
-        *(enum tristate *)member = state;
-    else
-        *(bool *)member = state == TRISTATE_TRUE;
-    return true;
+    *flag = text_equals_any_case(value, TEXT("true")) || text_equals(value, TEXT("1"));
+    return *flag || text_equals_any_case(value, TEXT("false")) || text_equals(value, TEXT("0"));
 }
 
 /* Someone who wrote "yes" wanted recording off, so doubt disables. */
 static void parse_opt_out(struct text value, struct opt_out *opt_out)
 {
-    enum tristate state = read_boolean(value);
-
-    opt_out->active = state != TRISTATE_FALSE;
-    if (state == TRISTATE_UNSET)
-        snprintf(opt_out->unrecognised, sizeof opt_out->unrecognised, "%.*s", TEXT_ARGS(value));
+    if (read_boolean(value, &opt_out->active))
+        return;
+    opt_out->active = true;
+    snprintf(opt_out->unrecognised, sizeof opt_out->unrecognised, "%.*s", TEXT_ARGS(value));
 }
 
 static bool parse_number(const struct setting *setting, struct text value, uint64_t *number,
@@ -147,8 +129,8 @@ bool setting_value_parse(const struct setting *setting, struct text value,
 
     switch (setting->kind) {
     case SETTING_BOOLEAN:
-    case SETTING_TRISTATE:
-        return parse_boolean(setting, value, member, problem);
+        return read_boolean(value, member) ||
+               FAIL(problem, "%s is not a boolean; set it to true, false, 1 or 0", setting->name);
     case SETTING_OPT_OUT:
         parse_opt_out(value, member);
         return true;
@@ -163,13 +145,9 @@ bool setting_value_parse(const struct setting *setting, struct text value,
 
 static const char *name_value(enum setting_kind kind, const void *member)
 {
-    static const char *const states[] = {"", "false", "true"};
-
     switch (kind) {
     case SETTING_BOOLEAN:
         return *(const bool *)member ? "true" : "false";
-    case SETTING_TRISTATE:
-        return states[*(const enum tristate *)member];
     case SETTING_OPT_OUT:
         return ((const struct opt_out *)member)->active ? "true" : "false";
     case SETTING_COOKIE_MODE:

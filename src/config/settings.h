@@ -22,12 +22,6 @@ enum cookie_mode {
     COOKIE_FLASK,
 };
 
-enum tristate {
-    TRISTATE_UNSET,
-    TRISTATE_FALSE,
-    TRISTATE_TRUE,
-};
-
 struct opt_out {
     bool active;
     char unrecognised[SETTINGS_NAME_BYTES]; /* the value, if it was no boolean */
@@ -48,7 +42,7 @@ struct settings {
     char allowed_origins[SETTINGS_LIST_BYTES];
     enum cookie_mode cookie_mode;
     char flask_cookie_name[SETTINGS_NAME_BYTES];
-    enum tristate cookie_secure;
+    bool cookie_secure;
     bool quiet_refusals;
     bool honor_gpc;
 

@@ -14,52 +14,31 @@ static const char theme[] = {
 // clang-format off
 static const char styles[] = {
 #include "report/page/base.css.inc"
-    ,
 #include "report/page/charts.css.inc"
-    ,
 #include "report/page/table.css.inc"
-    ,
 #include "report/page/graph/graph.css.inc"
 };
 
 /* Each module comes after those that it imports. */
 static const char modules[] = {
 #include "report/page/dom.js.inc"
-    ,
 #include "report/page/figures.js.inc"
-    ,
 #include "report/page/data.js.inc"
-    ,
 #include "report/page/charts.js.inc"
-    ,
 #include "report/page/table.js.inc"
-    ,
 #include "report/page/tablist.js.inc"
-    ,
 #include "report/page/graph/layout.js.inc"
-    ,
 #include "report/page/graph/shapes.js.inc"
-    ,
 #include "report/page/graph/viewport.js.inc"
-    ,
 #include "report/page/graph/graph.js.inc"
-    ,
 #include "report/page/graph/export.js.inc"
-    ,
 #include "report/page/tabs/panels.js.inc"
-    ,
 #include "report/page/tabs/overview.js.inc"
-    ,
 #include "report/page/tabs/views.js.inc"
-    ,
 #include "report/page/tabs/paths.js.inc"
-    ,
 #include "report/page/tabs/reports.js.inc"
-    ,
 #include "report/page/tabs/return.js.inc"
-    ,
 #include "report/page/tabs/events.js.inc"
-    ,
 #include "report/page/main.js.inc"
 };
 // clang-format on

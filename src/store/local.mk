@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/store/creation_lock.c src/store/creation_lock.h \
 	src/store/local_log.c src/store/local_log.h \
 	src/store/log.c src/store/log.h \
 	src/store/log_id.c src/store/log_id.h \

@@ -151,15 +151,14 @@ void log_settle(struct log *log)
     log_unlock(log);
 }
 
-/* Takes back a short write, unless a writer that takes no lock has appended since. */
-static enum log_result undo_append(struct log *log, ssize_t written)
+void log_undo(struct log *log, off_t size)
 {
     struct stat now;
 
-    if (fstat(log->fd, &now) == 0 && now.st_size == log->status.st_size + written &&
-        ftruncate(log->fd, log->status.st_size) != 0)
-        return fail(log, errno);
-    return fail(log, ENOSPC);
+    log->own_end = 0;
+    if (fstat(log->fd, &now) == 0 && now.st_size == log->status.st_size &&
+        ftruncate(log->fd, size) == 0)
+        log->status.st_size = size;
 }
 
 enum log_result log_append(struct log *log, struct text lines, uint64_t cap_bytes)
@@ -180,9 +179,11 @@ enum log_result log_append(struct log *log, struct text lines, uint64_t cap_byte
                                    : writev(log->fd, parts, COUNT_OF(parts));
     if (written < 0)
         return fail(log, errno);
-    if ((size_t)written < length)
-        return undo_append(log, written);
     log->status.st_size += written;
+    if ((size_t)written < length) {
+        log_undo(log, size);
+        return fail(log, ENOSPC);
+    }
     log->own_end = log->status.st_size;
     return LOG_OK;
 }

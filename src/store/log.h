@@ -68,6 +68,10 @@ MUST_CHECK enum log_result log_append(struct log *log, struct text lines, uint64
 /* Syncs the file, and with `is_new` the directories that lead to it. */
 MUST_CHECK enum log_result log_sync(struct log *log, bool is_new);
 
+/* Takes back this lock's appends, down to `size`, unless a writer without the lock has added more.
+ */
+void log_undo(struct log *log, off_t size);
+
 /* Removes a locked log, and its directory if that is then empty. */
 MUST_CHECK enum log_result log_remove(struct log *log);
 

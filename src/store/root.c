@@ -61,20 +61,29 @@ void root_init(struct root *root, const char *path)
     *root = (struct root){.path = path, .fd = -1};
 }
 
+static void remember(struct root *root, const struct stat *status)
+{
+    root->device = status->st_dev;
+    root->inode = status->st_ino;
+    root->revision =
+        (uint64_t)status->st_ctim.tv_sec * 1000000000 + (uint64_t)status->st_ctim.tv_nsec;
+}
+
 int root_refresh(struct root *root)
 {
     struct stat status;
 
     /* The open descriptor keeps the inode's number from being used again. */
     if (root->fd >= 0 && stat(root->path, &status) == 0 && status.st_dev == root->device &&
-        status.st_ino == root->inode)
+        status.st_ino == root->inode) {
+        remember(root, &status);
         return 0;
+    }
     root_close(root);
     root->fd = open(root->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root->fd < 0 || fstat(root->fd, &status) != 0)
         return errno;
-    root->device = status.st_dev;
-    root->inode = status.st_ino;
+    remember(root, &status);
     int trial = open_at_once(root->fd, ".", O_RDONLY | O_CLOEXEC);
     root->has_openat2 = trial >= 0;
     if (trial >= 0)

@@ -14,6 +14,7 @@ struct root {
     int fd;           /* -1 while the directory is not open */
     dev_t device;
     ino_t inode;
+    uint64_t revision; /* as of the last refresh; differs once an entry has come or gone */
     bool has_openat2;
 };
 

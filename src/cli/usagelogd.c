@@ -1,0 +1,128 @@
+/* The main of the pool: checks everything, and only then makes a socket and starts the master. */
+#include <errno.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sysexits.h>
+
+#include "base/diag.h"
+#include "cli/help.h"
+#include "config/setting_table.h"
+#include "server/detach.h"
+#include "server/master.h"
+#include "server/preflight.h"
+
+enum { OPTION_CHECK, OPTION_DAEMON, OPTION_VERSION };
+
+#ifdef HAVE_REDIS_TLS
+#define FEATURES " (tls)"
+#else
+#define FEATURES ""
+#endif
+
+static int check(struct config *config)
+{
+    preflight_warn(config);
+    preflight_print_settings(config);
+    config_free(config);
+    return fflush(stdout) == 0 ? EX_OK : EX_IOERR;
+}
+
+static int serve(const struct invocation *invocation, struct config *config,
+                 struct listener *listener)
+{
+    struct master_plan plan = {
+        .env_file = invocation->env_file, .listener = listener, .ready_fd = -1};
+    struct problem problem;
+
+    plan.shared = shared_create();
+    if (plan.shared)
+        shared_publish(plan.shared, config);
+    config_free(config);
+    if (!plan.shared ||
+        (invocation->options[OPTION_DAEMON] && (plan.ready_fd = detach_from_caller()) < 0)) {
+        diag_error("cannot start: %s", strerror(errno));
+        return EX_OSERR;
+    }
+    master_hold_signals();
+    if (!listener_open(listener, &problem)) {
+        diag_error("cannot listen on %s: %s", plan.shared->config.settings.listen, problem.text);
+        return EX_CONFIG;
+    }
+    preflight_report_recording(&plan.shared->config.settings);
+    master_run(&plan);
+    return EX_OK;
+}
+
+static int run(const struct invocation *invocation)
+{
+    struct listener listener;
+    struct problem problem;
+
+    if (invocation->options[OPTION_VERSION])
+        return puts("usagelogd " PACKAGE_VERSION FEATURES) < 0 ? EX_IOERR : EX_OK;
+
+    struct config *config = config_load(invocation->env_file, NULL, &problem);
+    if (!config || !listener_plan(&listener, config, &problem) ||
+        !preflight_check_root(&config->settings, &problem)) {
+        diag_error("%s", problem.text);
+        config_free(config);
+        return EX_CONFIG;
+    }
+    if (!invocation->options[OPTION_CHECK])
+        return serve(invocation, config, &listener);
+    preflight_report_recording(&config->settings);
+    return check(config);
+}
+
+static const struct command pool_command = {
+    .description = "Records usage events that nginx passes on over FastCGI. It runs in the "
+                   "foreground and logs to standard error. SIGHUP rereads the env file, the keys "
+                   "and the schema; SIGTERM, SIGINT and SIGQUIT stop it once the requests in "
+                   "flight are answered.",
+    .options =
+        {
+            [OPTION_CHECK] = {"check", NULL,
+                              "Check the settings, the schema, the volume and Redis, print the "
+                              "settings without secrets, and exit."},
+            [OPTION_DAEMON] =
+                {"daemon", NULL,
+                 "Go into the background once ready. Diagnostics still go to standard error."},
+            [OPTION_VERSION] = {"version", NULL, "Print the version and exit."},
+        },
+    .examples = "usagelogd --env-file /srv/visualizer/.env --check\n"
+                "usagelogd --daemon 2>>usagelogd.log",
+};
+
+static void print_help(void)
+{
+    help_print_command(&pool_command);
+    printf("\nSettings, from the environment and then from FILE, which by default is\n%s:\n",
+           SETTINGS_DEFAULT_ENV_FILE);
+    for (size_t i = 0; i < setting_count; i++) {
+        const struct setting *setting = &setting_table[i];
+        char text[SETTINGS_PATH_BYTES];
+        const char *fallback = setting->fallback ? setting->fallback : setting->fallback_note;
+
+        snprintf(text, sizeof text, "%s Default: %s.", setting->help, fallback ? fallback : "none");
+        printf("  %s\n", setting->name);
+        help_print_wrapped(text, 6);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation invocation = {.command = &pool_command};
+    bool wants_help = false;
+
+    if (sodium_init() < 0) {
+        diag_error("libsodium cannot start");
+        return EX_OSERR;
+    }
+    int status = command_parse(&invocation, argc, argv, &wants_help);
+    if (status != EX_OK)
+        return status;
+    if (!wants_help)
+        return run(&invocation);
+    print_help();
+    return EX_OK;
+}

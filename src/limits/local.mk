@@ -1,0 +1,9 @@
+EMBEDDED += src/limits/admit.lua.inc
+libprogram_la_SOURCES += \
+	src/limits/fallback.c src/limits/fallback.h \
+	src/limits/limits.c src/limits/limits.h \
+	src/limits/redis_client.c src/limits/redis_client.h \
+	src/limits/redis_dial.c src/limits/redis_dial.h \
+	src/limits/redis_link.c src/limits/redis_link.h \
+	src/limits/redis_probe.c src/limits/redis_probe.h \
+	src/limits/redis_url.c src/limits/redis_url.h

@@ -1,0 +1,35 @@
+/*
+ * Looks at FastCGI records before libfcgi does. libfcgi blocks on a request that is not all there,
+ * and aborts on an absurd parameter length, so it is only ever given a whole, sound request.
+ */
+#pragma once
+
+#include "base/text.h"
+
+enum {
+    FRAME_MAX_PARAMETER_BYTES = 64 * 1024, /* twice the headers that nginx takes by default */
+    FRAME_MAX_BYTES = 256 * 1024,
+};
+
+enum frame_state {
+    FRAME_PARTIAL,
+    FRAME_COMPLETE,
+    FRAME_BROKEN,
+};
+
+struct frame {
+    enum frame_state state;
+    size_t length;      /* of the whole records so far */
+    size_t body_length; /* in those records */
+    /* Where the records start that follow once the body has passed its limit, or `length`. */
+    size_t excess_offset;
+};
+
+struct frame frame_scan(struct text bytes, size_t body_limit);
+
+/* The record at the start of `rest`, which it then leaves out. False if it is not all there. */
+struct frame_record {
+    unsigned version, type, request_id;
+    struct text content;
+};
+MUST_CHECK bool frame_take_record(struct text *rest, struct frame_record *record);

@@ -1,0 +1,142 @@
+#include "server/metrics.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    COUNT_GOOD_FOR_MS = 5000,
+    COUNT_ABANDONED_AFTER_MS = 10000, /* by a worker that has been killed */
+};
+
+struct family {
+    struct buffer *text;
+    const char *name;
+};
+
+static struct family begin(struct buffer *text, const char *name, const char *type,
+                           const char *help)
+{
+    buffer_printf(text, "# HELP usagelogd_%s %s\n# TYPE usagelogd_%s %s\n", name, help, name, type);
+    return (struct family){text, name};
+}
+
+static void add(struct family family, uint64_t value)
+{
+    buffer_printf(family.text, "usagelogd_%s %" PRIu64 "\n", family.name, value);
+}
+
+static void add_labelled(struct family family, const char *label, const char *word, uint64_t value)
+{
+    buffer_printf(family.text, "usagelogd_%s{%s=\"%s\"} %" PRIu64 "\n", family.name, label, word,
+                  value);
+}
+
+static uint64_t total(const struct service *service, size_t counter)
+{
+    return stats_total(&service->shared->stats, service->settings->workers, counter);
+}
+
+static void write_requests(const struct service *service, struct buffer *text)
+{
+    uint64_t by_outcome[OUTCOME_COUNT] = {0};
+    struct family family = begin(text, "invalid_requests_total", "counter",
+                                 "Invalid requests on the ingest route, by reason.");
+
+    for (enum answer answer = 0; answer < ANSWER_COUNT; answer++) {
+        const struct answer_form *form = answer_form(answer);
+        uint64_t count = total(service, COUNTER_ANSWERS + answer);
+        by_outcome[form->outcome] += count;
+        if (form->reason)
+            add_labelled(family, "reason", form->reason, count);
+    }
+    family = begin(text, "requests_total", "counter", "Requests on the ingest route, by outcome.");
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        add_labelled(family, "outcome", answer_outcome_name(outcome), by_outcome[outcome]);
+
+    family = begin(text, "cookie_failures_total", "counter",
+                   "Cookies that were forged, expired or malformed.");
+    add_labelled(family, "cookie", "own", total(service, COUNTER_OWN_COOKIE_FAILURES));
+    add_labelled(family, "cookie", "flask", total(service, COUNTER_FLASK_COOKIE_FAILURES));
+}
+
+static void write_latency(const struct service *service, struct buffer *text)
+{
+    struct family buckets = {text, "request_duration_seconds_bucket"};
+    uint64_t count = 0;
+
+    begin(text, "request_duration_seconds", "histogram",
+          "Time from reading a request on the ingest route to answering it.");
+    for (size_t i = 0; i <= STATS_LATENCY_BOUNDS; i++) {
+        char bound[sizeof "-1.23456e+100"] = "+Inf";
+        if (i < STATS_LATENCY_BOUNDS)
+            snprintf(bound, sizeof bound, "%g", (double)stats_latency_bounds_us[i] / 1e6);
+        count += total(service, COUNTER_LATENCIES + i);
+        add_labelled(buckets, "le", bound, count);
+    }
+    buffer_printf(text, "usagelogd_request_duration_seconds_sum %.6f\n",
+                  (double)total(service, COUNTER_LATENCY_US) / 1e6);
+    add((struct family){text, "request_duration_seconds_count"}, count);
+}
+
+/* One worker counts at a time, and only when the root has changed or the count has aged. */
+static bool count_logs(const struct service *service, uint64_t *logs)
+{
+    struct stats *stats = &service->shared->stats;
+    long long now_ms = service->now_us / 1000;
+    long long counted_at_ms = atomic_load(&stats->counted_at_ms);
+    long long since_ms = atomic_load(&stats->counting_since_ms);
+    bool is_fresh = counted_at_ms > 0 && now_ms - counted_at_ms < COUNT_GOOD_FOR_MS &&
+                    atomic_load(&stats->counted_revision) == service->root.revision;
+
+    *logs = atomic_load(&stats->logs);
+    if (is_fresh || (since_ms > 0 && now_ms - since_ms < COUNT_ABANDONED_AFTER_MS) ||
+        !atomic_compare_exchange_strong(&stats->counting_since_ms, &since_ms, now_ms))
+        return counted_at_ms > 0;
+    bool counted = root_count_logs(&service->root, logs) == 0;
+    atomic_store(&stats->logs, *logs);
+    atomic_store(&stats->counted_revision, service->root.revision);
+    atomic_store(&stats->counted_at_ms, counted ? now_ms : 0);
+    atomic_store(&stats->counting_since_ms, 0);
+    return counted;
+}
+
+static void write_volume(const struct service *service, struct buffer *text)
+{
+    bool hosted = service->settings->hosted;
+    uint64_t value;
+
+    if (hosted && !service->root_error && count_logs(service, &value))
+        add(begin(text, "logs", "gauge", "Logs in the root."), value);
+    if (hosted)
+        add(begin(text, "logs_quota", "gauge", "The most logs that the root may hold."),
+            service->settings->max_logs);
+    if (!service->root_error && root_free_bytes(&service->root, &value) == 0)
+        add(begin(text, "volume_free_bytes", "gauge", "Free space on the root's volume."), value);
+}
+
+static void write_pool(struct service *service, struct buffer *text)
+{
+    const struct stats *stats = &service->shared->stats;
+
+    if (config_uses_redis(service->config))
+        add(begin(text, "redis_up", "gauge", "Whether Redis decides the limits now."),
+            service_redis_is_up(service));
+    add(begin(text, "recording_enabled", "gauge", "0 if either opt-out is in force."),
+        !service->disabled);
+    add(begin(text, "dropped_connections_total", "counter",
+              "FastCGI peers that stalled, broke the protocol or were not allowed."),
+        total(service, COUNTER_DROPPED_CONNECTIONS));
+    add(begin(text, "worker_restarts_total", "counter", "Workers that died or hung."),
+        atomic_load(&stats->restarts));
+    struct family reloads = begin(text, "reloads_total", "counter", "Reloads, by result.");
+    add_labelled(reloads, "result", "ok", atomic_load(&stats->reloads));
+    add_labelled(reloads, "result", "failed", atomic_load(&stats->failed_reloads));
+}
+
+void metrics_write(struct service *service, struct buffer *text)
+{
+    write_requests(service, text);
+    write_latency(service, text);
+    write_volume(service, text);
+    write_pool(service, text);
+}

@@ -1,0 +1,6 @@
+/* The whole pool's metrics as Prometheus text. A figure that is not known is left out. */
+#pragma once
+
+#include "server/service.h"
+
+void metrics_write(struct service *service, struct buffer *text);

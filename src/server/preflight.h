@@ -1,0 +1,16 @@
+/* What the pool checks and says before it starts, and what --check adds to that. */
+#pragma once
+
+#include "server/config.h"
+
+/* A hosted root that is missing or not writable is a volume left unmounted. Makes nothing. */
+MUST_CHECK bool preflight_check_root(const struct settings *settings, struct problem *problem);
+
+/* If recording is off, says so and why. */
+void preflight_report_recording(const struct settings *settings);
+
+/* For --check: warns of a Redis that cannot be reached, and of logs that cannot be opened. */
+void preflight_warn(const struct config *config);
+
+/* For --check: NAME=value on standard output for each setting, without secrets. */
+void preflight_print_settings(const struct config *config);

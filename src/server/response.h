@@ -1,0 +1,15 @@
+/* Writes CGI responses. Nothing from a request goes into one but an origin that is on our list. */
+#pragma once
+
+#include "base/buffer.h"
+#include "server/exchange.h"
+
+/* The answer to an exchange on the ingest route. */
+void response_write(struct buffer *response, const struct exchange *exchange,
+                    const struct settings *settings);
+
+/* The status line and the headers that every response has. */
+void response_start(struct buffer *response, unsigned status);
+
+/* Ends the headers and adds {"error":"MESSAGE"}. */
+void response_add_error(struct buffer *response, const char *message);

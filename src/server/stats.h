@@ -1,0 +1,48 @@
+/* The pool's counters. They live in shared memory, so they outlast any one worker. */
+#pragma once
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include "config/settings.h"
+#include "server/answer.h"
+
+enum { STATS_LATENCY_BOUNDS = 12, STATS_CACHE_LINE_BYTES = 64 };
+
+extern const int64_t stats_latency_bounds_us[STATS_LATENCY_BOUNDS];
+
+enum counter {
+    COUNTER_ANSWERS,                                    /* one for each enum answer */
+    COUNTER_LATENCIES = COUNTER_ANSWERS + ANSWER_COUNT, /* one for each bound, and one past them */
+    COUNTER_LATENCY_US = COUNTER_LATENCIES + STATS_LATENCY_BOUNDS + 1,
+    COUNTER_OWN_COOKIE_FAILURES,
+    COUNTER_FLASK_COOKIE_FAILURES,
+    COUNTER_DROPPED_CONNECTIONS,
+    COUNTER_COUNT,
+};
+
+/* Only its own worker writes to one of these. */
+struct worker_stats {
+    alignas(STATS_CACHE_LINE_BYTES) atomic_ullong heartbeat;
+    atomic_ullong counters[COUNTER_COUNT];
+};
+
+struct stats {
+    atomic_ullong restarts;
+    atomic_ullong reloads;
+    atomic_ullong failed_reloads;
+
+    /* The last count of the logs for the metrics. */
+    atomic_llong counting_since_ms;
+    atomic_llong counted_at_ms;
+    atomic_ullong counted_revision;
+    atomic_ullong logs;
+
+    struct worker_stats workers[SETTINGS_MAX_WORKERS];
+};
+
+void stats_add(struct worker_stats *stats, enum counter counter, uint64_t amount);
+void stats_add_answer(struct worker_stats *stats, enum answer answer, int64_t latency_us);
+
+/* The sum over the first `workers` workers. */
+uint64_t stats_total(const struct stats *stats, size_t workers, size_t counter);

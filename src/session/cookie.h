@@ -1,0 +1,26 @@
+/* What both cookies share: finding one in a header, and how long a signature is good. */
+#pragma once
+
+#include <time.h>
+
+#include "base/text.h"
+
+enum {
+    COOKIE_LIFETIME_SECONDS = 31 * 24 * 60 * 60, /* Flask's default */
+    COOKIE_CLOCK_SKEW_SECONDS = 60,              /* between the hosts that share a key */
+    COOKIE_MAX_BYTES = 4093,                     /* of a Set-Cookie that every browser keeps */
+};
+
+/*
+ * Finds the first cookie called `name`, as Werkzeug does: names are case-sensitive, only ';'
+ * separates, and spaces and quotes around a value are dropped.
+ */
+MUST_CHECK bool cookie_find(struct text header, struct text name, struct text *value);
+
+bool cookie_is_current(uint64_t signed_at, time_t now);
+
+/* Splits a signed value at its last dot, leaving what came before in `value`. */
+struct text cookie_take_last_part(struct text *value);
+
+/* In constant time. */
+bool cookie_signatures_match(struct text a, struct text b);

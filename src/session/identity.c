@@ -1,0 +1,152 @@
+#include "session/identity.h"
+
+#include "session/cookie.h"
+#include "session/flask_cookie.h"
+#include "session/flask_session.h"
+#include "session/own_cookie.h"
+
+/* Signing again once a day keeps a visitor's cookie alive, at one Set-Cookie a day. */
+enum { RENEWAL_AGE_SECONDS = 24 * 60 * 60 };
+
+struct flask_visit {
+    enum flask_cookie_state state;
+    struct buffer json;
+    uint64_t signed_at;
+    struct flask_session session; /* zero unless the state is valid */
+};
+
+static void note_cookie(struct text *cookie, struct text header, struct text name)
+{
+    struct text value;
+
+    if (!cookie->data && cookie_find(header, name, &value))
+        *cookie = value;
+}
+
+void identity_add_header(const struct identifier *identifier, struct visit *visit,
+                         struct text header)
+{
+    note_cookie(&visit->own_cookie, header, TEXT(OWN_COOKIE_NAME));
+    note_cookie(&visit->flask_cookie, header, text_from(identifier->settings->flask_cookie_name));
+}
+
+static struct flask_visit read_flask(struct identifier *identifier, const struct visit *visit,
+                                     struct identity *identity)
+{
+    struct flask_visit flask = {
+        .state = FLASK_COOKIE_INVALID,
+        .json = BUFFER_OVER(identifier->session),
+    };
+
+    if (!visit->flask_cookie.data)
+        return flask;
+    flask.state = flask_cookie_open(visit->flask_cookie, &identifier->keyring, visit->now,
+                                    &flask.json, &flask.signed_at);
+    if (flask.state == FLASK_COOKIE_VALID &&
+        !flask_session_read(&flask.session, buffer_text(&flask.json)))
+        flask.state = FLASK_COOKIE_UNREADABLE;
+    identity->flask_cookie_failed = flask.state != FLASK_COOKIE_VALID;
+    return flask;
+}
+
+static void adopt_or_draw(struct identity *identity, const struct flask_session *session)
+{
+    identity->is_new = !session->has_id;
+    if (identity->is_new)
+        log_id_generate(&identity->id);
+    else
+        identity->id = session->id;
+}
+
+static void add_attributes(struct buffer *header, const char *path, bool secure)
+{
+    buffer_printf(header, "; Path=%s; HttpOnly; SameSite=Lax%s", path, secure ? "; Secure" : "");
+}
+
+/* A permanent cookie lasts as long as its signature. */
+static void add_lifetime(struct buffer *header, uint64_t signed_at, time_t now)
+{
+    time_t end = (time_t)(signed_at + COOKIE_LIFETIME_SECONDS);
+    char date[sizeof "Fri, 25 Dec 2026 09:30:00 GMT"];
+    struct tm utc;
+
+    if (gmtime_r(&end, &utc) && strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT", &utc))
+        buffer_printf(header, "; Expires=%s", date);
+    buffer_printf(header, "; Max-Age=%lld", (long long)(end - now));
+}
+
+static void set_own_cookie(const struct identifier *identifier, const struct visit *visit,
+                           struct identity *identity, bool permanent)
+{
+    const struct settings *settings = identifier->settings;
+    struct own_cookie cookie = {
+        .id = identity->id, .signed_at = (uint64_t)visit->now, .permanent = permanent};
+    struct buffer *header = &identity->set_cookie;
+
+    buffer_add(header, TEXT(OWN_COOKIE_NAME "="));
+    own_cookie_write(&cookie, &identifier->keyring, header);
+    add_attributes(header, settings->base_path, visit->https || settings->cookie_secure);
+    if (permanent)
+        add_lifetime(header, cookie.signed_at, visit->now);
+}
+
+static void identify_by_own(struct identifier *identifier, const struct visit *visit,
+                            struct identity *identity)
+{
+    struct own_cookie ours = {0};
+    bool valid = visit->own_cookie.data &&
+                 own_cookie_read(&ours, visit->own_cookie, &identifier->keyring, visit->now);
+    bool was_permanent = valid && ours.permanent;
+    struct flask_session session = {0};
+
+    identity->own_cookie_failed = visit->own_cookie.data && !valid;
+    if (!was_permanent)
+        session = read_flask(identifier, visit, identity).session;
+    if (valid)
+        identity->id = ours.id;
+    else
+        adopt_or_draw(identity, &session);
+    if (!valid || session.permanent || ours.signed_by_fallback ||
+        ours.signed_at + RENEWAL_AGE_SECONDS <= (uint64_t)visit->now)
+        set_own_cookie(identifier, visit, identity, was_permanent || session.permanent);
+}
+
+/* Flask drops a session from its future, so one that we start is dated a little early. */
+static bool start_session(struct flask_visit *flask, time_t now)
+{
+    flask->signed_at = (uint64_t)now - COOKIE_CLOCK_SKEW_SECONDS;
+    buffer_add(&flask->json, TEXT("{}"));
+    return flask_session_read(&flask->session, buffer_text(&flask->json));
+}
+
+static bool identify_by_flask(struct identifier *identifier, const struct visit *visit,
+                              struct identity *identity)
+{
+    const struct settings *settings = identifier->settings;
+    struct flask_visit flask = read_flask(identifier, visit, identity);
+    struct buffer *header = &identity->set_cookie;
+
+    if (flask.state == FLASK_COOKIE_UNREADABLE ||
+        (flask.state == FLASK_COOKIE_INVALID && !start_session(&flask, visit->now)))
+        return false;
+    adopt_or_draw(identity, &flask.session);
+    if (!identity->is_new)
+        return true;
+    if (!flask_session_set_id(&flask.session, &flask.json, &identity->id))
+        return false;
+    buffer_printf(header, "%s=", settings->flask_cookie_name);
+    flask_cookie_seal(buffer_text(&flask.json), flask.signed_at, &identifier->keyring, header);
+    add_attributes(header, "/", visit->https || settings->cookie_secure);
+    if (flask.session.permanent)
+        add_lifetime(header, flask.signed_at, visit->now);
+    return !header->overflowed;
+}
+
+bool identity_find(struct identifier *identifier, const struct visit *visit,
+                   struct identity *identity)
+{
+    if (identifier->settings->cookie_mode == COOKIE_FLASK)
+        return identify_by_flask(identifier, visit, identity);
+    identify_by_own(identifier, visit, identity);
+    return true;
+}

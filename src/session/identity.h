@@ -1,0 +1,40 @@
+/* Decides whose log a request is for, from its cookies alone, and which cookie to set. */
+#pragma once
+
+#include <time.h>
+
+#include "base/buffer.h"
+#include "session/keyring.h"
+#include "store/log_id.h"
+
+/* A cookie's 4 KiB inflate to far less than this, unless they were made to. */
+enum { IDENTITY_SESSION_MAX_BYTES = 256 * 1024 };
+
+struct identifier {
+    const struct settings *settings;
+    struct keyring keyring;
+    char session[IDENTITY_SESSION_MAX_BYTES]; /* scratch */
+};
+
+struct visit {
+    struct text own_cookie; /* the data of each is NULL if the request has no such cookie */
+    struct text flask_cookie;
+    bool https;
+    time_t now;
+};
+
+struct identity {
+    struct log_id id;
+    bool is_new; /* drawn just now, so it has no log */
+    bool own_cookie_failed;
+    bool flask_cookie_failed;
+    struct buffer set_cookie; /* the caller's COOKIE_MAX_BYTES; empty if no cookie is to be set */
+};
+
+/* Notes the cookies in one Cookie header. A request may have several, and the first wins. */
+void identity_add_header(const struct identifier *identifier, struct visit *visit,
+                         struct text header);
+
+/* False only if the ID must go into a signed Flask session that cannot take it. */
+MUST_CHECK bool identity_find(struct identifier *identifier, const struct visit *visit,
+                              struct identity *identity);

@@ -1,0 +1,19 @@
+/* The keys that cookies are signed with, each derived from one of the secret keys. */
+#pragma once
+
+#include <nettle/hmac.h>
+
+#include "config/keys.h"
+
+struct cookie_key {
+    unsigned char own[KEYS_DERIVED_BYTES];
+    struct hmac_sha1_ctx flask; /* keyed, and fed nothing yet */
+};
+
+/* The first key signs, and all of them verify. */
+struct keyring {
+    struct cookie_key keys[1 + KEYS_MAX_FALLBACKS];
+    size_t count;
+};
+
+void keyring_init(struct keyring *keyring, const struct keys *secrets);

@@ -1,0 +1,27 @@
+/*
+ * Our own cookie: 1.ID.TIME.KIND.SIGNATURE. 1 is the format, TIME is Unix seconds, KIND is s for
+ * the browser session or p for permanent, and the signature is keyed BLAKE2b of all before it.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "base/buffer.h"
+#include "session/keyring.h"
+#include "store/log_id.h"
+
+#define OWN_COOKIE_NAME "usage_log"
+
+struct own_cookie {
+    struct log_id id;
+    uint64_t signed_at;
+    bool permanent;
+    bool signed_by_fallback; /* set by reading */
+};
+
+/* False if the value is malformed, forged or out of date. */
+MUST_CHECK bool own_cookie_read(struct own_cookie *cookie, struct text value,
+                                const struct keyring *keyring, time_t now);
+
+void own_cookie_write(const struct own_cookie *cookie, const struct keyring *keyring,
+                      struct buffer *value);
