@@ -166,3 +166,8 @@ bool file_has_name(int fd, int directory, const char *name)
     return fstat(fd, &opened) == 0 && fstatat(directory, name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
            opened.st_ino == named.st_ino && opened.st_dev == named.st_dev;
 }
+
+bool file_is_out_of_room(int error)
+{
+    return error == ENOSPC || error == EDQUOT;
+}

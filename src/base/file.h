@@ -48,3 +48,6 @@ MUST_CHECK int file_sync_directory(int fd);
 
 /* Whether `name` in `directory` is, at this moment, the file that `fd` has open. */
 bool file_has_name(int fd, int directory, const char *name);
+
+/* Whether an errno value means a full volume, or a full quota on it. */
+bool file_is_out_of_room(int error);

@@ -2,6 +2,7 @@
 #include <sysexits.h>
 
 #include "base/diag.h"
+#include "base/file.h"
 #include "base/progress.h"
 #include "cli/commands.h"
 #include "cli/facts.h"
@@ -29,7 +30,7 @@ static struct compact_outcome compact_with_room(const struct workspace *workspac
     struct ledger_lock lock;
     struct problem problem;
 
-    if ((outcome.error != ENOSPC && outcome.error != EDQUOT) || !workspace->settings.hosted ||
+    if (!file_is_out_of_room(outcome.error) || !workspace->settings.hosted ||
         ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, LEDGER_LOCK_PATIENCE_MS, &problem))
         return outcome;
     ledger_file_release(root);
@@ -80,7 +81,8 @@ static int report_trouble(const struct summary *summary)
         return summary->logs[COMPACT_BUSY] > 0 ? EX_TEMPFAIL : EX_OK;
     diag_error("cannot compact %ju of the logs: %s%s", (uintmax_t)summary->logs[COMPACT_FAILED],
                log_error_text(summary->error),
-               summary->error == ENOSPC ? "; free some room, or run usagelog reclaim" : "");
+               file_is_out_of_room(summary->error) ? "; free some room, or run usagelog reclaim"
+                                                   : "");
     return EX_IOERR;
 }
 

@@ -11,7 +11,7 @@ enum {
     TIME_BYTES = sizeof "2026-12-25T09:30:00Z" - 1,
     RUN_ID_BYTES = 8,
     MIDDLE_BYTES = sizeof MIDDLE - 1 + RUN_ID_BYTES,
-    PROBES = 4, /* slots in which one line may be */
+    WORD_BYTES = sizeof(uint64_t),
 };
 
 /* The compiler turns these into SSE2, NEON or plain loops. */
@@ -80,26 +80,33 @@ static inline bool split(struct text line, struct usual_line *usual)
 /* Samples the text, since a loop over all of it would cost more than the rare collision. */
 static inline size_t first_slot(const struct usual_line *usual)
 {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    const size_t word = sizeof(uint64_t);
     struct text fields = usual->fields;
-    uint64_t hash = load_word(usual->event.data + usual->event.length - word) + fields.length;
+    uint64_t hash = load_word(usual->event.data + usual->event.length - WORD_BYTES) + fields.length;
 
-    if (fields.length >= word) {
-        size_t last = fields.length - word;
-        hash = hash * odd + load_word(fields.data + last / 4);
-        hash = hash * odd + load_word(fields.data + last / 2);
-        hash = hash * odd + load_word(fields.data + last);
+    if (fields.length >= WORD_BYTES) {
+        size_t last = fields.length - WORD_BYTES;
+        hash += load_word(fields.data + last / 4) * 3 + load_word(fields.data + last / 2) * 5 +
+                load_word(fields.data + last) * 7;
     }
-    return (size_t)(((hash ^ hash >> 32) * odd) >> 40) % (LINE_CACHE_SLOTS - PROBES);
+    return (size_t)((hash * 0x9e3779b97f4a7c15) >> (64 - LINE_CACHE_HASH_BITS));
+}
+
+/* Most names fit two words that overlap, which spares a call. */
+static inline bool starts_with(const char *key, struct text text)
+{
+    size_t last = text.length - WORD_BYTES;
+
+    if (text.length < WORD_BYTES || last > WORD_BYTES)
+        return memcmp(key, text.data, text.length) == 0;
+    return load_word(key) == load_word(text.data) &&
+           load_word(key + last) == load_word(text.data + last);
 }
 
 static inline bool holds(const struct line_cache_slot *slot, const struct usual_line *usual)
 {
     return slot->event_length == usual->event.length &&
-           slot->fields_length == usual->fields.length &&
-           memcmp(slot->key, usual->event.data, usual->event.length) == 0 &&
-           memcmp(slot->key + slot->event_length, usual->fields.data, usual->fields.length) == 0;
+           slot->fields_length == usual->fields.length && starts_with(slot->key, usual->event) &&
+           memcmp(slot->key + usual->event.length, usual->fields.data, usual->fields.length) == 0;
 }
 
 enum line_cache_result line_cache_find(const struct line_cache *cache, struct text line,
@@ -108,7 +115,7 @@ enum line_cache_result line_cache_find(const struct line_cache *cache, struct te
     if (!split(line, usual))
         return LINE_CACHE_UNUSUAL;
     const struct line_cache_slot *slots = &cache->slots[first_slot(usual)];
-    for (size_t i = 0; i < PROBES; i++) {
+    for (size_t i = 0; i < LINE_CACHE_PROBES; i++) {
         if (holds(&slots[i], usual)) {
             *meaning = slots[i].meaning;
             return LINE_CACHE_HIT;
@@ -121,7 +128,7 @@ void line_cache_store(struct line_cache *cache, const struct usual_line *usual, 
 {
     struct line_cache_slot *slot = &cache->slots[first_slot(usual)];
 
-    for (size_t i = 1; i < PROBES && slot->event_length > 0; i++)
+    for (size_t i = 1; i < LINE_CACHE_PROBES && slot->event_length > 0; i++)
         slot++;
     slot->meaning = meaning;
     slot->event_length = (uint8_t)usual->event.length;

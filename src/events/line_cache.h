@@ -7,7 +7,8 @@
 #include "base/text.h"
 
 enum {
-    LINE_CACHE_SLOTS = 4096,    /* 30 times the shipped vocabulary, so that few collide */
+    LINE_CACHE_HASH_BITS = 12,  /* 30 slots for each shipped combination, so that few collide */
+    LINE_CACHE_PROBES = 4,      /* slots in which one line may be */
     LINE_CACHE_KEY_BYTES = 122, /* makes a slot two lines of the processor's cache */
 };
 
@@ -26,7 +27,7 @@ struct line_cache_slot {
 
 /* A zeroed cache is empty. */
 struct line_cache {
-    struct line_cache_slot slots[LINE_CACHE_SLOTS];
+    struct line_cache_slot slots[(1 << LINE_CACHE_HASH_BITS) + LINE_CACHE_PROBES];
 };
 
 enum line_cache_result {

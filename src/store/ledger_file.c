@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "store/ledger_rescue.h"
 
-#define LEDGER_NAME "ledger"
 #define SPARE_NAME ".ledger.spare"
 
 enum {
@@ -17,20 +17,30 @@ enum {
     GROWTH_BYTES = 128 * 1024, /* ten times a ledger with all of the shipped vocabulary */
 };
 
+static int read_text(const struct root *root, struct file_content *text)
+{
+    int fd = root_open(root, ROOT_LEDGER_NAME, O_RDONLY);
+    if (fd < 0)
+        return errno;
+    bool rescued = ledger_rescue_load(fd, text);
+    close(fd);
+    return rescued ? 0 : file_read(root->fd, ROOT_LEDGER_NAME, O_NOFOLLOW, MAX_BYTES, text);
+}
+
 bool ledger_file_load(const struct root *root, struct ledger *ledger, struct problem *problem)
 {
-    struct file_content content;
+    struct file_content text = {0};
     struct stat status;
 
     *ledger = (struct ledger){0};
-    if (fstatat(root->fd, LEDGER_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+    if (fstatat(root->fd, ROOT_LEDGER_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         !S_ISREG(status.st_mode))
         return FAIL(problem, "the ledger is not a regular file; restore it from a backup");
-    int error = file_read(root->fd, LEDGER_NAME, O_NOFOLLOW, MAX_BYTES, &content);
+    int error = read_text(root, &text);
     if (error)
         return error == ENOENT || FAIL(problem, "cannot read the ledger: %s", strerror(error));
-    bool parsed = ledger_parse(ledger, file_content_text(&content), problem);
-    file_content_free(&content);
+    bool parsed = ledger_parse(ledger, file_content_text(&text), problem);
+    file_content_free(&text);
     return parsed;
 }
 
@@ -42,7 +52,7 @@ static int fill_spare(const struct root *root, int fd, struct text text)
 
     if (!error && ftruncate(fd, (off_t)text.length) != 0)
         return errno;
-    if (!error && fstatat(root->fd, LEDGER_NAME, &old, AT_SYMLINK_NOFOLLOW) == 0)
+    if (!error && fstatat(root->fd, ROOT_LEDGER_NAME, &old, AT_SYMLINK_NOFOLLOW) == 0)
         error = file_copy_access(fd, &old);
     return error || fsync(fd) == 0 ? error : errno;
 }
@@ -54,18 +64,35 @@ static int save_text(const struct root *root, struct text text)
         return errno;
     int error = fill_spare(root, fd, text);
     close(fd);
-    if (!error && renameat(root->fd, SPARE_NAME, root->fd, LEDGER_NAME) != 0)
+    if (!error && renameat(root->fd, SPARE_NAME, root->fd, ROOT_LEDGER_NAME) != 0)
         return errno;
     return error ? error : file_sync_directory(root->fd);
 }
 
-int ledger_file_save(const struct root *root, struct ledger *ledger)
+int ledger_file_save(const struct root *root, struct ledger *ledger, const struct log_list *folded)
 {
     struct text text = ledger_format(ledger);
     int error = !text.data ? ENOMEM : text.length > MAX_BYTES ? EFBIG : save_text(root, text);
 
+    if (file_is_out_of_room(error))
+        error = ledger_rescue_save(root, folded, text);
     free((char *)text.data);
     return error;
+}
+
+void ledger_file_normalise(const struct root *root)
+{
+    struct file_content text = {0};
+    int fd = root_open(root, ROOT_LEDGER_NAME, O_RDWR);
+
+    if (fd < 0)
+        return;
+    if (ledger_rescue_load(fd, &text)) {
+        ledger_rescue_erase_lines(fd);
+        save_text(root, file_content_text(&text));
+    }
+    file_content_free(&text);
+    close(fd);
 }
 
 void ledger_file_reserve(const struct root *root)
@@ -75,9 +102,9 @@ void ledger_file_reserve(const struct root *root)
 
     if (fd < 0)
         return;
-    off_t least = fstatat(root->fd, LEDGER_NAME, &ledger, 0) == 0 ? ledger.st_size : 0;
+    off_t least = fstatat(root->fd, ROOT_LEDGER_NAME, &ledger, 0) == 0 ? ledger.st_size : 0;
     for (off_t growth = GROWTH_BYTES; growth > 0; growth /= 2)
-        if (posix_fallocate(fd, 0, least + growth) != ENOSPC)
+        if (!file_is_out_of_room(posix_fallocate(fd, 0, least + growth)))
             break;
     close(fd);
 }

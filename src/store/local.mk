@@ -11,6 +11,7 @@ libprogram_la_SOURCES += \
 	src/store/ledger.c src/store/ledger.h \
 	src/store/ledger_file.c src/store/ledger_file.h \
 	src/store/ledger_lock.c src/store/ledger_lock.h \
+	src/store/ledger_rescue.c src/store/ledger_rescue.h \
 	src/store/log_list.c src/store/log_list.h \
 	src/store/rewrite.c src/store/rewrite.h \
 	src/store/taken.c src/store/taken.h

@@ -164,7 +164,7 @@ static bool commit(struct run *run, const struct log_list *taken)
         if (!fold_log(run, &taken->ids[i]))
             return false;
     return succeeded(run, "sync the root", file_sync_directory(run->root->fd)) &&
-           succeeded(run, "write the ledger", ledger_file_save(run->root, &run->ledger));
+           succeeded(run, "write the ledger", ledger_file_save(run->root, &run->ledger, taken));
 }
 
 static bool fold_taken(struct run *run)
@@ -196,6 +196,7 @@ static bool delete_folded(struct run *run)
             note_failure(run, &run->stuck_logs, refusal);
     }
     log_list_free(&folded);
+    ledger_file_normalise(run->root);
     ledger_file_reserve(run->root);
     return succeeded(run, "delete reclaimed logs", error);
 }
