@@ -3,6 +3,7 @@
 // clang-format off
 const struct command *const commands[] = {
     &ping_command,
+    &status_command,
     &counts_command,
     &reclaim_command,
     &compact_command,

@@ -14,6 +14,7 @@ extern const struct command ping_command;
 extern const struct command report_command;
 extern const struct command record_command;
 extern const struct command schema_command;
+extern const struct command status_command;
 
 /* In the order of --help, and ended by NULL. */
 extern const struct command *const commands[];

@@ -19,6 +19,7 @@ libprogram_la_SOURCES += \
 libprogram_la_SOURCES += src/cli/compact.c
 libprogram_la_SOURCES += src/cli/counts.c
 libprogram_la_SOURCES += src/cli/reclaim.c
+libprogram_la_SOURCES += src/cli/status.c
 libprogram_la_SOURCES += src/cli/devices.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/marker.c

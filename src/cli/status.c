@@ -1,0 +1,231 @@
+#include <errno.h>
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/facts.h"
+#include "cli/reading.h"
+#include "limits/redis_probe.h"
+
+enum { OPTION_FORMAT };
+
+enum {
+    MAX_FINDINGS = 12, /* more than there are checks */
+    QUOTA_WARNING_PERCENT = 90,
+    LITTLE_ROOM_BYTES = 256 * 1024 * 1024, /* as in conf/alerts.yml */
+};
+
+struct finding {
+    const char *name;
+    struct problem what;
+    const char *remedy;
+};
+
+struct checkup {
+    struct workspace *workspace;
+    const struct settings *settings;
+    struct facts facts;
+    struct finding findings[MAX_FINDINGS];
+    size_t finding_count;
+};
+
+/* Returns the place for what is wrong. */
+static struct problem *add_finding(struct checkup *checkup, const char *name, const char *remedy)
+{
+    struct finding *finding = &checkup->findings[checkup->finding_count++];
+
+    *finding = (struct finding){.name = name, .remedy = remedy};
+    return &finding->what;
+}
+
+static void check_recording(struct checkup *checkup)
+{
+    const struct opt_out *opt_out = &checkup->settings->opt_out;
+    bool marked = root_is_disabled(&checkup->workspace->root);
+
+    facts_text(&checkup->facts, "recording", "Recording", opt_out->active || marked ? "off" : "on");
+    if (opt_out->active)
+        problem_set(add_finding(checkup, "disabled_by_setting",
+                                "To record, unset it and restart or reload usagelogd."),
+                    "recording is off because USAGE_RECORDING_DISABLED is set%s%s",
+                    opt_out->unrecognised[0] ? " to the unrecognised value " : "",
+                    opt_out->unrecognised);
+    if (marked)
+        problem_set(add_finding(checkup, "disabled_by_marker", "To record, run usagelog enable."),
+                    "recording is off because the root holds the file `disabled`");
+}
+
+static void check_quota(struct checkup *checkup, uint64_t logs)
+{
+    uint64_t quota = checkup->settings->max_logs;
+    bool full = logs >= quota;
+
+    facts_number(&checkup->facts, "quota", "Quota", quota);
+    if (logs * 100 > quota * QUOTA_WARNING_PERCENT || full)
+        problem_set(add_finding(checkup, full ? "quota_full" : "quota_nearly_full",
+                                "Run usagelog reclaim --keep N, which loses no count, and enable "
+                                "usagelog-reclaim.timer; or raise USAGE_MAX_LOGS."),
+                    "%ju of %ju logs are in use%s", (uintmax_t)logs, (uintmax_t)quota,
+                    full ? ", so new visitors are not recorded" : "");
+}
+
+static void check_logs(struct checkup *checkup, const struct tally *tally)
+{
+    const struct facts *facts = &checkup->facts;
+
+    facts_number(facts, "logs", "Logs", tally->live.logs);
+    if (checkup->settings->hosted) {
+        check_quota(checkup, tally->live.logs);
+        facts_number(facts, "reclaimed_logs", "Reclaimed logs", tally->reclaimed_logs);
+    }
+    facts_number(facts, "full_logs", "Full logs", tally->live.full_logs);
+    facts_if_any(facts, "unreadable_logs", "Unreadable logs", tally->scan_errors);
+    facts_number(facts, "malformed_lines", "Malformed lines", tally->malformed_lines);
+    facts_bytes(facts, "bytes", "Size of the logs", tally->live.bytes);
+    if (tally->live.full_logs > 0)
+        problem_set(add_finding(checkup, "full_logs", "Run usagelog compact."),
+                    "%ju of the logs have reached USAGE_MAX_LOG_BYTES, and refuse batches",
+                    (uintmax_t)tally->live.full_logs);
+    if (tally->malformed_lines > 0)
+        problem_set(add_finding(checkup, "malformed_lines",
+                                "If the application has new events or values, add them to the "
+                                "schema and they will count. Otherwise nothing needs doing."),
+                    "%ju of the lines are malformed, and in no total",
+                    (uintmax_t)tally->malformed_lines);
+}
+
+static void explain_reading(struct checkup *checkup, int status, const struct problem *problem)
+{
+    if (status == READING_BAD_LEDGER)
+        *add_finding(checkup, "bad_ledger",
+                     "Until then counts, report and reclaim stop. Moving the file `ledger` away "
+                     "gets them going, without the counts of the reclaimed logs.") = *problem;
+    else if (status == EX_NOINPUT)
+        *add_finding(checkup, "root_missing", "Until then nothing is recorded.") = *problem;
+    else if (status == EX_TEMPFAIL)
+        *add_finding(checkup, "ledger_locked", "Let that process finish, or stop it.") = *problem;
+    else if (status != EX_OK)
+        *add_finding(checkup, "unreadable",
+                     "Run this as the root's owner, and see that each events.log is a regular "
+                     "file of that user.") = *problem;
+}
+
+static void check_volume(struct checkup *checkup)
+{
+    const struct root *root = &checkup->workspace->root;
+    const char *make_room = "Run usagelog compact or usagelog reclaim, or enlarge the volume.";
+    uint64_t free_bytes;
+
+    if (root_free_bytes(root, &free_bytes) != 0)
+        return;
+    facts_bytes(&checkup->facts, "free_bytes", "Free on the volume", free_bytes);
+    int error = root_check_writable(root);
+    if (error == ENOSPC)
+        problem_set(add_finding(checkup, "volume_full", make_room), "the volume is full");
+    else if (error)
+        problem_set(add_finding(checkup, "not_writable",
+                                "If usagelogd runs as this user, correct the mount or the owner."),
+                    "this user cannot write to the root: %s", strerror(error));
+    else if (free_bytes < LITTLE_ROOM_BYTES)
+        problem_set(add_finding(checkup, "volume_nearly_full", make_room),
+                    "the volume has little room left");
+}
+
+static void check_redis(struct checkup *checkup)
+{
+    struct problem problem;
+    bool up = redis_probe(checkup->settings, &problem);
+
+    facts_text(&checkup->facts, "redis", "Redis", up ? "up" : "down");
+    if (!up)
+        *add_finding(checkup, "redis_down",
+                     "Start Redis, or correct REDIS_URL. Until then the existing logs go on, but "
+                     "no new one is made.") = problem;
+}
+
+static bool note_hosted_log(const struct log_id *id, void *found)
+{
+    (void)id;
+    *(bool *)found = true;
+    return false;
+}
+
+static void check_mode(struct checkup *checkup)
+{
+    bool found = false;
+
+    if (root_each_id(&checkup->workspace->root, note_hosted_log, &found) == 0 && found)
+        problem_set(
+            add_finding(checkup, "hosted_logs_in_local_mode",
+                        "Set SERVER_MODE=true, or name the site's env file with --env-file."),
+            "the root holds hosted logs, which local mode does not read");
+}
+
+static void print_finding_as_json(const struct finding *finding, bool first)
+{
+    printf("%s\n    {\"name\": \"%s\", \"problem\": ", first ? "" : ",", finding->name);
+    facts_quote(finding->what.text);
+    printf(", \"remedy\": ");
+    facts_quote(finding->remedy);
+    putchar('}');
+}
+
+static void print_findings(const struct checkup *checkup)
+{
+    bool json = checkup->facts.json;
+
+    if (json)
+        printf(",\n  \"problems\": [");
+    else if (checkup->finding_count == 0)
+        printf("\n\nNo problems.");
+    for (size_t i = 0; i < checkup->finding_count; i++) {
+        const struct finding *finding = &checkup->findings[i];
+        if (json)
+            print_finding_as_json(finding, i == 0);
+        else
+            printf("\n\nProblem: %s.\n  %s", finding->what.text, finding->remedy);
+    }
+    if (json)
+        printf("%s]", checkup->finding_count > 0 ? "\n  " : "");
+}
+
+static int show_status(struct workspace *workspace, const struct invocation *invocation)
+{
+    struct checkup checkup = {.workspace = workspace, .settings = &workspace->settings};
+    struct tally tally;
+    struct problem problem;
+
+    if (!facts_choose_format(&checkup.facts, invocation->options[OPTION_FORMAT]))
+        return EX_USAGE;
+    int status = reading_take(workspace, &tally, &problem);
+    bool has_root = root_refresh(&workspace->root) == 0;
+    facts_begin(&checkup.facts, checkup.settings);
+    explain_reading(&checkup, status, &problem);
+    check_recording(&checkup);
+    if (status == EX_OK || tally.live.logs > 0)
+        check_logs(&checkup, &tally);
+    if (has_root)
+        check_volume(&checkup);
+    (checkup.settings->hosted ? check_redis : check_mode)(&checkup);
+    print_findings(&checkup);
+    facts_end(&checkup.facts);
+    tally_free(&tally);
+    return status;
+}
+
+static int run(const struct invocation *invocation)
+{
+    return workspace_run(invocation, WORKSPACE_SCHEMA, show_status);
+}
+
+const struct command status_command = {
+    .name = "status",
+    .summary = "Show the state of the logs, and what needs doing",
+    .description = "Shows whether recording is on, the logs against their quota, their size, the "
+                   "room on the volume and whether Redis answers. Each problem comes with its "
+                   "remedy.\n"
+                   "The exit status is 0 unless the root, a log or the ledger cannot be read.",
+    .options = {[OPTION_FORMAT] = FACTS_FORMAT_OPTION},
+    .examples = "usagelog status\n"
+                "usagelog status --format json",
+    .run = run,
+};
