@@ -77,12 +77,13 @@ export async function startStack({ settings = {}, pages = [], local = false } = 
   const child = spawn(PYTHON, ["-m", "harness", JSON.stringify({ settings, pages, local })], {
     cwd: path.join(SOURCE, "tests/system"),
     env: { ...process.env, USAGELOG_PREFIX: PREFIX },
-    stdio: ["pipe", "pipe", "inherit"],
   });
+  let diagnostics = "";
+  child.stderr.on("data", (text) => (diagnostics += text));
   const closed = once(child, "close");
   const output = createInterface({ input: child.stdout });
   const [line] = await Promise.race([once(output, "line"), closed.then(() => [])]);
-  if (!line) throw new Error("the stack did not start");
+  if (!line) throw new Error(`the stack did not start:\n${diagnostics}`);
   const details = JSON.parse(line);
   return {
     ...details,
@@ -90,7 +91,7 @@ export async function startStack({ settings = {}, pages = [], local = false } = 
     async stop() {
       child.stdin.end();
       const [status] = await closed;
-      if (status !== 0) throw new Error("the stack did not stop cleanly");
+      if (status !== 0) throw new Error(`the stack did not stop cleanly:\n${diagnostics}`);
     },
   };
 }

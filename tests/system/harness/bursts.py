@@ -5,6 +5,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from .batches import VIEW_OPENED
+from .processes import wait_until
+from .verdicts import QUOTA_FULL
 
 CLIENTS = 8
 
@@ -23,3 +25,9 @@ def burst(stack, count, log_id=None, body=VIEW_OPENED, fronts=None):
             visitors[index].close()
     with ThreadPoolExecutor(CLIENTS) as threads:
         return Counter(itertools.chain.from_iterable(threads.map(post, range(CLIENTS))))
+
+
+def fill_quota(stack, fronts=None):
+    """Posts as newcomers until all of a burst is refused for the quota."""
+    wait_until(lambda: set(burst(stack, 16, fronts=fronts)) == {QUOTA_FULL}, "a full quota",
+               interval=0.1)

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -140,7 +141,7 @@ class Stack:
 
     @staticmethod
     def _check_pool(pool):
-        print(pool.output(), end="")  # pytest shows it if the test fails.
+        print(pool.output(), end="", file=sys.stderr)  # pytest shows it if the test fails.
         assert not SANITIZER_REPORT.search(pool.output())
 
     # Commands

@@ -1,0 +1,53 @@
+"""scripts/demo, the first command that a newcomer runs."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import PREFIX, SOURCE, reserve_port, wait_until
+from harness.processes import Server, children, is_running
+
+
+@pytest.fixture
+def demo(stack):
+    server = Server(stack.directory / "demo.output")
+    stack.defer(server.stop)
+    # A setting left in the user's shell must not reach the demo.
+    environment = stack.environment({"USAGELOG_PREFIX": PREFIX, "TMPDIR": stack.directory,
+                                     "USAGE_RECORDING_DISABLED": "true"})
+    server.launch([SOURCE / "scripts/demo", reserve_port()], env=environment,
+                  start_new_session=True)
+    server.wait_for_output("Ctrl-C")
+    return server
+
+
+def descendants(pid):
+    return [found for child in children(pid) for found in (child, *descendants(child))]
+
+
+def test_it_shows_the_line_that_it_wrote_and_its_curl_command_adds_another(stack, demo):
+    log = Path(re.search(r"\S+/[0-9a-f]{32}/events\.log", demo.output())[0])
+    [line] = log.read_text().splitlines()
+    assert "event=view_opened" in line and line in demo.output()
+    command = re.search(r"curl -i (.*\\\n)*.*", demo.output())[0]
+    assert "Usage-Outcome: written" in stack.run("sh", "-c", command).stdout
+    demo.wait_for_output(log.read_text().splitlines()[1])
+
+
+@pytest.mark.parametrize("ending", ["Ctrl-C", "kill", "a server dies"])
+def test_it_leaves_no_process_and_no_file_behind(stack, demo, ending):
+    started = descendants(demo.pid)
+    assert len(started) >= 6
+    if ending == "Ctrl-C":
+        os.killpg(demo.pid, signal.SIGINT)
+    elif ending == "kill":
+        demo.send(signal.SIGTERM)
+    else:
+        os.kill(children(demo.pid)[0], signal.SIGTERM)
+    wait_until(lambda: demo.process.poll() is not None)
+    assert demo.process.returncode == (1 if ending == "a server dies" else 0)
+    assert not any(map(is_running, started))
+    assert not list(stack.directory.glob("usagelog-demo.*"))

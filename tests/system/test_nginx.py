@@ -1,0 +1,168 @@
+"""The files in nginx/, read by real nginx."""
+
+import socket
+import ssl
+
+import pytest
+
+from harness import EVENTS_PATH, VIEW_OPENED, burst, new_id, wait_until
+from harness.certificates import make_certificate
+from harness.fastcgi import HEADER, PARAMS
+from harness.processes import PATIENCE_SECONDS
+from harness.verdicts import NO_POOL, RATE_LIMITED, WRITTEN
+
+REQUEST_HEAD = (f"POST {EVENTS_PATH} HTTP/1.1\r\nHost: site\r\n"
+                "Content-Type: application/json\r\n").encode()
+
+
+def connect(stack):
+    connection = socket.create_connection(("127.0.0.1", stack.nginx.port), PATIENCE_SECONDS)
+    stack.defer(connection.close)
+    return connection
+
+
+def assert_looks_like_ours(response, verdict):
+    assert response.verdict == verdict
+    assert response.header("Content-Type") == "application/json"
+    assert response.header("Cache-Control") == "no-store"
+    assert list(response.json()) == ["error"]
+
+
+def test_only_the_two_ingest_routes_go_to_the_pool(stack):
+    stack.start().start_flask()
+    visitor = stack.visitor()
+    for path in (EVENTS_PATH, "/api/usage", f"{EVENTS_PATH}?instanceId=7"):
+        assert visitor.post(path=path).verdict == WRITTEN
+    for path in ("/api/usage/more", "/api/event-log/", "/api/event-log/healthz",
+                 "/api/event-log/readyz", "/api/event-log/metrics"):
+        assert visitor.get(path).text == "Flask has no such page"
+
+
+@pytest.mark.parametrize("base_path", ["/", "/visualizer", "/tools/visualizer/"])
+def test_the_probes_have_a_listener_of_their_own(stack, base_path):
+    stack.start(BASE_PATH=base_path)
+    prefix = f"{stack.base_path}api/event-log"
+    assert stack.visitor().post(path=f"{prefix}/events").verdict == WRITTEN
+    monitor = stack.visitor(port=stack.nginx.probe_port)
+    for probe in ("healthz", "readyz", "metrics"):
+        assert monitor.get(f"{prefix}/{probe}").status == 200
+    assert monitor.post(path=f"{prefix}/events").verdict == (404, None)
+
+
+def test_a_missing_pool_is_a_json_502(stack):
+    stack.nginx.start()
+    assert_looks_like_ours(stack.visitor().post(), NO_POOL)
+
+
+def test_an_oversized_body_is_a_json_413(stack):
+    stack.nginx.start()
+    assert_looks_like_ours(stack.visitor().post(bytes(40000)), (413, "invalid"))
+
+
+def test_the_sites_own_error_pages_do_not_replace_the_pools_answers(stack):
+    stack.nginx.add_to_site("fastcgi_intercept_errors on; error_page 400 422 502 /sorry.html;")
+    stack.start()
+    assert_looks_like_ours(stack.visitor().post(b"{"), (400, "invalid"))
+    stack.pool.stop()
+    assert_looks_like_ours(stack.visitor().post(), NO_POOL)
+
+
+def test_an_office_behind_one_address_fits(stack):
+    stack.nginx.start()
+    assert burst(stack, 200) == {NO_POOL: 200}
+
+
+def test_a_flood_from_one_address_is_a_json_429_for_that_address_alone(stack):
+    stack.nginx.edit("http.conf", "rate=100r/s", "rate=1r/m")
+    stack.nginx.start()
+    assert burst(stack, 250) == {NO_POOL: 201, RATE_LIMITED: 49}
+    response = stack.visitor().post()
+    assert_looks_like_ours(response, RATE_LIMITED)
+    assert int(response.header("Retry-After")) > 0
+    assert stack.visitor(address="127.0.0.2").post().verdict == NO_POOL
+
+
+def test_too_many_slow_requests_from_one_address_are_a_json_429(stack):
+    stack.nginx.start()
+    for _ in range(100):
+        connect(stack).sendall(REQUEST_HEAD + b"Content-Length: 10\r\n\r\n")
+    wait_until(lambda: stack.visitor().post().status == 429)
+    assert_looks_like_ours(stack.visitor().post(), RATE_LIMITED)
+    assert stack.visitor(address="127.0.0.2").post().verdict == NO_POOL
+
+
+def test_the_commented_real_ip_setup_gives_the_pool_the_visitors_address(stack):
+    stack.nginx.edit("http.conf", "# set_real_ip_from 10.0.0.0/24", "set_real_ip_from 127.0.0.1")
+    stack.nginx.edit("http.conf", "# real_ip_", "real_ip_")
+    stack.start(USAGE_MAX_NEW_LOGS_PER_ADDRESS=1)
+    statuses = [stack.visitor().post(headers={"X-Forwarded-For": address}).status
+                for address in ("192.0.2.1", "192.0.2.2", "192.0.2.1")]
+    assert statuses == [204, 204, 429]
+
+
+def test_the_commented_tls_setup_makes_the_cookie_secure(stack):
+    certificate, key = make_certificate(stack)
+    port = stack.nginx.port
+    for old, new in [(f"listen 127.0.0.1:{port};", ""),
+                     ("# listen 443 ssl", f"listen 127.0.0.1:{port} ssl"), ("# ssl_", "ssl_"),
+                     ("/etc/ssl/certs/visualizer.pem", str(certificate)),
+                     ("/etc/ssl/private/visualizer.key", str(key))]:
+        stack.nginx.edit("example-site.conf", old, new)
+    stack.start()
+    response = stack.visitor(tls=ssl.create_default_context(cafile=certificate)).post()
+    assert "secure" in response.cookies["usage_log"].attributes
+
+
+def test_a_chunked_body_is_written(stack):
+    stack.start()
+    chunks = [VIEW_OPENED[:10], VIEW_OPENED[10:], b""]
+    body = b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks)
+    headers = {"Transfer-Encoding": "chunked", "Content-Length": None}
+    assert stack.visitor().post(body, headers=headers).verdict == WRITTEN
+
+
+def test_the_largest_body_stays_in_memory(stack):
+    stack.start()
+    (stack.nginx.directory / "body").rmdir()  # Spooling a body would now be a 500.
+    assert stack.visitor().post(VIEW_OPENED.ljust(32768)).verdict == (413, "invalid")
+    assert stack.metrics()['usagelogd_invalid_requests_total{reason="too_large"}'] == 1
+
+
+def test_two_cookie_headers_both_reach_the_pool(stack):
+    stack.start()
+    log_id = new_id()
+    stack.visitor().post(headers={"Cookie": ["theme=dark", stack.session_cookie(log_id)]})
+    assert stack.log_ids() == [log_id]
+
+
+def test_one_connection_to_the_pool_serves_more_than_nginxs_default_1000_requests(stack):
+    stack.start(USAGE_RECORDING_DISABLED="true")
+
+    def connections():
+        with open("/proc/net/unix") as table:
+            return {line.split()[6] for line in table if line.rstrip().endswith(
+                str(stack.pool.socket))}
+    listening = connections()
+    visitor = stack.visitor()
+    visitor.post()
+    kept = connections()
+    for _ in range(1010):
+        visitor.post()
+    assert connections() == kept > listening
+
+
+def test_the_pool_is_sent_no_query_string_and_no_other_header(stack):
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(stack.pool.socket))
+        listener.listen()
+        listener.settimeout(PATIENCE_SECONDS)
+        stack.nginx.start()
+        connect(stack).sendall(REQUEST_HEAD.replace(b" HTTP", b"?private HTTP")
+                               + b"User-Agent: private\r\nReferer: private\r\n\r\n")
+        with listener.accept()[0] as connection, connection.makefile("rb") as stream:
+            kind = None
+            while kind != PARAMS:
+                _, kind, _, length, padding = HEADER.unpack(stream.read(HEADER.size))
+                content = stream.read(length + padding)
+    assert b"USAGE_EXPECT_HOSTED" in content
+    assert b"private" not in content

@@ -1,0 +1,162 @@
+"""What the pool does to the root, and the lock protocol that it shares with other programs."""
+
+import fcntl
+import os
+import re
+import shutil
+import signal
+import stat
+import time
+
+import pytest
+
+from harness import batch, event, new_id, parse_line, wait_until
+from harness.fastcgi import encode_request
+from harness.processes import program
+from harness.verdicts import LOG_FULL, UNAVAILABLE, WRITTEN
+
+OLD_LINE = "ts=2026-12-24T17:02:11Z event=view_opened schema_version=1 view=graph count=412"
+TORN_LINE = "ts=2026-12-24T17:02:11Z event=view_op"
+
+
+@pytest.mark.parametrize("umask", [0, 0o077])
+def test_directories_are_0700_files_0600_and_the_socket_0660(stack, umask):
+    stack.redis.start()
+    stack.pool.start(umask=umask)
+    stack.request()
+    assert stack.log_ids()
+    for path in stack.root.rglob("*"):
+        assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600)
+    assert stat.S_IMODE(stack.pool.socket.stat().st_mode) == 0o660
+
+
+@pytest.mark.parametrize("content, kept", [(OLD_LINE + "\n", OLD_LINE), (TORN_LINE, TORN_LINE)])
+def test_an_existing_log_is_appended_to_on_a_line_of_its_own(stack, content, kept):
+    log_id = new_id()
+    stack.start_pool(USAGE_WORKERS=1).request(log_id=log_id)
+    stack.write_log(log_id, content)
+    assert stack.request(log_id=log_id).verdict == WRITTEN
+    old, new = stack.lines(log_id)
+    assert old == kept and parse_line(new)["view"] == "operations"
+
+
+def test_closing_a_torn_line_counts_towards_the_cap(stack):
+    log_id, cap = new_id(), 65536
+    stack.start_pool(USAGE_MAX_LOG_BYTES=cap).request(log_id=log_id)
+    line = stack.log_path(log_id).stat().st_size
+    path = stack.write_log(log_id, "x" * (cap - line))
+    assert stack.request(log_id=log_id).verdict == LOG_FULL
+    assert path.stat().st_size == cap - line
+
+
+def test_a_batch_that_does_not_fit_is_not_written_in_part(stack):
+    log_id, cap = new_id(), 65536
+    path = stack.write_log(log_id, "\n" * (cap - 200))
+    stack.start_pool(USAGE_MAX_LOG_BYTES=cap)
+    assert stack.request(batch(*[event("view_opened", view="npe")] * 3), log_id).verdict == LOG_FULL
+    assert path.stat().st_size == cap - 200
+    assert stack.request(log_id=log_id).verdict == WRITTEN
+
+
+@pytest.mark.parametrize("removed", ["log", "directory"])
+def test_a_removed_log_is_made_again_by_the_next_request(stack, removed):
+    log_id = new_id()
+    connection, cookie = stack.start_pool().fastcgi(), stack.session_cookie(log_id)
+    for _ in range(3):
+        assert connection.request(HTTP_COOKIE=cookie).verdict == WRITTEN
+        assert len(stack.lines(log_id)) == 1
+        if removed == "log":
+            stack.log_path(log_id).unlink()
+        else:
+            shutil.rmtree(stack.root / log_id)
+
+
+def test_a_lock_that_stays_taken_for_a_second_is_503(stack):
+    log_id = new_id()
+    stack.start_pool()
+    with stack.write_log(log_id).open() as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        start = time.monotonic()
+        assert stack.request(log_id=log_id).verdict == UNAVAILABLE
+        assert time.monotonic() - start > 0.9
+    assert stack.lines(log_id) == []
+    assert stack.request(log_id=log_id).verdict == WRITTEN
+
+
+def test_a_writer_that_waited_for_the_lock_follows_a_replaced_log(stack):
+    log_id = new_id()
+    connection = stack.start_pool().fastcgi()
+    request = encode_request(HTTP_COOKIE=stack.session_cookie(log_id))
+    replacement = stack.root / "replacement"
+    replacement.write_text(OLD_LINE + "\n")
+    with stack.write_log(log_id).open() as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        connection.socket.sendall(request)
+        time.sleep(0.1)  # For the worker to reach the lock. The test holds if it has not.
+        replacement.rename(stack.log_path(log_id))
+        fcntl.flock(log, fcntl.LOCK_UN)
+        assert connection.read_response().verdict == WRITTEN
+        assert log.read() == ""
+    assert len(stack.lines(log_id)) == 2
+
+
+def test_a_lasting_fault_is_logged_once_and_once_more_when_it_ends(stack):
+    stack.start_pool(USAGE_WORKERS=4)
+    connections = [stack.fastcgi() for _ in range(12)]
+    quiet = len(stack.pool.output().splitlines())
+    aside = stack.root.rename(stack.directory / "aside")
+    assert {connection.request().verdict for connection in connections * 2} == {UNAVAILABLE}
+    assert len(stack.pool.output().splitlines()) == quiet + 1
+    aside.rename(stack.root)
+    assert {connection.request().verdict for connection in connections * 2} == {WRITTEN}
+    wait_until(lambda: len(stack.pool.output().splitlines()) > quiet + 1)
+    assert len(stack.pool.output().splitlines()) == quiet + 2
+
+
+def start_traced(stack, *options):
+    """Starts a pool of one worker under strace, and returns the path of the trace."""
+    trace = stack.directory / "trace"
+    strace = [program("strace"), "-D", "-f", "-y", "-o", trace, *options]
+    if stack.run(*strace, "true", check=False).returncode != 0:
+        pytest.skip("tracing a process is not allowed here")
+    stack.configure(USAGE_WORKERS=1)
+    stack.redis.start()
+    # LeakSanitizer cannot run under a tracer.
+    stack.pool.start(wrapper=strace, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    return trace
+
+
+@pytest.mark.parametrize("fsync, syncs", [("true", 2), ("false", 0)])
+def test_fsync_syncs_each_log_of_a_group_once_before_any_answer(stack, fsync, syncs):
+    stack.configure(USAGE_FSYNC=fsync)
+    log_ids = [stack.write_log(new_id()).parent.name for _ in range(2)]
+    trace = start_traced(stack, "-s", "40", "-e", "trace=fsync,fdatasync,write,writev,%network")
+    connections = [stack.fastcgi() for _ in range(10)]
+    for connection in connections:
+        connection.get("/api/event-log/healthz")
+    [worker] = stack.pool.workers()
+    os.kill(worker, signal.SIGSTOP)
+    wait_until(lambda: "stopped by SIGSTOP" in trace.read_text())
+    for connection, log_id in zip(connections, log_ids * 5):
+        connection.socket.sendall(encode_request(HTTP_COOKIE=stack.session_cookie(log_id)))
+    os.kill(worker, signal.SIGCONT)
+    assert [connection.read_response().verdict for connection in connections] == [WRITTEN] * 10
+    wait_until(lambda: trace.read_text().count("Status: 204") == 10)
+    steps = re.findall(r"sync(?=\(\d+<\S*events\.log>)|Status: 204", trace.read_text())
+    assert steps == ["sync"] * syncs + ["Status: 204"] * 10
+
+
+def test_fsync_makes_a_new_logs_name_last_too(stack):
+    stack.configure(USAGE_FSYNC="true")
+    trace, log_id = start_traced(stack, "-e", "trace=fsync,fdatasync"), new_id()
+    assert stack.request(log_id=log_id).verdict == WRITTEN
+    assert set(re.findall(r"sync\(\d+<(\S+)>", trace.read_text())) == {
+        str(path.resolve()) for path in (stack.root, stack.root / log_id, stack.log_path(log_id))}
+
+
+def test_a_batch_that_could_not_be_synced_is_not_acknowledged_or_kept(stack):
+    stack.configure(USAGE_FSYNC="true")
+    log_id = stack.write_log(new_id()).parent.name
+    start_traced(stack, "-e", "inject=fsync,fdatasync:error=EIO")
+    assert stack.request(log_id=log_id).verdict == UNAVAILABLE
+    assert stack.lines(log_id) == []
