@@ -43,6 +43,7 @@ include src/client/local.mk
 include src/tally/local.mk
 include src/report/local.mk
 include src/cli/local.mk
+include src/manual/local.mk
 include nginx/local.mk
 include tests/local.mk
 include tests/unit/local.mk

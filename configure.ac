@@ -45,5 +45,7 @@ AS_IF([test "$enable_sanitizers" = yes],
   [STRICT_CFLAGS="$STRICT_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"])
 AC_SUBST([STRICT_CFLAGS])
 
+AM_CONDITIONAL([CAN_RUN_PROGRAMS], [test "$cross_compiling" != yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -6,7 +6,7 @@
 
 enum { WIDTH_COLUMNS = 80 };
 
-static void print_paragraph(struct text rest, int indent)
+static void print_paragraph(struct text rest, const char *margin, int indent)
 {
     int column = 0;
 
@@ -16,7 +16,8 @@ static void print_paragraph(struct text rest, int indent)
             putchar('\n');
             column = 0;
         }
-        column += printf("%*s%.*s", column > 0 ? 1 : indent, "", TEXT_ARGS(word));
+        column += column > 0 ? printf(" ") : printf("%-*s", indent, margin);
+        column += printf("%.*s", TEXT_ARGS(word));
     }
     putchar('\n');
 }
@@ -24,10 +25,15 @@ static void print_paragraph(struct text rest, int indent)
 void help_print_wrapped(const char *text, int indent)
 {
     for (struct text rest = text_from(text); rest.length > 0;) {
-        print_paragraph(text_take(&rest, '\n'), indent);
+        print_paragraph(text_take(&rest, '\n'), "", indent);
         if (rest.length > 0)
             putchar('\n');
     }
+}
+
+void help_print_comment(const char *text)
+{
+    print_paragraph(text_from(text), "#", 2);
 }
 
 static void print_options(const struct command *command)
