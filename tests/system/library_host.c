@@ -1,15 +1,27 @@
-/* A host of libusagelog that is hard on it, for test_library.py. Prints how many lines it wrote. */
+/*
+ * A host of libusagelog that is hard on it, for test_library.py. Prints how many lines it wrote.
+ * Usage: library_host LOG
+ */
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <usagelog.h>
 
-enum { THREADS = 4, FORKS = 20, CHILD_EVENTS = 50, CHILD_PATIENCE_SECONDS = 20 };
+enum {
+    THREADS = 4,
+    BURST_EVENTS = 10,
+    FORKS = 20,
+    LOCKINGS = 300,
+    CHILD_EVENTS = 50,
+    CHILD_PATIENCE_SECONDS = 20
+};
 
 static atomic_long written;
 
@@ -26,7 +38,8 @@ static int emit(void)
 static void *emit_until_cancelled(__attribute__((unused)) void *nothing)
 {
     for (;; usleep(50))
-        written += emit();
+        for (int i = 0; i < BURST_EVENTS; i++)
+            written += emit();
 }
 
 static int run_child(void)
@@ -39,16 +52,35 @@ static int run_child(void)
     return count;
 }
 
-int main(void)
+/* As another writer would. The log must not grow while we have the lock. */
+static void contend(const char *path)
+{
+    int fd = open(path, O_RDONLY);
+
+    for (int i = 0; i < LOCKINGS; i++, usleep(200)) {
+        flock(fd, LOCK_EX);
+        off_t size = lseek(fd, 0, SEEK_END);
+        usleep(50);
+        if (size < 0 || lseek(fd, 0, SEEK_END) != size)
+            abort();
+        flock(fd, LOCK_UN);
+    }
+    close(fd);
+}
+
+int main(int argc, char **argv)
 {
     pthread_t threads[THREADS];
 
+    if (argc != 2)
+        return EXIT_FAILURE;
     written += emit();
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, emit_until_cancelled, NULL);
     for (int i = 0; i < FORKS; i++)
         if (fork() == 0)
             _exit(run_child());
+    contend(argv[1]);
     for (int i = 0; i < THREADS; i++) {
         pthread_cancel(threads[i]);
         pthread_join(threads[i], NULL);

@@ -165,7 +165,8 @@ events.start(linux=1.0)
 
 @pytest.mark.slow
 def test_tsc_flags_each_mistake_and_nothing_else(stack):
-    generate(stack, "typescript", "awkward/usagelog-client.d.ts")
+    awkward = generate(stack, "typescript", "awkward/usagelog-client.d.ts")
+    assert " @" not in awkward.read_text()
     generate(stack, "typescript", "usagelog-client.d.ts", SOURCE / "data/events.json")
     shutil.copy(SOURCE / "src/client/usagelog-client.js", stack.directory / "real.js")
     write(stack, "main.ts", """import { createClient, Client } from "./usagelog-client.js";

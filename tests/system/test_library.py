@@ -25,6 +25,9 @@ def record(event, *strings, function=library.usagelog_record):
     fields = (ctypes.c_char_p * len(strings))(*strings)
     return function(event, fields, ctypes.c_size_t(len(strings) // 2))
 
+def log_descriptors():
+    return [int(fd.name) for fd in pathlib.Path("/proc/self/fd").iterdir() if fd.resolve() == log]
+
 def emit(**options):
     return record(b"view_opened", b"view", b"graph", **options)
 """
@@ -192,8 +195,8 @@ def test_a_file_size_limit_raises_no_signal_and_tears_no_line(stack, room):
 def test_a_descriptor_that_the_host_takes_over_is_left_alone(stack):
     host(stack, """
         emit()
-        os.closerange(3, 64)
-        own = os.open("own", os.O_RDWR | os.O_CREAT)
+        [own] = log_descriptors()
+        os.dup2(os.open("own", os.O_RDWR | os.O_CREAT), own)
         fcntl.flock(own, fcntl.LOCK_EX)
         assert emit() == WRITTEN
         assert os.path.samestat(os.fstat(own), os.stat("own")) and os.fstat(own).st_size == 0
@@ -213,11 +216,9 @@ def test_the_log_never_becomes_standard_output(stack):
 
 def test_a_child_does_not_share_its_parents_lock(stack):
     host(stack, """
-        def has_log():
-            return any(path.resolve() == log for path in pathlib.Path("/proc/self/fd").iterdir())
-        assert emit() == WRITTEN and has_log()
+        assert emit() == WRITTEN and log_descriptors()
         if os.fork() == 0:
-            os._exit(has_log() or emit())
+            os._exit(len(log_descriptors()) or emit())
         assert os.wait()[1] == 0
     """)
     assert len({parse_line(line)["run_id"] for line in stack.lines()}) == 1
@@ -227,6 +228,7 @@ def test_a_child_does_not_share_its_parents_lock(stack):
 @pytest.mark.parametrize("cap", [1 << 30, 500 * LINE_BYTES])
 def test_threads_forks_and_cancellation_lose_nothing(stack, cap):
     build(stack, Path(__file__).with_name("library_host.c"), "-pthread")
-    result = stack.run("./program", env={**library_environment(), "USAGE_MAX_LOG_BYTES": cap})
+    result = stack.run("./program", stack.log_path(),
+                       env={**library_environment(), "USAGE_MAX_LOG_BYTES": cap})
     assert_lines(stack, int(result.stdout))
     assert 500 * LINE_BYTES <= stack.log_path().stat().st_size <= cap
