@@ -68,7 +68,16 @@ export function barList(rows, { format, shareFormat, whole, heads, empty = NOTHI
   });
   const head =
     heads && html("div", { class: "bar-heads" }, ...heads.map((h) => html("span", {}, h)));
-  return html("div", {}, head, html("ul", { class: "bars" }, ...items));
+  // One width for all the values keeps the bars on one scale.
+  const digits = Math.max(
+    ...rows.map((row) => (format ?? formatCount)(magnitude(row.value)).length),
+  );
+  return html(
+    "div",
+    { style: `--digits:${digits}` },
+    head,
+    html("ul", { class: "bars" }, ...items),
+  );
 }
 
 /**

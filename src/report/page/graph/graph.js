@@ -11,7 +11,7 @@ import { Viewport } from "./viewport.js";
 const MAIN_STEPS_PER_VIEW = 2;
 const PADDING = 18;
 const NARROW_PIXELS = 700;
-const WIDE_GRID = { aspect: 1, gap: 66, rowHeight: 160 };
+const WIDE_GRID = { aspect: 1, gap: 54, rowHeight: 160 };
 const NARROW_GRID = { aspect: 0.2, gap: 18, rowHeight: 112 };
 
 /**
