@@ -432,6 +432,17 @@ describe("the report", () => {
     });
   });
 
+  test("draws only the most opened of very many views, and lists all their steps", () => {
+    const views = Array.from({ length: 50 }, (_, index) => `v${index}`);
+    const editSchema = ({ events }) => (events.view_opened.fields.view.values = views);
+    const fill = (root) => writeLogs(root, 5, lines(1, ...opens(...views)));
+    return withPage(`${makeReport(fill, { editSchema })}#paths`, async (page) => {
+      assert.equal(await page.locator(".node").count(), 40);
+      assert.match((await texts(page, ".notice"))[0], /40 most opened views/);
+      assert.deepEqual(await texts(page, "[role=status]"), ["1–25 of 49"]);
+    });
+  });
+
   const summary = "ts=2026-03-01T09:41:27Z event=view_opened schema_version=1 view=npe count=3\n";
   const shortfalls = {
     "no data": [() => {}, {}, "Overview", /No events have been recorded yet/],

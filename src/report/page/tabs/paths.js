@@ -12,6 +12,7 @@ import { unknownPanel } from "./panels.js";
 /** @typedef {import("../data.js").Step} Step */
 
 const SUGGESTED_STEPS = 10;
+const GRAPHED_VIEWS = 40; // more would be slow to place, and illegible
 
 function pathNotices() {
   const unordered = report.sessions?.unordered ?? 0;
@@ -74,6 +75,19 @@ function selectionDetails(name, steps) {
   ];
 }
 
+/**
+ * @param {import("../graph/graph.js").GraphView[]} views most opened first
+ * @param {Step[]} steps
+ */
+function graphOfTopViews(views, steps) {
+  const top = views.slice(0, GRAPHED_VIEWS);
+  const names = new Set(top.map((view) => view.name));
+  return new Graph(
+    top,
+    steps.filter(({ from, to }) => names.has(from) && names.has(to)),
+  );
+}
+
 /** @param {Graph} graph */
 function graphTools(graph) {
   const all = html("input", { type: "checkbox" });
@@ -117,7 +131,7 @@ export const pathsTab = {
       return { content: [card(title, pathRules(), blank("No view has been opened yet."))] };
 
     const steps = rankedSteps();
-    const graph = new Graph(views, steps);
+    const graph = graphOfTopViews(views, steps);
     const details = html("div", { class: "graph-details", "aria-live": "polite" });
     const select = (/** @type {string} */ name) => {
       graph.select(name);
@@ -132,7 +146,13 @@ export const pathsTab = {
     select("");
     const canvas = html("div", { class: "graph-canvas" }, graphTools(graph), graph.drawing);
     const stage = html("div", { class: "graph" }, canvas, details);
-    const content = [pathNotices(), card(title, pathRules(), stage), stepsCard(steps)];
+    const cut = `It has the ${GRAPHED_VIEWS} most opened views. The table has every step.`;
+    const content = [
+      pathNotices(),
+      views.length > GRAPHED_VIEWS && notice("The graph is partial.", cut),
+      card(title, pathRules(), stage),
+      stepsCard(steps),
+    ];
     return { content, select, selected: () => graph.selected };
   },
 };
