@@ -169,6 +169,6 @@ const struct command devices_command = {
             [OPTION_OUTPUT] = OUTPUT_OPTION,
         },
     .examples = "usagelog devices\n"
-                "usagelog devices --output /var/lib/prometheus/node-exporter/tt_devices.prom",
+                "usagelog devices --output /var/lib/usagelog/devices.prom",
     .run = run,
 };

@@ -1,10 +1,11 @@
 """usagelog devices, on made-up /proc trees."""
 
+import re
 import socket
 
 import pytest
 
-from harness import USAGELOG
+from harness import SOURCE, USAGELOG
 
 SAMPLE = f'tt_process_count{{hostname="{socket.gethostname()}"}}'
 
@@ -82,3 +83,17 @@ def test_the_file_suits_a_textfile_collector(stack):
     # The metric's name is fixed by its users, and promtool's one remark is about that.
     assert result.stderr.splitlines() == [
         'tt_process_count non-histogram and non-summary metrics should not have "_count" suffix']
+
+
+def test_systemd_accepts_the_units_and_their_command_works(stack):
+    units = [stack.directory / f"usagelog-devices.{kind}" for kind in ("service", "timer")]
+    for unit in units:
+        text = (SOURCE / "conf/systemd" / unit.name).read_text()
+        unit.write_text(text.replace("/usr/bin/usagelog", str(USAGELOG))
+                        .replace("/var/lib/usagelog", str(stack.directory)))
+    verdict = stack.run("systemd-analyze", "verify", "--man=no", *units)
+    assert "usagelog-devices" not in verdict.stderr
+
+    command = re.search("^ExecStart=(.*)", units[0].read_text(), re.MULTILINE)[1]
+    stack.run(*command.split(), "--proc", make_proc(stack, {"0": "1\n"}))
+    assert samples((stack.directory / "devices.prom").read_text()) == [f"{SAMPLE} 1"]

@@ -1,0 +1,250 @@
+"""The data in the file that usagelog report writes. tests/browser/ has the page itself."""
+
+import json
+import re
+
+import pytest
+
+from harness import SOURCE, new_id
+
+RUN_ID = "3fa9c21e"
+WITHHELD = "withheld"
+
+
+def lines(day, *events):
+    return "".join(f"ts=2026-03-{day:02}T09:41:27Z event={name} schema_version=1 run_id={RUN_ID} "
+                   f"{fields}\n" for name, _, fields in (event.partition(" ") for event in events))
+
+
+def opens(*views):
+    return [f"view_opened view={view}" for view in views]
+
+
+def write_logs(stack, count, content):
+    return [stack.write_log(new_id(), content) for _ in range(count)]
+
+
+def make_report(stack, *options, status=0):
+    path = stack.directory / "report.html"
+    result = stack.usagelog("report", "--output", path, *options, check=False)
+    assert result.returncode == status, result.stderr
+    return path.read_text()
+
+
+def data_of(page):
+    return json.loads(re.search(r'id="report-data">(.*?)</script>', page)[1])
+
+
+def report(stack, *options, status=0):
+    return data_of(make_report(stack, *options, status=status))
+
+
+def totals(data):
+    return {(event["name"], *total["values"]): total["count"]
+            for event in data["events"] for total in event["totals"]}
+
+
+def reach(data):
+    return {row["view"]: row["sessions"] for row in data["sessions"]["reach"] if row["sessions"]}
+
+
+def steps(data):
+    return {(step["from"], step["to"]): step["count"] for step in data["sessions"]["steps"]}
+
+
+def active_days(data):
+    return [group["sessions"] for group in data["sessions"]["active_days"]]
+
+
+def coverage(data):
+    return {name: count for name, count in data["coverage"].items() if count}
+
+
+def edit_schema(stack, change):
+    path = stack.own_schema()
+    schema = json.loads(path.read_text())
+    change(schema)
+    path.write_text(json.dumps(schema))
+
+
+@pytest.fixture
+def known(stack):
+    """Twelve sessions: two common kinds and one odd one."""
+    write_logs(stack, 6, lines(1, *opens("reports"), "report_loaded kind=profiler source=upload",
+                               *opens("operations"), "view_engaged view=operations"))
+    write_logs(stack, 5, lines(1, *opens("reports", "graph"))
+               + lines(9, "report_load_failed kind=npe reason_class=other",
+                       *opens("operations", "operations")))
+    write_logs(stack, 1, lines(1, *opens("mlir")) + lines(2, *opens("operations"))
+               + lines(3, "mcp_tool_called tool=top_ops outcome=refused"))
+    return stack
+
+
+def test_every_figure_of_a_known_root(known):
+    data = report(known, "--min-sessions", 1)
+    assert totals(data) == {
+        ("view_opened", "reports"): 11, ("view_opened", "operations"): 17,
+        ("view_opened", "graph"): 5, ("view_opened", "mlir"): 1, ("view_engaged", "operations"): 6,
+        ("report_loaded", "profiler", "upload"): 6, ("report_load_failed", "npe", "other"): 5,
+        ("mcp_tool_called", "top_ops", "refused"): 1}
+    assert data["sessions"]["total"] == 12
+    assert reach(data) == {"reports": 11, "operations": 12, "graph": 5, "mlir": 1}
+    assert steps(data) == {("reports", "operations"): 6, ("reports", "graph"): 5,
+                           ("graph", "operations"): 5, ("mlir", "operations"): 1}
+    assert active_days(data) == [6, 5, 1, 0]
+    assert coverage(data) == {"live_logs": 12}
+
+
+def test_active_days_fall_in_four_groups(stack):
+    for days in range(1, 9):
+        write_logs(stack, days, "".join(lines(day + 1, *opens("npe")) for day in range(days)))
+    assert active_days(report(stack, "--min-sessions", 1)) == [1, 2, 3 + 4 + 5, 6 + 7 + 8]
+
+
+def test_the_odd_session_is_withheld_and_so_is_what_would_reveal_it(known):
+    data = report(known)
+    assert reach(data) == {"reports": WITHHELD, "operations": 12, "graph": 5, "mlir": WITHHELD}
+    assert steps(data) == {("reports", "operations"): 6, ("reports", "graph"): 5,
+                           ("graph", "operations"): WITHHELD}
+    assert active_days(data) == [6, WITHHELD, WITHHELD, WITHHELD]
+
+
+def test_roots_that_differ_only_in_a_rare_path_give_the_same_file(known):
+    (odd,) = write_logs(known, 1, lines(1, *opens("mlir", "npe", "tensors", "operations")))
+    first = make_report(known)
+    odd.write_text(lines(1, *opens("mlir", "tensors", "npe", "operations")))
+    assert make_report(known) == first
+
+
+def test_the_order_of_withheld_steps_does_not_rank_them(stack):
+    def withheld_steps(to_npe, to_mlir):
+        for path in stack.root.glob("*/events.log"):
+            path.unlink()
+        write_logs(stack, to_npe, lines(1, *opens("reports", "npe")))
+        write_logs(stack, to_mlir, lines(1, *opens("reports", "mlir")))
+        write_logs(stack, 1, lines(1, *opens("graph", "npe", "mlir")))
+        return [step for step, count in steps(report(stack)).items() if count == WITHHELD]
+
+    assert withheld_steps(5, 9) == withheld_steps(9, 5) == [("reports", "npe"), ("reports", "mlir")]
+
+
+def test_the_file_holds_no_id_run_id_time_or_path(known):
+    page = make_report(known, "--min-sessions", 1)
+    for secret in [*known.log_ids(), RUN_ID, "2026-03", "09:41", str(known.directory)]:
+        assert secret not in page
+    assert (known.directory / "report.html").stat().st_mode & 0o777 == 0o644
+
+
+@pytest.mark.parametrize("min_sessions", [1, 5])
+def test_reclaiming_changes_only_the_coverage(known, min_sessions):
+    before = report(known, "--min-sessions", min_sessions)
+    for options, left in [(["--idle", "7d", "--keep", 7], 7), (["--idle", "0s"], 0)]:
+        known.usagelog("reclaim", *options)
+        after = report(known, "--min-sessions", min_sessions)
+        assert after["coverage"] == {**before["coverage"], "live_logs": left,
+                                     "reclaimed_logs": 12 - left}
+        assert {**after, "coverage": None} == {**before, "coverage": None}
+
+
+def test_compacting_costs_only_the_steps_and_the_report_says_so(stack):
+    visit = lines(1, *opens("reports", "graph") * 20) + lines(2, *opens("npe") * 20)
+    write_logs(stack, 5, visit)
+    before = report(stack)
+    stack.usagelog("compact", "--over", 1)
+    after = report(stack)
+    assert steps(before) == {("reports", "graph"): 100, ("graph", "reports"): 95,
+                             ("graph", "npe"): 5}
+    assert after == {**before, "coverage": {**before["coverage"], "compacted_logs": 5},
+                     "sessions": {**before["sessions"], "steps": [], "unordered": 5}}
+
+    stack.usagelog("reclaim", "--idle", "0s")
+    assert report(stack)["sessions"] == after["sessions"]
+
+
+def test_sessions_reclaimed_before_views_were_declared_are_owned_up_to(known):
+    edit_schema(known, lambda schema: schema.pop("report"))
+    undeclared = report(known)
+    assert (undeclared["views"], undeclared["loads"]) == (None, None)
+    assert totals(undeclared)["view_opened", "graph"] == 5
+
+    known.usagelog("reclaim", "--idle", "0s")
+    known.configure(USAGE_SCHEMA=None)
+    write_logs(known, 5, lines(1, *opens("npe")))
+    data = report(known)
+    assert (data["sessions"]["total"], data["sessions"]["unfollowed"]) == (17, 12)
+    assert reach(data) == {"npe": 5}
+
+
+def test_a_local_report_has_no_threshold_and_no_reach(stack):
+    stack.use_local_mode()
+    start = ("app_start version=0.108.1 deployment_mode=container launch_mode=wheel os=linux "
+             "python_version=3.10")
+    stack.write_log(None, lines(1, start, *opens("mlir")) + lines(2, *opens("npe")))
+    data = report(stack, "--min-sessions", 9)
+    assert (data["mode"], data["sessions"]["reach"]) == ("local", None)
+    assert steps(data) == {("mlir", "npe"): 1}
+    assert active_days(data) == [0, 1, 0, 0]
+    assert totals(data)["app_start", "0.108.1", "container", "wheel", "linux", "3.10"] == 1
+
+
+def test_a_local_install_that_never_recorded_has_an_empty_report(stack):
+    stack.use_local_mode()
+    data = report(stack)
+    assert (data["problem"], totals(data), data["sessions"]["total"]) == (None, {}, 0)
+    assert not stack.root.exists()
+
+
+def test_damaged_and_full_logs_are_in_the_coverage(known):
+    known.configure(USAGE_MAX_LOG_BYTES=65536)
+    write_logs(known, 1, "garbage\n" * 3 + "x" * (65536 - 24))
+    known.log_path(new_id()).mkdir(parents=True)
+    data = report(known, status=74)
+    assert data["coverage"].items() >= {"malformed_lines": 3, "full_logs": 1,
+                                        "unreadable_logs": 1}.items()
+    assert totals(data)["view_opened", "operations"] == 17
+
+
+def test_a_damaged_ledger_gives_no_figures_rather_than_low_ones(known):
+    known.usagelog("reclaim", "--keep", 7)
+    (known.root / "ledger").write_text("damaged")
+    page = make_report(known, status=65)
+    data = data_of(page)
+    assert "ledger" in data["problem"] and str(known.directory) not in page
+    assert (totals(data), data["sessions"], data["coverage"]) == ({}, None, None)
+
+
+def test_a_hosted_root_that_is_missing_is_not_taken_for_an_empty_one(stack):
+    stack.root.rmdir()
+    assert "missing" in report(stack, status=66)["problem"]
+
+
+def test_a_total_past_63_bits_does_not_turn_negative(stack):
+    write_logs(stack, 1, lines(1, *opens("npe")).replace(f"run_id={RUN_ID}", f"count={2 ** 63}"))
+    assert totals(report(stack)) == {("view_opened", "npe"): 2 ** 63}
+
+
+@pytest.mark.parametrize("options, complaint", [
+    ([], "--output"),
+    (["--output", "r.html", "--min-sessions", "0"], "--min-sessions"),
+    (["--output", "r.html", "--min-sessions", "five"], "--min-sessions"),
+])
+def test_bad_options_write_nothing(stack, options, complaint):
+    result = stack.usagelog("report", *options, check=False)
+    assert (result.returncode, result.stdout) == (64, "")
+    assert complaint in result.stderr and not (stack.directory / "r.html").exists()
+
+
+def test_the_synthetic_root_is_repeatable_valid_and_gives_a_small_file(stack):
+    def generate(root):
+        events = stack.run(SOURCE / "scripts/synthetic-root", root, "--logs", 30,
+                           "--log-bytes", 65536).stdout
+        return int(events), {path.parent.name: path.read_bytes() for path in root.glob("*/*")}
+
+    events, logs = generate(stack.root)
+    assert generate(stack.directory / "again") == (events, logs)
+    assert all(65536 - 200 < len(log) <= 65536 for log in logs.values())
+    page = make_report(stack)
+    assert sum(totals(data_of(page)).values()) == events
+    assert len(page.encode()) < 300 * 1024
+    refusal = stack.run(SOURCE / "scripts/synthetic-root", stack.root, check=False)
+    assert refusal.returncode == 1 and "not empty" in refusal.stderr
