@@ -180,3 +180,27 @@ def test_no_log_passes_10_mib_by_a_byte(stack, spare):
     fitting = 20 + spare
     assert burst(stack, 60, log_id) == {WRITTEN: fitting, LOG_FULL: 60 - fitting}
     assert path.stat().st_size == cap - spare - (20 - fitting) * line <= cap
+
+
+@pytest.mark.parametrize("damage", ["another type", "times from a clock that was a day ahead"])
+def test_a_stale_key_locks_nobody_out(stack, damage):
+    stack.start_pool(USAGE_MAX_BATCHES_PER_MINUTE=1, USAGE_MAX_NEW_LOGS_PER_MINUTE=1,
+                     USAGE_MAX_NEW_LOGS_PER_ADDRESS=1)
+    log_id = new_id()
+    assert stack.request(log_id=log_id).verdict == WRITTEN
+    age_rates(stack, -86400)
+    with stack.redis.client() as client:
+        for key in client.keys():
+            client.persist(key)
+            if damage == "another type":
+                client.set(key, "left by something else")
+    assert stack.request(log_id=log_id).verdict == stack.request().verdict == WRITTEN
+
+
+def test_a_root_swapped_for_a_fuller_one_does_not_pass_the_quota(stack):
+    stack.start(USAGE_MAX_LOGS=10)
+    assert burst(stack, 2) == {WRITTEN: 2}
+    stack.root.rename(stack.directory / "old")
+    for _ in range(9):
+        stack.write_log(new_id())
+    assert burst(stack, 8) == {WRITTEN: 1, QUOTA_FULL: 7}

@@ -1,13 +1,16 @@
 """The files in nginx/, read by real nginx."""
 
+import base64
+import random
 import socket
 import ssl
 
 import pytest
 
-from harness import EVENTS_PATH, VIEW_OPENED, burst, new_id, wait_until
+from harness import EVENTS_PATH, KEY, VIEW_OPENED, burst, new_id, wait_until
 from harness.certificates import make_certificate
 from harness.fastcgi import HEADER, PARAMS
+from harness.flask_site import sign_session
 from harness.processes import PATIENCE_SECONDS
 from harness.verdicts import NO_POOL, RATE_LIMITED, WRITTEN
 
@@ -166,3 +169,13 @@ def test_the_pool_is_sent_no_query_string_and_no_other_header(stack):
                 content = stream.read(length + padding)
     assert b"USAGE_EXPECT_HOSTED" in content
     assert b"private" not in content
+
+
+def test_an_answer_that_sets_a_cookie_as_large_as_browsers_keep_gets_through(stack):
+    stack.start(USAGE_COOKIE="flask")
+    visitor = stack.visitor()
+    uploads = base64.b64encode(random.Random(1).randbytes(2850)).decode()
+    visitor.cookies["session"] = sign_session(KEY, {"uploads": uploads})
+    response = visitor.post()
+    assert response.verdict == WRITTEN
+    assert 4000 < len(response.header("Set-Cookie")) <= 4096

@@ -163,12 +163,17 @@ def master_behind(path):
 
 def test_daemon_returns_once_the_pool_serves(stack):
     stack.redis.start()
-    stack.pool.start("--daemon", wait=False)
+    # Relative paths must go on meaning the same after it has detached.
+    stack.configure(USAGE_DIR=stack.root.name, USAGE_SCHEMA=stack.own_schema().name)
+    stack.pool.start("--daemon", "--env-file", stack.env_file.name, wait=False)
     assert stack.pool.process.wait(PATIENCE_SECONDS) == 0
     master = master_behind(stack.pool.socket)
     try:
         assert stack.request().verdict == WRITTEN
         assert os.getsid(master) != os.getsid(0) and len(children(master)) == 2
+        stack.configure(USAGE_RECORDING_DISABLED="true")
+        os.kill(master, signal.SIGHUP)
+        wait_until(lambda: stack.metrics()["usagelogd_recording_enabled"] == 0)
     finally:
         os.kill(master, signal.SIGTERM)
         wait_until(lambda: not is_running(master))
@@ -208,3 +213,15 @@ def test_a_socket_from_systemd_wins_and_keeps_requests_over_a_restart(stack):
                 assert waiting.read_response().verdict == WRITTEN
             assert not stack.pool.socket.exists()
             assert stack.pool.stop() == 0
+
+
+def test_it_serves_with_its_standard_streams_closed(stack):
+    stack.redis.start()
+    stack.pool.start(wrapper=["sh", "-c", 'exec "$@" <&- >&- 2>&-', "-"], wait=False)
+    wait_until(stack.pool.socket.exists)
+    stack.usagelog("ping")
+    log_id = new_id()
+    assert stack.request(log_id=log_id).verdict == WRITTEN
+    stack.redis.stop()  # This makes it print a warning, which must not land in a log.
+    assert stack.request(log_id=log_id).verdict == WRITTEN
+    assert [parse_line(line)["event"] for line in stack.lines(log_id)] == ["view_opened"] * 2

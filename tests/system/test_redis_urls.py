@@ -67,3 +67,15 @@ def test_rediss_needs_a_trusted_certificate_for_that_host(stack, subject, truste
     stack.configure(REDIS_URL=f"rediss://127.0.0.1:{port}/0")
     stack.pool.start(env={"SSL_CERT_FILE": authority})
     assert stack.request().verdict == verdict
+
+
+def test_a_reload_moves_the_pool_to_another_redis(stack):
+    second = stack.add_redis("second").start()
+    stack.redis.start()
+    settings = stack.env_file.read_text()
+    stack.env_file.write_text(f"{settings}REDIS_URL={stack.redis.url}\n")
+    stack.pool.start(env={"REDIS_URL": None})
+    stack.env_file.write_text(f"{settings}REDIS_URL={second.url}\n")
+    assert stack.pool.reload()
+    assert stack.request().verdict == WRITTEN
+    assert stack.redis.command("DBSIZE") == 0 < second.command("DBSIZE")

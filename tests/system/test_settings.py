@@ -12,7 +12,7 @@ from harness.flask_site import sign_session
 from harness.verdicts import DISABLED, WRITTEN
 
 EX_USAGE, EX_CONFIG = 64, 78
-MISSING = "/nonexistent/usagelog"
+MISSING = "missing/file"
 
 
 def refusal(stack, **settings):
@@ -89,13 +89,14 @@ def test_a_key_file_must_exist_meet_the_floor_and_be_the_only_key(stack):
     ("USAGE_WORKERS", "0"), ("USAGE_WORKERS", "two"), ("USAGE_MAX_LOGS", "-1"),
     ("USAGE_MAX_LOGS", "1e3"), ("USAGE_MAX_LOG_BYTES", "9" * 30),
     ("USAGE_MAX_BATCHES_PER_MINUTE", "12 0"), ("USAGE_SOCKET_GROUP", "no-such-group"),
-    ("SESSION_COOKIE_NAME", "a;b"), ("REDIS_URL", "http://127.0.0.1:1/0"),
-    ("REDIS_URL", "redis://127.0.0.1:99999/0"), ("REDIS_URL", "redis://:zq7@127.0.0.1:1/zero"),
-    ("REDIS_URL", "redis+sentinel://127.0.0.1:1"), ("USAGE_DIR", MISSING),
-    ("USAGE_SCHEMA", MISSING), ("USAGE_LISTEN", "/" + "long" * 30),
-    ("USAGE_LISTEN", "127.0.0.1:99999")])
+    ("SESSION_COOKIE_NAME", "a;b"), ("REDIS_URL", "http://127.0.0.1:{port}/0"),
+    ("REDIS_URL", "redis://127.0.0.1:{wraps}/0"), ("REDIS_URL", "redis://:zq7@127.0.0.1:{port}/x"),
+    ("REDIS_URL", "redis+sentinel://127.0.0.1:{port}"), ("USAGE_DIR", MISSING),
+    ("USAGE_SCHEMA", MISSING), ("USAGE_LISTEN", "./" + "long" * 30),
+    ("USAGE_LISTEN", "127.0.0.1:{wraps}")])
 def test_a_bad_setting_is_named(stack, name, value):
-    line = refusal(stack, **{name: value})
+    port = reserve_port()
+    line = refusal(stack, **{name: value.format(port=port, wraps=port + 65536)})
     assert name in line and "zq7" not in line
 
 

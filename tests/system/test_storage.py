@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import resource
 import shutil
 import signal
 import stat
@@ -13,7 +14,7 @@ import pytest
 from harness import batch, event, new_id, parse_line, wait_until
 from harness.fastcgi import encode_request
 from harness.processes import program
-from harness.verdicts import LOG_FULL, UNAVAILABLE, WRITTEN
+from harness.verdicts import LOG_FULL, QUOTA_FULL, UNAVAILABLE, WRITTEN
 
 OLD_LINE = "ts=2026-12-24T17:02:11Z event=view_opened schema_version=1 view=graph count=412"
 TORN_LINE = "ts=2026-12-24T17:02:11Z event=view_op"
@@ -160,3 +161,45 @@ def test_a_batch_that_could_not_be_synced_is_not_acknowledged_or_kept(stack):
     start_traced(stack, "-e", "inject=fsync,fdatasync:error=EIO")
     assert stack.request(log_id=log_id).verdict == UNAVAILABLE
     assert stack.lines(log_id) == []
+
+
+def test_the_logs_are_counted_only_on_demand_and_not_for_each_request(stack):
+    stack.configure(USAGE_MAX_LOGS=3)
+    log_ids = [stack.write_log(new_id()).parent.name for _ in range(3)]
+    trace = start_traced(stack, "-e", "trace=getdents64")
+
+    def counts():
+        return len(re.findall(r"/root>.* = 0$", trace.read_text(), re.MULTILINE))
+    assert stack.request(log_id=log_ids[0]).verdict == WRITTEN
+    assert stack.probe("readyz").status == 200
+    assert counts() == 0
+    for _ in range(100):
+        assert stack.request().verdict == QUOTA_FULL
+        assert stack.metrics()["usagelogd_logs"] == 3
+    assert 0 < counts() < 20
+
+
+def test_the_root_itself_may_be_a_symlink(stack):
+    link = stack.directory / "link"
+    link.symlink_to(stack.root)
+    assert stack.start_pool(USAGE_DIR=link).request().verdict == WRITTEN
+    assert stack.log_ids()
+
+
+def test_a_write_that_is_cut_short_leaves_no_partial_line(stack):
+    log_id, limit = new_id(), 1 << 20
+    path = stack.write_log(log_id, "\n" * (limit - 10))
+    for worker in stack.start_pool().pool.workers():
+        resource.prlimit(worker, resource.RLIMIT_FSIZE, (limit, limit))
+    assert stack.request(log_id=log_id).verdict == UNAVAILABLE
+    assert path.stat().st_size == limit - 10
+
+
+def test_a_locked_log_holds_up_no_other(stack):
+    locked = new_id()
+    waiting = stack.start_pool(USAGE_WORKERS=1).fastcgi()
+    with stack.write_log(locked).open() as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        waiting.socket.sendall(encode_request(HTTP_COOKIE=stack.session_cookie(locked)))
+        assert stack.request().verdict == WRITTEN
+    assert waiting.read_response().verdict == WRITTEN
