@@ -18,8 +18,9 @@ def demo(stack):
     # A setting left in the user's shell must not reach the demo.
     environment = stack.environment({"USAGELOG_PREFIX": PREFIX, "TMPDIR": stack.directory,
                                      "USAGE_RECORDING_DISABLED": "true"})
-    server.launch([SOURCE / "scripts/demo", reserve_port()], env=environment,
-                  start_new_session=True)
+    # As from a terminal, even if the tests run in the background, where SIGINT is ignored.
+    server.launch(["env", "--default-signal=INT", SOURCE / "scripts/demo", reserve_port()],
+                  env=environment, start_new_session=True)
     server.wait_for_output("Ctrl-C")
     return server
 

@@ -41,7 +41,7 @@ def test_a_password_or_an_acl_user_confined_to_the_prefix(stack, credentials, ve
 
 
 def has_tls(stack):
-    return "tls" in stack.usagelogd("--version").stdout.replace(",", " ").split()
+    return "tls" in stack.usagelogd("--version").stdout
 
 
 def test_rediss_is_clearly_refused_without_tls(stack):
