@@ -137,9 +137,12 @@ static void check_redis(struct checkup *checkup)
 
     facts_text(&checkup->facts, "redis", "Redis", up ? "up" : "down");
     if (!up)
-        *add_finding(checkup, "redis_down",
-                     "Start Redis, or correct REDIS_URL. Until then the existing logs go on, but "
-                     "no new one is made.") = problem;
+        problem_set(
+            add_finding(
+                checkup, "redis_down",
+                "Start Redis, or correct REDIS_URL. Until then the existing logs go on, but "
+                "no new one is made."),
+            "Redis cannot be used: %s", problem.text);
 }
 
 static bool note_hosted_log(const struct log_id *id, void *found)

@@ -18,3 +18,9 @@ BENCHMARKS += bench-emit
 bench-emit:
 	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/emit.py
 EXTRA_DIST += tests/bench/emit.c tests/bench/emit.py
+
+BENCHMARKS += bench-scan
+.PHONY: bench-scan
+bench-scan:
+	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/scan.py
+EXTRA_DIST += tests/bench/scan.py

@@ -1,6 +1,8 @@
 # `make fuzzers` needs clang and the flags that scripts/fuzz configures.
 FUZZERS =
 FUZZERS += tests/fuzz/env_file_fuzz
+FUZZERS += tests/fuzz/ledger_fuzz
+FUZZERS += tests/fuzz/reader_fuzz
 
 .PHONY: fuzzers
 fuzzers: $(BUILT_SOURCES)

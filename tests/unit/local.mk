@@ -9,3 +9,4 @@ LDADD = libsupport.la
 include tests/unit/base/local.mk
 include tests/unit/events/local.mk
 include tests/unit/report/local.mk
+include tests/unit/tally/local.mk

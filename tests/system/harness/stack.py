@@ -156,8 +156,8 @@ class Stack:
         assert not check or result.returncode == 0, result.stderr
         return result
 
-    def usagelog(self, *arguments, **options):
-        return self.run(USAGELOG, "--env-file", self.env_file, *arguments, **options)
+    def usagelog(self, *arguments, wrapper=(), **options):
+        return self.run(*wrapper, USAGELOG, "--env-file", self.env_file, *arguments, **options)
 
     def usagelogd(self, *arguments, **options):
         return self.run(USAGELOGD, "--env-file", self.env_file, *arguments, **options)

@@ -1,1 +1,3 @@
 check_PROGRAMS += tests/unit/events/schema_file_test
+check_PROGRAMS += tests/unit/events/entry_test
+check_PROGRAMS += tests/unit/events/reader_test

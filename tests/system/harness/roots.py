@@ -1,0 +1,53 @@
+"""Filling a root by hand, and reading it back with `usagelog counts`."""
+
+import json
+import os
+import time
+from collections import Counter
+
+from .batches import new_id
+
+TIME = "2026-03-04T05:06:07Z"
+RUN_ID = "3fa9c21e"
+DAY_SECONDS = 24 * 3600
+
+
+def line(name="view_opened", /, ts=TIME, count=None, **fields):
+    """A line as the pool writes it or, given a count, as compact does."""
+    pairs = "".join(f" {key}={value}" for key, value in fields.items())
+    if count is None:
+        return f"ts={ts} event={name} schema_version=1 run_id={RUN_ID}{pairs}\n"
+    return f"ts={ts} event={name} schema_version=1{pairs} count={count}\n"
+
+
+def opened(*views, **options):
+    return "".join(line(view=view, **options) for view in views)
+
+
+def add_log(stack, content, idle=0):
+    """Writes a log that was last written `idle` seconds ago, and returns its ID."""
+    log_id = new_id()
+    os.utime(stack.write_log(log_id, content), (time.time() - idle,) * 2)
+    return log_id
+
+
+def run_json(stack, *arguments, **options):
+    return json.loads(stack.usagelog(*arguments, "--format", "json", **options).stdout)
+
+
+def totals_in(counts):
+    """By the event's name and then its values, in line order."""
+    return Counter({(total["event"], *total["fields"].values()): total["count"]
+                    for total in counts["totals"]})
+
+
+def reading(stack):
+    """All that neither reclaim nor compact may change: the totals, and the malformed lines."""
+    counts = run_json(stack, "counts")
+    return totals_in(counts), counts["parse_errors"]
+
+
+def files(stack):
+    """The content of everything under the root, None for a directory."""
+    return {str(path.relative_to(stack.root)): path.read_bytes() if path.is_file() else None
+            for path in stack.root.rglob("*")}

@@ -1,0 +1,117 @@
+"""The shipped timers, cron lines and alerts, with the programs that read them."""
+
+import configparser
+import os
+import re
+import shlex
+import shutil
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from harness import SOURCE, USAGELOG, burst, new_id, reserve_port
+from harness.processes import SEARCH_PATH, Server, program
+from harness.roots import DAY_SECONDS, add_log, line, opened, reading
+
+CONF = SOURCE / "conf"
+JOBS = ["reclaim", "compact", "counts"]
+QUOTA = 1024
+NEW_LOGS_PER_MINUTE = 60
+
+
+def unit(name):
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser.read_string((CONF / "systemd" / name).read_text().replace("\\\n", ""))
+    return parser
+
+
+def arguments(job):
+    """What the job's service runs, from the command's name on."""
+    words = shlex.split(unit(f"usagelog-{job}.service")["Service"]["ExecStart"])
+    return words[words.index(job):]
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_cron_and_systemd_run_the_same_command_and_it_works(stack, job):
+    assert " ".join(arguments(job)) in (CONF / "usagelog.cron").read_text()
+    stack.usagelog(*(Path(word).name for word in arguments(job)))
+
+
+def test_systemd_accepts_the_units(stack):
+    for job in JOBS:
+        for name in (f"usagelog-{job}.service", f"usagelog-{job}.timer"):
+            text = (CONF / "systemd" / name).read_text()
+            (stack.directory / name).write_text(re.sub(r"(?<=ExecStart=)\S+", str(USAGELOG), text))
+    result = stack.run(program("systemd-analyze"), "verify", "--man=no",
+                       *stack.directory.glob("usagelog-*"))
+    assert "usagelog" not in result.stderr
+
+
+def test_promtool_accepts_the_alerts_and_each_fires_when_it_should(stack):
+    stack.run(program("promtool"), "check", "rules", CONF / "alerts.yml")
+    stack.run(program("promtool"), "test", "rules", Path(__file__).parent / "fixtures/alerts.yml")
+
+
+def test_the_pool_has_every_metric_that_the_alerts_use(stack):
+    stack.start_pool().request()
+    served = {name.partition("{")[0] for name in stack.metrics()}
+    assert set(re.findall(r"usagelogd_\w+", (CONF / "alerts.yml").read_text())) <= served
+
+
+def test_node_exporter_serves_the_textfile_through_a_symlink(stack):
+    add_log(stack, line("report_loaded", kind="npe", source="demo", count=17) + opened("graph"))
+    written, textfiles = stack.directory / "usagelog.prom", stack.directory / "textfiles"
+    stack.usagelog("counts", "--format", "prometheus", "--output", written)
+    stack.run(program("promtool"), "check", "metrics", input=written.read_text())
+    textfiles.mkdir()
+    (textfiles / written.name).symlink_to(written)
+    address = f"127.0.0.1:{reserve_port()}"
+    exporter = Server(stack.directory / "exporter.output")
+    stack.defer(exporter.stop)
+    exporter.launch([shutil.which("node_exporter", path=SEARCH_PATH)
+                     or program("prometheus-node-exporter"), f"--web.listen-address={address}",
+                     "--collector.disable-defaults", "--collector.textfile",
+                     f"--collector.textfile.directory={textfiles}"], env=stack.environment())
+    exporter.wait_for_output("TLS is disabled")
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    served = direct.open(f"http://{address}/metrics").read().decode()
+    assert 'ttnn_visualizer_report_loaded_total{kind="npe",source="demo"} 17\n' in served
+    assert "node_textfile_scrape_error 0\n" in served
+    assert re.search(r'^node_textfile_mtime_seconds\{file="(.*/)?usagelog\.prom"\}', served, re.M)
+
+
+def write_visitors(root, first_second, count):
+    """One each second. Every third comes back; the others keep no cookie."""
+    for second in range(first_second, first_second + count):
+        directory = f"{root}/{new_id()}"
+        os.mkdir(directory)
+        log = os.open(f"{directory}/events.log", os.O_WRONLY | os.O_CREAT, 0o600)
+        os.write(log, (opened("graph") + ("" if second % 3 else opened(
+            "npe", ts="2026-03-04T05:06:09Z"))).encode())
+        os.utime(log, (second, second))
+        os.close(log)
+
+
+def test_a_day_of_the_most_new_logs_never_fills_the_quota(stack):
+    timer = unit("usagelog-reclaim.timer")["Timer"]
+    minutes = int(re.fullmatch(r"\*:0/(\d+)", timer["OnCalendar"])[1])
+    # Those that come while the timer is late, too.
+    late = int(re.fullmatch(r"(\d+)s", timer["AccuracySec"])[1]) * NEW_LOGS_PER_MINUTE // 60
+    arrivals = minutes * NEW_LOGS_PER_MINUTE
+    if os.access("/dev/shm", os.W_OK):  # A disk would take a minute over these 86,400 logs.
+        stack.root = Path(tempfile.mkdtemp(prefix="usagelog-", dir="/dev/shm"))
+        stack.defer(shutil.rmtree, stack.root)
+        stack.configure(USAGE_DIR=stack.root)
+    midnight = int(time.time()) - DAY_SECONDS
+    for second in range(midnight, midnight + DAY_SECONDS, minutes * 60):
+        write_visitors(stack.root, second, arrivals)
+        assert sum(len(name) == 32 for name in os.listdir(stack.root)) + late <= QUOTA
+        stack.usagelog(*arguments("reclaim"))
+    assert reading(stack)[0]["view_opened", "graph"] == 24 * 60 * NEW_LOGS_PER_MINUTE
+
+    # The next minutes through the real pool, with only the clock's limit lifted.
+    stack.lift_limits()
+    assert burst(stack.start(), arrivals + late) == {(204, "written"): arrivals + late}

@@ -1,0 +1,137 @@
+#include "tally/tally.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "events/schema_file.h"
+#include "store/ledger_lock.h"
+#include "tally/reclaim.h"
+#include "unit/support.h"
+
+#define OPENED(day, rest)                                                                          \
+    "ts=2026-03-0" day "T10:00:00Z event=view_opened schema_version=1 " rest "\n"
+#define FIRST_ID "00000000000000000000000000000001"
+#define SECOND_ID "00000000000000000000000000000002"
+
+static const struct settings settings = {.hosted = true, .root = ".", .max_log_bytes = 1 << 20};
+
+static void write_logs(void)
+{
+    assert_int_equal(mkdir(FIRST_ID, 0700) | mkdir(SECOND_ID, 0700), 0);
+    // clang-format off
+    support_write_file(FIRST_ID "/events.log",
+                       OPENED("2", "view=graph") "garbage\n" OPENED("1", "view=npe")
+                       OPENED("3", "view=hologram") OPENED("2", "view=graph") OPENED("1", "view=npe"));
+    support_write_file(SECOND_ID "/events.log",
+                       OPENED("1", "view=graph") OPENED("1", "view=mlir count=5") OPENED("1", "view=npe"));
+    // clang-format on
+}
+
+static void assert_step(const struct tally *tally, const char *from, const char *to,
+                        uint64_t transitions, uint64_t sessions)
+{
+    struct tally_step step = tally_step(tally, text_from(from), text_from(to));
+
+    assert_int_equal(step.transitions, transitions);
+    assert_int_equal(step.sessions, sessions);
+}
+
+static void assert_aggregates(const struct schema *schema, uint64_t reclaimed_logs)
+{
+    const struct session_counts sessions = {
+        .all = 2, .followed = 2, .unordered = 1, .active_days = {1, 1}};
+    struct tally tally;
+    struct problem problem;
+
+    assert_int_equal(tally_read(&tally, &settings, schema, NULL, &problem), TALLY_OK);
+    assert_int_equal(tally.reclaimed_logs, reclaimed_logs);
+    assert_memory_equal(&tally.sums.sessions, &sessions, sizeof sessions);
+    assert_int_equal(tally_reach(&tally, TEXT("graph")), 2);
+    assert_int_equal(tally_reach(&tally, TEXT("mlir")), 1);
+    assert_int_equal(tally_reach(&tally, TEXT("hologram")), 0);
+    assert_step(&tally, "graph", "npe", 2, 1);
+    assert_step(&tally, "npe", "graph", 1, 1);
+    assert_step(&tally, "graph", "mlir", 0, 0);
+    assert_step(&tally, "graph", LEDGER_OUTSIDE, 1, 1);
+    assert_step(&tally, LEDGER_OUTSIDE, "graph", 2, 2);
+    assert_step(&tally, "npe", LEDGER_OUTSIDE, 2, 2);
+    tally_free(&tally);
+}
+
+TEST(the_aggregates_of_sessions_survive_reclaiming)
+{
+    struct schema schema;
+    struct root root;
+    struct reclaim_outcome outcome;
+    struct problem problem;
+
+    support_load_schema(&schema);
+    write_logs();
+    root_init(&root, ".");
+    assert_int_equal(root_refresh(&root), 0);
+    for (uint64_t gone = 0; gone <= 2; gone++) {
+        struct reclaim_request request = {.root = &root,
+                                          .schema = &schema,
+                                          .archive = -1,
+                                          .rules = {.idle_seconds = UINT64_MAX, .keep = 2 - gone}};
+        assert_int_equal(reclaim(&request, &outcome, &problem), RECLAIM_FINISHED);
+        assert_aggregates(&schema, gone);
+    }
+    root_close(&root);
+    schema_free(&schema);
+}
+
+TEST(no_change_of_one_byte_in_a_ledger_goes_unnoticed)
+{
+    struct ledger ledger = {.batch = 3, .logs = UINT64_MAX};
+    struct problem problem;
+
+    assert_non_null(counters_add(&ledger.totals, TEXT("view_opened view=graph"), 7, 2));
+    struct text text = ledger_format(&ledger);
+    char *bytes = (char *)text.data;
+    for (size_t at = 0; at < text.length; at++) {
+        ledger_free(&ledger);
+        assert_false(ledger_parse(&ledger, (struct text){bytes, at}, &problem));
+        bytes[at] ^= 1;
+        assert_false(ledger_parse(&ledger, text, &problem));
+        bytes[at] ^= 1;
+    }
+    assert_true(ledger_parse(&ledger, text, &problem));
+    assert_true(ledger.batch == 3 && ledger.logs == UINT64_MAX);
+    ledger_free(&ledger);
+    free(bytes);
+}
+
+TEST(readers_share_the_ledgers_lock_and_nobody_waits_for_ever)
+{
+    struct root root;
+    struct ledger_lock first;
+    struct ledger_lock second;
+    struct problem problem;
+
+    root_init(&root, ".");
+    assert_int_equal(root_refresh(&root), 0);
+    assert_int_equal(ledger_lock_acquire(&first, &root, LEDGER_LOCK_EXCLUSIVE, 0, &problem), 0);
+    assert_int_equal(ledger_lock_acquire(&second, &root, LEDGER_LOCK_SHARED, 5, &problem),
+                     EWOULDBLOCK);
+    ledger_lock_release(&first);
+    assert_int_equal(ledger_lock_acquire(&first, &root, LEDGER_LOCK_SHARED, 0, &problem), 0);
+    assert_int_equal(ledger_lock_acquire(&second, &root, LEDGER_LOCK_SHARED, 0, &problem), 0);
+    ledger_lock_release(&second);
+    assert_int_equal(ledger_lock_acquire(&second, &root, LEDGER_LOCK_EXCLUSIVE, 5, &problem),
+                     EWOULDBLOCK);
+    ledger_lock_release(&first);
+    root_close(&root);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_aggregates_of_sessions_survive_reclaiming),
+        cmocka_unit_test(no_change_of_one_byte_in_a_ledger_goes_unnoticed),
+        scratch_test(readers_share_the_ledgers_lock_and_nobody_waits_for_ever),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
