@@ -21,7 +21,7 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 dist_pkgdata_DATA = data/events.json
-EXTRA_DIST = .clang-format .clang-tidy docs scripts
+EXTRA_DIST = .clang-format .clang-tidy debian docs scripts
 
 # FILE.inc holds the bytes of FILE and a NUL, for the braces of a C array.
 EMBEDDED =
@@ -44,6 +44,8 @@ include src/tally/local.mk
 include src/report/local.mk
 include src/cli/local.mk
 include src/manual/local.mk
+include conf/local.mk
+include docs/local.mk
 include nginx/local.mk
 include tests/local.mk
 include tests/unit/local.mk

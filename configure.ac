@@ -45,6 +45,19 @@ AS_IF([test "$enable_sanitizers" = yes],
   [STRICT_CFLAGS="$STRICT_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"])
 AC_SUBST([STRICT_CFLAGS])
 
+AC_ARG_WITH([systemdsystemunitdir],
+  [AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
+    [where the units go @<:@PREFIX/lib/systemd/system@:>@])],
+  [], [with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
+AS_CASE([$with_systemdsystemunitdir], [yes], [AC_MSG_ERROR([--with-systemdsystemunitdir needs DIR])],
+  [no], [with_systemdsystemunitdir=])
+AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
+
+AC_ARG_WITH([nginx-group],
+  [AS_HELP_STRING([--with-nginx-group=GROUP], [who may use the systemd socket @<:@www-data@:>@])],
+  [], [with_nginx_group=www-data])
+AC_SUBST([NGINX_GROUP], [$with_nginx_group])
+
 AM_CONDITIONAL([CAN_RUN_PROGRAMS], [test "$cross_compiling" != yes])
 
 AC_CONFIG_FILES([Makefile])

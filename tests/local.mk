@@ -1,5 +1,5 @@
 # The tests that scripts/test runs outside make, and the settings of the test and lint tools.
-EXTRA_DIST += tests/README.md tests/browser tests/system .ci conf/redis.conf \
+EXTRA_DIST += tests/README.md tests/browser tests/system tests/release .ci \
 	.flake8 eslint.config.js mypy.ini package-lock.json package.json pytest.ini tsconfig.json
 
 dist-hook: drop-python-caches

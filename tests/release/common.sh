@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# What the release checks share. They change the whole system, so only scripts/check-release runs
+# them, in a root that it throws away.
+set -euo pipefail
+
+if [[ ! -e /etc/dpkg/dpkg.cfg.d/throwaway ]]; then
+    echo "$0: run this with scripts/check-release" >&2
+    exit 77
+fi
+trap 'echo "$0: line $LINENO failed: $BASH_COMMAND" >&2' ERR
+set -E
+
+step() { printf '\n== %s\n' "$1"; }
+
+# Shows the output only if the command fails.
+quietly() {
+    "$@" >/tmp/output 2>&1 && return
+    cat /tmp/output >&2
+    return 1
+}
+
+install_packages() {
+    quietly apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-confold "$@"
+}
+
+wait_until() {
+    for _ in {1..300}; do
+        "$@" >/dev/null 2>&1 && return
+        sleep 0.1
+    done
+    "$@"
+}
+
+as_pool() { runuser -u usagelog -g usagelog -G www-data -- "$@"; }
+
+# Runs the installed pool as its own user behind the example site, and posts one event.
+record_through_nginx() {
+    local status pid
+    ln -sf ../usagelog/example-site.conf /etc/nginx/sites-enabled/default
+    install -d -o usagelog -g usagelog /run/usagelog
+    redis-server "$1/share/usagelog/redis.conf" --daemonize yes --dir /tmp
+    wait_until redis-cli ping
+    as_pool env USAGE_SOCKET_GROUP=www-data "$1/bin/usagelogd" --daemon 2>&1 | tee /tmp/pool.log &
+    wait_until grep ready /tmp/pool.log
+    nginx
+    status=$(runuser -u nobody -- curl -sS -w '%{http_code}' -H 'Content-Type: application/json' \
+        -d '{"events":[{"event":"view_opened","details":{"view":"graph"}}]}' \
+        http://127.0.0.1/api/event-log/events)
+    [[ $status == 204 ]]
+    grep -h 'event=view_opened .* view=graph' /data/usage/*/events.log
+    [[ $(stat -c '%U %a' /data/usage/*/events.log | sort -u) == 'usagelog 600' ]]
+    [[ $(usagelog ping) == ok ]]
+    usagelog counts
+    pid=$(sed -n 's/.*ready: pid \([0-9]*\).*/\1/p' /tmp/pool.log)
+    kill "$pid" "$(</run/nginx.pid)"
+    redis-cli shutdown
+    wait
+    wait_until test ! -e /run/nginx.pid
+    rm /tmp/pool.log
+}
+
+# Builds a C program with nothing but pkg-config's flags, and runs it as a local user.
+emit_from_c() {
+    local home
+    home=$(mktemp -d)
+    usagelog schema gen c --output "$home/usage_events.h"
+    # shellcheck disable=SC2046 # The flags are several words.
+    cc -I"$home" -o "$home/emit" /tmp/emit.c $(pkg-config --cflags --libs usagelog)
+    chown -R nobody "$home"
+    runuser -u nobody -- env HOME="$home" "$home/emit"
+    grep 'view=graph' "$home/.ttnn-visualizer/usage/events.log"
+}
+
+cp tests/release/emit.c /tmp
