@@ -24,3 +24,11 @@ BENCHMARKS += bench-scan
 bench-scan:
 	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/scan.py
 EXTRA_DIST += tests/bench/scan.py
+
+BENCHMARKS += bench-ingest
+EXTRA_PROGRAMS += tests/bench/responder
+tests_bench_responder_LDADD = $(FCGI_LIBS)
+.PHONY: bench-ingest
+bench-ingest: tests/bench/responder
+	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/ingest.py $< $(SCENARIOS)
+EXTRA_DIST += tests/bench/flask_route.py tests/bench/ingest.py tests/bench/post.lua

@@ -1,0 +1,217 @@
+"""The pool's speed through one nginx, beside a responder that does nothing and a Flask route.
+
+Usage: ingest.py RESPONDER [SCENARIO...]. $ROUNDS and $SECONDS_EACH set the length of the run.
+"""
+
+import collections
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import EVENTS_PATH, Stack, event, new_id
+from harness.flask_site import sign_session
+from harness.processes import Server, program
+
+HERE = Path(__file__).resolve().parent
+ROUNDS = int(os.environ.get("ROUNDS", 5))
+SECONDS = int(os.environ.get("SECONDS_EACH", 3))
+CONNECTIONS = 32
+SESSIONS = 256
+UNREACHED = 10 ** 9
+EVENTS = [event("view_opened", view="operations"), event("view_engaged", view="operations"),
+          event("report_loaded", kind="profiler", source="upload"),
+          event("view_opened", view="tensors"),
+          event("report_load_failed", kind="npe", reason_class="parse_error")]
+
+Run = collections.namedtuple("Run", "accepted refused rate p99_ms")
+
+OTHER_UPSTREAMS = """
+upstream nothing {{ server unix:{0}/nothing.sock; keepalive 64; keepalive_requests 1000000; }}
+upstream gunicorn {{ server unix:{0}/flask.sock; keepalive 64; keepalive_requests 1000000; }}
+keepalive_requests 1000000;
+upstream usagelogd {{"""
+OTHER_LOCATIONS = """
+location = /nothing { include usagelog/nothing.conf; }
+location = /flask {
+    access_log off;
+    proxy_pass http://gunicorn;
+    proxy_http_version 1.1;
+    proxy_set_header Connection "";
+}"""
+
+
+def body_of(count):
+    return json.dumps({"events": (EVENTS * 10)[:count]}, separators=(",", ":"))
+
+
+class Bench:
+    def __init__(self, stack, responder):
+        self.stack = stack
+        self.cookies = []
+        self.lines_due = 0
+        stack.start_pool(USAGE_SCHEMA=os.environ["USAGE_SCHEMA"], USAGE_MAX_LOGS=UNREACHED,
+                         USAGE_MAX_NEW_LOGS_PER_MINUTE=UNREACHED, USAGE_MAX_LOG_BYTES=UNREACHED,
+                         USAGE_MAX_BATCHES_PER_MINUTE=UNREACHED)
+        self._start_rivals(responder)
+        self._start_nginx()
+
+    def _start_rivals(self, responder):
+        directory = self.stack.directory
+        (directory / "flask-root").mkdir()
+        gunicorn = [program("gunicorn"), "--chdir", HERE, "--workers=2", "--worker-class=gevent",
+                    "--keep-alive=60", f"--bind=unix:{directory}/flask.sock", "flask_route"]
+        environment = self.stack.environment({
+            "USAGE_DIR": directory / "flask-root", "USAGE_SCHEMA": os.environ["USAGE_SCHEMA"],
+            "SECRET_KEY": self.stack.settings["SECRET_KEY"], "PYTHONDONTWRITEBYTECODE": 1})
+        for name, command in [("nothing", [responder, directory / "nothing.sock"]),
+                              ("flask", gunicorn)]:
+            server = Server(directory / f"{name}.output")
+            self.stack.defer(server.stop)
+            server.launch(command, env=environment)
+            server.wait_for((directory / f"{name}.sock").exists, f"{name} listens")
+
+    def _start_nginx(self):
+        """The responder gets the shipped location too, so that only the upstream differs."""
+        nginx = self.stack.nginx
+        files = nginx.directory / "usagelog"
+        nginx.edit("http.conf", "rate=100r/s", "rate=1000000r/s")
+        nginx.lift_edge_limits()
+        passing = (files / "fastcgi.conf").read_text().replace("pass usagelogd", "pass nothing")
+        (files / "nothing.conf").write_text(
+            (files / "ingest.conf").read_text().replace("include usagelog/fastcgi.conf;", passing))
+        nginx.edit("http.conf", "upstream usagelogd {",
+                   OTHER_UPSTREAMS.format(self.stack.directory))
+        nginx.add_to_site(OTHER_LOCATIONS)
+        nginx.start()
+
+    def add_sessions(self, total):
+        """Each has a compressed Flask session, as the visualizer sets one, and our own cookie."""
+        visitor = self.stack.visitor()
+        while len(self.cookies) < total:
+            session = {"event_log_id": new_id(), "instances": [new_id()[:12] for _ in range(3)]}
+            visitor.cookies = {"session": sign_session(self.stack.settings["SECRET_KEY"], session)}
+            assert visitor.cookies["session"].startswith("."), "the session is not compressed"
+            assert visitor.post(body_of(1).encode()).verdict == (204, "written")
+            self.lines_due += 1
+            self.cookies.append("; ".join(map("=".join, visitor.cookies.items())))
+
+    def wrk(self, path, body, sessions):
+        cookies = self.stack.directory / "cookies"
+        cookies.write_text("\n".join(self.cookies[:sessions]) + "\n")
+        output = subprocess.run(
+            [program("wrk"), "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "-s", HERE / "post.lua",
+             self.stack.nginx.url + path, "--", cookies, body],
+            check=True, capture_output=True, text=True).stdout
+        answers, refused, failed, microseconds, p99 = map(int, output.splitlines()[-1].split())
+        assert failed == 0, output
+        return Run(answers - refused, refused, answers / microseconds * 1e6, p99 / 1000)
+
+    def written(self):
+        """Read twice, so that the requests that wrk left in flight are in."""
+        counts = [-1]
+        while len(counts) < 3 or counts[-1] != counts[-2]:
+            counts.append(int(self.stack.metrics()['usagelogd_requests_total{outcome="written"}']))
+        return counts[-1]
+
+    def pool(self, events, sessions=SESSIONS, body=None):
+        before = self.written()
+        run = self.wrk(EVENTS_PATH, body or body_of(events), sessions)
+        written = self.written() - before
+        assert run.accepted <= written <= run.accepted + CONNECTIONS
+        self.lines_due += written * events
+        return run
+
+    def check_disk(self):
+        """Every 204 is on disk. The logs are then emptied, so that they fit in the page cache."""
+        lines = 0
+        for log in self.stack.root.glob("*/events.log"):
+            lines += log.read_bytes().count(b"\n")
+            os.truncate(log, 0)
+        assert lines == self.lines_due, f"{lines} lines on disk, {self.lines_due} acknowledged"
+        assert "Redis is unavailable" not in self.stack.pool.output()
+        self.lines_due = 0
+
+    def memory_kib(self, field="Pss"):
+        pids = [self.stack.pool.pid, *self.stack.pool.workers()]
+        texts = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids]
+        return sum(int(re.search(rf"^{field}: +(\d+)", text, re.M)[1]) for text in texts)
+
+    def compare(self, title, contenders, refused=False):
+        """Runs the contenders in turn, round after round, and prints each one's median."""
+        runs = {name: [] for name in contenders}
+        for _ in range(ROUNDS):
+            for name, contender in contenders.items():
+                runs[name].append(contender())
+        self.check_disk()
+        first = next(iter(runs.values()))
+        print(f"\n{title} (the pool's PSS: {self.memory_kib() / 1024:.1f} MiB)")
+        for name, its in runs.items():
+            assert all(run.refused > run.accepted if refused else not run.refused for run in its)
+            rates = [run.rate for run in its]
+            ratio = statistics.median(ours.rate / rate for ours, rate in zip(first, rates))
+            print(f"  {name:<14}{statistics.median(rates):>8,.0f} a second "
+                  f"({min(rates):,.0f} to {max(rates):,.0f}), "
+                  f"p99 {statistics.median(run.p99_ms for run in its):.1f} ms"
+                  + ("" if its is first else f"; the first is {ratio:.2f} times this"), flush=True)
+
+
+def batches_of(events):
+    def scenario(bench):
+        bench.compare(f"{events} events a batch", {
+            "usagelogd": lambda: bench.pool(events),
+            "doing nothing": lambda: bench.wrk("/nothing", body_of(events), SESSIONS),
+            "Flask": lambda: bench.wrk("/flask", body_of(events), SESSIONS)})
+    return scenario
+
+
+def growth(bench):
+    requests = 0
+    bench.pool(5)
+    before = bench.memory_kib("Pss_Anon")
+    while requests < 1000000:
+        requests += bench.pool(5).accepted
+    bench.check_disk()
+    print(f"\n{requests:,} requests: the pool's anonymous memory went from {before} KiB to "
+          f"{bench.memory_kib('Pss_Anon')} KiB")
+
+
+def refusals(bench):
+    def limit(batches):
+        bench.stack.configure(USAGE_MAX_BATCHES_PER_MINUTE=batches)
+        assert bench.stack.pool.reload()
+
+    limit(1)
+    bench.compare("A flood of refused requests", {
+        "over the rate": lambda: bench.pool(5),
+        "invalid": lambda: bench.pool(5, body=body_of(5).replace("parse_error", "no_such"))},
+        refused=True)
+    limit(UNREACHED)
+
+
+def many_logs(bench):
+    bench.add_sessions(10240)
+    bench.compare("5 events a batch, among more logs", {
+        f"{sessions:,} logs": lambda sessions=sessions: bench.pool(5, sessions)
+        for sessions in (10240, 1024, SESSIONS)})
+
+
+SCENARIOS = {"5": batches_of(5), "1": batches_of(1), "50": batches_of(50), "growth": growth,
+             "refusals": refusals, "logs": many_logs}
+
+
+def main():
+    print(f"Ingest: the median of {ROUNDS} rounds of {SECONDS} s, on {os.cpu_count()} CPUs")
+    with Stack() as stack:
+        bench = Bench(stack, Path(sys.argv[1]).resolve())
+        bench.add_sessions(SESSIONS)
+        for name in sys.argv[2:] or SCENARIOS:
+            SCENARIOS[name](bench)
+        print("\nEvery 204 was on disk.")
+
+
+if __name__ == "__main__":
+    main()
