@@ -8,49 +8,73 @@
 static const char escapes[] = "\"\\/bfnrt";
 static const char escaped[] = "\"\\/\b\f\n\r\t";
 
-static char peek(struct text text)
+static bool fail(struct json_scan *scan)
 {
-    return text.length > 0 ? text.data[0] : (char)'\0';
+    scan->failed = true;
+    scan->at = scan->end;
+    return false;
 }
 
-static bool skip_byte(struct text *rest, char byte)
+static int peek(const struct json_scan *scan)
 {
-    bool found = peek(*rest) == byte;
-
-    *rest = text_after(*rest, found);
-    return found;
+    return scan->at < scan->end ? (unsigned char)*scan->at : -1;
 }
 
-static void skip_spaces(struct text *rest)
+static bool skip_byte(struct json_scan *scan, int byte)
 {
-    while (peek(*rest) <= ' ' && (skip_byte(rest, ' ') || skip_byte(rest, '\n') ||
-                                  skip_byte(rest, '\r') || skip_byte(rest, '\t')))
+    if (peek(scan) != byte)
+        return false;
+    scan->at++;
+    return true;
+}
+
+static inline void skip_spaces(struct json_scan *scan)
+{
+    while (peek(scan) <= ' ' && (skip_byte(scan, ' ') || skip_byte(scan, '\n') ||
+                                 skip_byte(scan, '\r') || skip_byte(scan, '\t')))
         continue;
 }
 
-static bool skip_digits(struct text *rest)
+static inline bool skip_mark(struct json_scan *scan, int mark)
 {
-    size_t before = rest->length;
+    bool found = skip_byte(scan, mark);
 
-    while (peek(*rest) >= '0' && peek(*rest) <= '9')
-        *rest = text_after(*rest, 1);
-    return rest->length < before;
+    skip_spaces(scan);
+    return found;
 }
 
-static bool check_number(struct text *rest)
+static bool skip_word(struct json_scan *scan, struct text word)
 {
-    skip_byte(rest, '-');
-    if (text_skip(rest, TEXT("Infinity")))
+    struct text rest = text_between(scan->at, scan->end);
+    bool found = text_skip(&rest, word);
+
+    scan->at = rest.data;
+    return found;
+}
+
+static bool skip_digits(struct json_scan *scan)
+{
+    const char *start = scan->at;
+
+    while (peek(scan) >= '0' && peek(scan) <= '9')
+        scan->at++;
+    return scan->at > start;
+}
+
+static bool skip_number(struct json_scan *scan)
+{
+    skip_byte(scan, '-');
+    if (skip_word(scan, TEXT("Infinity")))
         return true;
-    if (!skip_byte(rest, '0') && !skip_digits(rest))
+    if (!skip_byte(scan, '0') && !skip_digits(scan))
         return false;
-    if (skip_byte(rest, '.') && !skip_digits(rest))
+    if (skip_byte(scan, '.') && !skip_digits(scan))
         return false;
-    if (!skip_byte(rest, 'e') && !skip_byte(rest, 'E'))
+    if (!skip_byte(scan, 'e') && !skip_byte(scan, 'E'))
         return true;
-    if (!skip_byte(rest, '+'))
-        skip_byte(rest, '-');
-    return skip_digits(rest);
+    if (!skip_byte(scan, '+'))
+        skip_byte(scan, '-');
+    return skip_digits(scan);
 }
 
 /* The length of the escape or the character past ASCII that starts `text`, or 0. */
@@ -58,7 +82,7 @@ static size_t special_length(struct text text)
 {
     uint32_t character;
 
-    if ((unsigned char)peek(text) >= 0x80)
+    if ((unsigned char)text.data[0] >= 0x80)
         return utf8_decode(text, &character);
     if (text.length < 2 || text.data[0] != '\\')
         return 0;
@@ -69,142 +93,121 @@ static size_t special_length(struct text text)
     return is_code ? 6 : 0;
 }
 
-static bool check_string(struct text *rest)
+static bool skip_string(struct json_scan *scan)
 {
-    if (peek(*rest) != '"')
+    if (peek(scan) != '"')
         return false;
-    for (size_t at = 1, step = 1; at < rest->length && step > 0; at += step) {
-        unsigned char byte = (unsigned char)rest->data[at];
+    for (const char *at = scan->at + 1, *end = scan->end; at < end;) {
+        signed char byte = (signed char)*at;
         if (byte == '"') {
-            *rest = text_after(*rest, at + 1);
+            scan->at = at + 1;
             return true;
         }
-        bool plain = byte >= ' ' && byte < 0x80 && byte != '\\';
-        step = plain ? 1 : special_length(text_after(*rest, at));
+        if (byte >= ' ' && byte != '\\') {
+            at++;
+            continue;
+        }
+        size_t length = special_length(text_between(at, end));
+        if (length == 0)
+            break;
+        at += length;
     }
     return false;
 }
 
-static bool check_scalar(struct text *rest)
+static bool skip_scalar(struct json_scan *scan)
 {
-    if (peek(*rest) == '"')
-        return check_string(rest);
-    return text_skip(rest, TEXT("true")) || text_skip(rest, TEXT("false")) ||
-           text_skip(rest, TEXT("null")) || text_skip(rest, TEXT("NaN")) || check_number(rest);
+    if (peek(scan) == '"')
+        return skip_string(scan);
+    return skip_word(scan, TEXT("true")) || skip_word(scan, TEXT("false")) ||
+           skip_word(scan, TEXT("null")) || skip_word(scan, TEXT("NaN")) || skip_number(scan);
 }
 
-static bool check_key(struct text *rest)
+/* Stops right after the closer, if that comes next, so that a taken value ends exactly. */
+static bool next(struct json_scan *scan, int closer, struct text *key)
 {
-    if (!check_string(rest))
+    bool is_first = scan->is_first;
+
+    scan->is_first = false;
+    if (skip_byte(scan, closer))
         return false;
-    skip_spaces(rest);
-    bool has_colon = skip_byte(rest, ':');
-    skip_spaces(rest);
-    return has_colon;
+    if (!is_first && !skip_mark(scan, ','))
+        return fail(scan);
+    if (closer != '}')
+        return true;
+    const char *start = scan->at;
+    if (!skip_string(scan))
+        return fail(scan);
+    *key = text_between(start, scan->at);
+    skip_spaces(scan);
+    return skip_mark(scan, ':') || fail(scan);
 }
 
-/* Each turn takes one scalar or opener, then the closers and the comma that follow it. */
-static bool check_value(struct text *rest)
+struct json_scan json_scan_start(struct text source)
+{
+    struct json_scan scan = {.at = source.data, .end = source.data + source.length};
+
+    skip_spaces(&scan);
+    return scan;
+}
+
+bool json_scan_enter(struct json_scan *scan, char opener)
+{
+    scan->is_first = skip_mark(scan, opener);
+    return scan->is_first;
+}
+
+bool json_scan_next_member(struct json_scan *scan, struct text *key)
+{
+    bool found = next(scan, '}', key);
+
+    skip_spaces(scan);
+    return found;
+}
+
+bool json_scan_next_item(struct json_scan *scan)
+{
+    bool found = next(scan, ']', NULL);
+
+    skip_spaces(scan);
+    return found;
+}
+
+/* Each turn passes one scalar or opener, and then the closers that follow it. */
+static bool skip_value(struct json_scan *scan)
 {
     char closers[JSON_SCAN_MAX_DEPTH];
-
-    for (size_t depth = 0;; skip_spaces(rest)) {
-        if (depth > 0 && closers[depth - 1] == '}' && !check_key(rest))
-            return false;
-        char first = peek(*rest);
-        if (skip_byte(rest, '{') || skip_byte(rest, '[')) {
-            if (depth == JSON_SCAN_MAX_DEPTH)
-                return false;
-            closers[depth++] = first == '{' ? '}' : ']';
-            skip_spaces(rest);
-            if (peek(*rest) != closers[depth - 1])
-                continue;
-        } else if (!check_scalar(rest)) {
-            return false;
-        }
-        for (skip_spaces(rest); depth > 0 && skip_byte(rest, closers[depth - 1]); depth--)
-            skip_spaces(rest);
-        if (depth == 0 || !skip_byte(rest, ','))
-            return depth == 0;
-    }
-}
-
-bool json_scan_document(struct text source, struct text *value)
-{
-    struct text rest = source;
-
-    skip_spaces(&rest);
-    *value = text_trim(rest);
-    return check_value(&rest) && rest.length == 0;
-}
-
-/* From here on the text is known to be well formed, so no read can pass its end. */
-
-static const char *past_string(const char *at)
-{
-    for (at++; *at != '"'; at++)
-        at += *at == '\\';
-    return at + 1;
-}
-
-static const char *past_container(const char *at)
-{
     size_t depth = 0;
+    struct text key;
 
     do {
-        if (*at == '"') {
-            at = past_string(at);
-            continue;
+        int first = peek(scan);
+        if ((first == '{' || first == '[') && depth < JSON_SCAN_MAX_DEPTH &&
+            json_scan_enter(scan, (char)first))
+            closers[depth++] = first == '{' ? '}' : ']';
+        else if (!skip_scalar(scan))
+            return fail(scan);
+        for (; depth > 0; depth--) {
+            skip_spaces(scan);
+            if (next(scan, closers[depth - 1], &key))
+                break;
         }
-        depth += *at == '{' || *at == '[';
-        depth -= *at == '}' || *at == ']';
-        at++;
     } while (depth > 0);
-    return at;
+    return !scan->failed;
 }
 
-/* Takes a value and the `separator` after it. */
-static struct text take_value(struct text *rest, char separator)
+struct text json_scan_take(struct json_scan *scan)
 {
-    const char *start = rest->data;
+    const char *start = scan->at;
+    struct text value = skip_value(scan) ? text_between(start, scan->at) : TEXT("");
 
-    if (*start == '"')
-        *rest = text_after(*rest, (size_t)(past_string(start) - start));
-    else if (*start == '{' || *start == '[')
-        *rest = text_after(*rest, (size_t)(past_container(start) - start));
-    else
-        check_scalar(rest);
-    struct text value = text_between(start, rest->data);
-    skip_spaces(rest);
-    skip_byte(rest, separator);
-    skip_spaces(rest);
+    skip_spaces(scan);
     return value;
 }
 
-bool json_scan_enter(struct text value, char opener, struct text *rest)
+bool json_scan_finish(const struct json_scan *scan)
 {
-    if (peek(value) != opener)
-        return false;
-    *rest = (struct text){value.data + 1, value.length - 2};
-    skip_spaces(rest);
-    return true;
-}
-
-bool json_scan_element(struct text *rest, struct text *value)
-{
-    if (rest->length == 0)
-        return false;
-    *value = take_value(rest, ',');
-    return true;
-}
-
-bool json_scan_member(struct text *rest, struct text *key, struct text *value)
-{
-    if (rest->length == 0)
-        return false;
-    *key = take_value(rest, ':');
-    *value = take_value(rest, ',');
-    return true;
+    return !scan->failed && scan->at == scan->end;
 }
 
 static char take_character(struct text *rest)
@@ -222,7 +225,7 @@ static char take_character(struct text *rest)
 
 struct text json_scan_string(struct text value, char scratch[static JSON_SCAN_STRING_BYTES])
 {
-    if (peek(value) != '"')
+    if (value.length == 0 || value.data[0] != '"')
         return TEXT("");
     struct text rest = {value.data + 1, value.length - 2};
     if (!memchr(rest.data, '\\', rest.length))
@@ -232,15 +235,4 @@ struct text json_scan_string(struct text value, char scratch[static JSON_SCAN_ST
     while (rest.length > 0)
         buffer_add_byte(&string, take_character(&rest));
     return string.overflowed ? TEXT("") : buffer_text(&string);
-}
-
-struct text json_scan_find(struct text members, struct text name)
-{
-    char scratch[JSON_SCAN_STRING_BYTES];
-    struct text found = {0};
-
-    for (struct text key, value; json_scan_member(&members, &key, &value);)
-        if (text_equals(json_scan_string(key, scratch), name))
-            found = value;
-    return found;
 }

@@ -3,32 +3,45 @@
  * jansson will not do for these. It refuses things that Python accepts (NaN, huge numbers, lone
  * surrogates, \u0000), and it cannot say where a value lies, which editing a session needs.
  *
- * A value is a text that holds exactly its own bytes, with any quotes or brackets.
+ * The scanner checks all that it passes. After a fault every call fails or gives nothing, so one
+ * json_scan_finish at the end covers a whole walk.
  */
 #pragma once
 
 #include "base/text.h"
 
 enum {
-    JSON_SCAN_MAX_DEPTH = 2048,
+    JSON_SCAN_MAX_DEPTH = 2048, /* within one value that is taken whole */
     JSON_SCAN_STRING_BYTES = 256,
 };
 
-/* Checks the whole document. The other functions take only what comes from a checked one. */
-MUST_CHECK bool json_scan_document(struct text source, struct text *value);
+struct json_scan {
+    const char *at; /* always past any whitespace */
+    const char *end;
+    bool is_first; /* nothing has been read since the opening bracket */
+    bool failed;
+};
 
-/* If `value` is an object or an array, as `opener` says, readies `rest` for the next two. */
-MUST_CHECK bool json_scan_enter(struct text value, char opener, struct text *rest);
+struct json_scan json_scan_start(struct text source);
 
-/* False after the last one. `key` is a string value. */
-MUST_CHECK bool json_scan_member(struct text *rest, struct text *key, struct text *value);
-MUST_CHECK bool json_scan_element(struct text *rest, struct text *value);
+/* Steps into the next value if it is an object or an array, as `opener` says. */
+MUST_CHECK bool json_scan_enter(struct json_scan *scan, char opener);
 
 /*
- * What a string holds, for comparing with ASCII words: escapes of other characters give 0xff. The
- * result is in `value` or `scratch`. It is empty if `value` is no string or would not fit.
+ * Each moves to the next value of what was entered, which the caller must then enter or take.
+ * After the last one they step out, and return false.
+ */
+MUST_CHECK bool json_scan_next_member(struct json_scan *scan, struct text *key);
+MUST_CHECK bool json_scan_next_item(struct json_scan *scan);
+
+/* Passes the next value, and returns exactly its bytes, with any quotes or brackets. */
+struct text json_scan_take(struct json_scan *scan);
+
+/* Whether all was well formed, and nothing follows. */
+MUST_CHECK bool json_scan_finish(const struct json_scan *scan);
+
+/*
+ * What a key or a taken string holds, for comparing with ASCII words: escapes of other characters
+ * give 0xff. The result is in `value` or `scratch`, and is empty for no string or too long a one.
  */
 struct text json_scan_string(struct text value, char scratch[static JSON_SCAN_STRING_BYTES]);
-
-/* The value of the last member called `name`, as in Python. Its data is NULL if there is none. */
-struct text json_scan_find(struct text members, struct text name);

@@ -2,28 +2,31 @@
 
 #include "base/json_scan.h"
 
-static bool split_event(struct text item, struct text *name, struct text *details)
+/* The details are taken whole, since the event's name may come after them. */
+static bool split_event(struct json_scan *scan, struct text *name, struct text *details)
 {
     char scratch[JSON_SCAN_STRING_BYTES];
-    struct text members;
-    struct text object = TEXT("{}");
+    bool has_others = false;
 
-    if (!json_scan_enter(item, '{', &members))
+    if (!json_scan_enter(scan, '{')) {
+        json_scan_take(scan);
         return false;
-    for (struct text key, value; json_scan_member(&members, &key, &value);) {
+    }
+    for (struct text key; json_scan_next_member(scan, &key);) {
+        struct text value = json_scan_take(scan);
         key = json_scan_string(key, scratch);
         if (text_equals(key, TEXT("event")))
             *name = value;
         else if (text_equals(key, TEXT("details")))
-            object = value;
+            *details = value;
         else
-            return false;
+            has_others = true;
     }
-    return name->data && name->data[0] == '"' && json_scan_enter(object, '{', details);
+    return !has_others && name->data[0] == '"';
 }
 
 /* A client event has no field with a shape, so it keeps no pointer into `scratch`. */
-static enum event_fault read_details(struct event *event, struct text members)
+static enum event_fault read_details(struct event *event, struct json_scan *details)
 {
     const struct schema_event *type = event->type;
     char scratch[JSON_SCAN_STRING_BYTES];
@@ -31,11 +34,11 @@ static enum event_fault read_details(struct event *event, struct text members)
     enum event_fault fault = EVENT_OK;
 
     memset(values, 0, type->field_count * sizeof values[0]);
-    for (struct text key, value; json_scan_member(&members, &key, &value);) {
+    for (struct text key; json_scan_next_member(details, &key);) {
         const struct schema_field *field = schema_find_field(type, json_scan_string(key, scratch));
         if (!field)
             return EVENT_UNKNOWN_FIELD;
-        values[field - type->fields] = value;
+        values[field - type->fields] = json_scan_take(details);
     }
     for (size_t i = 0; i < type->field_count && !fault; i++)
         if (values[i].data)
@@ -43,39 +46,63 @@ static enum event_fault read_details(struct event *event, struct text members)
     return fault ? fault : event_finish(event);
 }
 
-static enum batch_fault read_event(struct batch_reader *reader, struct text item)
+static enum batch_fault read_event(struct batch_reader *reader, struct json_scan *scan)
 {
     char scratch[JSON_SCAN_STRING_BYTES];
-    struct text name = {0};
-    struct text details;
+    struct text name = TEXT("");
+    struct text object = TEXT("{}");
     struct event event;
 
-    if (!split_event(item, &name, &details))
+    bool is_event = split_event(scan, &name, &object);
+    struct json_scan details = json_scan_start(object);
+    if (!is_event || !json_scan_enter(&details, '{'))
         return BATCH_NOT_AN_EVENT;
     reader->event_fault =
         event_begin(&event, reader->schema, json_scan_string(name, scratch), reader->source);
     if (!reader->event_fault)
-        reader->event_fault = read_details(&event, details);
+        reader->event_fault = read_details(&event, &details);
     if (reader->event_fault)
         return BATCH_OUTSIDE_SCHEMA;
     line_write(&reader->lines, reader->stamp, &event);
     return BATCH_OK;
 }
 
-enum batch_fault batch_read(struct batch_reader *reader, struct text body)
+/* Reads to the end of the list whatever it finds, since a worse fault may follow. */
+static enum batch_fault read_events(struct batch_reader *reader, struct json_scan *scan)
 {
-    struct text document, members, items;
     enum batch_fault fault = BATCH_OK;
     size_t count = 0;
 
-    if (!json_scan_document(text_without_bom(body), &document))
-        return BATCH_NOT_JSON;
-    if (!json_scan_enter(document, '{', &members) ||
-        !json_scan_enter(json_scan_find(members, TEXT("events")), '[', &items))
+    reader->lines.length = 0;
+    reader->lines.overflowed = false;
+    if (!json_scan_enter(scan, '[')) {
+        json_scan_take(scan);
         return BATCH_NOT_A_BATCH;
-    for (struct text item; json_scan_element(&items, &item); count++)
-        if (!fault && count < BATCH_MAX_EVENTS)
-            fault = read_event(reader, item);
-    return count == 0 || count > BATCH_MAX_EVENTS || reader->lines.overflowed ? BATCH_NOT_A_BATCH
-                                                                              : fault;
+    }
+    for (; json_scan_next_item(scan); count++) {
+        if (fault || count >= BATCH_MAX_EVENTS)
+            json_scan_take(scan);
+        else
+            fault = read_event(reader, scan);
+    }
+    bool fits = count > 0 && count <= BATCH_MAX_EVENTS && !reader->lines.overflowed;
+    return fits ? fault : BATCH_NOT_A_BATCH;
+}
+
+enum batch_fault batch_read(struct batch_reader *reader, struct text body)
+{
+    char scratch[JSON_SCAN_STRING_BYTES];
+    struct json_scan scan = json_scan_start(text_without_bom(body));
+    enum batch_fault fault = BATCH_NOT_A_BATCH;
+    bool is_object = json_scan_enter(&scan, '{');
+
+    if (!is_object)
+        json_scan_take(&scan);
+    for (struct text key; is_object && json_scan_next_member(&scan, &key);) {
+        if (text_equals(json_scan_string(key, scratch), TEXT("events")))
+            fault = read_events(reader, &scan);
+        else
+            json_scan_take(&scan);
+    }
+    return json_scan_finish(&scan) ? fault : BATCH_NOT_JSON;
 }

@@ -1,8 +1,9 @@
 -- Decides a group of requests, atomically and on Redis's clock. limits.c is the other half.
 --
--- KEYS  the quota, the window of new logs, then for each request its log's window and, unless its
---       kind is BATCH, its address's window
--- ARGV  the kinds, one byte a request, then the names that are read from it below
+-- KEYS  for each request its log's window and, unless its kind is BATCH, its address's window.
+--       Then, unless all kinds are BATCH, the window of new logs and the quota
+-- ARGV  the kinds, one byte a request, and the limit on batches. Then, with the same exception,
+--       what new_log reads
 --
 -- Returns two bytes a request: the verdict, and the seconds until a retry can succeed.
 --
@@ -13,25 +14,24 @@ local BATCH, ASK, CREATE = 0, 1, 2 -- and 3 creates for a batch that has used it
 local ADMITTED, QUOTA_FULL, CREATION_LIMITED, RATE_LIMITED, MAY_CREATE, NEEDS_COUNT = 0, 1, 2, 3, 4, 5
 local WINDOW_MS = 60000
 local COUNT_MS = 5000 -- how long a count of the logs on disk is trusted
-local TRIM_EVERY = 256 -- under a high limit, a window's old times go this often
-
-local quota, creations, kinds = KEYS[1], KEYS[2], ARGV[1]
+local TRIM_EVERY = 1024 -- under a high limit, a window's old times go this often
+local EXPIRY_MS = '60001'
 
 -- A write that changes nothing. Redis refuses it on a replica or when out of memory, and once a
--- script has written it refuses no more, so the rest runs whole or not at all.
-redis.call('SET', quota .. ':probe', '', 'XX')
+-- script has written it refuses no more, so what follows runs whole or not at all.
+local function require_writes()
+  redis.call('SET', KEYS[#KEYS] .. ':probe', '', 'XX')
+end
+
+local kinds, max_batches = ARGV[1], tonumber(ARGV[2])
 if kinds == '' then
+  require_writes()
   return ''
 end
 
-local max_batches, max_creations = tonumber(ARGV[2]), tonumber(ARGV[3])
-local max_per_address, max_logs = tonumber(ARGV[4]), tonumber(ARGV[5])
-local revision, token, next_token, recount = ARGV[6], ARGV[7], ARGV[8], ARGV[9]
-
 local clock = redis.call('TIME')
-local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
-local now_text = string.format('%.0f', now) -- tostring would round it
-local expiry = tostring(WINDOW_MS + 1)
+local now_text = string.format('%s%03d', clock[1], clock[2] / 1000) -- tostring would round it
+local now = tonumber(now_text)
 
 -- A key of the wrong type is not ours to trust, and must not block anyone for good.
 local function call_or_reset(command, key, ...)
@@ -51,21 +51,18 @@ local function is_within(time, span)
   return time and math.abs(now - time) <= span
 end
 
--- Drops the times that have left the window, and returns how many remain.
+-- Drops the times that have left the window.
 local function trim(window, length)
   local low, high = 0, length
-  if length > 0 and not is_within(tonumber(redis.call('LINDEX', window, 0)), WINDOW_MS) then
-    while low < high do
-      local middle = math.floor((low + high) / 2)
-      if is_within(tonumber(redis.call('LINDEX', window, middle)), WINDOW_MS) then
-        high = middle
-      else
-        low = middle + 1
-      end
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if is_within(tonumber(redis.call('LINDEX', window, middle)), WINDOW_MS) then
+      high = middle
+    else
+      low = middle + 1
     end
-    redis.call('LTRIM', window, low, -1)
   end
-  return length - low
+  redis.call('LTRIM', window, low, -1)
 end
 
 -- Seconds until the window has room; 0 if it has now.
@@ -90,12 +87,13 @@ local function use(window, limit)
   elseif length % TRIM_EVERY == 0 then
     trim(window, length)
   end
-  redis.call('PEXPIRE', window, expiry)
+  redis.call('PEXPIRE', window, EXPIRY_MS)
   return 0
 end
 
 -- The number of logs, or nil if the disk must be counted again.
-local function count_logs(kind)
+local function count_logs(kind, quota, max_logs)
+  local revision, token, recount = ARGV[6], ARGV[7], ARGV[9]
   if recount ~= '' then
     redis.call('DEL', quota)
     redis.call('HSET', quota, 'logs', recount, 'at', now_text, 'token', token, 'revision', revision)
@@ -117,7 +115,12 @@ end
 
 -- ASK changes nothing. It lets a flood of newcomers be refused without the root's lock.
 local function new_log(kind, window, address)
-  local logs = count_logs(kind)
+  local creations, quota = KEYS[#KEYS - 1], KEYS[#KEYS]
+  local max_creations, max_per_address = tonumber(ARGV[3]), tonumber(ARGV[4])
+  local max_logs, next_token = tonumber(ARGV[5]), ARGV[8]
+
+  require_writes()
+  local logs = count_logs(kind, quota, max_logs)
   if not logs then
     return kind == ASK and MAY_CREATE or NEEDS_COUNT, 0
   elseif logs >= max_logs then
@@ -146,7 +149,7 @@ local function new_log(kind, window, address)
   return ADMITTED, 0
 end
 
-local answers, key = {}, 3
+local answers, key = {}, 1
 for i = 1, #kinds do
   local kind = string.byte(kinds, i)
   if kind == BATCH then

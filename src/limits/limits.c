@@ -94,11 +94,10 @@ static void add_key(struct call_builder *builder, struct text name, const union 
     builder->call.key_count++;
 }
 
-static void add_keys(struct call_builder *builder, const struct limits *limits,
+/* Returns whether the call is about more than batches. */
+static bool add_keys(struct call_builder *builder, const struct limits *limits,
                      struct admission *const *admissions, size_t count)
 {
-    add_key(builder, TEXT("quota"), NULL);
-    add_key(builder, TEXT("new"), NULL);
     for (size_t i = 0; i < count; i++) {
         union hash hash = hash_id(admissions[i]->id);
         add_key(builder, TEXT("log:"), &hash);
@@ -107,12 +106,16 @@ static void add_keys(struct call_builder *builder, const struct limits *limits,
         hash = hash_address(limits, admissions[i]->address);
         add_key(builder, TEXT("address:"), &hash);
     }
+    if (count > 0 && builder->call.key_count == count)
+        return false;
+    add_key(builder, TEXT("new"), NULL);
+    add_key(builder, TEXT("quota"), NULL);
+    return true;
 }
 
-static void add_limits(struct call_builder *builder, const struct settings *settings,
-                       const struct quota_view *quota)
+static void add_quota(struct call_builder *builder, const struct settings *settings,
+                      const struct quota_view *quota)
 {
-    add_number(builder, settings->max_batches_per_minute);
     add_number(builder, settings->max_new_logs_per_minute);
     add_number(builder, settings->max_new_logs_per_address);
     add_number(builder, settings->max_logs);
@@ -131,11 +134,13 @@ static bool ask_redis(struct limits *limits, struct admission *const *admissions
     struct call_builder builder = {.text = BUFFER_OVER(storage),
                                    .prefix = limits->settings->redis_prefix};
 
-    add_keys(&builder, limits, admissions, count);
+    bool needs_quota = add_keys(&builder, limits, admissions, count);
     for (size_t i = 0; i < count; i++)
         buffer_add_byte(&builder.text, (char)admissions[i]->kind);
     end_word(&builder);
-    add_limits(&builder, limits->settings, quota);
+    add_number(&builder, limits->settings->max_batches_per_minute);
+    if (needs_quota)
+        add_quota(&builder, limits->settings, quota);
     return redis_link_run(&limits->link, &builder.call, reply) && reply->length == 2 * count;
 }
 

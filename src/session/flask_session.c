@@ -7,22 +7,25 @@
 bool flask_session_read(struct flask_session *session, struct text json)
 {
     char scratch[JSON_SCAN_STRING_BYTES];
-    struct text document, members;
+    struct json_scan scan = json_scan_start(json);
+    struct flask_session found = {.is_empty = true};
 
-    if (!json_scan_document(json, &document) || !json_scan_enter(document, '{', &members))
+    if (!json_scan_enter(&scan, '{'))
         return false;
-    *session = (struct flask_session){
-        .is_empty = members.length == 0,
-        .id_slot = text_after(members, members.length),
-    };
-    for (struct text key, value; json_scan_member(&members, &key, &value);) {
+    for (struct text key; json_scan_next_member(&scan, &key); found.is_empty = false) {
+        struct text value = json_scan_take(&scan);
         key = json_scan_string(key, scratch);
         if (text_equals(key, TEXT("_permanent")))
-            session->permanent = text_equals(value, TEXT("true"));
+            found.permanent = text_equals(value, TEXT("true"));
         else if (text_equals(key, TEXT(ID_KEY)))
-            session->id_slot = value;
+            found.id_slot = value;
     }
-    session->has_id = log_id_parse(&session->id, json_scan_string(session->id_slot, scratch));
+    if (!json_scan_finish(&scan))
+        return false;
+    found.has_id = log_id_parse(&found.id, json_scan_string(found.id_slot, scratch));
+    if (!found.id_slot.data)
+        found.id_slot = (struct text){memrchr(json.data, '}', json.length), 0};
+    *session = found;
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "session/identity.h"
 
+#include <sodium.h>
+
 #include "session/cookie.h"
 #include "session/flask_cookie.h"
 #include "session/flask_session.h"
@@ -90,25 +92,42 @@ static void set_own_cookie(const struct identifier *identifier, const struct vis
         add_lifetime(header, cookie.signed_at, visit->now);
 }
 
+static bool is_flask_permanent(struct identifier *identifier, const struct visit *visit,
+                               struct identity *identity)
+{
+    uint32_t hash[crypto_shorthash_BYTES / sizeof(uint32_t)];
+
+    if (!visit->flask_cookie.data)
+        return false;
+    crypto_shorthash((unsigned char *)hash, (const unsigned char *)visit->flask_cookie.data,
+                     visit->flask_cookie.length, identifier->keyring.hashing);
+    uint32_t *remembered = &identifier->passing_sessions[hash[0] % IDENTITY_REMEMBERED_SESSIONS];
+    if (*remembered == hash[1])
+        return false;
+    struct flask_visit flask = read_flask(identifier, visit, identity);
+    if (flask.state == FLASK_COOKIE_VALID && !flask.session.permanent)
+        *remembered = hash[1];
+    return flask.session.permanent;
+}
+
 static void identify_by_own(struct identifier *identifier, const struct visit *visit,
                             struct identity *identity)
 {
-    struct own_cookie ours = {0};
-    bool valid = visit->own_cookie.data &&
-                 own_cookie_read(&ours, visit->own_cookie, &identifier->keyring, visit->now);
-    bool was_permanent = valid && ours.permanent;
-    struct flask_session session = {0};
+    struct own_cookie ours;
 
-    identity->own_cookie_failed = visit->own_cookie.data && !valid;
-    if (!was_permanent)
-        session = read_flask(identifier, visit, identity).session;
-    if (valid)
-        identity->id = ours.id;
-    else
+    if (!visit->own_cookie.data ||
+        !own_cookie_read(&ours, visit->own_cookie, &identifier->keyring, visit->now)) {
+        struct flask_session session = read_flask(identifier, visit, identity).session;
+        identity->own_cookie_failed = visit->own_cookie.data != NULL;
         adopt_or_draw(identity, &session);
-    if (!valid || session.permanent || ours.signed_by_fallback ||
+        set_own_cookie(identifier, visit, identity, session.permanent);
+        return;
+    }
+    bool permanent = ours.permanent || is_flask_permanent(identifier, visit, identity);
+    identity->id = ours.id;
+    if (permanent != ours.permanent || ours.signed_by_fallback ||
         ours.signed_at + RENEWAL_AGE_SECONDS <= (uint64_t)visit->now)
-        set_own_cookie(identifier, visit, identity, was_permanent || session.permanent);
+        set_own_cookie(identifier, visit, identity, permanent);
 }
 
 /* Flask drops a session from its future, so one that we start is dated a little early. */

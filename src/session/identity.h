@@ -10,9 +10,16 @@
 /* A cookie's 4 KiB inflate to far less than this, unless they were made to. */
 enum { IDENTITY_SESSION_MAX_BYTES = 256 * 1024 };
 
+enum { IDENTITY_REMEMBERED_SESSIONS = 32 * 1024 };
+
 struct identifier {
     const struct settings *settings;
     struct keyring keyring;
+    /*
+     * Beside our own cookie, Flask's matters only if it has become permanent. These are hashes of
+     * valid ones that had not, to spare inflating them for each batch. They never yield an ID.
+     */
+    uint32_t passing_sessions[IDENTITY_REMEMBERED_SESSIONS];
     char session[IDENTITY_SESSION_MAX_BYTES]; /* scratch */
 };
 

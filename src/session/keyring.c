@@ -18,6 +18,7 @@ static void derive_flask_key(struct hmac_sha1_ctx *context, struct text secret)
 void keyring_init(struct keyring *keyring, const struct keys *secrets)
 {
     sodium_memzero(keyring, sizeof *keyring);
+    randombytes_buf(keyring->hashing, sizeof keyring->hashing);
     keyring->count = secrets->count;
     for (size_t i = 0; i < secrets->count; i++) {
         keys_derive(secrets, i, "usagelog cookie 1", keyring->keys[i].own);

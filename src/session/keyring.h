@@ -14,6 +14,7 @@ struct cookie_key {
 struct keyring {
     struct cookie_key keys[1 + KEYS_MAX_FALLBACKS];
     size_t count;
+    unsigned char hashing[KEYS_DERIVED_BYTES]; /* for hash tables; random, and new at each reload */
 };
 
 void keyring_init(struct keyring *keyring, const struct keys *secrets);
