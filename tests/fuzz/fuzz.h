@@ -1,6 +1,7 @@
 /* What the libFuzzer targets share. scripts/fuzz builds and runs them. */
 #pragma once
 
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,4 +20,12 @@ static inline void fuzz_require(bool holds, const char *property)
         return;
     fprintf(stderr, "does not hold: %s\n", property);
     abort();
+}
+
+/* jansson as the oracle for our own scanner. It lets a raw NUL through in places, so we do not. */
+static inline json_t *fuzz_parse_json(struct text source, size_t flags)
+{
+    if (memchr(source.data, '\0', source.length))
+        return NULL;
+    return json_loadb(source.data, source.length, flags, NULL);
 }

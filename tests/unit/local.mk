@@ -10,3 +10,8 @@ include tests/unit/base/local.mk
 include tests/unit/events/local.mk
 include tests/unit/report/local.mk
 include tests/unit/tally/local.mk
+include tests/unit/config/local.mk
+include tests/unit/store/local.mk
+include tests/unit/session/local.mk
+include tests/unit/limits/local.mk
+include tests/unit/server/local.mk

@@ -1,1 +1,2 @@
 check_PROGRAMS += tests/unit/base/text_test
+check_PROGRAMS += tests/unit/base/json_scan_test

@@ -1,0 +1,64 @@
+#include <stdio.h>
+
+#include "config/keys.h"
+#include "unit/support.h"
+
+static struct keys keys;
+static struct problem problem;
+
+static bool load(const char *key, const char *file, const char *fallbacks)
+{
+    static struct settings settings;
+
+    snprintf(settings.secret_key, sizeof settings.secret_key, "%s", key);
+    snprintf(settings.secret_key_file, sizeof settings.secret_key_file, "%s", file);
+    snprintf(settings.secret_key_fallbacks, sizeof settings.secret_key_fallbacks, "%s", fallbacks);
+    return keys_load(&keys, &settings, NULL, &problem);
+}
+
+TEST(the_floor_counts_bytes_inside_the_whitespace)
+{
+    assert_false(load("1234567", "", ""));
+    assert_false(load("\xc2\xa0 1234567\t\xe3\x80\x80", "", ""));
+    assert_null(strstr(problem.text, "1234567"));
+    assert_true(load("\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9", "", ""));
+    assert_true(load(" 12345678 ", "", ""));
+    assert_text_equal(keys_get(&keys, 0), " 12345678 ");
+}
+
+TEST(the_default_key_is_named_as_such)
+{
+    assert_false(load("   90909   ", "", ""));
+    assert_contains(problem.text, "default");
+}
+
+TEST(a_key_file_loses_one_line_end)
+{
+    support_write_file("key", "12345678\n\r\n");
+    assert_true(load("", "key", ""));
+    assert_text_equal(keys_get(&keys, 0), "12345678\n");
+    assert_false(load("12345678", "key", ""));
+    assert_contains(problem.text, "both");
+}
+
+TEST(fallbacks_follow_the_key_and_meet_the_floor)
+{
+    assert_true(load("12345678", "", "[\"abcdefgh\", \"ijklmnopq\"]"));
+    assert_int_equal(keys.count, 3);
+    assert_text_equal(keys_get(&keys, 2), "ijklmnopq");
+    assert_false(load("12345678", "", "[\"short\"]"));
+    assert_false(load("12345678", "", "[\"abcdefgh\", 12345678]"));
+    assert_contains(problem.text, "JSON array of strings");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_floor_counts_bytes_inside_the_whitespace),
+        scratch_test(the_default_key_is_named_as_such),
+        scratch_test(a_key_file_loses_one_line_end),
+        scratch_test(fallbacks_follow_the_key_and_meet_the_floor),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,117 @@
+#include "events/batch.h"
+#include "events/schema_file.h"
+#include "unit/support.h"
+
+#define GRAPH "{\"event\":\"view_opened\",\"details\":{\"view\":\"graph\"}}"
+#define STAMP "ts=2026-12-25T09:30:00Z event="
+#define GRAPH_LINE STAMP "view_opened schema_version=1 run_id=3fa9c21e view=graph\n"
+
+static struct schema schema;
+static struct batch_reader reader;
+
+static int set_up(void **state)
+{
+    (void)state;
+    support_load_schema(&schema);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    schema_free(&schema);
+    return 0;
+}
+
+static enum batch_fault read_with(const struct schema *vocabulary, enum event_source source,
+                                  struct text body)
+{
+    static char storage[BATCH_MAX_LINE_BYTES];
+    static struct line_stamp stamp = {.run_id = "3fa9c21e"};
+
+    line_stamp_set_time(&stamp, 1798191000);
+    reader = (struct batch_reader){vocabulary, source, &stamp, BUFFER_OVER(storage), EVENT_OK};
+    return batch_read(&reader, body);
+}
+
+static enum batch_fault read_hosted(const char *body)
+{
+    return read_with(&schema, SOURCE_HOSTED_CLIENT, text_from(body));
+}
+
+TEST(fields_come_out_in_the_schemas_order)
+{
+    assert_int_equal(read_hosted("{\"events\":[{\"details\":{\"source\":\"demo\",\"kind\":\"npe\"},"
+                                 "\"event\":\"report_loaded\"}," GRAPH "]}"),
+                     BATCH_OK);
+    assert_text_equal(
+        buffer_text(&reader.lines),
+        STAMP "report_loaded schema_version=1 run_id=3fa9c21e kind=npe source=demo\n" GRAPH_LINE);
+}
+
+TEST(the_last_of_two_equal_keys_wins)
+{
+    assert_int_equal(
+        read_hosted("{\"events\":[" GRAPH ",7],\"events\":[{\"event\":1,\"event\":"
+                    "\"view_opened\",\"details\":{\"view\":[],\"vi\\u0065w\":\"graph\"}}]}"),
+        BATCH_OK);
+    assert_text_equal(buffer_text(&reader.lines), GRAPH_LINE);
+    assert_int_equal(read_hosted("{\"events\":[" GRAPH "],\"events\":null}"), BATCH_NOT_A_BATCH);
+}
+
+TEST(broken_json_outranks_a_bad_event_before_it)
+{
+    assert_int_equal(read_hosted("{\"events\":[7]}"), BATCH_NOT_AN_EVENT);
+    assert_int_equal(read_hosted("{\"events\":[7],}"), BATCH_NOT_JSON);
+    assert_int_equal(read_hosted("{\"events\":[" GRAPH "]} x"), BATCH_NOT_JSON);
+}
+
+TEST(a_nul_does_not_end_a_value)
+{
+    assert_int_equal(read_hosted("{\"events\":[{\"event\":\"view_opened\",\"details\":"
+                                 "{\"view\":\"graph\\u0000\"}}]}"),
+                     BATCH_OUTSIDE_SCHEMA);
+    assert_int_equal(reader.event_fault, EVENT_UNKNOWN_VALUE);
+}
+
+TEST(a_local_only_value_depends_on_the_mode)
+{
+    struct text body = TEXT("{\"events\":[{\"event\":\"report_loaded\",\"details\":"
+                            "{\"kind\":\"npe\",\"source\":\"local_tt_metal\"}}]}");
+
+    assert_int_equal(read_with(&schema, SOURCE_LOCAL_CLIENT, body), BATCH_OK);
+    assert_int_equal(read_with(&schema, SOURCE_HOSTED_CLIENT, body), BATCH_OUTSIDE_SCHEMA);
+    assert_int_equal(reader.event_fault, EVENT_LOCAL_ONLY);
+}
+
+/* An event without details is the one whose line is longest beside its JSON. */
+TEST(the_lines_of_any_batch_fit_their_bound)
+{
+    struct text item = TEXT("{\"event\":\"e\"}");
+    struct schema bare;
+    struct problem problem;
+
+    assert_true(schema_file_parse(&bare,
+                                  TEXT("{\"schema_version\":1,\"service\":\"s\",\"events\":"
+                                       "{\"e\":{\"origin\":\"client\",\"fields\":{}}}}"),
+                                  &problem));
+    assert_int_equal(
+        read_with(&bare, SOURCE_HOSTED_CLIENT, TEXT("{\"events\":[{\"event\":\"e\"}]}")), BATCH_OK);
+    assert_in_range((reader.lines.length - item.length) * BATCH_MAX_EVENTS, 1,
+                    BATCH_MAX_LINE_BYTES - BATCH_MAX_BYTES);
+    schema_free(&bare);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fields_come_out_in_the_schemas_order),
+        cmocka_unit_test(the_last_of_two_equal_keys_wins),
+        cmocka_unit_test(broken_json_outranks_a_bad_event_before_it),
+        cmocka_unit_test(a_nul_does_not_end_a_value),
+        cmocka_unit_test(a_local_only_value_depends_on_the_mode),
+        cmocka_unit_test(the_lines_of_any_batch_fit_their_bound),
+    };
+
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}

@@ -1,0 +1,2 @@
+check_PROGRAMS += tests/unit/limits/redis_url_test
+check_PROGRAMS += tests/unit/limits/fallback_test

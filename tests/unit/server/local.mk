@@ -1,0 +1,2 @@
+check_PROGRAMS += tests/unit/server/child_test
+check_PROGRAMS += tests/unit/server/frame_test
