@@ -41,6 +41,7 @@ include src/limits/local.mk
 include src/server/local.mk
 include src/client/local.mk
 include src/tally/local.mk
+include src/export/local.mk
 include src/report/local.mk
 include src/cli/local.mk
 include src/manual/local.mk

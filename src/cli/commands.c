@@ -9,6 +9,7 @@ const struct command *const commands[] = {
     &compact_command,
     &report_command,
     &record_command,
+    &push_command,
     &schema_command,
     &disable_command,
     &enable_command,

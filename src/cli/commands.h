@@ -11,6 +11,7 @@ extern const struct command disable_command;
 extern const struct command enable_command;
 extern const struct command keygen_command;
 extern const struct command ping_command;
+extern const struct command push_command;
 extern const struct command report_command;
 extern const struct command record_command;
 extern const struct command schema_command;

@@ -1,7 +1,9 @@
 bin_PROGRAMS += usagelog usagelogd
 usagelog_SOURCES = src/cli/usagelog.c
 usagelog_LDADD = libprogram.la
-usagelogd_SOURCES = src/cli/usagelogd.c
+usagelogd_SOURCES = src/cli/usagelogd.c \
+	src/cli/app_start.c src/cli/app_start.h \
+	src/cli/launch.c src/cli/launch.h
 usagelogd_LDADD = libprogram.la
 
 # What commands share.
@@ -24,6 +26,7 @@ libprogram_la_SOURCES += src/cli/devices.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/marker.c
 libprogram_la_SOURCES += src/cli/ping.c
+libprogram_la_SOURCES += src/cli/push.c
 libprogram_la_SOURCES += src/cli/report.c
 libprogram_la_SOURCES += src/cli/record.c
 libprogram_la_SOURCES += src/cli/schema.c

@@ -6,6 +6,7 @@
 
 #include "base/diag.h"
 #include "cli/help.h"
+#include "cli/launch.h"
 #include "config/setting_table.h"
 #include "server/detach.h"
 #include "server/master.h"
@@ -21,6 +22,7 @@ enum { OPTION_CHECK, OPTION_DAEMON, OPTION_VERSION };
 
 static int check(struct config *config)
 {
+    launch_choose_companion(&config->settings, CONSENT_READ_ONLY);
     preflight_warn(config);
     preflight_print_settings(config);
     config_free(config);
@@ -49,6 +51,8 @@ static int serve(const struct invocation *invocation, struct config *config,
         return EX_CONFIG;
     }
     preflight_report_recording(&plan.shared->config.settings);
+    launch_record(&plan.shared->config, &plan.shared->stamp);
+    plan.companion = launch_choose_companion(&plan.shared->config.settings, CONSENT_MAINTAIN);
     master_run(&plan);
     return EX_OK;
 }
@@ -63,7 +67,7 @@ static int run(const struct invocation *invocation)
 
     struct config *config = config_load(invocation->env_file, NULL, &problem);
     if (!config || !listener_plan(&listener, config, &problem) ||
-        !preflight_check_root(&config->settings, &problem)) {
+        !preflight_check_root(&config->settings, &problem) || !launch_check(config, &problem)) {
         diag_error("%s", problem.text);
         config_free(config);
         return EX_CONFIG;

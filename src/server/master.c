@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,6 +28,8 @@ struct master {
     int64_t now_ms;
     size_t worker_count;
     struct child workers[SETTINGS_MAX_WORKERS];
+    struct child companion;
+    int companion_stop_fd; /* no signal, which a terminal or systemd would send it too early */
 };
 
 static sigset_t pool_signals(void)
@@ -85,13 +88,40 @@ static void start_worker(struct master *master, size_t index)
     }
 }
 
-static void report_death(const struct master *master, pid_t pid, int status)
+static void start_companion(struct master *master)
 {
-    atomic_fetch_add(&master->plan.shared->stats.restarts, 1);
+    const struct master_plan *plan = &master->plan;
+
+    if (master->companion_stop_fd < 0)
+        master->companion_stop_fd = eventfd(0, EFD_CLOEXEC);
+    pid_t pid = master->companion_stop_fd < 0 ? -1 : child_fork();
+    if (pid == 0) {
+        if (plan->ready_fd >= 0)
+            close(plan->ready_fd);
+        close(plan->listener->fd);
+        _exit(plan->companion(plan, master->companion_stop_fd));
+    }
+    child_note_start(&master->companion, pid, 0, master->now_ms);
+    if (pid < 0) {
+        diag_warning("cannot start the companion: %s", strerror(errno));
+        child_note_exit(&master->companion, master->now_ms);
+    }
+}
+
+static void note_exit(struct master *master, struct child *child, int status)
+{
+    bool is_worker = child != &master->companion;
+    const char *role = is_worker ? "worker" : "companion";
+    pid_t pid = child->pid;
+
+    child_note_exit(child, master->now_ms);
+    if (master->stopping)
+        return;
+    atomic_fetch_add(&master->plan.shared->stats.restarts, is_worker);
     if (WIFSIGNALED(status))
-        diag_warning("worker %d died of signal %d; starting another", pid, WTERMSIG(status));
+        diag_warning("%s %d died of signal %d; starting another", role, pid, WTERMSIG(status));
     else
-        diag_warning("worker %d exited with %d; starting another", pid, WEXITSTATUS(status));
+        diag_warning("%s %d exited with %d; starting another", role, pid, WEXITSTATUS(status));
 }
 
 /* Returns how many workers are still running. */
@@ -101,13 +131,11 @@ static size_t reap(struct master *master)
     int status;
 
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        for (size_t i = 0; i < master->worker_count; i++) {
-            if (master->workers[i].pid != pid)
-                continue;
-            child_note_exit(&master->workers[i], master->now_ms);
-            if (!master->stopping)
-                report_death(master, pid, status);
-        }
+        for (size_t i = 0; i < master->worker_count; i++)
+            if (master->workers[i].pid == pid)
+                note_exit(master, &master->workers[i], status);
+        if (master->companion.pid == pid)
+            note_exit(master, &master->companion, status);
     }
     for (size_t i = 0; i < master->worker_count; i++)
         running += master->workers[i].pid > 0;
@@ -133,6 +161,9 @@ static int64_t supervise(struct master *master, int64_t elapsed_ms)
             sleep_ms = wait_ms;
         }
     }
+    if (master->plan.companion && master->companion.pid == 0 &&
+        master->companion.start_at_ms <= master->now_ms)
+        start_companion(master);
     return sleep_ms;
 }
 
@@ -184,6 +215,20 @@ static void wait_for_workers(struct master *master, int64_t patience_ms)
         wait_for_signal(master, deadline_ms - master->now_ms);
 }
 
+/* One that is not done in time is killed by the kernel as the master exits. */
+static void stop_companion(struct master *master)
+{
+    int64_t deadline_ms = master->now_ms + MASTER_COMPANION_STOP_MS;
+
+    if (master->companion.pid == 0 || eventfd_write(master->companion_stop_fd, 1) != 0)
+        return;
+    kill(master->companion.pid, SIGCONT);
+    while (master->companion.pid > 0 && master->now_ms < deadline_ms) {
+        wait_for_signal(master, deadline_ms - master->now_ms);
+        reap(master);
+    }
+}
+
 static void stop(struct master *master)
 {
     systemd_notify("STOPPING=1");
@@ -193,6 +238,7 @@ static void stop(struct master *master)
     wait_for_workers(master, STOP_MS);
     signal_workers(master, SIGKILL);
     wait_for_workers(master, TICK_MS);
+    stop_companion(master);
     diag_info("stopped");
 }
 
@@ -215,6 +261,7 @@ void master_run(const struct master_plan *plan)
         .settings = settings,
         .worker_count = settings->workers,
         .now_ms = clock_now_ms(),
+        .companion_stop_fd = -1,
     };
 
     raise_descriptor_limit();

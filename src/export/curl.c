@@ -1,0 +1,168 @@
+#include "export/curl.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define STATUS_MARK "status: "
+
+enum {
+    LONGEST_LINE_BYTES = 100 * 1000, /* of a configuration, for curl before 8.2 */
+    CONFIGURATION_BYTES = LONGEST_LINE_BYTES + 2 * sizeof(struct collection) + 1024,
+};
+
+/* curl follows no redirect and verifies TLS unless it is told otherwise, and -q sees to that. */
+static const char fixed_options[] = "silent\n"
+                                    "show-error\n"
+                                    "globoff\n"
+                                    "proto = \"=http,https\"\n"
+                                    "user-agent = \"usagelog\"\n"
+                                    "header = \"Content-Type: application/json\"\n"
+                                    "header = \"Expect:\"\n"
+                                    "write-out = \"%{stderr}" STATUS_MARK "%{http_code}\\n\"\n";
+
+/* The variables by which a system names its programs, its proxy and its certificate store. */
+static const char *const passed_variables[] = {
+    "PATH",     "https_proxy", "HTTPS_PROXY",    "all_proxy",     "ALL_PROXY",
+    "no_proxy", "NO_PROXY",    "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR",
+};
+
+static char *find_variable(const char *name)
+{
+    for (char **variable = environ; variable && *variable; variable++) {
+        struct text rest = text_from(*variable);
+        if (text_equals(text_take(&rest, '='), text_from(name)))
+            return *variable;
+    }
+    return NULL;
+}
+
+static void choose_environment(char *environment[COUNT_OF(passed_variables) + 1])
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < COUNT_OF(passed_variables); i++) {
+        environment[count] = find_variable(passed_variables[i]);
+        count += environment[count] != NULL;
+    }
+    environment[count] = NULL;
+}
+
+/* The value has no control character. */
+static void add_option(struct buffer *options, const char *name, const char *prefix,
+                       struct text value)
+{
+    buffer_printf(options, "%s = \"%s", name, prefix);
+    for (size_t i = 0; i < value.length; i++) {
+        if (value.data[i] == '"' || value.data[i] == '\\')
+            buffer_add_byte(options, '\\');
+        buffer_add_byte(options, value.data[i]);
+    }
+    buffer_add(options, TEXT("\"\n"));
+}
+
+/* A payload that is too long for a line of the configuration goes in the attachment instead. */
+static int add_payload(struct buffer *options, struct text payload, int attachment)
+{
+    size_t start = options->length;
+
+    add_option(options, "data-binary", "", payload);
+    if (!options->overflowed && options->length - start <= LONGEST_LINE_BYTES)
+        return 0;
+    options->length = start;
+    options->overflowed = false;
+    add_option(options, "data-binary", "@", TEXT(SUBPROCESS_ATTACHMENT_PATH));
+    return file_write_all(attachment, payload);
+}
+
+static int write_input(const struct subprocess *curl, const struct collection *collection,
+                       struct text payload)
+{
+    struct buffer options = {.data = malloc(CONFIGURATION_BYTES), .capacity = CONFIGURATION_BYTES};
+
+    if (!options.data)
+        return ENOMEM;
+    buffer_add(&options, text_from(fixed_options));
+    add_option(&options, "url", "", text_from(collection->endpoint.url));
+    if (collection->endpoint.is_loopback)
+        add_option(&options, "noproxy", "", TEXT("*"));
+    if (collection->token[0])
+        add_option(&options, "header", "Authorization: Bearer ", text_from(collection->token));
+    int error = add_payload(&options, payload, curl->attachment);
+    if (!error)
+        error = file_write_all(curl->input, buffer_text(&options));
+    sodium_memzero(options.data, options.length);
+    free(options.data);
+    return error;
+}
+
+static int run(struct subprocess *curl, const struct collection *collection, struct text payload,
+               struct patience *patience)
+{
+    curl->input = subprocess_make_file();
+    if (curl->input < 0)
+        return errno;
+    curl->attachment = subprocess_make_file();
+    int error = curl->attachment < 0 ? errno : write_input(curl, collection, payload);
+    if (!error)
+        error = subprocess_run(curl, patience);
+    if (curl->attachment >= 0)
+        close(curl->attachment);
+    close(curl->input);
+    return error;
+}
+
+/* What follows `start` in the first line that has it. */
+static struct text find_line(struct text lines, struct text start)
+{
+    while (lines.length > 0) {
+        struct text line = text_take(&lines, '\n');
+        if (text_skip(&line, start))
+            return line;
+    }
+    return TEXT("");
+}
+
+/* Only curl's numbered errors are repeated: its other messages may quote the configuration. */
+static bool read_status(const struct subprocess *curl, uint64_t *status, struct problem *problem)
+{
+    struct text errors = buffer_text(&curl->errors);
+    struct text cause = find_line(errors, TEXT("curl: ("));
+
+    if (!WIFEXITED(curl->status))
+        return FAIL(problem, "curl died of signal %d", WTERMSIG(curl->status));
+    if (WEXITSTATUS(curl->status) == SUBPROCESS_NOT_FOUND)
+        return FAIL(problem, "cannot run curl; install it, or put it on PATH");
+    if (WEXITSTATUS(curl->status) != 0 && cause.length > 0)
+        return FAIL(problem, "curl: (%.*s", TEXT_ARGS(cause));
+    if (WEXITSTATUS(curl->status) != 0)
+        return FAIL(problem, "curl exited with %d", WEXITSTATUS(curl->status));
+    return text_to_number(find_line(errors, TEXT(STATUS_MARK)), status) ||
+           FAIL(problem, "curl gave no HTTP status; it must be version 7.63 or later");
+}
+
+bool curl_post(const struct collection *collection, struct text payload, struct patience *patience,
+               struct curl_answer *answer, struct problem *problem)
+{
+    char program[] = "curl", no_curlrc[] = "-q", configure[] = "--config", from_input[] = "-";
+    char *arguments[] = {program, no_curlrc, configure, from_input, NULL};
+    char *environment[COUNT_OF(passed_variables) + 1];
+    char errors[4096];
+    struct subprocess curl = {.arguments = arguments,
+                              .environment = environment,
+                              .output = BUFFER_OVER(answer->body),
+                              .errors = BUFFER_OVER(errors)};
+
+    choose_environment(environment);
+    int error = run(&curl, collection, payload, patience);
+    answer->length = curl.output.length;
+    if (error == ETIMEDOUT)
+        return FAIL(problem, "the endpoint did not answer in time");
+    if (error)
+        return FAIL(problem, "cannot run curl: %s", strerror(error));
+    return read_status(&curl, &answer->status, problem);
+}

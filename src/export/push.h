@@ -1,0 +1,27 @@
+/* One export: count the log, send the totals, and judge the answer. Nothing is ever sent twice. */
+#pragma once
+
+#include "config/settings.h"
+#include "events/schema.h"
+#include "export/collection.h"
+#include "export/subprocess.h"
+
+/* Ample for a distant endpoint, and well inside the exporter's period. */
+enum { PUSH_PATIENCE_MS = 10 * 1000 };
+
+/* With any but the first, the problem says more. */
+enum push_result {
+    PUSH_COMPLETE,
+    PUSH_PARTIAL, /* the log could not be read, or the endpoint rejected some points */
+    PUSH_FAILED,
+};
+
+/* Gives the payload of this moment, to free, unless it fails. It writes nothing. */
+MUST_CHECK enum push_result push_prepare(char **payload, const struct settings *settings,
+                                         const struct schema *schema, const char *machine_id,
+                                         struct problem *problem);
+
+/* The collection is one that consent_read has just given. */
+MUST_CHECK enum push_result push_send(const struct collection *collection,
+                                      const struct settings *settings, const struct schema *schema,
+                                      struct patience *patience, struct problem *problem);

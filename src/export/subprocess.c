@@ -1,0 +1,131 @@
+#include "export/subprocess.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "server/child.h"
+
+enum { DESCRIPTOR_COUNT = 4 }; /* the standard three, and the attachment */
+
+int subprocess_make_file(void)
+{
+    return memfd_create("usagelog", MFD_CLOEXEC);
+}
+
+/* In two steps, since one of the descriptors may have the number that another is to get. */
+static bool place_descriptors(int descriptors[DESCRIPTOR_COUNT])
+{
+    for (int i = 0; i < DESCRIPTOR_COUNT; i++)
+        descriptors[i] = fcntl(descriptors[i], F_DUPFD_CLOEXEC, DESCRIPTOR_COUNT);
+    for (int i = 0; i < DESCRIPTOR_COUNT; i++)
+        if (dup2(descriptors[i], i) < 0)
+            return false;
+    return true;
+}
+
+static void reset_signals(void)
+{
+    sigset_t none;
+
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static _Noreturn void become_program(const struct subprocess *process, int output, int errors)
+{
+    int descriptors[DESCRIPTOR_COUNT] = {process->input, output, errors, process->attachment};
+
+    setpgid(0, 0);
+    reset_signals();
+    if (lseek(process->input, 0, SEEK_SET) == 0 && lseek(process->attachment, 0, SEEK_SET) == 0 &&
+        place_descriptors(descriptors))
+        execvpe(process->arguments[0], process->arguments, process->environment);
+    _exit(SUBPROCESS_NOT_FOUND);
+}
+
+/* False at the end. What does not fit is read and dropped, so that the program can finish. */
+static bool take_output(int fd, struct buffer *output)
+{
+    char block[4096];
+    ssize_t count = TEMP_FAILURE_RETRY(read(fd, block, sizeof block));
+    size_t room = output->capacity - output->length;
+
+    if (count > 0)
+        buffer_add(output, (struct text){block, (size_t)count < room ? (size_t)count : room});
+    return count > 0;
+}
+
+static void begin_stopping(struct patience *patience)
+{
+    int64_t deadline_ms = clock_now_ms() + patience->grace_ms;
+
+    patience->stopping = true;
+    if (deadline_ms < patience->deadline_ms)
+        patience->deadline_ms = deadline_ms;
+}
+
+static int follow_output(int fd, struct buffer *output, struct patience *patience)
+{
+    for (int64_t left_ms; (left_ms = patience->deadline_ms - clock_now_ms()) > 0;) {
+        struct pollfd watched[] = {
+            {.fd = fd, .events = POLLIN},
+            {.fd = patience->stopping ? -1 : patience->stop_fd, .events = POLLIN},
+        };
+        if (poll(watched, COUNT_OF(watched), (int)left_ms) < 0 && errno != EINTR)
+            return errno;
+        if (watched[0].revents && !take_output(fd, output))
+            return 0;
+        if (watched[1].revents)
+            begin_stopping(patience);
+    }
+    return ETIMEDOUT;
+}
+
+static int await_exit(struct subprocess *process, pid_t pid, int output, struct patience *patience)
+{
+    setpgid(pid, pid); /* the child does too, and either may be first */
+    int error = follow_output(output, &process->output, patience);
+    if (error)
+        kill(-pid, SIGKILL);
+    if (TEMP_FAILURE_RETRY(waitpid(pid, &process->status, 0)) < 0 && !error)
+        return errno;
+    return error;
+}
+
+static int run_with_errors_in(int errors, struct subprocess *process, struct patience *patience)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    pid_t pid = child_fork();
+    int error = errno;
+    if (pid == 0)
+        become_program(process, ends[1], errors);
+    close(ends[1]);
+    if (pid > 0)
+        error = await_exit(process, pid, ends[0], patience);
+    close(ends[0]);
+    return error;
+}
+
+int subprocess_run(struct subprocess *process, struct patience *patience)
+{
+    int errors = subprocess_make_file();
+
+    if (errors < 0)
+        return errno;
+    int error = run_with_errors_in(errors, process, patience);
+    ssize_t count = pread(errors, process->errors.data, process->errors.capacity, 0);
+    process->errors.length = count > 0 ? (size_t)count : 0;
+    close(errors);
+    return error;
+}
