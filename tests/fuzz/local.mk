@@ -2,6 +2,7 @@
 FUZZERS =
 FUZZERS += tests/fuzz/batch_fuzz
 FUZZERS += tests/fuzz/cookies_fuzz
+FUZZERS += tests/fuzz/collection_fuzz
 FUZZERS += tests/fuzz/env_file_fuzz
 FUZZERS += tests/fuzz/ledger_fuzz
 FUZZERS += tests/fuzz/reader_fuzz

@@ -1,0 +1,2 @@
+check_PROGRAMS += tests/unit/export/collection_test
+check_PROGRAMS += tests/unit/export/endpoint_test
