@@ -55,7 +55,7 @@ static void print_command(const struct command *command)
     print_escaped(text_from(command->operands));
     putchar('\n');
     print_escaped(text_from(command->summary));
-    printf(".\n");
+    printf(".\n.PP\n");
     print_lines(command->description, ".PP\n");
     for (size_t i = 0; i < command_option_count(command); i++)
         print_option(&command->options[i]);
