@@ -49,7 +49,9 @@ static bool grow(struct counters *table)
 
 static struct counter *insert(struct counters *table, struct text key)
 {
-    if (table->length == COUNTERS_MAX || (table->length == table->slot_count / 2 && !grow(table)))
+    bool has_room = table->entries && table->length < table->slot_count / 2;
+
+    if (table->length == COUNTERS_MAX || (!has_room && !grow(table)))
         return NULL;
     char *copy = calloc(key.length + 1, 1);
     if (!copy)

@@ -80,6 +80,7 @@ static void check_logs(struct checkup *checkup, const struct tally *tally)
     facts_number(facts, "full_logs", "Full logs", tally->live.full_logs);
     facts_if_any(facts, "unreadable_logs", "Unreadable logs", tally->scan_errors);
     facts_number(facts, "malformed_lines", "Malformed lines", tally->malformed_lines);
+    facts_if_any(facts, "unfinished_lines", "Lines without an end", tally->sums.unfinished_lines);
     facts_bytes(facts, "bytes", "Size of the logs", tally->live.bytes);
     if (tally->live.full_logs > 0)
         problem_set(add_finding(checkup, "full_logs", "Run usagelog compact."),

@@ -94,14 +94,8 @@ static bool add_step(const struct visit *visit, size_t step, struct counters *st
     return counters_add(steps, buffer_text(&key), visit->steps[step], 1);
 }
 
-bool visit_add_to(const struct visit *visit, struct ledger *ledger)
+static bool add_views(const struct visit *visit, struct ledger *ledger)
 {
-    if (!visit->has_events)
-        return true;
-    count_up(&ledger->sessions.all, 1);
-    count_up(&ledger->sessions.followed, visit->views != NULL);
-    count_up(&ledger->sessions.unordered, visit->unordered);
-    count_up(&ledger->sessions.active_days[MAX(visit->day_count, 1) - 1], 1);
     for (size_t view = 0; view < visit->outside; view++)
         if (visit->openings[view] > 0 &&
             !counters_add(&ledger->reach, place_name(visit, view), visit->openings[view], 1))
@@ -110,6 +104,17 @@ bool visit_add_to(const struct visit *visit, struct ledger *ledger)
         if (!add_step(visit, visit->steps_taken[i], &ledger->steps))
             return false;
     return true;
+}
+
+bool visit_add_to(const struct visit *visit, struct ledger *ledger)
+{
+    if (!visit->has_events)
+        return true;
+    count_up(&ledger->sessions.all, 1);
+    count_up(&ledger->sessions.followed, visit->views != NULL);
+    count_up(&ledger->sessions.unordered, visit->unordered);
+    count_up(&ledger->sessions.active_days[MAX(visit->day_count, 1) - 1], 1);
+    return !visit->views || add_views(visit, ledger);
 }
 
 void visit_free(struct visit *visit)

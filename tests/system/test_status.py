@@ -21,14 +21,14 @@ def test_a_healthy_site(stack):
     stack.redis.start()
     add_log(stack, GOOD)
     stack.usagelog("reclaim", "--idle", "0s")
-    add_log(stack, GOOD * 2)
+    add_log(stack, GOOD * 2 + "ts=")
     status = run_json(stack, "status")
     assert not problems(status) and status.pop("free_bytes") > 0
     del status["problems"]
     assert status == {
         "mode": "hosted", "root": str(stack.root), "recording": "on", "logs": 1, "quota": 1024,
         "reclaimed_logs": 1, "full_logs": 0, "unreadable_logs": 0, "malformed_lines": 0,
-        "bytes": 2 * len(GOOD), "redis": "up"}
+        "unfinished_lines": 1, "bytes": 2 * len(GOOD) + 3, "redis": "up"}
 
 
 def test_problems_are_findings_with_remedies_and_no_failure(stack):

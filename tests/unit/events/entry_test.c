@@ -88,8 +88,8 @@ TEST(the_schema_decides_what_a_combination_is)
         "view_opened",
         "view_opened view=hologram",
         "view_opened extra=1 view=graph",
-        "app_start deployment_mode=container launch_mode=wheel os=linux python_version=3.10.1 "
-        "version=1.2",
+        ("app_start deployment_mode=container launch_mode=wheel os=linux python_version=3 "
+         "version=1.2"),
     };
     struct schema schema;
     struct event event;
