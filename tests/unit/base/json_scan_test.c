@@ -108,6 +108,16 @@ TEST(strings_are_unescaped_for_comparing)
     assert_text_equal(json_scan_string(TEXT("12"), scratch), "");
 }
 
+TEST(an_escaped_string_that_is_too_long_is_not_cut)
+{
+    char scratch[JSON_SCAN_STRING_BYTES];
+    char value[JSON_SCAN_STRING_BYTES + 5] = "\"\\n";
+
+    memset(value + 3, 'a', sizeof value - 3);
+    value[sizeof value - 1] = '"';
+    assert_text_equal(json_scan_string((struct text){value, sizeof value}, scratch), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -116,6 +126,7 @@ int main(void)
         cmocka_unit_test(depth_has_a_bound),
         cmocka_unit_test(a_walk_gives_each_value_its_exact_bytes),
         cmocka_unit_test(strings_are_unescaped_for_comparing),
+        cmocka_unit_test(an_escaped_string_that_is_too_long_is_not_cut),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,8 @@ TEST(take_splits_at_each_separator)
 
 TEST(numbers_are_digits_that_fit)
 {
-    static const char *const bad[] = {"", "-1", "+1", " 1", "1.0", "18446744073709551616"};
+    static const char *const bad[] = {
+        "", "-1", "+1", " 1", "1.0", "18446744073709551616", "99999999999999999999"};
     uint64_t number = 0;
 
     assert_true(text_to_number(TEXT("18446744073709551615"), &number));
@@ -34,8 +35,8 @@ TEST(a_nul_is_never_allowed_or_copied)
 
 TEST(utf8_refuses_what_is_not_well_formed)
 {
-    static const char *const bad[] = {"\x80", "\xc0\xaf", "\xe2\x82", "\xed\xa0\x80",
-                                      "\xf4\x90\x80\x80"};
+    static const char *const bad[] = {"\x80",  "\xc0\xaf",     "\xe2\x82",
+                                      "\xc3(", "\xed\xa0\x80", "\xf4\x90\x80\x80"};
     uint32_t character = 0;
 
     assert_int_equal(utf8_decode(TEXT("\xe2\x82\xac!"), &character), 3);
@@ -58,7 +59,7 @@ TEST(a_buffer_leaves_out_what_does_not_fit)
     buffer_add_number(&buffer, 1024);
     assert_false(buffer.overflowed);
     buffer_add(&buffer, TEXT("abc"));
-    buffer_printf(&buffer, "%d", 100);
+    buffer_printf(&buffer, "%d", 10); /* its NUL would not fit */
     assert_true(buffer.overflowed);
     assert_text_equal(buffer_text(&buffer), "1024");
 }

@@ -51,6 +51,15 @@ TEST(fallbacks_follow_the_key_and_meet_the_floor)
     assert_contains(problem.text, "JSON array of strings");
 }
 
+TEST(there_may_be_8_fallbacks)
+{
+#define TWO_KEYS "\"abcdefgh\",\"abcdefgh\""
+#define EIGHT_KEYS TWO_KEYS "," TWO_KEYS "," TWO_KEYS "," TWO_KEYS
+    assert_true(load("12345678", "", "[" EIGHT_KEYS "]"));
+    assert_false(load("12345678", "", "[" EIGHT_KEYS ",\"abcdefgh\"]"));
+    assert_contains(problem.text, "more than 8");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -58,6 +67,7 @@ int main(void)
         scratch_test(the_default_key_is_named_as_such),
         scratch_test(a_key_file_loses_one_line_end),
         scratch_test(fallbacks_follow_the_key_and_meet_the_floor),
+        scratch_test(there_may_be_8_fallbacks),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -102,6 +102,13 @@ TEST(the_lines_of_any_batch_fit_their_bound)
     schema_free(&bare);
 }
 
+TEST(an_event_has_no_third_key)
+{
+    assert_int_equal(read_hosted("{\"events\":[{\"event\":\"view_opened\",\"details\":"
+                                 "{\"view\":\"graph\"},\"ts\":1}]}"),
+                     BATCH_NOT_AN_EVENT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +118,7 @@ int main(void)
         cmocka_unit_test(a_nul_does_not_end_a_value),
         cmocka_unit_test(a_local_only_value_depends_on_the_mode),
         cmocka_unit_test(the_lines_of_any_batch_fit_their_bound),
+        cmocka_unit_test(an_event_has_no_third_key),
     };
 
     return cmocka_run_group_tests(tests, set_up, tear_down);

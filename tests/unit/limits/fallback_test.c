@@ -22,6 +22,7 @@ TEST(no_60_seconds_pass_the_limit_and_no_wait_is_needless)
         if (wait > 0) {
             assert_true(age_ms < MINUTE_MS + 1000);
             assert_true(age_ms + wait * 1000 > MINUTE_MS);
+            assert_true(age_ms + wait * 1000 < MINUTE_MS + 2000);
             continue;
         }
         assert_true(age_ms > MINUTE_MS);

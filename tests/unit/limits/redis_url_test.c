@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "limits/redis_url.h"
 #include "unit/support.h"
 
@@ -61,12 +63,23 @@ TEST(a_bad_url_is_refused_without_its_password)
     }
 }
 
+TEST(a_password_has_a_bound)
+{
+    char source[2 * REDIS_URL_PART_BYTES];
+
+    snprintf(source, sizeof source, "redis://:%0*d@host", REDIS_URL_PART_BYTES - 1, 0);
+    assert_true(redis_url_parse(&url, source, &problem));
+    snprintf(source, sizeof source, "redis://:%0*d@host", REDIS_URL_PART_BYTES, 0);
+    assert_false(redis_url_parse(&url, source, &problem));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_form_gets_its_defaults),
         cmocka_unit_test(a_password_may_be_escaped_or_not),
         cmocka_unit_test(a_bad_url_is_refused_without_its_password),
+        cmocka_unit_test(a_password_has_a_bound),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -30,6 +30,7 @@ TEST(hung_means_10_seconds_without_a_heartbeat)
     assert_false(child.has_beaten);
     assert_false(child_is_hung(&child, 8, 9999));
     assert_false(child_is_hung(&child, 8, 9999));
+    assert_true(child.has_beaten);
     assert_true(child_is_hung(&child, 8, 1));
 }
 

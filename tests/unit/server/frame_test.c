@@ -1,3 +1,4 @@
+#include "base/buffer.h"
 #include "server/frame.h"
 #include "unit/support.h"
 
@@ -6,11 +7,12 @@
 #define BEGIN RECORD("\1", "\10", "\0\1\1\0\0\0\0\0")
 #define PARAMS(length, content) RECORD("\4", length, content)
 #define STDIN(length, content) RECORD("\5", length, content)
+#define PADDED_END "\1\5\0\1\0\0\3\0pad"
 #define HEAD BEGIN PARAMS("\3", "\1\200\0") PARAMS("\5", "\0\2Axy") PARAMS("\0", "")
 
 TEST(a_request_is_partial_until_its_last_byte)
 {
-    struct text request = TEXT(HEAD STDIN("\3", "one") STDIN("\3", "two") STDIN("\0", ""));
+    struct text request = TEXT(HEAD STDIN("\3", "one") STDIN("\3", "two") PADDED_END);
     struct frame frame = frame_scan(request, 100);
 
     assert_int_equal(frame.state, FRAME_COMPLETE);
@@ -25,7 +27,7 @@ TEST(the_excess_starts_after_the_record_that_passes_the_limit)
     struct text request = TEXT(HEAD STDIN("\3", "one") STDIN("\3", "two") STDIN("\3", "six"));
 
     assert_int_equal(frame_scan(request, 2).excess_offset, sizeof(HEAD STDIN("\3", "one")) - 1);
-    assert_int_equal(frame_scan(request, 9).excess_offset, request.length);
+    assert_int_equal(frame_scan(request, 6).excess_offset, request.length);
 }
 
 TEST(what_libfcgi_could_choke_on_is_broken)
@@ -45,12 +47,26 @@ TEST(what_libfcgi_could_choke_on_is_broken)
         assert_int_equal(frame_scan(bad[i], 100).state, FRAME_BROKEN);
 }
 
+TEST(parameters_have_a_bound_in_all)
+{
+    static char storage[FRAME_MAX_BYTES];
+    struct buffer request = BUFFER_OVER(storage);
+
+    buffer_add(&request, TEXT(BEGIN));
+    for (size_t total = 0; total < FRAME_MAX_PARAMETER_BYTES; total += 4)
+        buffer_add(&request, TEXT(PARAMS("\4", "\1\1Ax")));
+    assert_int_equal(frame_scan(buffer_text(&request), 100).state, FRAME_PARTIAL);
+    buffer_add(&request, TEXT(PARAMS("\4", "\1\1Ax")));
+    assert_int_equal(frame_scan(buffer_text(&request), 100).state, FRAME_BROKEN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_is_partial_until_its_last_byte),
         cmocka_unit_test(the_excess_starts_after_the_record_that_passes_the_limit),
         cmocka_unit_test(what_libfcgi_could_choke_on_is_broken),
+        cmocka_unit_test(parameters_have_a_bound_in_all),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

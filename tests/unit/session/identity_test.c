@@ -196,6 +196,31 @@ TEST(the_header_is_read_as_werkzeug_reads_it)
     assert_false(cookie_find(TEXT("ba=1; ab=1; =a"), TEXT("a"), &value));
 }
 
+TEST(a_signature_cut_short_gives_a_new_id)
+{
+    char own[] = OWN;
+
+    for (char *end = own + sizeof own - 2; *end != '.'; end--) {
+        *end = '\0';
+        assert_true(identify(COOKIE_OWN, own, NOW));
+        assert_true(identity.is_new);
+    }
+}
+
+TEST(a_session_that_no_browser_would_keep_is_not_set)
+{
+    char storage[COOKIE_MAX_BYTES + 1000];
+    struct buffer json = BUFFER_OVER(storage);
+    uint64_t seed = 1;
+
+    buffer_add(&json, TEXT("{\"uploads\":\""));
+    while (json.length < sizeof storage - 2)
+        buffer_add_byte(&json, (char)('#' + support_random(&seed, '\\' - '#')));
+    buffer_add(&json, TEXT("\"}"));
+    assert_false(identify(COOKIE_FLASK, flask_header(buffer_text(&json)), NOW));
+    assert_false(identity.flask_cookie_failed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +232,8 @@ int main(void)
         cmocka_unit_test(a_session_that_we_start_is_dated_a_minute_early),
         cmocka_unit_test(a_signed_session_that_cannot_be_read_is_left_alone),
         cmocka_unit_test(the_header_is_read_as_werkzeug_reads_it),
+        cmocka_unit_test(a_signature_cut_short_gives_a_new_id),
+        cmocka_unit_test(a_session_that_no_browser_would_keep_is_not_set),
     };
 
     return cmocka_run_group_tests(tests, set_up, NULL);

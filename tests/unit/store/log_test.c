@@ -122,6 +122,17 @@ TEST(the_creation_lock_hands_its_token_on)
     creation_lock_release(&second);
 }
 
+TEST(undoing_spares_what_a_writer_without_the_lock_has_added)
+{
+    struct log log = locked_log("");
+
+    assert_int_equal(log_append(&log, TEXT("ours\n"), NO_CAP), LOG_OK);
+    support_write_file(PATH, "ours\ntheirs\n");
+    log_undo(&log, 0);
+    assert_string_equal(support_read_file(PATH), "ours\ntheirs\n");
+    log_close(&log);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +142,7 @@ int main(void)
         scratch_test(no_symlink_is_followed_with_openat2_or_without),
         scratch_test(the_quota_counts_only_directories_that_hold_a_log),
         scratch_test(the_creation_lock_hands_its_token_on),
+        scratch_test(undoing_spares_what_a_writer_without_the_lock_has_added),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
