@@ -23,9 +23,27 @@ local function require_writes()
   redis.call('SET', KEYS[#KEYS] .. ':probe', '', 'XX')
 end
 
+-- Every command that a decision uses, leaving nothing behind. A Redis that denied just one would
+-- otherwise seem to be back after each request that it failed.
+local function try_commands()
+  local key = KEYS[#KEYS] .. ':probe'
+  require_writes()
+  redis.call('TIME')
+  redis.call('DEL', key)
+  redis.call('PEXPIRE', key, EXPIRY_MS)
+  redis.call('LINDEX', key, 0)
+  redis.call('LTRIM', key, 0, 0)
+  redis.call('RPOP', key)
+  redis.call('RPUSH', key, '')
+  redis.call('DEL', key)
+  redis.call('HMGET', key, '')
+  redis.call('HSET', key, '', '')
+  redis.call('DEL', key)
+end
+
 local kinds, max_batches = ARGV[1], tonumber(ARGV[2])
 if kinds == '' then
-  require_writes()
+  try_commands()
   return ''
 end
 

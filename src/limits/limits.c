@@ -41,8 +41,13 @@ void limits_configure(struct limits *limits, const struct settings *settings,
 
 void limits_begin_group(struct limits *limits, int64_t now_ms)
 {
-    redis_link_begin_group(&limits->link);
+    redis_link_begin_group(&limits->link, now_ms);
     fallback_expire(&limits->fallback, now_ms);
+}
+
+bool limits_has_time(const struct limits *limits)
+{
+    return redis_link_has_time(&limits->link);
 }
 
 /* An ID is 128 random bits, so its hash needs no key, and a log keeps its rate across a new one. */

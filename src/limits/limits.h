@@ -59,6 +59,9 @@ void limits_configure(struct limits *limits, const struct settings *settings,
 /* The calls from here to the next group wait for Redis for 200 ms in all. */
 void limits_begin_group(struct limits *limits, int64_t now_ms);
 
+/* False once a call that can wait for the next group had better do so. */
+bool limits_has_time(const struct limits *limits);
+
 /*
  * Sets the verdict of up to LIMITS_MAX_GROUP admissions; a creation goes alone. Returns whether
  * Redis answered, which with none is a health check.

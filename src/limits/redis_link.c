@@ -8,14 +8,16 @@
 enum {
     FIRST_PAUSE_MS = 50,
     LONGEST_PAUSE_MS = 1000,
+    SPARE_MS = 30,
     /* A request can sit out the wait of the group before its own, so two groups share this. */
-    TWO_GROUPS_BUDGET_MS = REDIS_CALL_TIMEOUT_MS + 30,
+    TWO_GROUPS_BUDGET_MS = REDIS_CALL_TIMEOUT_MS + SPARE_MS,
 };
 
 /* With the mutex held. */
 static void set_state(struct redis_link *link, const char *cause)
 {
-    if (link->down != (cause != NULL))
+    /* Every success is told, since the worker that told of the loss may have been replaced. */
+    if (!cause || !link->down)
         link->observe(link->observer_context, cause);
     link->down = cause != NULL;
     pthread_cond_broadcast(&link->attempted);
@@ -97,12 +99,23 @@ void redis_link_aim(struct redis_link *link, const struct redis_url *url, const 
     pthread_mutex_unlock(&link->mutex);
 }
 
-void redis_link_begin_group(struct redis_link *link)
+static int64_t smaller(int64_t a, int64_t b)
 {
-    int64_t left_ms = TWO_GROUPS_BUDGET_MS - link->waited_ms;
+    return a < b ? a : b;
+}
 
-    link->budget_ms = left_ms < REDIS_CALL_TIMEOUT_MS ? left_ms : REDIS_CALL_TIMEOUT_MS;
+void redis_link_begin_group(struct redis_link *link, int64_t now_ms)
+{
+    bool follows_at_once = now_ms - link->last_wait_end_ms < TWO_GROUPS_BUDGET_MS;
+    int64_t sat_out_ms = follows_at_once ? smaller(link->waited_ms, REDIS_CALL_TIMEOUT_MS) : 0;
+
+    link->budget_ms = smaller(TWO_GROUPS_BUDGET_MS - sat_out_ms, REDIS_CALL_TIMEOUT_MS);
     link->waited_ms = 0;
+}
+
+bool redis_link_has_time(const struct redis_link *link)
+{
+    return link->waited_ms <= SPARE_MS;
 }
 
 /* Waits only for a first attempt, so that an idle connection that Redis closed costs nothing. */
@@ -154,9 +167,12 @@ static bool run_until(struct redis_link *link, const struct redis_call *call, st
 bool redis_link_run(struct redis_link *link, const struct redis_call *call, struct buffer *reply)
 {
     int64_t start_ms = clock_now_ms();
-    bool answered = link->waited_ms < link->budget_ms &&
-                    run_until(link, call, reply, start_ms + link->budget_ms - link->waited_ms);
+    int64_t deadline_ms = start_ms + link->budget_ms - link->waited_ms;
+    bool answered = start_ms < deadline_ms && run_until(link, call, reply, deadline_ms);
 
-    link->waited_ms += clock_now_ms() - start_ms;
+    /* Redis cannot keep us long past the deadline, so such a wait was this process's own. */
+    link->last_wait_end_ms = clock_now_ms();
+    if (link->last_wait_end_ms <= deadline_ms + SPARE_MS)
+        link->waited_ms += link->last_wait_end_ms - start_ms;
     return answered;
 }

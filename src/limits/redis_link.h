@@ -26,6 +26,7 @@ struct redis_link {
     struct redis_client *client;
     int64_t waited_ms; /* for Redis, by this group of requests */
     int64_t budget_ms;
+    int64_t last_wait_end_ms;
 
     /* Shared with the thread. */
     pthread_mutex_t mutex;
@@ -43,7 +44,10 @@ void redis_link_init(struct redis_link *link, redis_observer *observe, void *con
 void redis_link_aim(struct redis_link *link, const struct redis_url *url, const char *prefix);
 
 /* The calls from here to the next group share one time budget. */
-void redis_link_begin_group(struct redis_link *link);
+void redis_link_begin_group(struct redis_link *link, int64_t now_ms);
+
+/* Whether this group has waited so little that the next one would still get a whole budget. */
+bool redis_link_has_time(const struct redis_link *link);
 
 /* False if Redis gave no answer in time. The script may have run all the same. */
 MUST_CHECK bool redis_link_run(struct redis_link *link, const struct redis_call *call,

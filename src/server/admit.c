@@ -15,7 +15,7 @@ static bool fits_empty_log(struct service *service, struct exchange *exchange)
 
 static void make_log(struct service *service, struct exchange *exchange)
 {
-    enum log_result result = log_open(&exchange->log, LOG_CREATE);
+    enum log_result result = log_try_open(&exchange->log, LOG_CREATE);
 
     exchange->made_log |= result == LOG_OK;
     if (result == LOG_OK)
@@ -23,7 +23,7 @@ static void make_log(struct service *service, struct exchange *exchange)
     else if (result == LOG_FAILED)
         volume_note_failure(service, exchange, exchange->log.error);
     else
-        volume_note_busy(service, exchange); /* its directory was removed under us */
+        volume_note_busy(service, exchange); /* a lease, or its directory has just gone */
 }
 
 static void admit_locally(struct service *service, struct exchange *exchange)
@@ -41,7 +41,8 @@ static void admit_locally(struct service *service, struct exchange *exchange)
 /* Opens the log, and returns whether the limits must be asked about the batch. */
 static bool find_log(struct service *service, struct exchange *exchange)
 {
-    enum log_result result = exchange->is_new ? LOG_MISSING : log_open(&exchange->log, LOG_WRITE);
+    enum log_result result =
+        exchange->is_new ? LOG_MISSING : log_try_open(&exchange->log, LOG_WRITE);
 
     exchange->admission = (struct admission){
         .kind = result == LOG_OK ? ADMIT_BATCH : ADMIT_ASK,
@@ -50,9 +51,13 @@ static bool find_log(struct service *service, struct exchange *exchange)
     };
     if (result == LOG_FAILED)
         volume_note_failure(service, exchange, exchange->log.error);
+    else if (result == LOG_BUSY)
+        volume_note_busy(service, exchange);
     else if (result == LOG_OK && exchange->has_paid)
         exchange->stage = STAGE_APPEND;
-    return exchange->stage == STAGE_ADMIT;
+    else
+        return true;
+    return false;
 }
 
 static void follow_verdict(struct service *service, struct exchange *exchange)
@@ -85,7 +90,7 @@ static void follow_verdict(struct service *service, struct exchange *exchange)
 /* Another request of the same visitor may have made the log since we found it missing. */
 static bool was_made_meanwhile(struct exchange *exchange)
 {
-    if (exchange->is_new || log_open(&exchange->log, LOG_WRITE) != LOG_OK)
+    if (exchange->is_new || log_try_open(&exchange->log, LOG_WRITE) == LOG_MISSING)
         return false;
     exchange->stage = STAGE_ADMIT;
     return true;
@@ -125,6 +130,20 @@ static int claim_slot(struct service *service, struct admission *admission,
     return error;
 }
 
+static void take_slot(struct service *service, struct exchange *exchange,
+                      const struct creation_lock *lock, uint64_t token)
+{
+    int error = creation_lock_set_token(lock, token);
+
+    exchange->has_paid = true;
+    if (error)
+        volume_note_failure(service, exchange, error);
+    else
+        make_log(service, exchange);
+    if (exchange->made_log)
+        faults_end(&service->shared->faults, FAULT_QUOTA);
+}
+
 static void create_under_lock(struct service *service, struct exchange *exchange,
                               struct creation_lock *lock)
 {
@@ -133,18 +152,12 @@ static void create_under_lock(struct service *service, struct exchange *exchange
     randombytes_buf(&quota.next_token, sizeof quota.next_token);
     exchange->admission.kind = exchange->has_paid ? ADMIT_CREATE_PAID : ADMIT_CREATE;
     int error = claim_slot(service, &exchange->admission, &quota);
-    if (!error)
-        follow_verdict(service, exchange);
-    if (!error && exchange->stage == STAGE_APPEND && fits_empty_log(service, exchange))
-        error = creation_lock_set_token(lock, quota.next_token);
     if (error)
         volume_note_failure(service, exchange, error);
-    if (exchange->stage != STAGE_APPEND)
-        return;
-    exchange->stage = STAGE_CREATE;
-    make_log(service, exchange);
-    if (exchange->made_log)
-        faults_end(&service->shared->faults, FAULT_QUOTA);
+    else if (exchange->admission.verdict != VERDICT_ADMITTED)
+        follow_verdict(service, exchange);
+    else if (fits_empty_log(service, exchange))
+        take_slot(service, exchange, lock, quota.next_token);
 }
 
 static void create(struct service *service, struct exchange *exchange)
@@ -161,6 +174,14 @@ static void create(struct service *service, struct exchange *exchange)
     creation_lock_release(&lock);
 }
 
+/* Each new log is a call to Redis of its own, so a crowd of them is spread over several groups. */
+static void create_some(struct service *service, struct exchange *const *group, size_t count)
+{
+    for (size_t i = 0; i < count && limits_has_time(&service->limits); i++)
+        if (group[i]->stage == STAGE_CREATE)
+            create(service, group[i]);
+}
+
 void admit_group(struct service *service, struct exchange *const *group, size_t count)
 {
     bool hosted = service->settings->hosted;
@@ -174,8 +195,7 @@ void admit_group(struct service *service, struct exchange *const *group, size_t 
     }
     if (!hosted)
         return;
+    create_some(service, group, count); /* those left from the last group must get their turn */
     ask_limits(service, group, count);
-    for (size_t i = 0; i < count; i++)
-        if (group[i]->stage == STAGE_CREATE)
-            create(service, group[i]);
+    create_some(service, group, count);
 }

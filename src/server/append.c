@@ -30,6 +30,7 @@ static void write_batch(struct service *service, struct log *log, struct exchang
 /* What could not be synced is taken back, so that a refused batch is not in the log. */
 static void sync_run(struct service *service, struct log *log, const struct run *run, off_t start)
 {
+    stats_beat(service->stats); /* on a slow disk, a whole group's syncs would pass for a hang */
     if (log_sync(log, start == 0) == LOG_OK)
         return;
     log_undo(log, start);

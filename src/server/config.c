@@ -20,8 +20,12 @@ static void keep_until_restart(struct settings *settings, const struct settings 
     }
 }
 
-static bool read_peers(struct config *config, struct problem *problem)
+static bool read_peers(struct config *config, const struct settings *running,
+                       struct problem *problem)
 {
+    if (running && running->allowed_peers[0] && !config->settings.allowed_peers[0])
+        return FAIL(problem, "without FCGI_WEB_SERVER_ADDRS a web server on another host would be "
+                             "shut out; put it back, or restart");
     for (struct text rest = text_from(config->settings.allowed_peers); rest.length > 0;) {
         struct text peer = text_trim(text_take(&rest, ','));
         if (config->peer_count == CONFIG_MAX_PEERS ||
@@ -64,7 +68,7 @@ static bool read_config(struct config *config, const char *env_file, const struc
     if (settings->hosted && !(keys_load(&config->keys, settings, diag_warning, problem) &&
                               redis_url_parse(&config->redis, settings->redis_url, problem)))
         return false;
-    return read_peers(config, problem) && read_schema(config, problem);
+    return read_peers(config, running, problem) && read_schema(config, problem);
 }
 
 struct config *config_load(const char *env_file, const struct settings *running,

@@ -7,8 +7,7 @@
 #include "server/request.h"
 #include "store/log.h"
 
-/* An exchange that meets a taken lock stays in its stage, and is tried again with the next group.
- */
+/* An exchange that has to wait stays in its stage, and is tried again with the next group. */
 enum stage {
     STAGE_IDLE, /* answered, or nothing has arrived */
     STAGE_PARSE,

@@ -17,7 +17,7 @@ enum fault {
 /* Lives in shared memory. */
 struct faults {
     atomic_bool active[FAULT_COUNT];
-    atomic_ullong failed_log; /* FAULT_LOG: a hash of the last log that failed, and when it did */
+    atomic_ullong failed_log; /* FAULT_LOG: a mark of the last log that failed, and when it did */
     atomic_llong failed_at_ms;
 };
 

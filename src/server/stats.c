@@ -3,6 +3,11 @@
 const int64_t stats_latency_bounds_us[STATS_LATENCY_BOUNDS] = {
     100, 250, 500, 1000, 2500, 5000, 10000, 25000, 50000, 100000, 250000, 1000000};
 
+void stats_beat(struct worker_stats *stats)
+{
+    atomic_fetch_add_explicit(&stats->heartbeat, 1, memory_order_relaxed);
+}
+
 void stats_add(struct worker_stats *stats, enum counter counter, uint64_t amount)
 {
     atomic_ullong *value = &stats->counters[counter];

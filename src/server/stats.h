@@ -41,6 +41,9 @@ struct stats {
     struct worker_stats workers[SETTINGS_MAX_WORKERS];
 };
 
+/* Shows the master that the worker is getting on. */
+void stats_beat(struct worker_stats *stats);
+
 void stats_add(struct worker_stats *stats, enum counter counter, uint64_t amount);
 void stats_add_answer(struct worker_stats *stats, enum answer answer, int64_t latency_us);
 

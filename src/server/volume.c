@@ -32,7 +32,7 @@ static void begin_log_fault(struct service *service, const struct log *log, cons
 
 void volume_note_failure(struct service *service, struct exchange *exchange, int error)
 {
-    int cause = error == ENOSPC ? error : volume_error(service);
+    int cause = volume_error(service);
 
     if (cause)
         faults_begin(&service->shared->faults, FAULT_VOLUME, strerror(cause));

@@ -1,5 +1,4 @@
-/* What becomes of a batch when its log fails or is locked, and the faults that this begins and
- * ends. */
+/* What becomes of a batch whose log fails or is locked, and the faults that go with that. */
 #pragma once
 
 #include "server/exchange.h"

@@ -236,7 +236,7 @@ int worker_run(struct shared *shared, size_t index, struct listener *listener)
         return EX_OSERR;
     }
     do {
-        atomic_fetch_add_explicit(&worker.service.stats->heartbeat, 1, memory_order_relaxed);
+        stats_beat(worker.service.stats);
         take_turn(&worker);
     } while (!has_stopped(&worker));
     return EX_OK;

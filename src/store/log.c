@@ -66,25 +66,13 @@ static int make_file(const struct log *log)
     return error;
 }
 
-/* A rewrite of the local log takes a lease for an instant, in which opening fails. */
-static int open_past_lease(const struct log *log, int flags)
-{
-    int fd = root_open(log->root, log->path, flags);
-
-    for (int tries = 0; fd < 0 && errno == EWOULDBLOCK && tries < LOG_LOCK_PATIENCE_MS; tries++) {
-        clock_sleep_ms(1);
-        fd = root_open(log->root, log->path, flags);
-    }
-    return fd;
-}
-
-enum log_result log_open(struct log *log, enum log_access access)
+enum log_result log_try_open(struct log *log, enum log_access access)
 {
     int flags = access == LOG_READ ? O_RDONLY : O_RDWR | O_APPEND | O_NOATIME;
 
     log_close(log);
     log->own_end = 0;
-    log->fd = open_past_lease(log, flags);
+    log->fd = root_open(log->root, log->path, flags);
     if (log->fd < 0 && errno == ENOENT && access == LOG_CREATE) {
         int error = make_file(log);
         if (error && error != ENOENT)
@@ -93,6 +81,8 @@ enum log_result log_open(struct log *log, enum log_access access)
     }
     if (log->fd < 0 && errno == EPERM) /* only a file's owner may ask for O_NOATIME */
         log->fd = root_open(log->root, log->path, flags & ~O_NOATIME);
+    if (log->fd < 0 && errno == EWOULDBLOCK)
+        return LOG_BUSY;
     if (log->fd < 0)
         return errno == ENOENT ? LOG_MISSING : fail(log, errno);
 
@@ -101,6 +91,17 @@ enum log_result log_open(struct log *log, enum log_access access)
         return LOG_OK;
     log_close(log);
     return fail(log, error ? error : NOT_REGULAR);
+}
+
+enum log_result log_open(struct log *log, enum log_access access)
+{
+    enum log_result result = log_try_open(log, access);
+
+    for (int tries = 0; result == LOG_BUSY && tries < LOG_LOCK_PATIENCE_MS; tries++) {
+        clock_sleep_ms(1);
+        result = log_try_open(log, access);
+    }
+    return result == LOG_BUSY ? fail(log, EWOULDBLOCK) : result;
 }
 
 enum log_result log_try_lock(struct log *log)

@@ -43,7 +43,13 @@ struct log {
 
 void log_init(struct log *log, const struct root *root, const struct log_id *id);
 
-/* Opens a regular file only, through no symlink. */
+/*
+ * Opens a regular file only, through no symlink. LOG_BUSY while someone holds a lease on it, as a
+ * file server may, and as a rewrite of the local log does for an instant.
+ */
+MUST_CHECK enum log_result log_try_open(struct log *log, enum log_access access);
+
+/* As log_try_open, but waits for a lease as long as for a lock, and then fails. */
 MUST_CHECK enum log_result log_open(struct log *log, enum log_access access);
 
 /* Steps 1 and 2 on an open log, without waiting. */
@@ -68,8 +74,7 @@ MUST_CHECK enum log_result log_append(struct log *log, struct text lines, uint64
 /* Syncs the file, and with `is_new` the directories that lead to it. */
 MUST_CHECK enum log_result log_sync(struct log *log, bool is_new);
 
-/* Takes back this lock's appends, down to `size`, unless a writer without the lock has added more.
- */
+/* Takes back our appends down to `size`, unless a writer without the lock has added more. */
 void log_undo(struct log *log, off_t size);
 
 /* Removes a locked log, and its directory if that is then empty. */
