@@ -1,7 +1,9 @@
 /* The command report: one offline HTML file of what the logs say. */
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "base/diag.h"
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/reading.h"
@@ -11,6 +13,9 @@
 enum { OPTION_OUTPUT, OPTION_MIN_SESSIONS };
 
 enum { DEFAULT_MIN_SESSIONS = 5 };
+
+/* Past the page for the most combinations that a scan can hold. */
+enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
 
 /* 0 if the option is not a number. */
 static uint64_t min_sessions_of(const struct invocation *invocation)
@@ -26,7 +31,7 @@ static uint64_t min_sessions_of(const struct invocation *invocation)
 /* For the file's readers, who are not told the root's path. NULL if there are figures. */
 static const char *why_no_figures(int status, const struct tally *tally)
 {
-    if (status == EX_OK || tally->live.logs > 0 || tally->sums.sessions.all > 0)
+    if (status == EX_OK || tally->sums.sessions.all > 0)
         return NULL;
     if (status == READING_BAD_LEDGER)
         return "The ledger of reclaimed logs is damaged, unreadable or from a newer usagelog, and "
@@ -36,31 +41,57 @@ static const char *why_no_figures(int status, const struct tally *tally)
     return "The logs could not be read. The command that made this report printed the cause.";
 }
 
-static int write_page(const char *data, const char *path)
+/* With the ledger damaged, the file at `path` may be the last record of the history. */
+static bool write_earlier_page(FILE *stream, const struct report *report, const char *path)
+{
+    struct file_content file;
+
+    if (!report->problem || file_read(AT_FDCWD, path, 0, EARLIER_MAX_BYTES, &file) != 0)
+        return false;
+    char *data = report_stale_data(report, page_find_data(file_content_text(&file)));
+    bool kept = data;
+
+    if (kept)
+        page_rewrite(stream, file_content_text(&file), data);
+    free(data);
+    file_content_free(&file);
+    return kept;
+}
+
+static bool write_new_page(FILE *stream, const struct report *report)
+{
+    char *data = report_data(report);
+
+    if (!data)
+        return false;
+    page_write(stream, data);
+    free(data);
+    return true;
+}
+
+static int write_report(const struct report *report, const char *path)
 {
     struct output output;
     int status = output_open(&output, path);
 
     if (status != EX_OK)
         return status;
-    page_write(output.stream, data);
-    return output_commit(&output);
-}
-
-static int write_report(const struct report *report, const char *path)
-{
-    char *data = report_data(report);
-    int status = data ? write_page(data, path) : EX_OSERR;
-
-    if (!data)
+    bool kept = write_earlier_page(output.stream, report, path);
+    if (!kept && !write_new_page(output.stream, report)) {
         diag_error("out of memory");
-    free(data);
+        return EX_OSERR;
+    }
+    status = output_commit(&output);
+    if (status == EX_OK && report->problem)
+        diag_warning("%s %s, and says so", path,
+                     kept ? "keeps its earlier figures" : "has no figures");
+    else if (status == EX_OK && report->tally->scan_errors > 0)
+        diag_warning("%s is partial, and says so", path);
     return status;
 }
 
 static int make_report(struct workspace *workspace, const struct invocation *invocation)
 {
-    const char *path = invocation->options[OPTION_OUTPUT];
     struct tally tally;
     struct problem problem;
     int read_status = reading_take(workspace, &tally, &problem);
@@ -69,9 +100,7 @@ static int make_report(struct workspace *workspace, const struct invocation *inv
 
     if (read_status != EX_OK)
         diag_error("%s", problem.text);
-    int status = write_report(&report, path);
-    if (status == EX_OK && read_status != EX_OK)
-        diag_warning("%s %s, and says so", path, report.problem ? "has no figures" : "is partial");
+    int status = write_report(&report, invocation->options[OPTION_OUTPUT]);
     tally_free(&tally);
     return status == EX_OK ? read_status : status;
 }
@@ -93,8 +122,8 @@ const struct command report_command = {
     .description =
         "Shows which views are used, the paths between them, which loads fail, whether sessions "
         "return, and every total. The file uses no network and holds no ID or time.\n"
-        "If anything cannot be read, the file is still written and says so, and the exit status "
-        "is not 0.",
+        "If anything cannot be read, the file says so and the exit status is not 0. If nothing "
+        "can be counted, a report that is already there keeps its figures, marked as out of date.",
     .options =
         {
             [OPTION_OUTPUT] = {"output", "FILE",

@@ -50,6 +50,11 @@ static json_t *describe_events(const struct tally *tally)
     return events;
 }
 
+static uint64_t threshold_of(const struct report *report)
+{
+    return report->hosted ? report->min_sessions : 1;
+}
+
 // clang-format off
 static json_t *describe_views(const struct schema_roles *roles)
 {
@@ -88,16 +93,17 @@ static json_t *describe_report(const struct report *report)
 {
     const struct tally *tally = report->tally;
     const struct schema *schema = tally->schema;
-    uint64_t min_sessions = report->hosted ? report->min_sessions : 1;
+    uint64_t min_sessions = threshold_of(report);
     bool counted = !report->problem;
 
-    return json_pack("{si ss s{ss si} ss so ss? so so so so so}",
+    return json_pack("{si ss s{ss si} ss so ss? sn so so so so so}",
         "format", DATA_FORMAT,
         "tool_version", PACKAGE_VERSION,
         "schema", "service", schema->service.data, "version", SCHEMA_VERSION,
         "mode", report->hosted ? "hosted" : "local",
         "min_sessions", report_count(min_sessions),
         "problem", report->problem,
+        "stale",
         "coverage", counted ? describe_coverage(tally) : json_null(),
         "views", describe_views(&schema->roles),
         "loads", describe_loads(&schema->roles),
@@ -111,6 +117,20 @@ char *report_data(const struct report *report)
     json_t *document = describe_report(report);
     char *data = document ? json_dumps(document, JSON_COMPACT) : NULL;
 
+    json_decref(document);
+    return data;
+}
+
+char *report_stale_data(const struct report *report, struct text earlier)
+{
+    json_t *document = json_loadb(earlier.data, earlier.length, 0, NULL);
+    double threshold = json_number_value(json_object_get(document, "min_sessions"));
+    char *data = NULL;
+
+    if (json_is_null(json_object_get(document, "problem")) &&
+        threshold >= (double)threshold_of(report) &&
+        json_object_set_new(document, "stale", json_string(report->problem)) == 0)
+        data = json_dumps(document, JSON_COMPACT);
     json_decref(document);
     return data;
 }

@@ -12,3 +12,9 @@ struct report {
 
 /* JSON on one line, which the caller frees, or NULL if memory ran out. */
 MUST_CHECK char *report_data(const struct report *report);
+
+/*
+ * Likewise, for a report with a problem: `earlier`, marked as stale because of that. NULL also if
+ * it has no figures, or withholds less than this report would.
+ */
+MUST_CHECK char *report_stale_data(const struct report *report, struct text earlier);

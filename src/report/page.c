@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include "base/text.h"
+#define DATA_START_TAG "<script type=\"application/json\" id=\"report-data\">"
 
 static const char frame[] = {
 #include "report/page/page.html.inc"
@@ -80,14 +80,12 @@ static void write_element(FILE *stream, const char *start_tag, struct text files
 /* Without a '<', nothing in the data can end its element or start a comment. */
 static void write_data(FILE *stream, const char *data)
 {
-    fputs("<script type=\"application/json\" id=\"report-data\">", stream);
     for (; *data; data++) {
         if (*data == '<')
             fputs("\\u003c", stream);
         else
             fputc(*data, stream);
     }
-    fputs("</script>", stream);
 }
 
 void page_write(FILE *stream, const char *data)
@@ -98,9 +96,32 @@ void page_write(FILE *stream, const char *data)
     rest = write_frame_until(stream, rest, "<!-- styles -->");
     write_element(stream, "<style>", (struct text){styles, sizeof styles}, "</style>");
     rest = write_frame_until(stream, rest, "<!-- data -->");
+    fputs(DATA_START_TAG, stream);
     write_data(stream, data);
+    fputs("</script>", stream);
     rest = write_frame_until(stream, rest, "<!-- scripts -->");
     write_element(stream, "<script type=\"module\">", (struct text){modules, sizeof modules},
                   "</script>");
     fputs(rest, stream);
+}
+
+struct text page_find_data(struct text page)
+{
+    const char *tag = memmem(page.data, page.length, DATA_START_TAG, strlen(DATA_START_TAG));
+
+    if (!tag)
+        return TEXT("");
+    struct text rest = text_between(tag + strlen(DATA_START_TAG), page.data + page.length);
+    return text_take(&rest, '<');
+}
+
+void page_rewrite(FILE *stream, struct text page, const char *data)
+{
+    struct text own = page_find_data(page);
+    struct text before = text_between(page.data, own.data);
+    struct text after = text_after(page, before.length + own.length);
+
+    fwrite(before.data, 1, before.length, stream);
+    write_data(stream, data);
+    fwrite(after.data, 1, after.length, stream);
 }

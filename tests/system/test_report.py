@@ -213,6 +213,44 @@ def test_a_damaged_ledger_gives_no_figures_rather_than_low_ones(known):
     assert (totals(data), data["sessions"], data["coverage"]) == ({}, None, None)
 
 
+def make_logs_unreadable(stack):
+    for log in stack.root.glob("*/events.log"):
+        log.unlink()
+        log.mkdir()
+
+
+@pytest.mark.parametrize("damage, status, cause", [
+    (lambda stack: (stack.root / "ledger").write_text("damaged"), 65, "ledger"),
+    (lambda stack: stack.root.rename(stack.directory / "unmounted"), 66, "missing"),
+    (make_logs_unreadable, 74, "could not be read"),
+])
+def test_an_earlier_report_keeps_its_figures_and_says_why(known, damage, status, cause):
+    edit_schema(known, lambda schema: schema["events"]["app_start"].update(description="</script>"))
+    good = report(known)
+    damage(known)
+    page = make_report(known, status=status)
+    assert cause in data_of(page)["stale"] and {**data_of(page), "stale": None} == good
+    assert make_report(known, status=status) == page
+
+
+@pytest.mark.parametrize("earlier", [
+    lambda page: "",
+    lambda page: page[:page.index('"events"')],
+    lambda page: page.replace('"problem":null', '"problem":"an earlier one"'),
+    lambda page: page.replace('"min_sessions":5', '"min_sessions":4'),
+], ids=["empty", "cut short", "without figures", "with a lower threshold"])
+def test_any_other_earlier_file_is_replaced(known, earlier):
+    (known.directory / "report.html").write_text(earlier(make_report(known)))
+    (known.root / "ledger").write_text("damaged")
+    data = report(known, status=65)
+    assert "ledger" in data["problem"] and (data["stale"], data["sessions"]) == (None, None)
+
+
+def test_logs_that_are_all_unreadable_give_no_figures_rather_than_zeros(known):
+    make_logs_unreadable(known)
+    assert "could not be read" in report(known, status=74)["problem"]
+
+
 def test_a_hosted_root_that_is_missing_is_not_taken_for_an_empty_one(stack):
     stack.root.rmdir()
     assert "missing" in report(stack, status=66)["problem"]

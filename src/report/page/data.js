@@ -34,6 +34,7 @@ import { magnitude, plural, ranked, ratio, sum } from "./figures.js";
  * @property {"hosted" | "local"} mode
  * @property {number} min_sessions
  * @property {string | null} problem why nothing could be counted
+ * @property {string | null} stale why a later run could not renew these figures
  * @property {Record<string, number> | null} coverage
  * @property {{opened: string, engaged: string, field: string} | null} views
  * @property {{loaded: string, failed: string, kind: string, source: string, reason: string} | null} loads

@@ -74,5 +74,9 @@ function listenForKeys(tabs) {
 }
 
 describeReport();
+if (report.stale) {
+  const reason = `These figures are from an earlier run. The last one counted nothing. ${report.stale}`;
+  byId("panels").append(notice("Out of date.", reason));
+}
 byId("panels").append(...generalNotices());
 listenForKeys(new TabList([overviewTab, viewsTab, pathsTab, reportsTab, returnTab, eventsTab]));
