@@ -89,7 +89,9 @@ export function viewFigures() {
   const views = valuesOf(field, opened, engaged).map((name) => {
     const opens = countOf(opened, { [field]: name });
     const engagements = countOf(engaged, { [field]: name });
-    const reach = report.sessions?.reach?.find(({ view }) => view === name)?.sessions ?? null;
+    const counted = report.sessions?.reach?.find(({ view }) => view === name)?.sessions ?? null;
+    // Reclaiming keeps the opens of a view that the schema does not have yet, but not its reach.
+    const reach = counted === 0 && opens > 0 ? null : counted;
     return { name, opens, engagements, rate: ratio(engagements, opens), reach };
   });
   return ranked(views, (view) => view.opens);

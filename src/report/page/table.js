@@ -21,7 +21,10 @@ const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
  * @param {Column} column
  */
 function cellContent(cell, { format }) {
-  return format ? figure(/** @type {Figure} */ (cell), format) : String(cell);
+  if (format) return [figure(/** @type {Figure} */ (cell), format)];
+  // On a phone, a long name=value would push the figures out of sight.
+  const parts = String(cell).split(/(?<==)/);
+  return parts.flatMap((part, index) => (index > 0 ? [html("wbr"), part] : [part]));
 }
 
 /**
@@ -167,7 +170,7 @@ export class Table {
   /** @param {Row} row */
   drawRow({ cells }) {
     const drawn = this.columns.map((column, index) =>
-      html("td", { class: column.format && "figures" }, cellContent(cells[index], column)),
+      html("td", { class: column.format && "figures" }, ...cellContent(cells[index], column)),
     );
     return html("tr", {}, ...drawn);
   }

@@ -11,6 +11,7 @@ import { Viewport } from "./viewport.js";
 const MAIN_STEPS_PER_VIEW = 2;
 const PADDING = 18;
 const NARROW_PIXELS = 700;
+const LEAST_COLUMN_WIDTH = 150; // leaves room for an arrow between the smallest boxes
 const WIDE_GRID = { aspect: 1, gap: 54, rowHeight: 160 };
 const NARROW_GRID = { aspect: 0.2, gap: 18, rowHeight: 112 };
 
@@ -43,7 +44,7 @@ function placeBoxes(views, steps, weightOf) {
     weight: weightOf(step),
   }));
   const sizes = views.map(({ name, opens }) => boxSize(name, opens));
-  const columnWidth = Math.max(...sizes.map((size) => size.width)) + grid.gap;
+  const columnWidth = Math.max(LEAST_COLUMN_WIDTH, ...sizes.map((size) => size.width + grid.gap));
   return placeNodes(views.length, links, grid.aspect).map(({ x, y }, index) => ({
     ...sizes[index],
     x: x * columnWidth,

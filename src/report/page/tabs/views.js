@@ -39,9 +39,15 @@ function reachCard(views) {
     value: reach,
     share: typeof reach === "number" && whole > 0 ? ratio(reach, whole) : undefined,
   }));
-  const rule = ` Withheld if fewer than ${report.min_sessions} did, or fewer than that did not.`;
-  const withheld = views.some((view) => view.reach === "withheld");
-  const explanation = `How many of the ${plural(whole, "session")} opened each view.${withheld ? rule : ""}`;
+  const explanation = [
+    `How many of the ${plural(whole, "session")} opened each view.`,
+    views.some((view) => view.reach === "withheld") &&
+      `Withheld if fewer than ${report.min_sessions} did, or fewer than that did not.`,
+    views.some((view) => view.reach === null && view.opens > 0) &&
+      "Unknown if its logs were reclaimed before the schema had the view.",
+  ]
+    .filter(Boolean)
+    .join(" ");
   return card("Reach", explanation, barList(rows, { whole, shareFormat: formatPercent }));
 }
 
