@@ -21,7 +21,8 @@ const PATIENCE_MS = 30_000;
 
 function findChromium() {
   const directories = [...process.env.PATH.split(path.delimiter), "/snap/bin"];
-  const found = ["chromium", "chromium-browser", "google-chrome"]
+  // The headless shell is the same engine without the browser's interface, and costs far less.
+  const found = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
     .flatMap((name) => directories.map((directory) => path.join(directory, name)))
     .find((file) => existsSync(file));
   if (!found) throw new Error("Chromium is not installed: run scripts/setup test, or set CHROMIUM");

@@ -16,8 +16,10 @@ import { launchBrowser, PYTHON, SOURCE, USAGELOG } from "./helpers.mjs";
 const TABS = ["Overview", "Views", "Paths", "Reports", "Return", "Events"];
 const MARKUP = '</script><!--<script><img src="x" onerror="document.title=1"> & "so on"';
 const PHONE = { width: 360, height: 740 };
+const DESKTOP = { width: 1280, height: 720 };
 
-let scratch, browser, known, synthetic;
+let scratch, browser, sharedPage, known, synthetic;
+let loads = 0;
 
 const opens = (...views) => views.map((view) => `view_opened view=${view}`);
 const lines = (day, ...events) =>
@@ -27,8 +29,8 @@ const lines = (day, ...events) =>
     )
     .join("");
 
-function writeLogs(root, count, content) {
-  for (let i = 0; i < count; i++) {
+function writeLogs(root, copies, content) {
+  for (let i = 0; i < copies; i++) {
     const directory = path.join(root, randomBytes(16).toString("hex"));
     mkdirSync(directory);
     writeFileSync(path.join(directory, "events.log"), content);
@@ -54,8 +56,8 @@ function fillKnown(root) {
   );
 }
 
-/** Runs the command on a new root, and gives the file's URL. */
-function makeReport(fill, { editSchema = () => {}, hosted = true, status = 0 } = {}) {
+/** Runs the command on a new root, and again after any `damage`. Gives the file's URL. */
+function makeReport(fill, { editSchema = () => {}, hosted = true, damage, status = 0 } = {}) {
   const directory = mkdtempSync(path.join(scratch, "report-"));
   const [root, schemaFile, output] = ["root", "events.json", "report.html"].map((name) =>
     path.join(directory, name),
@@ -71,69 +73,96 @@ function makeReport(fill, { editSchema = () => {}, hosted = true, status = 0 } =
     USAGE_SCHEMA: schemaFile,
     HOME: directory,
   };
-  const result = spawnSync(USAGELOG, ["--env-file", "/dev/null", "report", "--output", output], {
-    env,
-  });
+  const run = () =>
+    spawnSync(USAGELOG, ["--env-file", "/dev/null", "report", "--output", output], { env });
+  if (damage) {
+    run();
+    damage(root);
+  }
+  const result = run();
   assert.equal(result.status, status, String(result.stderr));
   return pathToFileURL(output).href;
 }
 
-/** Runs `use` on a page, and fails on any request beyond the file and any console message. */
-async function withPage(url, use, { initScript, ...options } = {}) {
-  const page = await browser.newPage(options);
+/**
+ * Runs `use` on a freshly loaded page, and fails on any request beyond the file and any console
+ * message. A browser tab costs more than most tests, so all but those with an initScript share one.
+ */
+async function withPage(url, use, { initScript, colorScheme = "light", viewport = DESKTOP } = {}) {
+  const page = initScript ? await browser.newPage() : sharedPage;
+  const address = new URL(url);
+  address.search = String(loads++); // or a change of fragment would keep the last test's page
   const complaints = [];
-  page.on("request", (request) => url.startsWith(request.url()) || complaints.push(request.url()));
+  page.on("request", (request) => {
+    if (new URL(request.url()).pathname !== address.pathname) complaints.push(request.url());
+  });
   page.on("console", (message) => complaints.push(message.text()));
   page.on("pageerror", (error) => complaints.push(String(error)));
   try {
     if (initScript) await page.addInitScript(initScript);
-    await page.goto(url);
+    await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize(viewport)]);
+    await page.goto(address.href);
     await use(page);
     assert.deepEqual(complaints, []);
   } finally {
-    await page.close();
+    for (const event of ["request", "console", "pageerror"]) page.removeAllListeners(event);
+    if (initScript) await page.close();
   }
 }
 
+// These use evaluate, since the first locator on each page loads a large script of Playwright's.
 const PANEL = "[role=tabpanel]:not([hidden])";
-const openTab = (page, name) => page.locator(`#tab-${name.toLowerCase()}`).dispatchEvent("click");
-const selectedTab = (page) => page.locator("[role=tab][aria-selected=true]").textContent();
+const openTab = (page, name) =>
+  page.evaluate((id) => document.getElementById(id).click(), `tab-${name.toLowerCase()}`);
+const attribute = (page, selector, name) =>
+  page.evaluate(([css, key]) => document.querySelector(css).getAttribute(key), [selector, name]);
+const textOf = (page, selector) =>
+  page.evaluate((css) => document.querySelector(css).innerText, selector);
+const count = (page, selector) =>
+  page.evaluate((css) => document.querySelectorAll(css).length, selector);
+const selectedTab = (page) => textOf(page, "[role=tab][aria-selected=true]");
 const fragment = (page) => page.evaluate(() => location.hash);
 const viewBox = async (page) =>
-  (await page.getAttribute(".graph svg", "viewBox")).split(" ").map(Number);
+  (await attribute(page, ".graph svg", "viewBox")).split(" ").map(Number);
 
-/** The text of each match in the open tab, with its parts set apart by spaces. */
-const texts = (page, selector) =>
-  page
-    .locator(`${PANEL} ${selector}`)
-    .evaluateAll((all) => all.map((one) => one.innerText.trim().replace(/\s+/g, " ")));
-const inCard = (page, title, selector) =>
-  texts(page, `.card:has(h2:text-is("${title}")) ${selector}`);
+/** The text of each match in the open tab, or in one card, with its parts set apart by spaces. */
+const texts = (page, selector, title) =>
+  page.evaluate(
+    ([css, heading]) =>
+      [...document.querySelectorAll(css)]
+        .filter((one) => !heading || one.closest(".card").querySelector("h2").innerText === heading)
+        .map((one) => one.innerText.trim().replace(/\s+/g, " ")),
+    [`${PANEL} ${selector}`, title],
+  );
+const inCard = (page, title, selector) => texts(page, `.card ${selector}`, title);
 
 async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
 }
 
-async function tabTo(page, selector) {
-  const target = page.locator(selector);
+async function tabTo(page, selector, text = "") {
+  const isFocused = ([css, start]) =>
+    document.activeElement.matches(css) && document.activeElement.textContent.startsWith(start);
   for (let presses = 0; presses < 40; presses++) {
     await press(page, "Tab");
-    if (await target.evaluate((element) => element === document.activeElement)) return;
+    if (await page.evaluate(isFocused, [selector, text])) return;
   }
-  assert.fail(`Tab never reaches ${selector}`);
+  assert.fail(`Tab never reaches ${selector} ${text}`);
 }
 
-async function seriousViolations(page) {
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
-  return violations
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
-}
+const seriousViolations = (page, selector) =>
+  page.evaluate(async (css) => {
+    const { violations } = await window.axe.run(css, { resultTypes: ["violations"] });
+    return violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+  }, selector);
 
 describe("the report", () => {
   before(async () => {
     scratch = mkdtempSync(path.join(tmpdir(), "usagelog-"));
     browser = await launchBrowser();
+    sharedPage = await browser.newPage();
     known = makeReport(fillKnown);
     synthetic = makeReport((root) =>
       execFileSync(PYTHON, [path.join(SOURCE, "scripts/synthetic-root"), root, "--logs", "300"]),
@@ -163,7 +192,7 @@ describe("the report", () => {
       ]);
       assert.deepEqual(await texts(page, ".coverage dt + dd"), ["12", "0", "0", "0", "0", "0"]);
       assert.match(
-        await page.textContent("footer"),
+        await textOf(page, "footer"),
         /A session is a log.*usagelog \d.*ttnn-visualizer version 1.*format 1/s,
       );
 
@@ -182,7 +211,7 @@ describe("the report", () => {
         "reports graph 5",
         "graph operations withheld",
       ]);
-      assert.equal(await page.locator(".step.dashed").count(), 1);
+      assert.equal(await count(page, ".step.dashed"), 1);
 
       await openTab(page, "Reports");
       assert.deepEqual(await texts(page, ".headline strong"), ["11", "6", "5", "45.5%"]);
@@ -212,15 +241,15 @@ describe("the report", () => {
         await press(page, "ArrowRight");
         assert.equal(await selectedTab(page), name);
         assert.equal(await fragment(page), `#${name.toLowerCase()}`);
-        assert.equal(await page.getAttribute(PANEL, "id"), `panel-${name.toLowerCase()}`);
+        assert.equal(await attribute(page, PANEL, "id"), `panel-${name.toLowerCase()}`);
       }
       await press(page, "End", "ArrowLeft");
       assert.equal(await selectedTab(page), "Return");
       await press(page, "Home", "?");
       assert.equal(await selectedTab(page), "Overview");
-      assert.ok(await page.isVisible("dialog"));
+      assert.equal(await count(page, "dialog:modal"), 1);
       await press(page, "Escape");
-      assert.ok(await page.isHidden("dialog"));
+      assert.equal(await count(page, "dialog[open]"), 0);
 
       await press(page, "/");
       await page.keyboard.type("L1_peak error");
@@ -236,13 +265,13 @@ describe("the report", () => {
       await tabTo(page, `${PANEL} select`);
       await press(page, "m");
       assert.equal(await fragment(page), "#events/mcp_tool_called");
-      await tabTo(page, "th button:text-is('Fields')");
+      await tabTo(page, "th button", "Fields");
       await press(page, "Enter", "Enter");
       assert.equal(
         (await texts(page, "tbody tr"))[0],
         "mcp_tool_called tool=zone_timings outcome=refused 0",
       );
-      await tabTo(page, "button:text-is('Next')");
+      await tabTo(page, "button", "Next");
       await press(page, "Enter", "Enter");
       await openTab(page, "Views");
       await page.goBack();
@@ -281,7 +310,7 @@ describe("the report", () => {
       assert.equal(await fragment(page), "#paths/graph");
       await press(page, "Escape");
       assert.equal(await fragment(page), "#paths");
-      assert.equal(await page.locator(".node[aria-pressed=true]").count(), 0);
+      assert.equal(await count(page, ".node[aria-pressed=true]"), 0);
     }));
 
   test("has a graph that pans by dragging and selects by clicking", () =>
@@ -311,7 +340,7 @@ describe("the report", () => {
         ["nowhere", "overview"],
         ["events/__proto__", "events"],
       ]) {
-        await page.goto(`${known}#${bad}`);
+        await page.evaluate((hash) => (location.hash = hash), bad);
         await page.waitForSelector(`#panel-${tab}:not([hidden])`);
       }
       assert.equal((await texts(page, "tbody tr")).length, 25);
@@ -327,11 +356,11 @@ describe("the report", () => {
       await download.saveAs(file);
     });
     await withPage(pathToFileURL(file).href, async (page) => {
-      const names = await page.locator("rect + text").allTextContents();
+      const { names, strokes } = await page.evaluate(() => ({
+        names: [...document.querySelectorAll("rect + text")].map((one) => one.textContent),
+        strokes: [...document.querySelectorAll("path")].map((one) => getComputedStyle(one).stroke),
+      }));
       assert.deepEqual(names, ["operations", "reports", "graph", "mlir"]);
-      const strokes = await page
-        .locator("path")
-        .evaluateAll((all) => all.map((one) => getComputedStyle(one).stroke));
       assert.equal(strokes.filter((stroke) => stroke.startsWith("rgb")).length, 3);
     });
   });
@@ -341,14 +370,16 @@ describe("the report", () => {
       withPage(
         `${known}#paths/graph`,
         async (page) => {
-          assert.equal(await page.getAttribute("html", "data-theme"), colorScheme);
+          assert.equal(await attribute(page, "html", "data-theme"), colorScheme);
           await page.evaluate(axe.source);
-          for (const name of TABS) {
-            await openTab(page, name);
-            assert.deepEqual(await seriousViolations(page), [], name);
-          }
+          for (const name of TABS) await openTab(page, name);
+          // One run over all the panels costs far less than one for each.
+          await page.evaluate(() => {
+            for (const panel of document.querySelectorAll("[role=tabpanel]")) panel.hidden = false;
+          });
+          assert.deepEqual(await seriousViolations(page, "html"), []);
           await press(page, "?");
-          assert.deepEqual(await seriousViolations(page), []);
+          assert.deepEqual(await seriousViolations(page, "dialog:modal"), []);
         },
         { colorScheme },
       ));
@@ -381,7 +412,7 @@ describe("the report", () => {
       known,
       async (page) => {
         await page.click("#dark-theme");
-        assert.equal(await page.getAttribute("html", "data-theme"), "light");
+        assert.equal(await attribute(page, "html", "data-theme"), "light");
       },
       { initScript, colorScheme: "dark" },
     );
@@ -400,9 +431,9 @@ describe("the report", () => {
           );
         }
         await openTab(page, "Paths");
-        const boxes = await page
-          .locator(".node rect")
-          .evaluateAll((all) => all.map((one) => one.getBoundingClientRect()));
+        const boxes = await page.evaluate(() =>
+          [...document.querySelectorAll(".node rect")].map((one) => one.getBoundingClientRect()),
+        );
         const overlap = (a, b) =>
           a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
         assert.equal(boxes.length, 11);
@@ -414,6 +445,27 @@ describe("the report", () => {
       },
       { viewport: PHONE },
     ));
+
+  test("keeps a table's counts and the graph's arrows in sight on a phone", () => {
+    const visit = lines(1, ...opens("npe", "graph", "npe", "mlir", "graph"));
+    const fill = (root) => writeLogs(root, 5, visit);
+    return withPage(
+      `${makeReport(fill)}#events`,
+      async (page) => {
+        const overflow = await page.evaluate(() => {
+          const table = document.querySelector("#panel-events .table-scroll");
+          return table.scrollWidth - table.clientWidth;
+        });
+        await openTab(page, "Paths");
+        const lengths = await page.evaluate(() =>
+          [...document.querySelectorAll(".step path")].map((shaft) => shaft.getTotalLength()),
+        );
+        const visible = lengths.filter((length) => length > 15).length;
+        assert.deepEqual({ overflow, visible }, { overflow: 0, visible: 4 });
+      },
+      { viewport: PHONE },
+    );
+  });
 
   test("shows a new event with no change, and its description as text", () => {
     const editSchema = ({ events }) => {
@@ -428,7 +480,7 @@ describe("the report", () => {
         "playback constructor=__proto__ 2",
         "playback constructor=b 0",
       ]);
-      assert.equal(await page.locator("img").count(), 0);
+      assert.equal(await count(page, "img"), 0);
     });
   });
 
@@ -437,7 +489,7 @@ describe("the report", () => {
     const editSchema = ({ events }) => (events.view_opened.fields.view.values = views);
     const fill = (root) => writeLogs(root, 5, lines(1, ...opens(...views)));
     return withPage(`${makeReport(fill, { editSchema })}#paths`, async (page) => {
-      assert.equal(await page.locator(".node").count(), 40);
+      assert.equal(await count(page, ".node"), 40);
       assert.match((await texts(page, ".notice"))[0], /40 most opened views/);
       assert.deepEqual(await texts(page, "[role=status]"), ["1–25 of 49"]);
     });
@@ -464,6 +516,23 @@ describe("the report", () => {
       "Overview",
       /No figures.*is missing.*unknown/s,
     ],
+    "a ledger that was damaged since the last run": [
+      fillKnown,
+      { damage: (root) => writeFileSync(path.join(root, "ledger"), "damaged"), status: 65 },
+      "Overview",
+      /Out of date.*ledger.*SESSIONS\s+12/s,
+    ],
+    "a view that was reclaimed before the schema had it": [
+      (root) => {
+        writeLogs(root, 5, lines(1, ...opens("npe", "later")));
+        execFileSync(USAGELOG, ["--env-file", "/dev/null", "reclaim", "--idle", "0s"], {
+          env: { SERVER_MODE: "true", USAGE_DIR: root, HOME: root, REDIS_URL: `unix://${root}` },
+        });
+      },
+      { editSchema: ({ events }) => events.view_opened.fields.view.values.push("later") },
+      "Views",
+      /Unknown if.*reclaimed.*later\s+5\s+0\s+0%\s+unknown/s,
+    ],
     "no declared tabs": [
       fillKnown,
       { editSchema: (schema) => delete schema.report },
@@ -482,9 +551,9 @@ describe("the report", () => {
       withPage(makeReport(fill, options), async (page) => {
         for (const each of [...TABS, tab]) {
           await openTab(page, each);
-          assert.doesNotMatch(await page.innerText("main"), /NaN|undefined|null|Infinity/);
+          assert.doesNotMatch(await textOf(page, "main"), /NaN|undefined|null|Infinity/);
         }
-        assert.match(await page.innerText("main"), reason);
+        assert.match(await textOf(page, "main"), reason);
       }));
   }
 });
