@@ -23,8 +23,11 @@ const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 function cellContent(cell, { format }) {
   if (format) return [figure(/** @type {Figure} */ (cell), format)];
   // On a phone, a long name=value would push the figures out of sight.
-  const parts = String(cell).split(/(?<==)/);
-  return parts.flatMap((part, index) => (index > 0 ? [html("wbr"), part] : [part]));
+  const words = String(cell).split(" ");
+  return words.flatMap((word) => {
+    const [name, value] = word.split("=");
+    return value ? [html("span", { class: "pair" }, `${name}=`, html("wbr"), value), " "] : [word];
+  });
 }
 
 /**
