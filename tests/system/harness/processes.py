@@ -128,8 +128,9 @@ class Server:
         """Signals it, waits for it, and returns its exit status."""
         if self.process is None:
             return None
-        self.send(number)
+        # In this order: a later SIGCONT can undo the stop with which LeakSanitizer checks an exit.
         self.send(signal.SIGCONT)
+        self.send(number)
         try:
             return self.process.wait(PATIENCE_SECONDS)
         except subprocess.TimeoutExpired:
