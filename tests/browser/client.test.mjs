@@ -34,324 +34,326 @@ async function serve(request, response) {
   response.writeHead(200, { "Content-Type": type }).end(readFileSync(`${SOURCE}/${file}`));
 }
 
-before(async () => {
-  server = createServer(serve).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  url = `http://127.0.0.1:${server.address().port}/`;
-  browser = await launchBrowser();
-  context = await browser.newContext({ hasTouch: true });
-  await context.clock.install({ time: START - 60_000 });
-  await context.clock.pauseAt(START);
-  page = await context.newPage();
-  await page.goto(url);
-});
+describe("the client", () => {
+  before(async () => {
+    server = createServer(serve).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    url = `http://127.0.0.1:${server.address().port}/`;
+    browser = await launchBrowser();
+    context = await browser.newContext({ hasTouch: true });
+    await context.clock.install({ time: START - 60_000 });
+    await context.clock.pauseAt(START);
+    page = await context.newPage();
+    await page.goto(url);
+  });
 
-after(async () => {
-  await browser?.close();
-  server.closeAllConnections();
-  server.close();
-});
+  after(async () => {
+    await browser?.close();
+    server.closeAllConnections();
+    server.close();
+  });
 
-/** A test on a freshly loaded page, into which nothing may be thrown. */
-function scenario(name, body) {
-  test(name, async () => {
-    const errors = [];
-    await page.reload();
-    [received, script] = [[], []];
-    page.removeAllListeners("pageerror");
-    page.on("pageerror", (error) => errors.push(error));
-    try {
-      await body();
-    } finally {
-      await run(() => (usage.setEnabled(false), usage.setEnabled(true)));
+  /** A test on a freshly loaded page, into which nothing may be thrown. */
+  function scenario(name, body) {
+    test(name, async () => {
+      const errors = [];
+      await page.reload();
+      [received, script] = [[], []];
+      page.removeAllListeners("pageerror");
+      page.on("pageerror", (error) => errors.push(error));
+      try {
+        await body();
+      } finally {
+        await run(() => (usage.setEnabled(false), usage.setEnabled(true)));
+      }
+      assert.deepEqual(errors, []);
+    });
+  }
+
+  const run = (action, argument) => page.evaluate(action, argument);
+  const batchSizes = () => run(() => sent.map((batch) => batch.length));
+  const receivedSizes = () => received.map(({ events }) => events.length);
+  const hide = () =>
+    run(() => {
+      Object.defineProperty(document, "visibilityState", { value: "hidden", configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    });
+  const beacons = () => run(() => outcomes.filter((outcome) => outcome === "beacon").length);
+  const settle = () =>
+    waitUntil(() => run(() => outcomes.filter((name) => name !== "beacon").length === sent.length));
+
+  /** Moves the clock, and waits for the answers to whatever that sent. */
+  async function advance(...steps) {
+    for (const milliseconds of steps) {
+      await context.clock.runFor(milliseconds);
+      await settle();
     }
-    assert.deepEqual(errors, []);
-  });
-}
-
-const run = (action, argument) => page.evaluate(action, argument);
-const batchSizes = () => run(() => sent.map((batch) => batch.length));
-const receivedSizes = () => received.map(({ events }) => events.length);
-const hide = () =>
-  run(() => {
-    Object.defineProperty(document, "visibilityState", { value: "hidden", configurable: true });
-    document.dispatchEvent(new Event("visibilitychange"));
-  });
-const beacons = () => run(() => outcomes.filter((outcome) => outcome === "beacon").length);
-const settle = () =>
-  waitUntil(() => run(() => outcomes.filter((name) => name !== "beacon").length === sent.length));
-
-/** Moves the clock, and waits for the answers to whatever that sent. */
-async function advance(...steps) {
-  for (const milliseconds of steps) {
-    await context.clock.runFor(milliseconds);
-    await settle();
-  }
-}
-
-/** Sends one event whose answer waits for the function that this gives. */
-async function holdRequest() {
-  const held = new Promise((resolve) => script.push(resolve));
-  await run(() => record());
-  await context.clock.runFor(2000);
-  const response = await held;
-  return async (reply = written) => (reply(response), settle());
-}
-
-describe("view_engaged", () => {
-  /** The views that have been engaged with, once the queue is empty. */
-  async function engaged() {
-    await advance(2000, 2000);
-    const events = await run(() => sent.flat());
-    return events.flatMap(({ event, details }) => (event === "view_engaged" ? details.view : []));
-  }
-  const open = (view = "graph") => run((name) => void openView(name), view);
-  // Unlike page.click, these need no animation frame, which the stopped clock never gives.
-  const centre = (selector) =>
-    page.$eval(selector, (element) => {
-      const box = element.getBoundingClientRect();
-      return [box.x + box.width / 2, box.y + box.height / 2];
-    });
-  const click = async (selector = "#inside") => page.mouse.click(...(await centre(selector)));
-  const clickOverlay = async (selector, show) => {
-    await page.$eval(selector, (overlay, method) => overlay[method](), show);
-    await click(`${selector} button`);
-    await page.keyboard.press("a");
-  };
-  const scrolled = () => waitUntil(() => page.$eval("#scroller", (box) => box.scrollTop > 0));
-
-  const counting = {
-    "a click": () => click(),
-    "a click that the page keeps to itself": () => click("#greedy"),
-    "a tap": async () => page.touchscreen.tap(...(await centre("#inside"))),
-    "a key press": async () => (await page.focus("#text"), page.keyboard.press("a")),
-  };
-  const notCounting = {
-    "time alone": () => {},
-    hovering: async () => page.mouse.move(...(await centre("#inside")), { steps: 3 }),
-    "scrolling with the wheel": async () => {
-      await page.mouse.move(...(await centre("#scroller")));
-      await page.mouse.wheel(0, 100);
-      await scrolled();
-    },
-    "scrolling by touch": async () => {
-      const [x, y] = await centre("#scroller");
-      const session = await context.newCDPSession(page);
-      const touch = (type, ...touchPoints) =>
-        session.send("Input.dispatchTouchEvent", { type, touchPoints });
-      await touch("touchStart", { x, y });
-      for (const distance of [30, 60]) await touch("touchMove", { x, y: y - distance });
-      await touch("touchEnd");
-      await scrolled();
-    },
-    "the global navigation": async () => (await click("#navigation"), page.keyboard.press("a")),
-    "a dialog outside the view": () => clickOverlay("#portal", "showModal"),
-    "a dialog that the view holds": () => clickOverlay("#nested", "showModal"),
-    "a popover": () => clickOverlay("#popover", "showPopover"),
-    "a part marked data-usagelog-ignore": () => click("#ignored"),
-    "a script's click": () => page.$eval("#inside", (button) => button.click()),
-  };
-  for (const [name, act] of Object.entries({ ...counting, ...notCounting })) {
-    scenario(`${name} ${name in counting ? "counts" : "does not count"}`, async () => {
-      await open();
-      await advance(10_000);
-      await act();
-      assert.deepEqual(await engaged(), name in counting ? ["graph"] : []);
-    });
   }
 
-  for (const [stay, expected] of [
-    [9999, []],
-    [10_000, ["graph"]],
-  ]) {
-    scenario(`a click, then navigation after ${stay} ms`, async () => {
-      await open();
-      await click();
-      await advance(stay);
-      await open("tensors");
-      await advance(10_000);
-      assert.deepEqual(await engaged(), expected);
-    });
+  /** Sends one event whose answer waits for the function that this gives. */
+  async function holdRequest() {
+    const held = new Promise((resolve) => script.push(resolve));
+    await run(() => record());
+    await context.clock.runFor(2000);
+    const response = await held;
+    return async (reply = written) => (reply(response), settle());
   }
 
-  scenario("it fires once for each opening", async () => {
-    for (let opening = 0; opening < 2; opening++) {
-      await open();
-      await advance(10_000);
-      await click();
-      await click();
+  describe("view_engaged", () => {
+    /** The views that have been engaged with, once the queue is empty. */
+    async function engaged() {
+      await advance(2000, 2000);
+      const events = await run(() => sent.flat());
+      return events.flatMap(({ event, details }) => (event === "view_engaged" ? details.view : []));
     }
-    assert.deepEqual(await engaged(), ["graph", "graph"]);
-  });
+    const open = (view = "graph") => run((name) => void openView(name), view);
+    // Unlike page.click, these need no animation frame, which the stopped clock never gives.
+    const centre = (selector) =>
+      page.$eval(selector, (element) => {
+        const box = element.getBoundingClientRect();
+        return [box.x + box.width / 2, box.y + box.height / 2];
+      });
+    const click = async (selector = "#inside") => page.mouse.click(...(await centre(selector)));
+    const clickOverlay = async (selector, show) => {
+      await page.$eval(selector, (overlay, method) => overlay[method](), show);
+      await click(`${selector} button`);
+      await page.keyboard.press("a");
+    };
+    const scrolled = () => waitUntil(() => page.$eval("#scroller", (box) => box.scrollTop > 0));
 
-  scenario("a view that was closed earns nothing", async () => {
-    await run(() => void (window.closeView = openView("graph")));
-    await advance(10_000);
-    await run(() => window.closeView());
-    await click();
-    assert.deepEqual(await engaged(), []);
-  });
+    const counting = {
+      "a click": () => click(),
+      "a click that the page keeps to itself": () => click("#greedy"),
+      "a tap": async () => page.touchscreen.tap(...(await centre("#inside"))),
+      "a key press": async () => (await page.focus("#text"), page.keyboard.press("a")),
+    };
+    const notCounting = {
+      "time alone": () => {},
+      hovering: async () => page.mouse.move(...(await centre("#inside")), { steps: 3 }),
+      "scrolling with the wheel": async () => {
+        await page.mouse.move(...(await centre("#scroller")));
+        await page.mouse.wheel(0, 100);
+        await scrolled();
+      },
+      "scrolling by touch": async () => {
+        const [x, y] = await centre("#scroller");
+        const session = await context.newCDPSession(page);
+        const touch = (type, ...touchPoints) =>
+          session.send("Input.dispatchTouchEvent", { type, touchPoints });
+        await touch("touchStart", { x, y });
+        for (const distance of [30, 60]) await touch("touchMove", { x, y: y - distance });
+        await touch("touchEnd");
+        await scrolled();
+      },
+      "the global navigation": async () => (await click("#navigation"), page.keyboard.press("a")),
+      "a dialog outside the view": () => clickOverlay("#portal", "showModal"),
+      "a dialog that the view holds": () => clickOverlay("#nested", "showModal"),
+      "a popover": () => clickOverlay("#popover", "showPopover"),
+      "a part marked data-usagelog-ignore": () => click("#ignored"),
+      "a script's click": () => page.$eval("#inside", (button) => button.click()),
+    };
+    for (const [name, act] of Object.entries({ ...counting, ...notCounting })) {
+      scenario(`${name} ${name in counting ? "counts" : "does not count"}`, async () => {
+        await open();
+        await advance(10_000);
+        await act();
+        assert.deepEqual(await engaged(), name in counting ? ["graph"] : []);
+      });
+    }
 
-  scenario("an opening or a click with the switch off earns nothing", async () => {
-    await run(() => (usage.setEnabled(false), openView("graph"), usage.setEnabled(true)));
-    await click();
-    await advance(10_000);
-    await run(() => (openView("npe"), usage.setEnabled(false)));
-    await click();
-    await run(() => usage.setEnabled(true));
-    await advance(10_000);
-    assert.deepEqual(await engaged(), []);
-  });
-});
+    for (const [stay, expected] of [
+      [9999, []],
+      [10_000, ["graph"]],
+    ]) {
+      scenario(`a click, then navigation after ${stay} ms`, async () => {
+        await open();
+        await click();
+        await advance(stay);
+        await open("tensors");
+        await advance(10_000);
+        assert.deepEqual(await engaged(), expected);
+      });
+    }
 
-describe("sending", () => {
-  scenario("a batch has at most 50 events, and leaves at most every 2 s", async () => {
-    await run(() => record(60));
-    await advance(1999);
-    assert.deepEqual(await batchSizes(), []);
-    await advance(1, 1999);
-    assert.deepEqual(await batchSizes(), [50]);
-    await advance(1, 60_000);
-    assert.deepEqual(receivedSizes(), [50, 10]);
-    assert.deepEqual(received[0].events[0], { event: "view_opened", details: { view: "graph" } });
-  });
-
-  scenario("large events stay within the size of a body", async () => {
-    await run(() => {
-      const value = "v".repeat(128);
-      for (let i = 0; i < 50; i++) usage.record("large", { a: value, b: value, c: value });
+    scenario("it fires once for each opening", async () => {
+      for (let opening = 0; opening < 2; opening++) {
+        await open();
+        await advance(10_000);
+        await click();
+        await click();
+      }
+      assert.deepEqual(await engaged(), ["graph", "graph"]);
     });
-    await advance(2000, 2000);
-    assert.deepEqual(receivedSizes(), [37, 13]);
+
+    scenario("a view that was closed earns nothing", async () => {
+      await run(() => void (window.closeView = openView("graph")));
+      await advance(10_000);
+      await run(() => window.closeView());
+      await click();
+      assert.deepEqual(await engaged(), []);
+    });
+
+    scenario("an opening or a click with the switch off earns nothing", async () => {
+      await run(() => (usage.setEnabled(false), openView("graph"), usage.setEnabled(true)));
+      await click();
+      await advance(10_000);
+      await run(() => (openView("npe"), usage.setEnabled(false)));
+      await click();
+      await run(() => usage.setEnabled(true));
+      await advance(10_000);
+      assert.deepEqual(await engaged(), []);
+    });
   });
 
-  scenario("the queue is bounded", async () => {
-    assert.equal((await run(() => record(600))).filter(Boolean).length, 500);
-  });
+  describe("sending", () => {
+    scenario("a batch has at most 50 events, and leaves at most every 2 s", async () => {
+      await run(() => record(60));
+      await advance(1999);
+      assert.deepEqual(await batchSizes(), []);
+      await advance(1, 1999);
+      assert.deepEqual(await batchSizes(), [50]);
+      await advance(1, 60_000);
+      assert.deepEqual(receivedSizes(), [50, 10]);
+      assert.deepEqual(received[0].events[0], { event: "view_opened", details: { view: "graph" } });
+    });
 
-  scenario("without a cookie nothing joins the request in flight", async () => {
-    const release = await holdRequest();
-    await run(() => record(2));
-    await context.clock.runFor(20_000);
-    await hide();
-    assert.deepEqual([await batchSizes(), await beacons()], [[1], 0]);
-    await release();
-    await advance(2000);
-    assert.deepEqual(receivedSizes(), [1, 2]);
-  });
+    scenario("large events stay within the size of a body", async () => {
+      await run(() => {
+        const value = "v".repeat(128);
+        for (let i = 0; i < 50; i++) usage.record("large", { a: value, b: value, c: value });
+      });
+      await advance(2000, 2000);
+      assert.deepEqual(receivedSizes(), [37, 13]);
+    });
 
-  scenario("without a cookie one beacon leaves; with one, all do", async () => {
-    await run(() => record(220));
-    await hide();
-    await hide();
-    await advance(9999);
-    assert.deepEqual([await batchSizes(), await beacons()], [[], 1]);
-    await advance(1);
-    await hide();
-    await waitUntil(() => received.length === 5);
-    assert.deepEqual(receivedSizes().sort(), [20, 50, 50, 50, 50]);
-    assert.ok(received.every(({ type }) => type === "application/json"));
-  });
+    scenario("the queue is bounded", async () => {
+      assert.equal((await run(() => record(600))).filter(Boolean).length, 500);
+    });
 
-  for (const [name, status, header, wait] of [
-    ["Retry-After in seconds", 429, () => "30", 30_000],
-    ["Retry-After as a date", 429, (now) => new Date(now + 30_000).toUTCString(), 30_000],
-    ["a quiet refusal", 204, () => "30", 30_000],
-    ["a 429 without a time", 429, () => "soon", 60_000],
-  ]) {
-    scenario(`after ${name} the batch waits, and is sent again`, async () => {
+    scenario("without a cookie nothing joins the request in flight", async () => {
       const release = await holdRequest();
-      await release(answer(status, "rate_limited", header(await run(() => Date.now()))));
-      await run(() => record());
+      await run(() => record(2));
+      await context.clock.runFor(20_000);
       await hide();
-      await advance(wait - 1000);
       assert.deepEqual([await batchSizes(), await beacons()], [[1], 0]);
-      await advance(1000);
+      await release();
+      await advance(2000);
       assert.deepEqual(receivedSizes(), [1, 2]);
     });
-  }
 
-  for (const [name, reply] of Object.entries({
-    "a 422": answer(422, "invalid"),
-    "a 502": answer(502, "unavailable"),
-    "a broken answer": (response) =>
-      response.socket.end("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n"),
-    "no answer": () => context.clock.runFor(30_000),
-  })) {
-    scenario(`after ${name} the batch is not sent twice, and the next one is sent`, async () => {
-      const release = await holdRequest();
-      await release(reply);
-      await run(() => record(2));
-      await advance(2000, 60_000);
-      assert.deepEqual(await batchSizes(), [1, 2]);
-    });
-  }
-
-  for (const outcome of ["disabled", "opted_out"]) {
-    scenario(`it stops on ${outcome}`, async () => {
-      script.push(answer(204, outcome));
-      await run(() => record(60));
-      await advance(2000, 60_000);
-      assert.deepEqual(await run(() => record()), [false]);
+    scenario("without a cookie one beacon leaves; with one, all do", async () => {
+      await run(() => record(220));
       await hide();
-      assert.deepEqual([await batchSizes(), await beacons()], [[50], 0]);
+      await hide();
+      await advance(9999);
+      assert.deepEqual([await batchSizes(), await beacons()], [[], 1]);
+      await advance(1);
+      await hide();
+      await waitUntil(() => received.length === 5);
+      assert.deepEqual(receivedSizes().sort(), [20, 50, 50, 50, 50]);
+      assert.ok(received.every(({ type }) => type === "application/json"));
     });
-  }
 
-  scenario("mistakes neither throw nor leave the browser", async () => {
-    const queued = await run(() => {
-      const trap = Object.defineProperty({}, "view", { enumerable: true, get: () => null.x });
-      const wrong = [null, trap, { view: "/home/me/a report" }, { view: 1 }, { View: "graph" }];
-      return [usage.record(), ...wrong.map((details) => usage.record("view_opened", details))];
+    for (const [name, status, header, wait] of [
+      ["Retry-After in seconds", 429, () => "30", 30_000],
+      ["Retry-After as a date", 429, (now) => new Date(now + 30_000).toUTCString(), 30_000],
+      ["a quiet refusal", 204, () => "30", 30_000],
+      ["a 429 without a time", 429, () => "soon", 60_000],
+    ]) {
+      scenario(`after ${name} the batch waits, and is sent again`, async () => {
+        const release = await holdRequest();
+        await release(answer(status, "rate_limited", header(await run(() => Date.now()))));
+        await run(() => record());
+        await hide();
+        await advance(wait - 1000);
+        assert.deepEqual([await batchSizes(), await beacons()], [[1], 0]);
+        await advance(1000);
+        assert.deepEqual(receivedSizes(), [1, 2]);
+      });
+    }
+
+    for (const [name, reply] of Object.entries({
+      "a 422": answer(422, "invalid"),
+      "a 502": answer(502, "unavailable"),
+      "a broken answer": (response) =>
+        response.socket.end("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n"),
+      "no answer": () => context.clock.runFor(30_000),
+    })) {
+      scenario(`after ${name} the batch is not sent twice, and the next one is sent`, async () => {
+        const release = await holdRequest();
+        await release(reply);
+        await run(() => record(2));
+        await advance(2000, 60_000);
+        assert.deepEqual(await batchSizes(), [1, 2]);
+      });
+    }
+
+    for (const outcome of ["disabled", "opted_out"]) {
+      scenario(`it stops on ${outcome}`, async () => {
+        script.push(answer(204, outcome));
+        await run(() => record(60));
+        await advance(2000, 60_000);
+        assert.deepEqual(await run(() => record()), [false]);
+        await hide();
+        assert.deepEqual([await batchSizes(), await beacons()], [[50], 0]);
+      });
+    }
+
+    scenario("mistakes neither throw nor leave the browser", async () => {
+      const queued = await run(() => {
+        const trap = Object.defineProperty({}, "view", { enumerable: true, get: () => null.x });
+        const wrong = [null, trap, { view: "/home/me/a report" }, { view: 1 }, { View: "graph" }];
+        return [usage.record(), ...wrong.map((details) => usage.record("view_opened", details))];
+      });
+      assert.deepEqual(queued, Array(6).fill(false));
+      await run(() => {
+        usage.openView("graph", null)();
+        navigator.sendBeacon = () => null.x;
+        outcomes.push = (outcome) => (outcomes.unshift(outcome), null.x);
+      });
+      await hide();
+      await advance(2000);
+      assert.deepEqual(receivedSizes(), [1]);
     });
-    assert.deepEqual(queued, Array(6).fill(false));
-    await run(() => {
-      usage.openView("graph", null)();
-      navigator.sendBeacon = () => null.x;
-      outcomes.push = (outcome) => (outcomes.unshift(outcome), null.x);
+  });
+
+  describe("the visitor's switch", () => {
+    scenario("off discards the queue, lasts, and can be undone", async () => {
+      await run(() => (record(), usage.setEnabled(false), usage.setEnabled(true)));
+      await advance(2000);
+      await run(() => (record(), usage.setEnabled(false)));
+      await page.reload();
+      assert.deepEqual(await run(() => [usage.isEnabled(), ...record()]), [false, false]);
+      await run(() => (usage.setEnabled(true), record(3)));
+      await advance(2000);
+      assert.deepEqual(receivedSizes(), [3]);
     });
-    await hide();
-    await advance(2000);
-    assert.deepEqual(receivedSizes(), [1]);
-  });
-});
 
-describe("the visitor's switch", () => {
-  scenario("off discards the queue, lasts, and can be undone", async () => {
-    await run(() => (record(), usage.setEnabled(false), usage.setEnabled(true)));
-    await advance(2000);
-    await run(() => (record(), usage.setEnabled(false)));
-    await page.reload();
-    assert.deepEqual(await run(() => [usage.isEnabled(), ...record()]), [false, false]);
-    await run(() => (usage.setEnabled(true), record(3)));
-    await advance(2000);
-    assert.deepEqual(receivedSizes(), [3]);
-  });
-
-  scenario("a refused batch does not come back after it was off", async () => {
-    const release = await holdRequest();
-    await run(() => (usage.setEnabled(false), usage.setEnabled(true)));
-    await release(answer(429, "rate_limited", "2"));
-    await advance(60_000);
-    assert.deepEqual(await batchSizes(), [1]);
-  });
-
-  scenario("it holds for the site's other tabs", async () => {
-    const other = await context.newPage();
-    await other.goto(url);
-    await run(() => record());
-    await other.evaluate(() => usage.setEnabled(false));
-    await waitUntil(() => run(() => !usage.isEnabled()));
-    await other.close();
-    await advance(2000);
-    assert.deepEqual(received, []);
-  });
-
-  scenario("it works where storage is forbidden", async () => {
-    const results = await run(() => {
-      Object.defineProperty(window, "localStorage", { get: () => null.x });
-      return [false, true].flatMap((enabled) => (usage.setEnabled(enabled), record()));
+    scenario("a refused batch does not come back after it was off", async () => {
+      const release = await holdRequest();
+      await run(() => (usage.setEnabled(false), usage.setEnabled(true)));
+      await release(answer(429, "rate_limited", "2"));
+      await advance(60_000);
+      assert.deepEqual(await batchSizes(), [1]);
     });
-    assert.deepEqual(results, [false, true]);
+
+    scenario("it holds for the site's other tabs", async () => {
+      const other = await context.newPage();
+      await other.goto(url);
+      await run(() => record());
+      await other.evaluate(() => usage.setEnabled(false));
+      await waitUntil(() => run(() => !usage.isEnabled()));
+      await other.close();
+      await advance(2000);
+      assert.deepEqual(received, []);
+    });
+
+    scenario("it works where storage is forbidden", async () => {
+      const results = await run(() => {
+        Object.defineProperty(window, "localStorage", { get: () => null.x });
+        return [false, true].flatMap((enabled) => (usage.setEnabled(enabled), record()));
+      });
+      assert.deepEqual(results, [false, true]);
+    });
   });
 });

@@ -1,5 +1,7 @@
 """Each way of reaching Redis."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import reserve_port
@@ -19,6 +21,8 @@ def test_a_database_number(stack):
 
 
 def test_a_host_name(stack):
+    if not Path("/etc/hosts").exists():
+        pytest.skip("without /etc/hosts, localhost has no address")
     stack.start_pool(REDIS_URL=f"redis://localhost:{stack.redis.port}")
     assert stack.request().verdict == WRITTEN
 
