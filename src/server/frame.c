@@ -25,6 +25,7 @@ bool frame_take_record(struct text *rest, struct frame_record *record)
         .type = header->type,
         .request_id = (unsigned)header->requestIdB1 << 8 | header->requestIdB0,
         .content = {rest->data + FCGI_HEADER_LEN, length},
+        .padding = header->paddingLength,
     };
     *rest = text_after(*rest, FCGI_HEADER_LEN + length + header->paddingLength);
     return true;
@@ -76,6 +77,9 @@ static bool begins_responder(struct text content)
 static bool is_sound(const struct frame_record *record, struct parameter_reader *parameters)
 {
     if (record->version != FCGI_VERSION_1 || record->request_id == FCGI_NULL_REQUEST_ID)
+        return false;
+    /* No server pads these, and libfcgi would take their padding for the next record. */
+    if (record->padding > 0 && (record->type == FCGI_BEGIN_REQUEST || record->content.length == 0))
         return false;
     if (record->type == FCGI_BEGIN_REQUEST)
         return begins_responder(record->content);

@@ -31,5 +31,6 @@ struct frame frame_scan(struct text bytes, size_t body_limit);
 struct frame_record {
     unsigned version, type, request_id;
     struct text content;
+    size_t padding;
 };
 MUST_CHECK bool frame_take_record(struct text *rest, struct frame_record *record);

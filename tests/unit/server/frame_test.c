@@ -36,6 +36,13 @@ TEST(what_libfcgi_could_choke_on_is_broken)
         TEXT("GET / HTTP/1.1\r\n"),
         TEXT(PARAMS("\0", "")),
         TEXT(BEGIN BEGIN),
+        TEXT("\1\1\0\1\0\10\1\0"
+             "\0\1\1\0\0\0\0\0"
+             "p"),
+        TEXT(BEGIN "\1\4\0\1\0\0\1\0"
+                   "p"),
+        TEXT(HEAD "\1\5\0\1\0\0\1\0"
+                  "p"),
         TEXT(BEGIN STDIN("\0", "")),
         TEXT(BEGIN "\1\4\0\2\0\0\0\0"),
         TEXT(RECORD("\1", "\10", "\0\2\1\0\0\0\0\0")),
