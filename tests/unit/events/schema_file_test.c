@@ -87,7 +87,8 @@ TEST(a_bad_field_is_refused)
     assert_refused(FIELD("'retried':[]"), "events.e: fields.f: unknown key \"retried\"");
     assert_refused(FIELD("'description':null"), "events.e: fields.f: description: ");
     assert_refused(FIELD(""), "events.e: fields.f: expected either values or a shape");
-    assert_refused(FIELD("'values':['a'],'shape':'release'"), "events.e: fields.f: expected either");
+    assert_refused(FIELD("'values':['a'],'shape':'release'"),
+                   "events.e: fields.f: expected either");
     assert_refused(FIELD("'shape':'text'"), "events.e: fields.f: shape: expected release or");
     assert_refused(EVENT("{'origin':'client','fields':{'f':{'shape':'release'}}}"),
                    "events.e: fields.f: a client event cannot have a shape");
@@ -208,7 +209,8 @@ TEST(a_file_that_cannot_be_read_is_named)
     struct problem problem;
 
     assert_false(schema_file_load(&schema, "absent.json", &problem));
-    assert_string_equal(problem.text, "schema absent.json: cannot read it: No such file or directory");
+    assert_string_equal(problem.text,
+                        "schema absent.json: cannot read it: No such file or directory");
     support_write_file("list.json", "[]");
     assert_false(schema_file_load(&schema, "list.json", &problem));
     assert_string_equal(problem.text, "schema list.json: expected an object");
