@@ -21,9 +21,9 @@ enum setting_kind {
 struct setting {
     const char *name;
     enum setting_kind kind;
-    size_t offset; /* of its member in struct settings */
-    size_t size;
     bool needs_restart; /* a reload leaves it as it was */
+    size_t offset;      /* of its member in struct settings */
+    size_t size;
     uint64_t minimum, maximum;
     const char *fallback;      /* the default, if it is a fixed value */
     const char *fallback_note; /* else the default in words, if there is one */
