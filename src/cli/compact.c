@@ -92,10 +92,15 @@ static int compact(struct workspace *workspace, const struct invocation *invocat
     uint64_t over_bytes = settings->max_log_bytes / 2;
     struct summary summary = {0};
     struct facts facts;
+    struct problem problem;
 
     if (!quantity_bytes("--over", invocation->options[OPTION_OVER], &over_bytes) ||
         !facts_choose_format(&facts, invocation->options[OPTION_FORMAT]))
         return EX_USAGE;
+    if (!workspace_check_mode(workspace, &problem)) {
+        diag_error("%s", problem.text);
+        return EX_CONFIG;
+    }
     int error = root_refresh(&workspace->root);
     if (!error)
         error = compact_all(workspace, over_bytes, &summary);

@@ -32,34 +32,37 @@ static int write_tally(const struct format *format, const struct tally *tally, c
     return output_commit(&output);
 }
 
-static int amend_file(const struct format *format, struct text earlier, uint64_t scan_errors,
-                      const char *path)
+static void write_failure(const struct format *format, FILE *stream, const struct tally *tally,
+                          struct text earlier)
 {
-    struct output output;
-    int status = output_open(&output, path);
+    struct tally no_totals = *tally;
 
-    if (status != EX_OK)
-        return status;
-    if (!format_amend(format, output.stream, earlier, scan_errors))
-        fwrite(earlier.data, 1, earlier.length, output.stream);
-    return output_commit(&output);
+    no_totals.total_count = 0;
+    if (earlier.length == 0)
+        format->write(stream, &no_totals);
+    else if (!format_amend(format, stream, earlier, tally->scan_errors))
+        fwrite(earlier.data, 1, earlier.length, stream);
 }
 
 /* Totals that are too low would read as a reset, so a file never gets them. */
-static void record_failure(const struct format *format, const struct tally *tally, const char *path)
+static int record_failure(const struct format *format, const struct tally *tally, const char *path)
 {
     struct file_content earlier;
-    struct tally no_totals = *tally;
-    int error = file_read(AT_FDCWD, path, 0, EARLIER_MAX_BYTES, &earlier);
+    struct output output;
 
-    no_totals.total_count = 0;
-    if (earlier.length > 0)
-        amend_file(format, file_content_text(&earlier), tally->scan_errors, path);
-    else if (!error || error == ENOENT)
-        write_tally(format, &no_totals, path);
-    else
+    /* First, since it refuses a pipe or a terminal, on which reading would wait. */
+    int status = output_open(&output, path);
+    if (status != EX_OK)
+        return status;
+    int error = file_read(AT_FDCWD, path, 0, EARLIER_MAX_BYTES, &earlier);
+    if (error && error != ENOENT) {
         diag_error("cannot read %s: %s", path, strerror(error));
+        output_discard(&output);
+        return EX_IOERR;
+    }
+    write_failure(format, output.stream, tally, file_content_text(&earlier));
     file_content_free(&earlier);
+    return output_commit(&output);
 }
 
 static int count(struct workspace *workspace, const struct invocation *invocation)
@@ -76,7 +79,7 @@ static int count(struct workspace *workspace, const struct invocation *invocatio
         status = write_tally(format, &tally, path);
     else if (path)
         record_failure(format, &tally, path);
-    else if (status != READING_BAD_LEDGER)
+    else if (status != READING_BAD_LEDGER && status != READING_WRONG_MODE)
         write_tally(format, &tally, NULL);
     tally_free(&tally);
     return status;

@@ -40,3 +40,10 @@ int output_commit(struct output *output)
         diag_error("cannot write %s: %s", output->path, strerror(error));
     return error ? EX_CANTCREAT : EX_OK;
 }
+
+void output_discard(struct output *output)
+{
+    if (output->path)
+        fclose(output->stream);
+    free(output->data);
+}

@@ -22,3 +22,6 @@ MUST_CHECK int output_open(struct output *output, const char *path);
 
 /* Puts what was written to `stream` in place. Returns a sysexits code likewise. */
 MUST_CHECK int output_commit(struct output *output);
+
+/* In place of output_commit: leaves the file as it was. */
+void output_discard(struct output *output);

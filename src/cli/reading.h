@@ -6,11 +6,12 @@
 #include "cli/workspace.h"
 #include "tally/tally.h"
 
-enum { READING_BAD_LEDGER = EX_DATAERR };
+enum { READING_BAD_LEDGER = EX_DATAERR, READING_WRONG_MODE = EX_CONFIG };
 
 /*
- * tally_read, but a hosted root that is missing is a failure. Returns a sysexits code, and unless
- * that is EX_OK a problem that names the root. The tally is to be freed in every case.
+ * tally_read, but a missing hosted root is a failure, and so is a root of the other mode. Returns a
+ * sysexits code, and unless that is EX_OK a problem that names the root. The tally is to be freed
+ * in every case.
  */
 MUST_CHECK int reading_take(const struct workspace *workspace, struct tally *tally,
                             struct problem *problem);

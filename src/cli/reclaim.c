@@ -81,6 +81,10 @@ static int open_places(struct workspace *workspace, const char *archive,
                    workspace->settings.root);
         return EX_CONFIG;
     }
+    if (!workspace_check_mode(workspace, &problem)) {
+        diag_error("%s", problem.text);
+        return EX_CONFIG;
+    }
     int error = root_refresh(&workspace->root);
     if (error)
         return workspace_refuse_root(workspace, error);

@@ -79,6 +79,7 @@ static int write_report(const struct report *report, const char *path)
     bool kept = write_earlier_page(output.stream, report, path);
     if (!kept && !write_new_page(output.stream, report)) {
         diag_error("out of memory");
+        output_discard(&output);
         return EX_OSERR;
     }
     status = output_commit(&output);
@@ -100,7 +101,9 @@ static int make_report(struct workspace *workspace, const struct invocation *inv
 
     if (read_status != EX_OK)
         diag_error("%s", problem.text);
-    int status = write_report(&report, invocation->options[OPTION_OUTPUT]);
+    int status = read_status == READING_WRONG_MODE
+                     ? read_status
+                     : write_report(&report, invocation->options[OPTION_OUTPUT]);
     tally_free(&tally);
     return status == EX_OK ? read_status : status;
 }

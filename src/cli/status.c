@@ -100,6 +100,13 @@ static void explain_reading(struct checkup *checkup, int status, const struct pr
         *add_finding(checkup, "bad_ledger",
                      "Until then counts, report and reclaim stop. Moving the file `ledger` away "
                      "gets them going, without the counts of the reclaimed logs.") = *problem;
+    else if (status == READING_WRONG_MODE && checkup->settings->hosted)
+        *add_finding(checkup, "local_log_in_hosted_mode",
+                     "Unset SERVER_MODE, or correct USAGE_DIR.") = *problem;
+    else if (status == READING_WRONG_MODE)
+        *add_finding(checkup, "hosted_logs_in_local_mode",
+                     "Set SERVER_MODE=true, or name the site's env file with --env-file.") =
+            *problem;
     else if (status == EX_NOINPUT)
         *add_finding(checkup, "root_missing", "Until then nothing is recorded.") = *problem;
     else if (status == EX_TEMPFAIL)
@@ -144,24 +151,6 @@ static void check_redis(struct checkup *checkup)
                 "Start Redis, or correct REDIS_URL. Until then the existing logs go on, but "
                 "no new one is made."),
             "Redis cannot be used: %s", problem.text);
-}
-
-static bool note_hosted_log(const struct log_id *id, void *found)
-{
-    (void)id;
-    *(bool *)found = true;
-    return false;
-}
-
-static void check_mode(struct checkup *checkup)
-{
-    bool found = false;
-
-    if (root_each_id(&checkup->workspace->root, note_hosted_log, &found) == 0 && found)
-        problem_set(
-            add_finding(checkup, "hosted_logs_in_local_mode",
-                        "Set SERVER_MODE=true, or name the site's env file with --env-file."),
-            "the root holds hosted logs, which local mode does not read");
 }
 
 static void print_finding_as_json(const struct finding *finding, bool first)
@@ -209,7 +198,8 @@ static int show_status(struct workspace *workspace, const struct invocation *inv
         check_logs(&checkup, &tally);
     if (has_root)
         check_volume(&checkup);
-    (checkup.settings->hosted ? check_redis : check_mode)(&checkup);
+    if (checkup.settings->hosted)
+        check_redis(&checkup);
     print_findings(&checkup);
     facts_end(&checkup.facts);
     tally_free(&tally);
@@ -227,7 +217,8 @@ const struct command status_command = {
     .description = "Shows whether recording is on, the logs against their quota, their size, the "
                    "room on the volume and whether Redis answers. Each problem comes with its "
                    "remedy.\n"
-                   "The exit status is 0 unless the root, a log or the ledger cannot be read.",
+                   "The exit status is 0 unless the root, a log or the ledger cannot be read, or "
+                   "SERVER_MODE is wrong for the root.",
     .options = {[OPTION_FORMAT] = FACTS_FORMAT_OPTION},
     .examples = "usagelog status\n"
                 "usagelog status --format json",

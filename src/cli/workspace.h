@@ -1,6 +1,7 @@
 /* What most commands work on: the settings, the root and the schema. */
 #pragma once
 
+#include "base/problem.h"
 #include "cli/command.h"
 #include "config/settings.h"
 #include "events/schema.h"
@@ -22,6 +23,12 @@ typedef int workspace_job(struct workspace *workspace, const struct invocation *
 /* Returns what `job` does, or EX_CONFIG after saying why the workspace could not be loaded. */
 int workspace_run(const struct invocation *invocation, enum workspace_need need,
                   workspace_job *job);
+
+/*
+ * False if the root holds the other mode's data, which this mode would take for no data at all.
+ * A root that cannot be listed passes, and fails whatever reads it next.
+ */
+MUST_CHECK bool workspace_check_mode(const struct workspace *workspace, struct problem *problem);
 
 /* Says why the root could not be opened or listed, and returns a sysexits code. */
 int workspace_refuse_root(const struct workspace *workspace, int error);

@@ -117,16 +117,40 @@ def test_an_awkward_schema_stays_text(stack):
         "event,a,z,count\nbare,,,1\nsum,x,'-1+2,1\n")
 
 
-def test_the_local_log_and_nothing_else(stack):
+def test_the_local_log(stack):
     stack.use_local_mode()
-    assert run_json(stack, "counts")["files_found"] == 0
+    result = stack.usagelog("counts", "--format", "json")
+    assert json.loads(result.stdout)["files_found"] == 0
+    assert f"nothing has been recorded in {stack.root} (local mode)" in result.stderr
     assert not stack.root.exists()
     start = {"version": "0.108.1", "deployment_mode": "container", "launch_mode": "wheel",
              "os": "linux", "python_version": "3.10"}
     stack.write_log(None, line("app_start", **start)
                     + line("app_start", **{**start, "version": "x"}))
-    add_log(stack, GOOD)
     assert reading(stack) == ({("app_start", *start.values()): 1}, 1)
+
+
+@pytest.mark.parametrize("content", ["logs", "a ledger", "logs and a stray one", "the local log"])
+def test_the_wrong_mode_is_refused_and_costs_no_file_its_figures(stack, content):
+    local = content == "the local log"
+    stack.configure(SERVER_MODE=None if local else "true")
+    stack.write_log(None if local else new_id(), GOOD)
+    if content == "a ledger":
+        stack.usagelog("reclaim", "--idle", "0s")
+    if content == "logs and a stray one":
+        stack.write_log(None, opened("npe"))
+    commands = [("counts", "--format", "prometheus", "--output", "usage.prom"),
+                ("report", "--output", "usage.html"), ("compact",)]
+    for command in commands:
+        stack.usagelog(*command)
+    before = files(stack), (stack.directory / "usage.html").read_text()
+    stack.configure(SERVER_MODE="true" if local else None)
+    for command in [*commands, ("reclaim",)]:
+        result = stack.usagelog(*command, check=False)
+        assert result.returncode == 78 and "SERVER_MODE" in result.stderr
+    text = (stack.directory / "usage.prom").read_text()
+    assert 'view="graph"} 1\n' in text and text.endswith("_scan_errors 1\n")
+    assert (files(stack), (stack.directory / "usage.html").read_text()) == before
 
 
 def test_counts_writes_nothing_in_the_root(stack):
@@ -177,6 +201,12 @@ def test_a_file_keeps_its_totals_when_a_read_fails(stack, name, status, spoil):
     result = stack.usagelog("counts", "--format", name, "--output", output, check=False)
     assert result.returncode == status
     assert output.read_text() == (before if name == "csv" else "1".join(before.rsplit("0", 1)))
+
+
+def test_a_failed_read_does_not_wait_on_an_output_that_is_a_pipe(stack):
+    stack.root.rmdir()
+    result = stack.usagelog("counts", "--output", "/proc/self/fd/1", check=False)
+    assert result.returncode == 66 and "not a regular file" in result.stderr
 
 
 def test_a_first_file_gets_no_partial_totals(stack):

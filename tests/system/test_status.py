@@ -77,4 +77,9 @@ def test_local_mode_has_no_quota_or_redis_and_notices_a_hosted_root(stack):
     assert not problems(status) and not {"quota", "redis"} & set(status)
     assert not stack.root.exists()
     add_log(stack, GOOD)
-    assert problems(run_json(stack, "status")) == {"hosted_logs_in_local_mode"}
+    assert problems(run_json(stack, "status", check=False)) == {"hosted_logs_in_local_mode"}
+
+
+def test_hosted_mode_notices_a_local_root(stack):
+    stack.write_log(None, GOOD)
+    assert "local_log_in_hosted_mode" in problems(run_json(stack, "status", check=False))
