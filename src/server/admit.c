@@ -136,11 +136,13 @@ static void take_slot(struct service *service, struct exchange *exchange,
     int error = creation_lock_set_token(lock, token);
 
     exchange->has_paid = true;
-    if (error)
+    if (error) {
         volume_note_failure(service, exchange, error);
-    else
-        make_log(service, exchange);
-    if (exchange->made_log)
+        return;
+    }
+    make_log(service, exchange);
+    /* If this second write fails, the next new log merely has the disk counted again. */
+    if (exchange->made_log && creation_lock_set_token(lock, token) == 0)
         faults_end(&service->shared->faults, FAULT_QUOTA);
 }
 

@@ -12,7 +12,7 @@
 /* Twenty digits and a line end, so that each token covers the last. */
 enum { TOKEN_BYTES = 21 };
 
-/* A new or damaged file reads as 0. */
+/* The file holds the token XOR the root's revision. A new or damaged one reads as 0. */
 static bool read_token(struct creation_lock *lock)
 {
     char digits[TOKEN_BYTES];
@@ -20,12 +20,14 @@ static bool read_token(struct creation_lock *lock)
 
     if (length >= 0 && !text_to_number((struct text){digits, (size_t)length}, &lock->token))
         lock->token = 0;
+    lock->token ^= root_current_revision(lock->root);
     return length >= 0;
 }
 
 enum log_result creation_lock_try(struct creation_lock *lock, const struct root *root)
 {
-    *lock = (struct creation_lock){.fd = root_open_own(root, root->fd, LOCK_NAME, O_RDWR)};
+    *lock = (struct creation_lock){.root = root,
+                                   .fd = root_open_own(root, root->fd, LOCK_NAME, O_RDWR)};
     if (lock->fd >= 0 && flock(lock->fd, LOCK_EX | LOCK_NB) == 0 && read_token(lock))
         return LOG_OK;
     lock->error = errno;
@@ -37,7 +39,7 @@ int creation_lock_set_token(const struct creation_lock *lock, uint64_t token)
 {
     char digits[TOKEN_BYTES + 1];
 
-    snprintf(digits, sizeof digits, "%020" PRIu64 "\n", token);
+    snprintf(digits, sizeof digits, "%020" PRIu64 "\n", token ^ root_current_revision(lock->root));
     ssize_t written = pwrite(lock->fd, digits, TOKEN_BYTES, 0);
     if (written < 0)
         return errno;

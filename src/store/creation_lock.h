@@ -2,13 +2,15 @@
  * The lock under which a hosted pool makes logs, on every host that shares the root.
  *
  * Its file holds a token that changes before each new log. Redis keeps the same token beside its
- * count of logs, so a count that has missed a log, as a replica's can, is known to be stale.
+ * count of logs, so a count that has missed a log, as a replica's can, is known to be stale. The
+ * token also changes by itself when anything else adds to the root or takes from it.
  */
 #pragma once
 
 #include "store/log.h"
 
 struct creation_lock {
+    const struct root *root;
     int fd;
     int error;
     uint64_t token;
@@ -17,7 +19,10 @@ struct creation_lock {
 /* Does not wait. Gives LOG_OK, LOG_BUSY, or LOG_FAILED with `error`. */
 MUST_CHECK enum log_result creation_lock_try(struct creation_lock *lock, const struct root *root);
 
-/* Returns 0 or an errno value. No log may be made unless this has succeeded. */
+/*
+ * Returns 0 or an errno value. It must succeed before a log is made. Call it again afterwards, or
+ * the log's own directory will have changed the token.
+ */
 MUST_CHECK int creation_lock_set_token(const struct creation_lock *lock, uint64_t token);
 
 void creation_lock_release(struct creation_lock *lock);

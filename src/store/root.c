@@ -61,12 +61,23 @@ void root_init(struct root *root, const char *path)
     *root = (struct root){.path = path, .fd = -1};
 }
 
+static uint64_t revision_of(const struct stat *status)
+{
+    return (uint64_t)status->st_ctim.tv_sec * 1000000000 + (uint64_t)status->st_ctim.tv_nsec;
+}
+
 static void remember(struct root *root, const struct stat *status)
 {
     root->device = status->st_dev;
     root->inode = status->st_ino;
-    root->revision =
-        (uint64_t)status->st_ctim.tv_sec * 1000000000 + (uint64_t)status->st_ctim.tv_nsec;
+    root->revision = revision_of(status);
+}
+
+uint64_t root_current_revision(const struct root *root)
+{
+    struct stat status;
+
+    return fstat(root->fd, &status) == 0 ? revision_of(&status) : root->revision;
 }
 
 int root_refresh(struct root *root)

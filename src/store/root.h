@@ -26,6 +26,8 @@ void root_init(struct root *root, const char *path);
 /* Makes `fd` the directory that the path names now, so that a replaced root is noticed. */
 MUST_CHECK int root_refresh(struct root *root);
 
+uint64_t root_current_revision(const struct root *root);
+
 /* As root_refresh, but makes a missing root first. Only a local install may do this. */
 MUST_CHECK int root_create(struct root *root);
 

@@ -197,6 +197,14 @@ def test_a_stale_key_locks_nobody_out(stack, damage):
     assert stack.request(log_id=log_id).verdict == stack.request().verdict == WRITTEN
 
 
+def test_logs_that_are_copied_in_count_at_once(stack):
+    stack.start(USAGE_MAX_LOGS=10)
+    assert burst(stack, 2) == {WRITTEN: 2}
+    for _ in range(7):
+        stack.write_log(new_id())
+    assert burst(stack, 8) == {WRITTEN: 1, QUOTA_FULL: 7}
+
+
 def test_a_root_swapped_for_a_fuller_one_does_not_pass_the_quota(stack):
     stack.start(USAGE_MAX_LOGS=10)
     assert burst(stack, 2) == {WRITTEN: 2}
