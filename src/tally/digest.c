@@ -1,5 +1,6 @@
 #include "tally/digest.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -16,6 +17,7 @@ enum {
     MAX_UNKNOWN = 2 * LEDGER_MAX_UNKNOWN,
     /* Past this many combinations, the next log starts without those of earlier logs. */
     MAX_CARRIED = LEDGER_MAX_UNKNOWN,
+    SHORTEST_RUN_ID = 8, /* as ours are; a shorter one would turn up in ordinary words */
 };
 
 struct digest {
@@ -68,14 +70,16 @@ static int tag_for(const struct schema *schema, struct text combination)
     return (int)(schema_find_value(opened->field, view) - opened->field->values);
 }
 
-/* The ledger must hold no ID, run_id or time, whatever key a stray line gives one under. */
-static bool could_identify(const struct entry *entry)
+/* The ledger must hold no ID, run_id or time, wherever in a stray line one stands. */
+static bool could_identify(struct text combination, struct text run_id)
 {
-    for (size_t i = 0; i < entry->field_count; i++) {
-        struct text value = entry->fields[i].value;
-        struct log_id id;
-        if (log_id_parse(&id, value) || entry_day(value).length > 0 ||
-            text_equals(value, entry->run_id))
+    size_t hex_digits = 0;
+
+    for (size_t i = 0; i < combination.length; i++) {
+        struct text rest = text_after(combination, i);
+        hex_digits = isxdigit((unsigned char)rest.data[0]) ? hex_digits + 1 : 0;
+        if (hex_digits == LOG_ID_LENGTH || entry_day(rest).length > 0 ||
+            (run_id.length >= SHORTEST_RUN_ID && text_skip(&rest, run_id)))
             return true;
     }
     return false;
@@ -93,8 +97,8 @@ static int find_combination(struct digest *digest, const struct entry *entry,
     if (*found)
         return 0;
     int tag = tag_for(digest->schema, buffer_text(&key));
-    if (tag == TAG_UNKNOWN &&
-        (digest->unknown_combinations == MAX_UNKNOWN || could_identify(entry)))
+    if (tag == TAG_UNKNOWN && (digest->unknown_combinations == MAX_UNKNOWN ||
+                               could_identify(buffer_text(&key), entry->run_id)))
         return 0;
     *found = counters_add(&digest->combinations, buffer_text(&key), 0, 0);
     if (!*found)

@@ -141,7 +141,8 @@ def test_the_ledger_keeps_a_thousand_unknown_combinations_at_most(stack):
 
 def test_no_output_and_nothing_left_holds_an_id_a_run_id_or_a_time(stack):
     log_id, unreadable = new_id(), new_id()
-    stray = line("odd", visitor=log_id) + line("odd", at=TIME) + line("odd", launch=RUN_ID)
+    stray = "".join(line("odd", key=form.format(secret)) for form in ("{}", "in-{}.x")
+                    for secret in (log_id, log_id.upper(), TIME, RUN_ID)) + line(f"e{log_id}")
     stack.write_log(log_id, TWO_BATCHES * 3 + stray + f"{log_id} {TIME}\n")
     (stack.root / log_id / ".events.draft").write_text(ONE_BATCH)
     (stack.root / new_id()).mkdir()
@@ -153,7 +154,7 @@ def test_no_output_and_nothing_left_holds_an_id_a_run_id_or_a_time(stack):
     left = files(stack)
     assert set(left) == {"ledger", ".ledger.lock", ".ledger.queue", ".ledger.spare"}
     for text in [str(left), *(result.stdout + result.stderr for result in results)]:
-        assert not re.search(f"[0-9a-f]{{32}}|{RUN_ID}|2026-|05:06", text)
+        assert not re.search(f"[0-9a-fA-F]{{32}}|{RUN_ID}|2026-|05:06", text)
 
 
 def test_the_archive_has_each_raw_log_under_a_random_name(stack):
