@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -208,6 +209,17 @@ static void take_turn(struct worker *worker)
         sweep(worker);
 }
 
+/* Each is a hint, and the worker runs as well without it, if a little slower. */
+static void tune_process(void)
+{
+    mallopt(M_TRIM_THRESHOLD, HEAP_KEPT_BYTES);
+    /* libfcgi mixes small blocks with large ones, and each large one would empty the fast bins. */
+    mallopt(M_MXFAST, 0);
+    /* A worker that wakes then lets nginx finish its turn, and so finds a larger group. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
 static bool start(struct worker *worker, struct shared *shared, size_t index)
 {
     sigset_t stops;
@@ -216,7 +228,7 @@ static bool start(struct worker *worker, struct shared *shared, size_t index)
     sigaddset(&stops, SIGTERM);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGQUIT);
-    mallopt(M_TRIM_THRESHOLD, HEAP_KEPT_BYTES);
+    tune_process();
     worker->signals = signalfd(-1, &stops, SFD_CLOEXEC);
     worker->epoll = epoll_create1(EPOLL_CLOEXEC);
     worker->accepting = true;

@@ -17,8 +17,8 @@ from harness.flask_site import sign_session
 from harness.processes import Server, program
 
 HERE = Path(__file__).resolve().parent
-ROUNDS = int(os.environ.get("ROUNDS", 5))
-SECONDS = int(os.environ.get("SECONDS_EACH", 3))
+ROUNDS = int(os.environ.get("ROUNDS", 9))
+SECONDS = int(os.environ.get("SECONDS_EACH", 2))
 CONNECTIONS = 32
 SESSIONS = 256
 UNREACHED = 10 ** 9
@@ -161,7 +161,7 @@ class Bench:
 
 def batches_of(events):
     def scenario(bench):
-        bench.compare(f"{events} events a batch", {
+        bench.compare(f"Events in a batch: {events}", {
             "usagelogd": lambda: bench.pool(events),
             "doing nothing": lambda: bench.wrk("/nothing", body_of(events), SESSIONS),
             "Flask": lambda: bench.wrk("/flask", body_of(events), SESSIONS)})

@@ -4,6 +4,8 @@
  */
 #include <fcgiapp.h>
 #include <fcntl.h>
+#include <malloc.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -52,7 +54,10 @@ int main(int argc, char **argv)
     if (listener < 0 || fcntl(listener, F_SETFL, O_NONBLOCK) != 0)
         return EXIT_FAILURE;
     signal(SIGTERM, SIG_DFL);
-    if (fork() == 0) /* two workers, as the pool has */
+    /* Two workers, with the same hints as the pool's. */
+    mallopt(M_MXFAST, 0);
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    if (fork() == 0)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
 
     int epoll = epoll_create1(0);
