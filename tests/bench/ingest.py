@@ -10,6 +10,7 @@ import re
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from harness import EVENTS_PATH, Stack, event, new_id
@@ -21,6 +22,7 @@ ROUNDS = int(os.environ.get("ROUNDS", 9))
 SECONDS = int(os.environ.get("SECONDS_EACH", 2))
 CONNECTIONS = 32
 SESSIONS = 256
+SETTLE_SECONDS = 0.05
 UNREACHED = 10 ** 9
 EVENTS = [event("view_opened", view="operations"), event("view_engaged", view="operations"),
           event("report_loaded", kind="profiler", source="upload"),
@@ -52,7 +54,7 @@ class Bench:
     def __init__(self, stack, responder):
         self.stack = stack
         self.cookies = []
-        self.lines_due = 0
+        self.written = self.lines_due = self.events = 0
         stack.start_pool(USAGE_SCHEMA=os.environ["USAGE_SCHEMA"], USAGE_MAX_LOGS=UNREACHED,
                          USAGE_MAX_NEW_LOGS_PER_MINUTE=UNREACHED, USAGE_MAX_LOG_BYTES=UNREACHED,
                          USAGE_MAX_BATCHES_PER_MINUTE=UNREACHED)
@@ -91,12 +93,12 @@ class Bench:
     def add_sessions(self, total):
         """Each has a compressed Flask session, as the visualizer sets one, and our own cookie."""
         visitor = self.stack.visitor()
+        self.events = 1
         while len(self.cookies) < total:
             session = {"event_log_id": new_id(), "instances": [new_id()[:12] for _ in range(3)]}
             visitor.cookies = {"session": sign_session(self.stack.settings["SECRET_KEY"], session)}
             assert visitor.cookies["session"].startswith("."), "the session is not compressed"
             assert visitor.post(body_of(1).encode()).verdict == (204, "written")
-            self.lines_due += 1
             self.cookies.append("; ".join(map("=".join, visitor.cookies.items())))
 
     def wrk(self, path, body, sessions):
@@ -110,23 +112,26 @@ class Bench:
         assert failed == 0, output
         return Run(answers - refused, refused, answers / microseconds * 1e6, p99 / 1000)
 
-    def written(self):
-        """Read twice, so that the requests that wrk left in flight are in."""
-        counts = [-1]
-        while len(counts) < 3 or counts[-1] != counts[-2]:
-            counts.append(int(self.stack.metrics()['usagelogd_requests_total{outcome="written"}']))
-        return counts[-1]
+    def settle(self):
+        """Counts the batches written since the last call, with those that wrk left in flight."""
+        start, last = self.written, None
+        while self.written != last:
+            time.sleep(SETTLE_SECONDS)
+            last = self.written
+            self.written = int(self.stack.metrics()['usagelogd_requests_total{outcome="written"}'])
+        self.lines_due += (self.written - start) * self.events
+        return self.written - start
 
     def pool(self, events, sessions=SESSIONS, body=None):
-        before = self.written()
+        self.settle()
+        self.events = events
         run = self.wrk(EVENTS_PATH, body or body_of(events), sessions)
-        written = self.written() - before
-        assert run.accepted <= written <= run.accepted + CONNECTIONS
-        self.lines_due += written * events
+        assert run.accepted <= self.settle() <= run.accepted + CONNECTIONS
         return run
 
     def check_disk(self):
         """Every 204 is on disk. The logs are then emptied, so that they fit in the page cache."""
+        self.settle()
         lines = 0
         for log in self.stack.root.glob("*/events.log"):
             lines += log.read_bytes().count(b"\n")
