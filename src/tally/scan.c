@@ -24,7 +24,7 @@ struct worker {
     bool failed;
 };
 
-bool scan_is_full(uint64_t bytes, uint64_t max_log_bytes)
+static bool is_full(uint64_t bytes, uint64_t max_log_bytes)
 {
     return bytes >= max_log_bytes - MIN(FULL_MARGIN_BYTES, max_log_bytes / FULL_MARGIN_SHARE);
 }
@@ -45,7 +45,7 @@ static bool scan_log(struct worker *worker, struct digest *digest, const struct 
     if (result != LOG_OK)
         return true;
     coverage->bytes += (uint64_t)log.status.st_size;
-    coverage->full_logs += scan_is_full((uint64_t)log.status.st_size, worker->scan->max_log_bytes);
+    coverage->full_logs += is_full((uint64_t)log.status.st_size, worker->scan->max_log_bytes);
     coverage->compacted_logs += digest_has_summary(digest);
     return digest_add_to(digest, &worker->sums, &unknown_room);
 }

@@ -25,6 +25,3 @@ struct scan {
 /* Adds to `sums` and `coverage`. False if a table is full or memory has run out. */
 MUST_CHECK bool scan_logs(const struct scan *scan, const struct log_list *logs, struct ledger *sums,
                           struct scan_coverage *coverage);
-
-/* Whether a log of this size counts among `full_logs`. */
-bool scan_is_full(uint64_t bytes, uint64_t max_log_bytes);

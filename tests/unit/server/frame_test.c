@@ -7,12 +7,12 @@
 #define BEGIN RECORD("\1", "\10", "\0\1\1\0\0\0\0\0")
 #define PARAMS(length, content) RECORD("\4", length, content)
 #define STDIN(length, content) RECORD("\5", length, content)
-#define PADDED_END "\1\5\0\1\0\0\3\0pad"
+#define PADDED(type, length, content) "\1" type "\0\1\0" length "\3\0" content "pad"
 #define HEAD BEGIN PARAMS("\3", "\1\200\0") PARAMS("\5", "\0\2Axy") PARAMS("\0", "")
 
 TEST(a_request_is_partial_until_its_last_byte)
 {
-    struct text request = TEXT(HEAD STDIN("\3", "one") STDIN("\3", "two") PADDED_END);
+    struct text request = TEXT(HEAD STDIN("\3", "one") PADDED("\5", "\3", "two") STDIN("\0", ""));
     struct frame frame = frame_scan(request, 100);
 
     assert_int_equal(frame.state, FRAME_COMPLETE);
@@ -36,13 +36,9 @@ TEST(what_libfcgi_could_choke_on_is_broken)
         TEXT("GET / HTTP/1.1\r\n"),
         TEXT(PARAMS("\0", "")),
         TEXT(BEGIN BEGIN),
-        TEXT("\1\1\0\1\0\10\1\0"
-             "\0\1\1\0\0\0\0\0"
-             "p"),
-        TEXT(BEGIN "\1\4\0\1\0\0\1\0"
-                   "p"),
-        TEXT(HEAD "\1\5\0\1\0\0\1\0"
-                  "p"),
+        TEXT(PADDED("\1", "\10", "\0\1\1\0\0\0\0\0")),
+        TEXT(BEGIN PADDED("\4", "\0", "")),
+        TEXT(HEAD PADDED("\5", "\0", "")),
         TEXT(BEGIN STDIN("\0", "")),
         TEXT(BEGIN "\1\4\0\2\0\0\0\0"),
         TEXT(RECORD("\1", "\10", "\0\2\1\0\0\0\0\0")),
