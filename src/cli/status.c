@@ -151,6 +151,10 @@ static void check_redis(struct checkup *checkup)
                 "Start Redis, or correct REDIS_URL. Until then the existing logs go on, but "
                 "no new one is made."),
             "Redis cannot be used: %s", problem.text);
+    else if (!redis_probe_configuration(checkup->settings, &problem))
+        *add_finding(checkup, "redis_misconfigured",
+                     "Change that in redis.conf, and restart Redis. If it holds other data too, "
+                     "give usagelog a Redis of its own.") = problem;
 }
 
 static void print_finding_as_json(const struct finding *finding, bool first)

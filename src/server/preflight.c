@@ -80,13 +80,21 @@ static void warn_of_logs(const struct settings *settings)
     root_close(&inspection.root);
 }
 
-void preflight_warn(const struct config *config)
+static void warn_of_redis(const struct settings *settings)
 {
     struct problem problem;
 
-    if (config_uses_redis(config) && !redis_probe(&config->settings, &problem))
+    if (!redis_probe(settings, &problem))
         diag_warning("Redis is unavailable (%s); no new log can be made until REDIS_URL answers",
                      problem.text);
+    else if (!redis_probe_configuration(settings, &problem))
+        diag_warning("%s", problem.text);
+}
+
+void preflight_warn(const struct config *config)
+{
+    if (config_uses_redis(config))
+        warn_of_redis(&config->settings);
     warn_of_logs(&config->settings);
 }
 

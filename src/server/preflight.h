@@ -9,7 +9,8 @@ MUST_CHECK bool preflight_check_root(const struct settings *settings, struct pro
 /* If recording is off, says so and why. */
 void preflight_report_recording(const struct settings *settings);
 
-/* For --check: warns of a Redis that cannot be reached, and of logs that cannot be opened. */
+/* For --check: warns of a Redis that is down or wrongly set up, and of logs that cannot be opened.
+ */
 void preflight_warn(const struct config *config);
 
 /* For --check: NAME=value on standard output for each setting, without secrets. */
