@@ -14,13 +14,21 @@
 
 enum { POLL_MS = 2 };
 
+/* A backup's flock(1) may have made the file as root. Only NFS needs it open for writing. */
+static int open_for_exclusive(const struct root *root, const char *name)
+{
+    int fd = root_open_own(root, root->fd, name, O_RDWR);
+
+    return fd < 0 && errno == EACCES ? root_open_own(root, root->fd, name, O_RDONLY) : fd;
+}
+
 /* `fd` is -1 if a reader finds no such file. The caller closes it either way. */
 static int lock_file(const struct root *root, const char *name, enum ledger_lock_kind kind,
                      int64_t deadline_ms, int *fd)
 {
     bool shared = kind == LEDGER_LOCK_SHARED;
 
-    *fd = shared ? root_open(root, name, O_RDONLY) : root_open_own(root, root->fd, name, O_RDWR);
+    *fd = shared ? root_open(root, name, O_RDONLY) : open_for_exclusive(root, name);
     if (*fd < 0)
         return shared && errno == ENOENT ? 0 : errno;
     while (flock(*fd, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
@@ -48,7 +56,8 @@ int ledger_lock_acquire(struct ledger_lock *lock, const struct root *root,
     if (error == EWOULDBLOCK)
         problem_set(problem, "another process keeps " LOCK_NAME " locked; lslocks shows which");
     else
-        problem_set(problem, "cannot lock " LOCK_NAME ": %s", strerror(error));
+        problem_set(problem, "cannot lock " LOCK_NAME ": %s%s", strerror(error),
+                    error == EACCES ? "; run as the root's owner, who must own that file" : "");
     return error;
 }
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import SOURCE, Load, new_id, wait_until
-from harness.processes import program
+from harness.processes import program, without_privilege
 from harness.roots import add_log, files, line, opened, reading, run_json
 from harness.volume import Volume
 
@@ -172,6 +172,21 @@ def test_a_shared_lock_holds_reclaim_off_as_a_backup_needs(stack):
         wait_until(lambda: re.search(rf"FLOCK.*WRITE.*:{queue} ", open("/proc/locks").read()))
         assert stack.log_ids() == sorted(log_ids)
     assert running.result() and stack.log_ids() == []
+
+
+def test_a_lock_file_that_roots_backup_made_does_not_stop_reclaim(stack):
+    add_log(stack, CONTENTS[0])
+    expected = reading(stack)
+    (stack.root / ".ledger.lock").touch(0o444)
+    stack.usagelog(*RECLAIM, wrapper=without_privilege())
+    assert stack.log_ids() == [] and reading(stack) == expected
+
+
+@pytest.mark.parametrize("command", [RECLAIM, ("counts",)])
+def test_a_lock_file_that_cannot_be_read_comes_with_its_remedy(stack, command):
+    (stack.root / ".ledger.lock").touch(0)
+    result = stack.usagelog(*command, wrapper=without_privilege(), check=False)
+    assert result.returncode == 74 and "the root's owner" in result.stderr
 
 
 @pytest.mark.parametrize("command", [RECLAIM, COMPACT])

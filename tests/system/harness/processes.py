@@ -29,6 +29,11 @@ def program(name):
     return path
 
 
+def without_privilege():
+    """A command prefix under which file modes bind root too."""
+    return ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+
+
 def wait_until(condition, what="the condition", timeout=PATIENCE_SECONDS, interval=0.01):
     """Polls until condition() is true, and returns its value."""
     deadline = time.monotonic() + timeout
