@@ -1,4 +1,4 @@
-# Every page is installed, so a new one needs no line here.
+# Every page is installed, so a new one needs no line here. The README is their index.
 MANUAL = $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.png)
 
 .PHONY: install-manual uninstall-manual
@@ -6,7 +6,9 @@ install-data-local: install-manual
 install-manual:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)'
 	$(INSTALL_DATA) $(MANUAL) '$(DESTDIR)$(docdir)'
+	sed 's|](docs/|](|g' $(srcdir)/README.md >'$(DESTDIR)$(docdir)/README.md'
+	chmod 644 '$(DESTDIR)$(docdir)/README.md'
 
 uninstall-local: uninstall-manual
 uninstall-manual:
-	rm -f $(foreach page,$(notdir $(MANUAL)),'$(DESTDIR)$(docdir)/$(page)')
+	rm -f $(foreach page,README.md $(notdir $(MANUAL)),'$(DESTDIR)$(docdir)/$(page)')
