@@ -132,7 +132,9 @@ def test_a_missing_root_is_never_created_but_is_fine_with_recording_off(stack):
 @pytest.mark.parametrize("value, verdict", [(" TRUE ", DISABLED), ("1", DISABLED),
                                             ("False", WRITTEN), ("0", WRITTEN), ("", WRITTEN)])
 def test_booleans_are_trimmed_and_in_any_case(stack, value, verdict):
-    assert stack.start_pool(USAGE_RECORDING_DISABLED=value).request().verdict == verdict
+    # The opt-out takes whatever it cannot read for true. Any other boolean refuses to start.
+    stack.start_pool(USAGE_RECORDING_DISABLED=value, USAGE_HONOR_GPC=value)
+    assert stack.request().verdict == verdict
 
 
 def test_an_unrecognised_opt_out_disables_and_is_printed(stack):
@@ -149,6 +151,13 @@ def test_the_defaults(stack):
                 "USAGE_WORKERS": min(max(len(os.sched_getaffinity(0)), 2), 8)}
     assert {name: effective(stack, name) for name in defaults} == {
         name: str(value) for name, value in defaults.items()}
+
+
+def test_one_cpu_still_gets_two_workers(stack):
+    stack.configure(USAGE_WORKERS=None)
+    result = stack.run("taskset", "--cpu-list", min(os.sched_getaffinity(0)),
+                       USAGELOGD, "--env-file", stack.env_file, "--check")
+    assert "USAGE_WORKERS=2" in result.stdout.splitlines()
 
 
 def test_the_environment_wins_over_the_file_unless_it_is_empty(stack):
@@ -174,10 +183,11 @@ def test_the_key_is_the_one_that_python_dotenv_gives_flask(stack, assignment):
 
 
 def test_crlf_and_a_bom_are_tolerated(stack):
-    stack.env_file.write_bytes(f"\ufeffSERVER_MODE=true\r\nSECRET_KEY={KEY}\r\n".encode())
+    # Trimming would hide a CR anywhere but within quotes.
+    stack.env_file.write_bytes(f"\ufeffSERVER_MODE=true\r\nSECRET_KEY='{KEY}\r\nmore'\r\n".encode())
     stack.redis.start()
     stack.pool.start()
-    assert signs_with(stack, KEY)
+    assert signs_with(stack, f"{KEY}\nmore")
 
 
 def test_only_an_unknown_usage_name_gets_a_warning(stack):

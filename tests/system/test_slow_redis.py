@@ -1,6 +1,7 @@
 """A Redis that works is not taken for one that has failed, though it or the worker is slow."""
 
 import contextlib
+import itertools
 import os
 import select
 import signal
@@ -66,15 +67,18 @@ def test_a_crowd_of_newcomers_is_served_though_redis_is_some_way_off(stack):
     assert Counter(each.read_response().verdict for each in connections) == {WRITTEN: 50}
 
 
-@pytest.mark.parametrize("is_newcomer", [False, True])
-def test_a_worker_that_was_held_up_does_not_blame_redis(stack, is_newcomer):
+# A root's first newcomer takes three calls, of which the last two share one allowance of time.
+@pytest.mark.parametrize("is_newcomer, held_reply", [(False, 1), (True, 1), (True, 2)])
+def test_a_worker_that_was_held_up_does_not_blame_redis(stack, is_newcomer, held_reply):
     relay, worker = start_behind_relay(stack)
     log_id = None if is_newcomer else stack.write_log(new_id()).parent.name
+    replies = itertools.count(1)
 
     def hold_up_once():
-        relay.before_reply = lambda: None
-        os.kill(worker, signal.SIGSTOP)
-        threading.Timer(0.4, os.kill, (worker, signal.SIGCONT)).start()
+        if next(replies) == held_reply:
+            os.kill(worker, signal.SIGSTOP)
+            threading.Timer(0.4, os.kill, (worker, signal.SIGCONT)).start()
     relay.before_reply = hold_up_once
     assert stack.request(log_id=log_id).verdict == WRITTEN
+    assert next(replies) > held_reply
     assert stack.request().verdict == WRITTEN

@@ -46,10 +46,10 @@ def test_problems_are_findings_with_remedies_and_no_failure(stack):
         assert words in table
 
 
-@pytest.mark.parametrize("quota, expected", [(11, {"quota_nearly_full"}), (12, set())])
-def test_the_quota_is_a_problem_past_nine_tenths(stack, quota, expected):
+@pytest.mark.parametrize("logs, quota, expected", [(10, 11, {"quota_nearly_full"}), (9, 10, set())])
+def test_the_quota_is_a_problem_past_nine_tenths(stack, logs, quota, expected):
     stack.configure(USAGE_MAX_LOGS=quota)
-    for _ in range(10):
+    for _ in range(logs):
         add_log(stack, GOOD)
     assert problems(run_json(stack, "status")) - {"redis_down"} == expected
 
