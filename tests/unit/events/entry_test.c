@@ -102,6 +102,17 @@ TEST(the_schema_decides_what_a_combination_is)
     schema_free(&schema);
 }
 
+/* So that every search meets the one stored line, whatever its hash. */
+static void copy_to_every_slot(struct line_cache *cache)
+{
+    size_t used = 0;
+
+    while (cache->slots[used].event_length == 0)
+        used++;
+    for (size_t i = 0; i < COUNT_OF(cache->slots); i++)
+        cache->slots[i] = cache->slots[used];
+}
+
 TEST(the_cache_takes_no_changed_line_for_one_that_means_something_else)
 {
     static struct line_cache cache;
@@ -111,6 +122,7 @@ TEST(the_cache_takes_no_changed_line_for_one_that_means_something_else)
 
     assert_int_equal(line_cache_find(&cache, TEXT(USUAL), &usual, &found), LINE_CACHE_MISS);
     line_cache_store(&cache, &usual, 7);
+    copy_to_every_slot(&cache);
     for (size_t at = 0; at < strlen(USUAL); at++) {
         for (int byte = 1; byte < 256; byte++) {
             char line[] = USUAL;
