@@ -197,6 +197,7 @@ describe("the client", () => {
       await run(() => (usage.setEnabled(false), openView("graph"), usage.setEnabled(true)));
       await click();
       await advance(10_000);
+      assert.deepEqual(await engaged(), []);
       await run(() => (openView("npe"), usage.setEnabled(false)));
       await click();
       await run(() => usage.setEnabled(true));
@@ -340,9 +341,14 @@ describe("the client", () => {
     scenario("it holds for the site's other tabs", async () => {
       const other = await context.newPage();
       await other.goto(url);
-      await run(() => record());
+      await run(() => {
+        record();
+        addEventListener("storage", ({ newValue }) => (window.heard = newValue));
+      });
       await other.evaluate(() => usage.setEnabled(false));
-      await waitUntil(() => run(() => !usage.isEnabled()));
+      await waitUntil(() => run(() => window.heard === "off" && !usage.isEnabled()));
+      await other.evaluate(() => usage.setEnabled(true));
+      await waitUntil(() => run(() => usage.isEnabled()));
       await other.close();
       await advance(2000);
       assert.deepEqual(received, []);

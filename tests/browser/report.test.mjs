@@ -293,8 +293,11 @@ describe("the report", () => {
       await press(page, "ArrowRight", "ArrowUp");
       const panned = await viewBox(page);
       assert.ok(panned[0] > x && panned[1] < y && panned[2] === width);
-      await press(page, "+", "+", "-");
-      assert.ok((await viewBox(page))[2] < width);
+      await press(page, "+", "+");
+      const [, , zoomedIn] = await viewBox(page);
+      await press(page, "-");
+      const [, , zoomedOut] = await viewBox(page);
+      assert.ok(zoomedIn < zoomedOut && zoomedOut < width);
       await press(page, "0");
       assert.deepEqual(await viewBox(page), [x, y, width, height]);
 
@@ -348,7 +351,9 @@ describe("the report", () => {
 
   test("exports the whole graph as an SVG that stands alone", async () => {
     const file = path.join(scratch, "paths.svg");
+    let whole;
     await withPage(`${known}#paths`, async (page) => {
+      whole = await attribute(page, ".graph svg", "viewBox");
       await page.getByLabel("Zoom in").click();
       await page.focus("button:text-is('Export SVG')");
       const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Enter")]);
@@ -360,6 +365,7 @@ describe("the report", () => {
         names: [...document.querySelectorAll("rect + text")].map((one) => one.textContent),
         strokes: [...document.querySelectorAll("path")].map((one) => getComputedStyle(one).stroke),
       }));
+      assert.equal(await attribute(page, "svg", "viewBox"), whole);
       assert.deepEqual(names, ["operations", "reports", "graph", "mlir"]);
       assert.equal(strokes.filter((stroke) => stroke.startsWith("rgb")).length, 3);
     });
@@ -474,6 +480,7 @@ describe("the report", () => {
     };
     const fill = (root) => writeLogs(root, 2, lines(1, "playback constructor=__proto__"));
     return withPage(`${makeReport(fill, { editSchema })}#events/playback`, async (page) => {
+      assert.equal((await inCard(page, "Events", "li"))[0], "playback 2");
       assert.deepEqual(await inCard(page, "playback", "p"), [MARKUP]);
       assert.deepEqual(await texts(page, ".field-notes li"), [`constructor: ${MARKUP}`]);
       assert.deepEqual(await texts(page, "tbody tr"), [
@@ -487,9 +494,10 @@ describe("the report", () => {
   test("draws only the most opened of very many views, and lists all their steps", () => {
     const views = Array.from({ length: 50 }, (_, index) => `v${index}`);
     const editSchema = ({ events }) => (events.view_opened.fields.view.values = views);
-    const fill = (root) => writeLogs(root, 5, lines(1, ...opens(...views)));
+    const fill = (root) => writeLogs(root, 5, lines(1, ...opens(...views, "v49")));
     return withPage(`${makeReport(fill, { editSchema })}#paths`, async (page) => {
       assert.equal(await count(page, ".node"), 40);
+      assert.equal(await count(page, ".node[aria-label^=v49]"), 1);
       assert.match((await texts(page, ".notice"))[0], /40 most opened views/);
       assert.deepEqual(await texts(page, "[role=status]"), ["1–25 of 49"]);
     });
