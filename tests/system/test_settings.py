@@ -9,6 +9,7 @@ import pytest
 
 from harness import KEY, USAGELOGD, new_id, reserve_port
 from harness.flask_site import sign_session
+from harness.processes import without_privilege
 from harness.verdicts import DISABLED, WRITTEN
 
 EX_USAGE, EX_CONFIG = 64, 78
@@ -224,11 +225,6 @@ def test_a_root_that_cannot_be_written_refuses_to_start(stack):
     stack.root.chmod(0o500)
     result = stack.run(*without_privilege(), USAGELOGD, "--env-file", stack.env_file, check=False)
     assert result.returncode == EX_CONFIG and "USAGE_DIR" in result.stderr
-
-
-def without_privilege():
-    """A command prefix under which file modes bind root too."""
-    return ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
 
 
 def test_help_version_and_a_wrong_option(stack):
