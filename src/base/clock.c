@@ -15,9 +15,14 @@ int64_t clock_now_ms(void)
     return clock_now_us() / 1000;
 }
 
+struct timespec clock_timespec(int64_t ms)
+{
+    return (struct timespec){ms / 1000, ms % 1000 * 1000000};
+}
+
 void clock_sleep_ms(int64_t duration_ms)
 {
-    struct timespec duration = {duration_ms / 1000, duration_ms % 1000 * 1000000};
+    struct timespec duration = clock_timespec(duration_ms);
 
     nanosleep(&duration, NULL);
 }

@@ -4,9 +4,11 @@ libcore_la_SOURCES += \
 	src/base/clock.c src/base/clock.h \
 	src/base/diag.c src/base/diag.h \
 	src/base/file.c src/base/file.h \
+	src/base/json_build.h \
 	src/base/json_scan.c src/base/json_scan.h \
 	src/base/macros.h \
 	src/base/problem.c src/base/problem.h \
+	src/base/random.c src/base/random.h \
 	src/base/text.c src/base/text.h \
 	src/base/utf8.c src/base/utf8.h
 

@@ -20,6 +20,12 @@ bool text_equals_any_case(struct text a, struct text b)
     return true;
 }
 
+bool text_ends_with_any_case(struct text text, struct text suffix)
+{
+    return text.length >= suffix.length &&
+           text_equals_any_case(text_after(text, text.length - suffix.length), suffix);
+}
+
 bool text_is_made_of(struct text text, const char *allowed)
 {
     for (size_t i = 0; i < text.length; i++)

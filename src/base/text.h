@@ -40,8 +40,9 @@ static inline bool text_equals(struct text a, struct text b)
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
-/* Folds ASCII letters only, whatever the locale. */
+/* Both fold ASCII letters only, whatever the locale. */
 bool text_equals_any_case(struct text a, struct text b);
+bool text_ends_with_any_case(struct text text, struct text suffix);
 
 /* True if `text` is not empty and every byte of it is in `allowed`. */
 bool text_is_made_of(struct text text, const char *allowed);

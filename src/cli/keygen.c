@@ -2,19 +2,18 @@
 #include <stdio.h>
 #include <sysexits.h>
 
+#include "base/random.h"
 #include "cli/commands.h"
 
 enum { KEY_BYTES = 32 };
 
 static int run(const struct invocation *invocation)
 {
-    unsigned char key[KEY_BYTES];
     char hex[2 * KEY_BYTES + 1];
 
     (void)invocation;
-    randombytes_buf(key, sizeof key);
-    puts(sodium_bin2hex(hex, sizeof hex, key, sizeof key));
-    sodium_memzero(key, sizeof key);
+    random_hex(hex, sizeof hex);
+    puts(hex);
     sodium_memzero(hex, sizeof hex);
     return EX_OK;
 }

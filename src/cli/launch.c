@@ -76,10 +76,8 @@ static bool try_record(const struct config *config, const struct line_stamp *sta
     const struct settings *settings = &config->settings;
     struct local_log local;
     struct schema schema;
-    int error = local_log_init(&local, settings->root, settings->max_log_bytes, settings->fsync);
-
-    if (error)
-        return FAIL(problem, "cannot use USAGE_DIR: %s", strerror(error));
+    if (!local_log_init(&local, settings, problem))
+        return false;
     if (local_log_is_disabled(&local))
         return true;
     if (!config_parse_schema(config, &schema, problem))

@@ -128,14 +128,14 @@ static int record(struct workspace *workspace, const struct invocation *invocati
     const struct settings *settings = &workspace->settings;
     struct local_log local;
     struct event event;
+    struct problem problem;
 
     if (settings->hosted) {
         diag_error("record is for a local install, and SERVER_MODE is true");
         return EX_CONFIG;
     }
-    int error = local_log_init(&local, settings->root, settings->max_log_bytes, settings->fsync);
-    if (error) {
-        diag_error("cannot use USAGE_DIR: %s", strerror(error));
+    if (!local_log_init(&local, settings, &problem)) {
+        diag_error("%s", problem.text);
         return EX_CONFIG;
     }
     if (!build_event(&event, &workspace->schema, invocation))

@@ -105,9 +105,8 @@ static void print_help(void)
     for (size_t i = 0; i < setting_count; i++) {
         const struct setting *setting = &setting_table[i];
         char text[SETTINGS_PATH_BYTES];
-        const char *fallback = setting->fallback ? setting->fallback : setting->fallback_note;
 
-        snprintf(text, sizeof text, "%s Default: %s.", setting->help, fallback ? fallback : "none");
+        snprintf(text, sizeof text, "%s Default: %s.", setting->help, setting_default(setting));
         printf("  %s\n", setting->name);
         help_print_wrapped(text, 6);
     }

@@ -62,10 +62,8 @@ static bool activate(struct settings *settings, struct problem *problem)
     if (!settings_load(settings, NULL, NULL, problem) || settings->hosted ||
         settings->opt_out.active)
         return false;
-    int error =
-        local_log_init(&library.log, settings->root, settings->max_log_bytes, settings->fsync);
-    if (error)
-        return FAIL(problem, "cannot use USAGE_DIR: %s", strerror(error));
+    if (!local_log_init(&library.log, settings, problem))
+        return false;
     line_stamp_init(&library.stamp);
     return schema_file_load(&library.schema, settings->schema_path, problem);
 }

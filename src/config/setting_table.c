@@ -88,3 +88,10 @@ const struct setting setting_table[] = {
 };
 
 const size_t setting_count = COUNT_OF(setting_table);
+
+const char *setting_default(const struct setting *setting)
+{
+    if (setting->fallback)
+        return setting->fallback;
+    return setting->fallback_note ? setting->fallback_note : "none";
+}

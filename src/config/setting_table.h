@@ -32,3 +32,6 @@ struct setting {
 
 extern const struct setting setting_table[];
 extern const size_t setting_count;
+
+/* As a value or in words. Never NULL. */
+const char *setting_default(const struct setting *setting);

@@ -1,16 +1,13 @@
 #include "events/line.h"
 
-#include <sodium.h>
+#include "base/random.h"
 
 _Static_assert(SCHEMA_VERSION == 1, "write_head spells the version out");
 
 void line_stamp_init(struct line_stamp *stamp)
 {
-    unsigned char random[(sizeof stamp->run_id - 1) / 2];
-
     *stamp = (struct line_stamp){.second = -1};
-    randombytes_buf(random, sizeof random);
-    sodium_bin2hex(stamp->run_id, sizeof stamp->run_id, random, sizeof random);
+    random_hex(stamp->run_id, sizeof stamp->run_id);
 }
 
 void line_stamp_set_time(struct line_stamp *stamp, time_t now)

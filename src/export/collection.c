@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <sodium.h>
 
+#include "base/random.h"
 #include "base/utf8.h"
 
 #define ENDPOINT_KEY "remote_write_endpoint"
@@ -127,11 +128,9 @@ bool collection_parse(struct collection *collection, struct text source, struct 
 
 void collection_add_id(struct collection *collection, struct text source, struct buffer *rewritten)
 {
-    unsigned char id[COLLECTION_ID_LENGTH / 2];
     struct text unclosed = text_trim(text_without_bom(source));
 
-    randombytes_buf(id, sizeof id);
-    sodium_bin2hex(collection->machine_id, sizeof collection->machine_id, id, sizeof id);
+    random_hex(collection->machine_id, sizeof collection->machine_id);
     unclosed.length--;
     buffer_add(rewritten, text_trim(unclosed));
     buffer_printf(rewritten, ",\n  \"" ID_KEY "\": \"%s\"\n}\n", collection->machine_id);

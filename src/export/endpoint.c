@@ -47,17 +47,12 @@ static bool read_host(struct endpoint *endpoint, struct text authority, struct p
     return true;
 }
 
-static bool ends_with(struct text text, struct text suffix)
-{
-    return text.length >= suffix.length &&
-           text_equals_any_case(text_after(text, text.length - suffix.length), suffix);
-}
-
 static bool is_remote_write(struct text url)
 {
-    while (ends_with(url, TEXT("/")))
+    while (text_ends_with_any_case(url, TEXT("/")))
         url.length--;
-    return ends_with(url, TEXT("/api/v1/write")) || ends_with(url, TEXT("/api/v1/push"));
+    return text_ends_with_any_case(url, TEXT("/api/v1/write")) ||
+           text_ends_with_any_case(url, TEXT("/api/v1/push"));
 }
 
 bool endpoint_parse(struct endpoint *endpoint, struct text url, struct problem *problem)

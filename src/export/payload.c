@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <jansson.h>
-#include <stdlib.h>
 
+#include "base/json_build.h"
 #include "tally/metrics.h"
 
 #define ID_KEY "machine_id"
@@ -16,25 +16,10 @@ struct stamp {
     time_t now;
 };
 
-/* Each builder takes over the values that it is given, and passes on a NULL among them. */
-static json_t *append(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *attribute(const char *key, struct text value)
 {
     return json_pack("{s:s, s:{s:s%}}", "key", key, "value", "stringValue", value.data,
                      value.length);
-}
-
-static int compare_labels(const void *a, const void *b)
-{
-    return strcmp(((const struct metric_label *)a)->name.data,
-                  ((const struct metric_label *)b)->name.data);
 }
 
 /* `event` is NULL for a point that has the ID alone. */
@@ -45,9 +30,9 @@ static json_t *attributes(const struct event *event, const struct stamp *stamp)
     json_t *list = json_array();
 
     labels[count++] = (struct metric_label){TEXT(ID_KEY), text_from(stamp->machine_id)};
-    qsort(labels, count, sizeof *labels, compare_labels);
+    metric_sort_labels(labels, count);
     for (size_t i = 0; i < count; i++)
-        list = append(list, attribute(labels[i].name.data, labels[i].value));
+        list = json_build_append(list, attribute(labels[i].name.data, labels[i].value));
     return list;
 }
 
@@ -77,9 +62,11 @@ static json_t *add_events(json_t *metrics, const struct tally *tally, const stru
         json_t *points = json_array();
 
         for (; i < tally->total_count && tally->totals[i].event.type == type; i++)
-            points = append(points, point(&tally->totals[i].event, tally->totals[i].count, stamp));
+            points = json_build_append(
+                points, point(&tally->totals[i].event, tally->totals[i].count, stamp));
         if (type->exported)
-            metrics = append(metrics, sum(metric_event_name(tally->schema, type), points));
+            metrics =
+                json_build_append(metrics, sum(metric_event_name(tally->schema, type), points));
         else
             json_decref(points);
     }
@@ -95,8 +82,9 @@ static json_t *list_metrics(const struct tally *tally, const struct stamp *stamp
         struct metric_health health = metric_health(tally, i);
         if (health.is_counter && !is_complete)
             continue;
-        json_t *points = append(json_array(), point(NULL, health.value, stamp));
-        metrics = append(metrics, (health.is_counter ? sum : gauge)(health.name, points));
+        json_t *points = json_build_append(json_array(), point(NULL, health.value, stamp));
+        metrics =
+            json_build_append(metrics, (health.is_counter ? sum : gauge)(health.name, points));
     }
     return metrics;
 }

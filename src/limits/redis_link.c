@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 
@@ -53,7 +54,7 @@ static void *connect_until_done(void *link)
 {
     for (int64_t pause_ms = FIRST_PAUSE_MS; !attempt(link);) {
         clock_sleep_ms(pause_ms);
-        pause_ms = 2 * pause_ms < LONGEST_PAUSE_MS ? 2 * pause_ms : LONGEST_PAUSE_MS;
+        pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS);
     }
     return NULL;
 }
@@ -99,17 +100,12 @@ void redis_link_aim(struct redis_link *link, const struct redis_url *url, const 
     pthread_mutex_unlock(&link->mutex);
 }
 
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 void redis_link_begin_group(struct redis_link *link, int64_t now_ms)
 {
     bool follows_at_once = now_ms - link->last_wait_end_ms < TWO_GROUPS_BUDGET_MS;
-    int64_t sat_out_ms = follows_at_once ? smaller(link->waited_ms, REDIS_CALL_TIMEOUT_MS) : 0;
+    int64_t sat_out_ms = follows_at_once ? MIN(link->waited_ms, REDIS_CALL_TIMEOUT_MS) : 0;
 
-    link->budget_ms = smaller(TWO_GROUPS_BUDGET_MS - sat_out_ms, REDIS_CALL_TIMEOUT_MS);
+    link->budget_ms = MIN(TWO_GROUPS_BUDGET_MS - sat_out_ms, REDIS_CALL_TIMEOUT_MS);
     link->waited_ms = 0;
 }
 
@@ -121,7 +117,7 @@ bool redis_link_has_time(const struct redis_link *link)
 /* Waits only for a first attempt, so that an idle connection that Redis closed costs nothing. */
 static bool take_client(struct redis_link *link, int64_t deadline_ms)
 {
-    struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * 1000000};
+    struct timespec deadline = clock_timespec(deadline_ms);
 
     pthread_mutex_lock(&link->mutex);
     start_connecting(link);

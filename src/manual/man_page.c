@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "config/setting_table.h"
 #include "manual/setting_list.h"
 
 /* What roff would otherwise typeset as something that a shell does not take. */
@@ -77,7 +78,7 @@ void man_page_print_settings(void)
         printf(".TP\n.B %s\n", setting->name);
         print_lines(setting->help, ".IP\n");
         printf("Default: ");
-        print_escaped(text_from(setting_list_default(setting)));
+        print_escaped(text_from(setting_default(setting)));
         printf(".\n%s", setting->needs_restart ? SETTING_LIST_RESTART_NOTE "\n" : "");
     }
 }

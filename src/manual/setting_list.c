@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/help.h"
+#include "config/setting_table.h"
 
 enum { COMMENT_BYTES = 1024 };
 
@@ -14,13 +15,6 @@ static const struct {
     {"SERVER_MODE", "true"},
     {"USAGE_MAX_NEW_LOGS_PER_ADDRESS", "10"},
 };
-
-const char *setting_list_default(const struct setting *setting)
-{
-    if (setting->fallback)
-        return setting->fallback;
-    return setting->fallback_note ? setting->fallback_note : "none";
-}
 
 static void print_assignment(const struct setting *setting)
 {
@@ -40,7 +34,7 @@ void setting_list_print_env_file(void)
         char comment[COMMENT_BYTES];
 
         snprintf(comment, sizeof comment, "%s Default: %s.%s", setting->help,
-                 setting_list_default(setting),
+                 setting_default(setting),
                  setting->needs_restart ? " " SETTING_LIST_RESTART_NOTE : "");
         putchar('\n');
         help_print_comment(comment);
@@ -72,7 +66,7 @@ void setting_list_print_markdown(void)
         if (setting->fallback)
             printf(" `%s`", setting->fallback);
         else
-            print_cell(setting_list_default(setting));
+            print_cell(setting_default(setting));
         printf(" |");
         print_cell(setting->help);
         printf("%s |\n", setting->needs_restart ? " " SETTING_LIST_RESTART_NOTE : "");

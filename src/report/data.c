@@ -1,5 +1,6 @@
 #include "report/data.h"
 
+#include "base/json_build.h"
 #include "report/json.h"
 #include "report/sessions.h"
 
@@ -10,7 +11,7 @@ static json_t *describe_field(const struct schema_field *field)
     json_t *values = field->shape == SHAPE_NONE ? json_array() : json_null();
 
     for (size_t i = 0; i < field->value_count; i++)
-        values = report_append(values, json_string(field->values[i].name.data));
+        values = json_build_append(values, json_string(field->values[i].name.data));
     return json_pack("{ss ss? so}", "name", field->name.data, "description",
                      field->description.data, "values", values);
 }
@@ -22,7 +23,7 @@ static json_t *describe_total(const struct tally_total *total)
 
     for (size_t i = 0; i < event->type->field_count; i++)
         values =
-            report_append(values, json_stringn(event->values[i].data, event->values[i].length));
+            json_build_append(values, json_stringn(event->values[i].data, event->values[i].length));
     return json_pack("{so so}", "values", values, "count", report_count(total->count));
 }
 
@@ -32,10 +33,10 @@ static json_t *describe_event(const struct schema_event *event, const struct tal
     json_t *totals = json_array();
 
     for (size_t i = 0; i < event->field_count; i++)
-        fields = report_append(fields, describe_field(&event->fields[i]));
+        fields = json_build_append(fields, describe_field(&event->fields[i]));
     for (size_t i = 0; i < tally->total_count; i++) {
         if (tally->totals[i].event.type == event)
-            totals = report_append(totals, describe_total(&tally->totals[i]));
+            totals = json_build_append(totals, describe_total(&tally->totals[i]));
     }
     return json_pack("{ss ss? so so}", "name", event->name.data, "description",
                      event->description.data, "fields", fields, "totals", totals);
@@ -46,7 +47,7 @@ static json_t *describe_events(const struct tally *tally)
     json_t *events = json_array();
 
     for (size_t i = 0; i < tally->schema->event_count; i++)
-        events = report_append(events, describe_event(&tally->schema->events[i], tally));
+        events = json_build_append(events, describe_event(&tally->schema->events[i], tally));
     return events;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/json_build.h"
 #include "report/json.h"
 #include "report/withhold.h"
 
@@ -28,8 +29,8 @@ static json_t *describe_days(const struct session_counts *sessions, uint64_t min
         json_t *last = i + 1 < COUNT_OF(sizes) ? json_integer(day_groups[i].last_day) : json_null();
         json_t *size = figure(sizes[i], withhold_group(sizes, COUNT_OF(sizes), i, min_sessions));
 
-        groups = report_append(groups, json_pack("{si so so}", "from", day_groups[i].first_day,
-                                                 "to", last, "sessions", size));
+        groups = json_build_append(groups, json_pack("{si so so}", "from", day_groups[i].first_day,
+                                                     "to", last, "sessions", size));
     }
     return groups;
 }
@@ -44,15 +45,10 @@ static json_t *describe_reach(const struct tally *tally, const struct schema_fie
         uint64_t reach = tally_reach(tally, view);
         bool withheld = withhold_reach(reach, tally->sums.sessions.followed, min_sessions);
 
-        rows = report_append(
+        rows = json_build_append(
             rows, json_pack("{ss so}", "view", view.data, "sessions", figure(reach, withheld)));
     }
     return rows;
-}
-
-static struct text place_name(const struct schema_field *views, size_t index)
-{
-    return index < views->value_count ? views->values[index].name : TEXT(LEDGER_OUTSIDE);
 }
 
 /* Fills `steps` with those that were taken, and returns how many there are. */
@@ -64,7 +60,7 @@ static size_t collect_steps(const struct tally *tally, const struct schema_field
     for (size_t from = 0; from <= views->value_count; from++) {
         for (size_t to = 0; to <= views->value_count; to++) {
             struct tally_step taken =
-                tally_step(tally, place_name(views, from), place_name(views, to));
+                tally_step(tally, ledger_place_name(views, from), ledger_place_name(views, to));
 
             if (taken.sessions > 0)
                 steps[count++] =
@@ -76,8 +72,8 @@ static size_t collect_steps(const struct tally *tally, const struct schema_field
 
 static json_t *describe_step(const struct step *step, const struct schema_field *views)
 {
-    return json_pack("{ss ss so}", "from", place_name(views, step->from).data, "to",
-                     place_name(views, step->to).data, "count",
+    return json_pack("{ss ss so}", "from", ledger_place_name(views, step->from).data, "to",
+                     ledger_place_name(views, step->to).data, "count",
                      figure(step->transitions, step->verdict != STEP_SHOWN));
 }
 
@@ -94,7 +90,7 @@ static json_t *describe_steps(const struct tally *tally, const struct schema_fie
         withhold_steps(steps, count, views->value_count, min_sessions) ? json_array() : NULL;
     for (size_t i = 0; i < count; i++) {
         if (steps[i].verdict != STEP_OMITTED)
-            rows = report_append(rows, describe_step(&steps[i], views));
+            rows = json_build_append(rows, describe_step(&steps[i], views));
     }
     free(steps);
     return rows;

@@ -58,7 +58,7 @@ void master_hold_signals(void)
 static int wait_for_signal(struct master *master, int64_t timeout_ms)
 {
     sigset_t signals = pool_signals();
-    struct timespec timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000000};
+    struct timespec timeout = clock_timespec(timeout_ms);
     int number = sigtimedwait(&signals, NULL, &timeout);
 
     master->now_ms = clock_now_ms();

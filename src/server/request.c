@@ -62,8 +62,7 @@ bool request_is_json(const struct request *request)
     if (!text_equals_any_case(text_take(&subtype, '/'), TEXT("application")))
         return false;
     return text_equals_any_case(subtype, TEXT("json")) ||
-           (subtype.length > suffix.length &&
-            text_equals_any_case(text_after(subtype, subtype.length - suffix.length), suffix));
+           (subtype.length > suffix.length && text_ends_with_any_case(subtype, suffix));
 }
 
 bool request_is_longer_than(const struct request *request, size_t limit)

@@ -38,6 +38,11 @@ static uint64_t *number_in(const struct ledger *ledger, const struct number *num
     return (uint64_t *)((char *)ledger + number->offset);
 }
 
+struct text ledger_place_name(const struct schema_field *views, size_t index)
+{
+    return index < views->value_count ? views->values[index].name : TEXT(LEDGER_OUTSIDE);
+}
+
 void ledger_write_step_key(struct buffer *key, struct text from, struct text to)
 {
     buffer_add(key, from);

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/counters.h"
 #include "base/problem.h"
+#include "events/schema.h"
 
 enum {
     LEDGER_VERSION = 1,
@@ -36,6 +37,9 @@ struct ledger {
     struct counters reach;  /* by view: openings, and sessions */
     struct counters steps;  /* by "FROM TO": transitions, and sessions */
 };
+
+/* The view with this index or, for the index after the last, LEDGER_OUTSIDE. */
+struct text ledger_place_name(const struct schema_field *views, size_t index);
 
 void ledger_write_step_key(struct buffer *key, struct text from, struct text to);
 

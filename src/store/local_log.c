@@ -14,20 +14,28 @@ static bool join(char *path, const char *directory, const char *name)
     return snprintf(path, PATH_MAX, "%s%s%s", directory, directory[0] ? "/" : "", name) < PATH_MAX;
 }
 
-int local_log_init(struct local_log *local, const char *root, uint64_t cap_bytes, bool sync)
+/* Returns 0 or an errno value. */
+static int fix_paths(struct local_log *local, const char *root)
 {
     char current[PATH_MAX] = "";
 
-    local->cap_bytes = cap_bytes;
-    local->sync = sync;
-    root_init(&local->root, local->root_path);
-    log_init(&local->log, &local->root, &(struct log_id){0});
     if (root[0] != '/' && !getcwd(current, sizeof current))
         return errno;
     bool fits = join(local->root_path, current, root) &&
                 join(local->log_path, local->root_path, ROOT_LOG_NAME) &&
                 join(local->marker_path, local->root_path, ROOT_MARKER_NAME);
     return fits ? 0 : ENAMETOOLONG;
+}
+
+bool local_log_init(struct local_log *local, const struct settings *settings,
+                    struct problem *problem)
+{
+    local->cap_bytes = settings->max_log_bytes;
+    local->sync = settings->fsync;
+    root_init(&local->root, local->root_path);
+    log_init(&local->log, &local->root, &(struct log_id){0});
+    int error = fix_paths(local, settings->root);
+    return !error || FAIL(problem, "cannot use USAGE_DIR: %s", strerror(error));
 }
 
 bool local_log_is_disabled(const struct local_log *local)

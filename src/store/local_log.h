@@ -7,6 +7,7 @@
 
 #include <limits.h>
 
+#include "config/settings.h"
 #include "store/log.h"
 
 struct local_log {
@@ -17,9 +18,9 @@ struct local_log {
     struct log log;
 };
 
-/* Touches nothing. A relative `root` is fixed to the current directory. Returns 0 or an errno. */
-MUST_CHECK int local_log_init(struct local_log *local, const char *root, uint64_t cap_bytes,
-                              bool sync);
+/* Touches nothing. A relative root is fixed to the current directory. */
+MUST_CHECK bool local_log_init(struct local_log *local, const struct settings *settings,
+                               struct problem *problem);
 
 /* Whether the marker is there now. Any thread may ask at any time. */
 bool local_log_is_disabled(const struct local_log *local);

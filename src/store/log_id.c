@@ -1,13 +1,10 @@
 #include "store/log_id.h"
 
-#include <sodium.h>
+#include "base/random.h"
 
 void log_id_generate(struct log_id *id)
 {
-    unsigned char random[LOG_ID_LENGTH / 2];
-
-    randombytes_buf(random, sizeof random);
-    sodium_bin2hex(id->hex, sizeof id->hex, random, sizeof random);
+    random_hex(id->hex, sizeof id->hex);
 }
 
 bool log_id_parse(struct log_id *id, struct text text)

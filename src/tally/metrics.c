@@ -31,13 +31,18 @@ static int compare_labels(const void *a, const void *b)
                   ((const struct metric_label *)b)->name.data);
 }
 
+void metric_sort_labels(struct metric_label *labels, size_t count)
+{
+    qsort(labels, count, sizeof *labels, compare_labels);
+}
+
 size_t metric_labels(const struct event *event, struct metric_label labels[SCHEMA_MAX_FIELDS])
 {
     size_t count = event->type->field_count;
 
     for (size_t i = 0; i < count; i++)
         labels[i] = (struct metric_label){event->type->fields[i].name, event->values[i]};
-    qsort(labels, count, sizeof *labels, compare_labels);
+    metric_sort_labels(labels, count);
     return count;
 }
 

@@ -32,6 +32,9 @@ struct metric_name metric_prefix(const struct schema *schema);
 /* PREFIX_EVENT_total. */
 struct metric_name metric_event_name(const struct schema *schema, const struct schema_event *event);
 
+/* By name. */
+void metric_sort_labels(struct metric_label *labels, size_t count);
+
 /* Gives the event's fields in the order of their names, and returns how many there are. */
 size_t metric_labels(const struct event *event, struct metric_label labels[SCHEMA_MAX_FIELDS]);
 

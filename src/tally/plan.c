@@ -3,14 +3,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "events/batch.h"
 #include "events/entry.h"
 #include "events/reader.h"
 #include "store/log_list.h"
 
 enum {
     ONE_BATCH_IDLE_SECONDS = 60,
-    BATCH_MAX_LINES = 50,
-    BATCH_MAX_BYTES = 32 * 1024, /* twice the largest request, so a larger log need not be read */
+    ONE_BATCH_MAX_BYTES = 2 * BATCH_MAX_BYTES, /* so a larger log need not be read */
 };
 
 static bool has_been_idle(const struct plan *plan, struct timespec written, uint64_t seconds)
@@ -32,7 +32,7 @@ static bool holds_one_batch(struct reader *reader)
             continue;
         if (lines++ == 0 && !text_copy(entry.time, first_time, sizeof first_time))
             return false;
-        if (entry.is_summary || lines > BATCH_MAX_LINES ||
+        if (entry.is_summary || lines > BATCH_MAX_EVENTS ||
             !text_equals(entry.time, text_from(first_time)))
             return false;
     }
@@ -45,7 +45,7 @@ static enum plan_reason reason_for(const struct plan *plan, const struct log *lo
 {
     if (has_been_idle(plan, log->status.st_mtim, plan->rules.idle_seconds))
         return PLAN_IDLE;
-    if (!reader || log->status.st_size > BATCH_MAX_BYTES ||
+    if (!reader || log->status.st_size > ONE_BATCH_MAX_BYTES ||
         !has_been_idle(plan, log->status.st_mtim, ONE_BATCH_IDLE_SECONDS))
         return PLAN_LONGEST_IDLE;
     reader_start(reader, log->fd, log->status.st_size);

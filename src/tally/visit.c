@@ -79,18 +79,13 @@ void visit_finish(struct visit *visit)
     leave(visit);
 }
 
-static struct text place_name(const struct visit *visit, size_t place)
-{
-    return place == visit->outside ? TEXT(LEDGER_OUTSIDE) : visit->views->values[place].name;
-}
-
 static bool add_step(const struct visit *visit, size_t step, struct counters *steps)
 {
     char storage[2 * SCHEMA_MAX_VALUE_BYTES + 1];
     struct buffer key = BUFFER_OVER(storage);
 
-    ledger_write_step_key(&key, place_name(visit, step / (visit->outside + 1)),
-                          place_name(visit, step % (visit->outside + 1)));
+    ledger_write_step_key(&key, ledger_place_name(visit->views, step / (visit->outside + 1)),
+                          ledger_place_name(visit->views, step % (visit->outside + 1)));
     return counters_add(steps, buffer_text(&key), visit->steps[step], 1);
 }
 
@@ -98,7 +93,8 @@ static bool add_views(const struct visit *visit, struct ledger *ledger)
 {
     for (size_t view = 0; view < visit->outside; view++)
         if (visit->openings[view] > 0 &&
-            !counters_add(&ledger->reach, place_name(visit, view), visit->openings[view], 1))
+            !counters_add(&ledger->reach, ledger_place_name(visit->views, view),
+                          visit->openings[view], 1))
             return false;
     for (size_t i = 0; i < visit->steps_taken_count; i++)
         if (!add_step(visit, visit->steps_taken[i], &ledger->steps))

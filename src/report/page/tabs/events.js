@@ -5,7 +5,7 @@ import { card, fragment, html, notice, setAttributes, setChildren } from "../dom
 import { formatCount, plural, ranked } from "../figures.js";
 import { Table } from "../table.js";
 import { rememberSelection } from "../tablist.js";
-import { fieldNotes, unknownPanel } from "./panels.js";
+import { eventBars, fieldNotes, unknownPanel } from "./panels.js";
 
 /** @typedef {import("../data.js").EventData} EventData */
 
@@ -97,12 +97,7 @@ export const eventsTab = {
   build() {
     const reason = whyUnknown();
     if (reason) return unknownPanel("Events", reason);
-    const totals = report.events.map(({ name }) => ({
-      label: name,
-      value: countOf(name),
-      href: fragment("events", name),
-    }));
-    const events = ranked(totals, (row) => row.value);
+    const events = eventBars();
     const list = barList(events);
     const table = eventsTable();
     const chart = html("div", { class: "slot" });

@@ -10,7 +10,8 @@ import {
   whyUnknown,
 } from "../data.js";
 import { blank, card, fragment, html, sideBySide } from "../dom.js";
-import { figure, formatPercent, ranked, ratio, sum } from "../figures.js";
+import { figure, formatPercent, ratio } from "../figures.js";
+import { eventBars, stepBar } from "./panels.js";
 
 const TOP_ROWS = 7;
 
@@ -71,11 +72,7 @@ function topViews() {
 }
 
 function topSteps() {
-  const rows = rankedSteps().map(({ from, to, count }) => ({
-    label: `${from} → ${to}`,
-    value: count,
-    href: fragment("paths", from),
-  }));
+  const rows = rankedSteps().map(stepBar);
   const empty = "No steps to show. Paths says why.";
   return barList(rows.slice(0, TOP_ROWS), { heads: ["Step", "Times"], empty });
 }
@@ -99,16 +96,8 @@ function topKinds() {
 }
 
 function topEvents() {
-  const rows = report.events
-    .map(({ name, totals }) => ({
-      label: name,
-      value: sum(totals.map((total) => total.count)),
-      href: fragment("events", name),
-    }))
-    .filter((row) => row.value > 0);
-  return barList(ranked(rows, (row) => row.value).slice(0, TOP_ROWS), {
-    heads: ["Event", "Count"],
-  });
+  const rows = eventBars().filter((row) => row.value > 0);
+  return barList(rows.slice(0, TOP_ROWS), { heads: ["Event", "Count"] });
 }
 
 function coverageCard() {

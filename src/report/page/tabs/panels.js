@@ -1,6 +1,7 @@
 // Panels, and parts of them, that several tabs share.
-import { eventNamed } from "../data.js";
-import { blank, card, html } from "../dom.js";
+import { countOf, eventNamed, report } from "../data.js";
+import { blank, card, fragment, html } from "../dom.js";
+import { ranked } from "../figures.js";
 import { rememberSelection } from "../tablist.js";
 
 /** @typedef {import("../tablist.js").Panel} Panel */
@@ -41,4 +42,19 @@ export function fieldNotes(eventName) {
     .filter((field) => field.description)
     .map(({ name, description }) => html("li", {}, html("b", {}, `${name}:`), ` ${description}`));
   return notes.length > 0 && html("ul", { class: "field-notes" }, ...notes);
+}
+
+/** A bar for each event, most frequent first. */
+export function eventBars() {
+  const rows = report.events.map(({ name }) => ({
+    label: name,
+    value: countOf(name),
+    href: fragment("events", name),
+  }));
+  return ranked(rows, (row) => row.value);
+}
+
+/** @param {import("../data.js").Step} step */
+export function stepBar({ from, to, count }) {
+  return { label: `${from} → ${to}`, value: count, href: fragment("paths", from) };
 }

@@ -7,7 +7,7 @@ import { downloadSvg } from "../graph/export.js";
 import { Graph } from "../graph/graph.js";
 import { Table } from "../table.js";
 import { rememberSelection } from "../tablist.js";
-import { unknownPanel } from "./panels.js";
+import { stepBar, unknownPanel } from "./panels.js";
 
 /** @typedef {import("../data.js").Step} Step */
 
@@ -51,11 +51,7 @@ function neighbourList(steps, end) {
 function selectionDetails(name, steps) {
   const view = viewFigures().find((candidate) => candidate.name === name);
   if (!view) {
-    const rows = steps.slice(0, SUGGESTED_STEPS).map(({ from, to, count }) => ({
-      label: `${from} → ${to}`,
-      value: count,
-      href: fragment("paths", from),
-    }));
+    const rows = steps.slice(0, SUGGESTED_STEPS).map(stepBar);
     const hint = html("p", {}, "Select a view to see what comes before and after it.");
     return [html("h3", {}, "Most taken steps"), hint, barList(rows, { empty: "None to show." })];
   }
