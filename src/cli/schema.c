@@ -87,6 +87,7 @@ static int write_generated(generator *generate, const struct schema *schema, con
     if (generate(output.stream, schema))
         return output_commit(&output);
     diag_error("out of memory");
+    output_discard(&output);
     return EX_OSERR;
 }
 

@@ -60,7 +60,7 @@ static void check_quota(struct checkup *checkup, uint64_t logs)
     bool full = logs >= quota;
 
     facts_number(&checkup->facts, "quota", "Quota", quota);
-    if (logs * 100 > quota * QUOTA_WARNING_PERCENT || full)
+    if (logs * 100 > quota * QUOTA_WARNING_PERCENT)
         problem_set(add_finding(checkup, full ? "quota_full" : "quota_nearly_full",
                                 "Run usagelog reclaim --keep N, which loses no count, and enable "
                                 "usagelog-reclaim.timer; or raise USAGE_MAX_LOGS."),
@@ -141,17 +141,17 @@ static void check_volume(struct checkup *checkup)
 static void check_redis(struct checkup *checkup)
 {
     struct problem problem;
-    bool up = redis_probe(checkup->settings, &problem);
+    enum redis_health health = redis_probe(checkup->settings, &problem);
 
-    facts_text(&checkup->facts, "redis", "Redis", up ? "up" : "down");
-    if (!up)
+    facts_text(&checkup->facts, "redis", "Redis", health == REDIS_DOWN ? "down" : "up");
+    if (health == REDIS_DOWN)
         problem_set(
             add_finding(
                 checkup, "redis_down",
                 "Start Redis, or correct REDIS_URL. Until then the existing logs go on, but "
                 "no new one is made."),
             "Redis cannot be used: %s", problem.text);
-    else if (!redis_probe_configuration(checkup->settings, &problem))
+    else if (health == REDIS_MISCONFIGURED)
         *add_finding(checkup, "redis_misconfigured",
                      "Change that in redis.conf, and restart Redis. If it holds other data too, "
                      "give usagelog a Redis of its own.") = problem;

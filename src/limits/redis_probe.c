@@ -7,9 +7,6 @@
 #include "limits/redis_client.h"
 #include "limits/redis_dial.h"
 
-typedef bool probe(const struct redis_url *url, const struct settings *settings,
-                   struct problem *problem);
-
 /*
  * Times in Redis tie an address's hash to a log, and whoever has the key can try every address.
  * So none of it may reach a dump, an append-only file or the slow log.
@@ -24,18 +21,6 @@ static const struct directive {
     {"appendonly", "no", true},
     {"slowlog-max-len", "0", true},
 };
-
-static bool run_probe(probe *run, const struct settings *settings, struct problem *problem)
-{
-    struct redis_url url;
-    void (*earlier)(int) = signal(SIGPIPE, SIG_IGN); /* hiredis sends with write() */
-    bool passed =
-        redis_url_parse(&url, settings->redis_url, problem) && run(&url, settings, problem);
-
-    signal(SIGPIPE, earlier);
-    sodium_memzero(&url, sizeof url);
-    return passed;
-}
 
 static bool is_usable(const struct redis_url *url, const struct settings *settings,
                       struct problem *problem)
@@ -82,12 +67,15 @@ static bool is_well_configured(const struct redis_url *url, const struct setting
                 TEXT_ARGS(buffer_text(&missing)));
 }
 
-bool redis_probe(const struct settings *settings, struct problem *problem)
+enum redis_health redis_probe(const struct settings *settings, struct problem *problem)
 {
-    return run_probe(is_usable, settings, problem);
-}
+    struct redis_url url;
+    enum redis_health health = REDIS_DOWN;
+    void (*earlier)(int) = signal(SIGPIPE, SIG_IGN); /* hiredis sends with write() */
 
-bool redis_probe_configuration(const struct settings *settings, struct problem *problem)
-{
-    return run_probe(is_well_configured, settings, problem);
+    if (redis_url_parse(&url, settings->redis_url, problem) && is_usable(&url, settings, problem))
+        health = is_well_configured(&url, settings, problem) ? REDIS_FIT : REDIS_MISCONFIGURED;
+    signal(SIGPIPE, earlier);
+    sodium_memzero(&url, sizeof url);
+    return health;
 }

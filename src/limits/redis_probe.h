@@ -1,13 +1,13 @@
-/* For --check and `usagelog status`. Each call connects once, and changes nothing. */
+/* For --check and `usagelog status`: could the limits be decided in Redis now, and safely? */
 #pragma once
 
 #include "config/settings.h"
 
-/* Could the limits be decided in Redis now? The problem says why not, and holds no password. */
-MUST_CHECK bool redis_probe(const struct settings *settings, struct problem *problem);
+enum redis_health {
+    REDIS_FIT,           /* or it does not show its configuration */
+    REDIS_MISCONFIGURED, /* to evict keys, or to keep hashed addresses past their minute */
+    REDIS_DOWN,
+};
 
-/*
- * False if Redis is set up to evict keys, or to keep hashed addresses past their minute; the
- * problem names the directives to set. A Redis that does not show its configuration passes.
- */
-MUST_CHECK bool redis_probe_configuration(const struct settings *settings, struct problem *problem);
+/* Changes nothing. Unless Redis is fit, the problem says why, and holds no password. */
+MUST_CHECK enum redis_health redis_probe(const struct settings *settings, struct problem *problem);

@@ -83,11 +83,12 @@ static void warn_of_logs(const struct settings *settings)
 static void warn_of_redis(const struct settings *settings)
 {
     struct problem problem;
+    enum redis_health health = redis_probe(settings, &problem);
 
-    if (!redis_probe(settings, &problem))
+    if (health == REDIS_DOWN)
         diag_warning("Redis is unavailable (%s); no new log can be made until REDIS_URL answers",
                      problem.text);
-    else if (!redis_probe_configuration(settings, &problem))
+    else if (health == REDIS_MISCONFIGURED)
         diag_warning("%s", problem.text);
 }
 
