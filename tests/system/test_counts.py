@@ -13,16 +13,12 @@ import pytest
 
 from harness import SOURCE, new_id
 from harness.processes import program
-from harness.roots import add_log, files, line, opened, reading, run_json, totals_in
+from harness.roots import add_log, files, line, opened, reading, run_json, samples, totals_in
 
 GRAPH = ("view_opened", "graph")
 GOOD = opened("graph")
 PREFIX = "ttnn_visualizer"
 SMALL_LOG = line("report_loaded", kind="npe", source="demo", count=17) + GOOD + "garbage\n"
-
-
-def samples(text):
-    return [sample for sample in text.splitlines() if not sample.startswith("#")]
 
 
 def test_the_totals_of_a_synthetic_root_are_those_of_its_lines(stack):

@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from harness import SOURCE, USAGELOG
+from harness.roots import samples
 
 SAMPLE = f'tt_process_count{{hostname="{socket.gethostname()}"}}'
 
@@ -18,10 +19,6 @@ def make_proc(stack, devices):
         directory.mkdir(parents=True)
         (directory / "pids").write_bytes(pids.encode())
     return proc
-
-
-def samples(text):
-    return [line for line in text.splitlines() if not line.startswith("#")]
 
 
 # These PIDs are above any that Linux hands out, or belong to init, so none is the command's own.

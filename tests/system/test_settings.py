@@ -156,8 +156,8 @@ def test_the_defaults(stack):
 
 def test_one_cpu_still_gets_two_workers(stack):
     stack.configure(USAGE_WORKERS=None)
-    result = stack.run("taskset", "--cpu-list", min(os.sched_getaffinity(0)),
-                       USAGELOGD, "--env-file", stack.env_file, "--check")
+    one_cpu = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    result = stack.usagelogd("--check", wrapper=one_cpu)
     assert "USAGE_WORKERS=2" in result.stdout.splitlines()
 
 
@@ -217,13 +217,13 @@ def test_check_warns_of_logs_that_this_user_cannot_open(stack):
     stack.redis.start()
     log_id = new_id()
     stack.write_log(log_id).chmod(0)
-    result = stack.run(*without_privilege(), USAGELOGD, "--env-file", stack.env_file, "--check")
+    result = stack.usagelogd("--check", wrapper=without_privilege())
     assert "log" in result.stderr.replace("usagelog", "") and log_id not in result.stderr
 
 
 def test_a_root_that_cannot_be_written_refuses_to_start(stack):
     stack.root.chmod(0o500)
-    result = stack.run(*without_privilege(), USAGELOGD, "--env-file", stack.env_file, check=False)
+    result = stack.usagelogd(wrapper=without_privilege(), check=False)
     assert result.returncode == EX_CONFIG and "USAGE_DIR" in result.stderr
 
 

@@ -35,6 +35,11 @@ def run_json(stack, *arguments, **options):
     return json.loads(stack.usagelog(*arguments, "--format", "json", **options).stdout)
 
 
+def samples(text):
+    """The lines of Prometheus text that hold a figure."""
+    return [sample for sample in text.splitlines() if not sample.startswith("#")]
+
+
 def totals_in(counts):
     """By the event's name and then its values, in line order."""
     return Counter({(total["event"], *total["fields"].values()): total["count"]

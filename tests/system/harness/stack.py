@@ -159,8 +159,8 @@ class Stack:
     def usagelog(self, *arguments, wrapper=(), **options):
         return self.run(*wrapper, USAGELOG, "--env-file", self.env_file, *arguments, **options)
 
-    def usagelogd(self, *arguments, **options):
-        return self.run(USAGELOGD, "--env-file", self.env_file, *arguments, **options)
+    def usagelogd(self, *arguments, wrapper=(), **options):
+        return self.run(*wrapper, USAGELOGD, "--env-file", self.env_file, *arguments, **options)
 
     # Clients
 
