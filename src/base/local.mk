@@ -13,5 +13,7 @@ libcore_la_SOURCES += \
 	src/base/utf8.c src/base/utf8.h
 
 libprogram_la_SOURCES += \
+	src/base/array.h \
 	src/base/counters.c src/base/counters.h \
+	src/base/date.c src/base/date.h \
 	src/base/progress.c src/base/progress.h

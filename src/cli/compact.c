@@ -23,10 +23,10 @@ struct summary {
 
 /* On a full disk, borrows the room that is held for the ledger. */
 static struct compact_outcome compact_with_room(const struct workspace *workspace,
-                                                const struct log_id *id, uint64_t over_bytes)
+                                                struct log_place place, uint64_t over_bytes)
 {
     const struct root *root = &workspace->root;
-    struct compact_outcome outcome = compact_log(root, id, &workspace->schema, over_bytes);
+    struct compact_outcome outcome = compact_log(root, place, &workspace->schema, over_bytes);
     struct ledger_lock lock;
     struct problem problem;
 
@@ -34,7 +34,7 @@ static struct compact_outcome compact_with_room(const struct workspace *workspac
         ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, LEDGER_LOCK_PATIENCE_MS, &problem))
         return outcome;
     ledger_file_release(root);
-    outcome = compact_log(root, id, &workspace->schema, over_bytes);
+    outcome = compact_log(root, place, &workspace->schema, over_bytes);
     ledger_file_reserve(root);
     ledger_lock_release(&lock);
     return outcome;
@@ -49,7 +49,7 @@ static int compact_all(const struct workspace *workspace, uint64_t over_bytes,
 
     for (size_t i = 0; !error && i < logs.length; i++) {
         progress_show(&progress, i, logs.length);
-        struct compact_outcome outcome = compact_with_room(workspace, &logs.ids[i], over_bytes);
+        struct compact_outcome outcome = compact_with_room(workspace, logs.places[i], over_bytes);
         summary->logs[outcome.result]++;
         summary->saved_bytes += outcome.saved_bytes;
         if (outcome.error)

@@ -36,7 +36,7 @@ static void compact_if_near_cap(const struct settings *settings, const struct sc
 
     root_init(&root, settings->root);
     if (root_refresh(&root) == 0)
-        outcome = compact_log(&root, &(struct log_id){0}, schema, settings->max_log_bytes / 4 * 3);
+        outcome = compact_log(&root, LOG_PLACE_LOCAL, schema, settings->max_log_bytes / 4 * 3);
     root_close(&root);
     if (outcome.result == COMPACT_SHRUNK)
         diag_info("compacted the log, which was near its cap");

@@ -51,6 +51,7 @@ static int serve(const struct invocation *invocation, struct config *config,
         return EX_CONFIG;
     }
     preflight_report_recording(&plan.shared->config.settings);
+    preflight_hold_room(&plan.shared->config.settings);
     launch_record(&plan.shared->config, &plan.shared->stamp);
     plan.companion = launch_choose_companion(&plan.shared->config.settings, CONSENT_MAINTAIN);
     master_run(&plan);

@@ -6,11 +6,7 @@
 
 #include "base/diag.h"
 #include "events/schema_file.h"
-#include "store/taken.h"
-
-struct contents {
-    bool hosted, local;
-};
+#include "store/log_list.h"
 
 int workspace_run(const struct invocation *invocation, enum workspace_need need, workspace_job *job)
 {
@@ -31,36 +27,21 @@ int workspace_run(const struct invocation *invocation, enum workspace_need need,
     return status;
 }
 
-static bool note_name(const char *name, void *context)
-{
-    struct contents *contents = context;
-    struct log_id id;
-
-    contents->local |= strcmp(name, ROOT_LOG_NAME) == 0;
-    contents->hosted = strcmp(name, ROOT_LEDGER_NAME) == 0 || log_id_parse(&id, text_from(name)) ||
-                       taken_parse_name(&id, text_from(name));
-    return !contents->hosted;
-}
-
-/* A root with both is a hosted one, where one command in the wrong mode has left a local log. */
 bool workspace_check_mode(const struct workspace *workspace, struct problem *problem)
 {
     const struct settings *settings = &workspace->settings;
-    struct contents contents = {0};
     struct root root;
 
     root_init(&root, settings->root);
-    bool listed = root_refresh(&root) == 0 && root_each_name(&root, note_name, &contents) == 0;
+    enum log_list_kind kind = root_refresh(&root) == 0 ? log_list_kind_of(&root) : LOG_LIST_NOTHING;
     root_close(&root);
-    if (!listed || contents.hosted == settings->hosted)
-        return true;
-    if (contents.hosted)
+    if (kind == LOG_LIST_HOSTED && !settings->hosted)
         return FAIL(problem, "%s holds a hosted site's logs or ledger, but SERVER_MODE is not true",
                     settings->root);
-    return !contents.local ||
-           FAIL(problem,
-                "%s holds only a local install's " ROOT_LOG_NAME ", but SERVER_MODE is true",
-                settings->root);
+    if (kind == LOG_LIST_LOCAL && settings->hosted)
+        return FAIL(problem, "%s holds only a local install's events.log, but SERVER_MODE is true",
+                    settings->root);
+    return true;
 }
 
 int workspace_refuse_root(const struct workspace *workspace, int error)

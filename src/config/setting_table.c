@@ -44,6 +44,9 @@ const struct setting setting_table[] = {
      .help = "Answers 204 in place of 429, 503 and 507. Usage-Outcome still gives the outcome."},
     {SETTING("USAGE_HONOR_GPC", BOOLEAN, honor_gpc), .fallback = "false",
      .help = "Records nothing and sets no cookie for a request with Sec-GPC: 1 or DNT: 1."},
+    {SETTING("USAGE_HISTORY", BOOLEAN, history), .fallback = "true",
+     .help = "false keeps no dates in the cookie or the ledger, and the next reclaim erases those "
+             "that the ledger has."},
     {SETTING("USAGE_LISTEN", PATH, listen), .needs_restart = true,
      .fallback_note = "/run/usagelog/usagelogd.sock when hosted, else "
                       "$XDG_RUNTIME_DIR/usagelogd.sock or /tmp/usagelogd-UID.sock",

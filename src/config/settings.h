@@ -45,6 +45,7 @@ struct settings {
     bool cookie_secure;
     bool quiet_refusals;
     bool honor_gpc;
+    bool history;
 
     char listen[SETTINGS_PATH_BYTES];
     char socket_group[SETTINGS_NAME_BYTES];

@@ -106,6 +106,25 @@ enum entry_form entry_parse(struct entry *entry, struct text line)
     return parse_pairs(entry, line) ? ENTRY_WELL_FORMED : ENTRY_MALFORMED;
 }
 
+struct text entry_find_time(struct text line)
+{
+    for (struct text rest = text_trim(text_without_bom(line)); rest.length > 0;) {
+        struct text word = take_word(&rest);
+        if (text_skip(&word, TEXT("ts=")))
+            return word;
+    }
+    return TEXT("");
+}
+
+bool entry_check(const struct entry *entry, const struct schema *schema, struct event *event)
+{
+    enum event_fault fault = event_begin(event, schema, entry->event, SOURCE_LOG);
+
+    for (size_t i = 0; fault == EVENT_OK && i < entry->field_count; i++)
+        fault = event_set(event, entry->fields[i].name, entry->fields[i].value);
+    return fault == EVENT_OK && event_finish(event) == EVENT_OK;
+}
+
 void entry_write_combination(const struct entry *entry, struct buffer *combination)
 {
     buffer_add(combination, entry->event);

@@ -38,6 +38,14 @@ struct entry {
 /* `line` is without its '\n'. */
 MUST_CHECK enum entry_form entry_parse(struct entry *entry, struct text line);
 
+/* The value of the first `ts`, found quickly and with no check of the line. Empty if it has none.
+ */
+struct text entry_find_time(struct text line);
+
+/* False if the schema has no such event. `event` may point into the entry's line. */
+MUST_CHECK bool entry_check(const struct entry *entry, const struct schema *schema,
+                            struct event *event);
+
 void entry_write_combination(const struct entry *entry, struct buffer *combination);
 
 /* The date that starts a time, or the empty text if none does. */

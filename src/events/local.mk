@@ -9,4 +9,5 @@ libcore_la_SOURCES += \
 libprogram_la_SOURCES += \
 	src/events/entry.c src/events/entry.h \
 	src/events/line_cache.c src/events/line_cache.h \
-	src/events/reader.c src/events/reader.h
+	src/events/reader.c src/events/reader.h \
+	src/events/visitor_days.c src/events/visitor_days.h

@@ -42,11 +42,11 @@ static void admit_locally(struct service *service, struct exchange *exchange)
 static bool find_log(struct service *service, struct exchange *exchange)
 {
     enum log_result result =
-        exchange->is_new ? LOG_MISSING : log_try_open(&exchange->log, LOG_WRITE);
+        exchange->identity.is_new ? LOG_MISSING : log_try_open(&exchange->log, LOG_WRITE);
 
     exchange->admission = (struct admission){
         .kind = result == LOG_OK ? ADMIT_BATCH : ADMIT_ASK,
-        .id = &exchange->log.id,
+        .id = &exchange->identity.id,
         .address = exchange->request.address,
     };
     if (result == LOG_FAILED)
@@ -90,7 +90,7 @@ static void follow_verdict(struct service *service, struct exchange *exchange)
 /* Another request of the same visitor may have made the log since we found it missing. */
 static bool was_made_meanwhile(struct exchange *exchange)
 {
-    if (exchange->is_new || log_try_open(&exchange->log, LOG_WRITE) == LOG_MISSING)
+    if (exchange->identity.is_new || log_try_open(&exchange->log, LOG_WRITE) == LOG_MISSING)
         return false;
     exchange->stage = STAGE_ADMIT;
     return true;

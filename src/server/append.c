@@ -1,6 +1,7 @@
 #include "server/append.h"
 
 #include "server/volume.h"
+#include "store/note.h"
 
 /* The batches of one group that are for one log. */
 struct run {
@@ -13,18 +14,37 @@ static void gather(struct run *run, struct exchange *const *group, size_t count)
     run->count = 0;
     for (size_t i = 0; i < count; i++)
         if (group[i]->stage == STAGE_APPEND &&
-            memcmp(&group[i]->log.id, &group[0]->log.id, sizeof(struct log_id)) == 0)
+            strcmp(group[i]->log.path.text, group[0]->log.path.text) == 0)
             run->exchanges[run->count++] = group[i];
+}
+
+/* A returning visitor's new log gets its note before its first line. */
+static enum log_result append_batch(const struct settings *settings, struct log *log,
+                                    const struct exchange *exchange)
+{
+    const struct visitor_days *days = &exchange->identity.days;
+
+    if (log->status.st_size == 0 && visitor_days_known(days)) {
+        log->error = note_write(log, days, settings->fsync);
+        if (log->error)
+            return LOG_FAILED;
+    }
+    return log_append(log, exchange->lines, settings->max_log_bytes);
 }
 
 static void write_batch(struct service *service, struct log *log, struct exchange *exchange)
 {
-    enum log_result result = log_append(log, exchange->lines, service->settings->max_log_bytes);
+    enum log_result result = append_batch(service->settings, log, exchange);
 
     if (result == LOG_FAILED)
         volume_note_failure(service, exchange, log->error);
     else
         exchange_conclude(exchange, result == LOG_FULL ? ANSWER_LOG_FULL : ANSWER_WRITTEN);
+    if (result == LOG_OK && identity_keeps_days(service->settings))
+        exchange->days_moved =
+            recall_add_batch(&service->recall, &service->identifier.keyring,
+                             &(struct recall_batch){log, &service->schema, exchange->lines},
+                             &exchange->identity.days);
 }
 
 /* What could not be synced is taken back, so that a refused batch is not in the log. */
@@ -44,6 +64,8 @@ static void write_run(struct service *service, struct log *log, const struct run
     off_t start = log->status.st_size;
     bool made_log = false;
 
+    if (service->settings->fsync)
+        log_mark_unsettled(log);
     for (size_t i = 0; i < run->count; i++) {
         write_batch(service, log, run->exchanges[i]);
         made_log |= run->exchanges[i]->made_log;
@@ -70,7 +92,7 @@ static void append_run(struct service *service, struct exchange *first, const st
     } else {
         if (result == LOG_MISSING) {
             first->stage = STAGE_ADMIT;
-            first->is_new = false;
+            first->identity.is_new = false;
         }
         volume_note_busy(service, first);
     }

@@ -5,6 +5,7 @@
 #include "server/answer.h"
 #include "server/fastcgi.h"
 #include "server/request.h"
+#include "session/identity.h"
 #include "store/log.h"
 
 /* An exchange that has to wait stays in its stage, and is tried again with the next group. */
@@ -27,9 +28,10 @@ struct exchange {
     struct text lines;
     struct text set_cookie;
 
+    struct identity identity; /* less its set_cookie */
+    bool days_moved;
     struct log log;
     struct admission admission;
-    bool is_new;   /* the ID was drawn for this request */
     bool has_paid; /* the batch has used its log's rate */
     bool made_log;
 

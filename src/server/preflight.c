@@ -6,7 +6,9 @@
 #include "base/diag.h"
 #include "config/setting_value.h"
 #include "limits/redis_probe.h"
+#include "store/ledger_file.h"
 #include "store/log.h"
+#include "store/log_list.h"
 
 struct inspection {
     struct root root;
@@ -32,6 +34,16 @@ bool preflight_check_root(const struct settings *settings, struct problem *probl
                 settings->root, strerror(error));
 }
 
+void preflight_hold_room(const struct settings *settings)
+{
+    struct root root;
+
+    root_init(&root, settings->root);
+    if (settings->hosted && !settings->opt_out.active && root_refresh(&root) == 0)
+        ledger_file_hold_room(&root);
+    root_close(&root);
+}
+
 void preflight_report_recording(const struct settings *settings)
 {
     struct root root;
@@ -48,30 +60,30 @@ void preflight_report_recording(const struct settings *settings)
     root_close(&root);
 }
 
-static bool inspect_log(const struct log_id *id, void *context)
+static void inspect_log(struct inspection *inspection, struct log_place place)
 {
-    struct inspection *inspection = context;
     struct log log;
 
-    log_init(&log, &inspection->root, id);
+    log_init(&log, &inspection->root, place);
     if (log_open(&log, LOG_WRITE) == LOG_FAILED) {
         inspection->failures++;
         inspection->error = log.error;
     }
     log_close(&log);
-    return true;
 }
 
 static void warn_of_logs(const struct settings *settings)
 {
     struct inspection inspection = {0};
+    struct log_list logs = {0};
 
     root_init(&inspection.root, settings->root);
     int error = root_refresh(&inspection.root);
-    if (!error && settings->hosted)
-        error = root_each_id(&inspection.root, inspect_log, &inspection);
-    else if (!error)
-        inspect_log(&(struct log_id){{0}}, &inspection);
+    if (!error)
+        error = log_list_add_live(&logs, &inspection.root, settings->hosted);
+    for (size_t i = 0; i < logs.length; i++)
+        inspect_log(&inspection, logs.places[i]);
+    log_list_free(&logs);
     if (error && error != ENOENT)
         diag_warning("cannot read %s: %s", settings->root, strerror(error));
     if (inspection.failures > 0)

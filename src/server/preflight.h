@@ -6,6 +6,10 @@
 /* A hosted root that is missing or not writable is a volume left unmounted. Makes nothing. */
 MUST_CHECK bool preflight_check_root(const struct settings *settings, struct problem *problem);
 
+/* Sets room aside for the ledger, so that reclaim works even if the disk fills before its first
+ * run. */
+void preflight_hold_room(const struct settings *settings);
+
 /* If recording is off, says so and why. */
 void preflight_report_recording(const struct settings *settings);
 

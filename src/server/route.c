@@ -23,7 +23,7 @@ void route_begin(struct exchange *exchange, int64_t now_us)
     exchange->storage = NULL;
     exchange->lines = exchange->set_cookie = TEXT("");
     exchange->log.fd = -1;
-    exchange->is_new = exchange->has_paid = exchange->made_log = false;
+    exchange->days_moved = exchange->has_paid = exchange->made_log = false;
 }
 
 static enum answer check_request(struct service *service, const struct request *request)
@@ -62,13 +62,13 @@ static enum answer parse(const struct service *service, struct text body, struct
 static enum answer identify(struct service *service, const struct request *request,
                             struct identity *identity)
 {
-    struct visit visit = {.https = request->https, .now = service->stamp.second};
+    struct credentials credentials = {.https = request->https, .now = service->stamp.second};
 
     if (!service->settings->hosted)
         return PASSED;
     for (size_t i = 0; i < request->cookie_header_count; i++)
-        identity_add_header(&service->identifier, &visit, request->cookie_headers[i]);
-    bool found = identity_find(&service->identifier, &visit, identity);
+        identity_add_header(&service->identifier, &credentials, request->cookie_headers[i]);
+    bool found = identity_find(&service->identifier, &credentials, identity);
     stats_add(service->stats, COUNTER_OWN_COOKIE_FAILURES, identity->own_cookie_failed);
     stats_add(service->stats, COUNTER_FLASK_COOKIE_FAILURES, identity->flask_cookie_failed);
     return found ? PASSED : ANSWER_SESSION_CLOSED;
@@ -87,8 +87,9 @@ static enum answer keep(struct service *service, struct exchange *exchange, stru
     memcpy(exchange->storage + lines.length, cookie.data, cookie.length);
     exchange->lines = (struct text){exchange->storage, lines.length};
     exchange->set_cookie = (struct text){exchange->storage + lines.length, cookie.length};
-    exchange->is_new = identity->is_new;
-    log_init(&exchange->log, &service->root, &identity->id);
+    exchange->identity = *identity;
+    log_init(&exchange->log, &service->root,
+             service->settings->hosted ? log_place_of(&identity->id) : LOG_PLACE_LOCAL);
     return PASSED;
 }
 
@@ -142,8 +143,17 @@ static void dispatch(struct service *service, struct exchange *exchange)
 static void answer(struct service *service, struct exchange *exchange, int64_t now_us)
 {
     char storage[FASTCGI_MAX_RESPONSE_BYTES];
+    char cookie_storage[COOKIE_MAX_BYTES];
     struct buffer response = BUFFER_OVER(storage);
 
+    /* Only a batch that is written, and stays so, moves the cookie's days on. */
+    if (exchange->days_moved && exchange->answer == ANSWER_WRITTEN) {
+        struct credentials sender = {.https = exchange->request.https,
+                                     .now = service->stamp.second};
+        exchange->identity.set_cookie = BUFFER_OVER(cookie_storage);
+        identity_renew(&service->identifier, &sender, &exchange->identity);
+        exchange->set_cookie = buffer_text(&exchange->identity.set_cookie);
+    }
     stats_add_answer(service->stats, exchange->answer, now_us - exchange->started_us);
     response_write(&response, exchange, service->settings);
     finish(exchange, buffer_text(&response));

@@ -4,6 +4,7 @@
 #include "limits/limits.h"
 #include "server/shared.h"
 #include "session/identity.h"
+#include "session/recall.h"
 #include "store/root.h"
 
 struct service {
@@ -24,6 +25,7 @@ struct service {
     int64_t now_us;
 
     struct identifier identifier;
+    struct recall recall;
 };
 
 /* `service` must be zeroed. False if memory ran out. */

@@ -10,7 +10,7 @@ static uint64_t mark_of(const struct log *log)
 {
     uint32_t mark;
 
-    memcpy(&mark, log->id.hex, sizeof mark);
+    memcpy(&mark, log->place.directory, sizeof mark);
     return mark;
 }
 

@@ -5,12 +5,11 @@
 #include "session/cookie.h"
 #include "session/flask_cookie.h"
 #include "session/flask_session.h"
-#include "session/own_cookie.h"
 
 /* Signing again once a day keeps a visitor's cookie alive, at one Set-Cookie a day. */
 enum { RENEWAL_AGE_SECONDS = 24 * 60 * 60 };
 
-struct flask_visit {
+struct flask_reading {
     enum flask_cookie_state state;
     struct buffer json;
     uint64_t signed_at;
@@ -25,25 +24,27 @@ static void note_cookie(struct text *cookie, struct text header, struct text nam
         *cookie = value;
 }
 
-void identity_add_header(const struct identifier *identifier, struct visit *visit,
+void identity_add_header(const struct identifier *identifier, struct credentials *credentials,
                          struct text header)
 {
-    note_cookie(&visit->own_cookie, header, TEXT(OWN_COOKIE_NAME));
-    note_cookie(&visit->flask_cookie, header, text_from(identifier->settings->flask_cookie_name));
+    note_cookie(&credentials->own_cookie, header, TEXT(OWN_COOKIE_NAME));
+    note_cookie(&credentials->flask_cookie, header,
+                text_from(identifier->settings->flask_cookie_name));
 }
 
-static struct flask_visit read_flask(struct identifier *identifier, const struct visit *visit,
-                                     struct identity *identity)
+static struct flask_reading read_flask(struct identifier *identifier,
+                                       const struct credentials *credentials,
+                                       struct identity *identity)
 {
-    struct flask_visit flask = {
+    struct flask_reading flask = {
         .state = FLASK_COOKIE_INVALID,
         .json = BUFFER_OVER(identifier->session),
     };
 
-    if (!visit->flask_cookie.data)
+    if (!credentials->flask_cookie.data)
         return flask;
-    flask.state = flask_cookie_open(visit->flask_cookie, &identifier->keyring, visit->now,
-                                    &flask.json, &flask.signed_at);
+    flask.state = flask_cookie_open(credentials->flask_cookie, &identifier->keyring,
+                                    credentials->now, &flask.json, &flask.signed_at);
     if (flask.state == FLASK_COOKIE_VALID &&
         !flask_session_read(&flask.session, buffer_text(&flask.json)))
         flask.state = FLASK_COOKIE_UNREADABLE;
@@ -77,76 +78,88 @@ static void add_lifetime(struct buffer *header, uint64_t signed_at, time_t now)
     buffer_printf(header, "; Max-Age=%lld", (long long)(end - now));
 }
 
-static void set_own_cookie(const struct identifier *identifier, const struct visit *visit,
-                           struct identity *identity, bool permanent)
+bool identity_keeps_days(const struct settings *settings)
 {
-    const struct settings *settings = identifier->settings;
-    struct own_cookie cookie = {
-        .id = identity->id, .signed_at = (uint64_t)visit->now, .permanent = permanent};
-    struct buffer *header = &identity->set_cookie;
-
-    buffer_add(header, TEXT(OWN_COOKIE_NAME "="));
-    own_cookie_write(&cookie, &identifier->keyring, header);
-    add_attributes(header, settings->base_path, visit->https || settings->cookie_secure);
-    if (permanent)
-        add_lifetime(header, cookie.signed_at, visit->now);
+    return settings->hosted && settings->history && settings->cookie_mode == COOKIE_OWN;
 }
 
-static bool is_flask_permanent(struct identifier *identifier, const struct visit *visit,
+void identity_renew(const struct identifier *identifier, const struct credentials *credentials,
+                    struct identity *identity)
+{
+    const struct settings *settings = identifier->settings;
+    struct own_cookie cookie = {.id = identity->id,
+                                .signed_at = (uint64_t)credentials->now,
+                                .permanent = identity->permanent,
+                                .days = identity->days};
+    struct buffer *header = &identity->set_cookie;
+
+    header->length = 0;
+    buffer_add(header, TEXT(OWN_COOKIE_NAME "="));
+    own_cookie_write(&cookie, &identifier->keyring, header);
+    add_attributes(header, settings->base_path, credentials->https || settings->cookie_secure);
+    if (cookie.permanent)
+        add_lifetime(header, cookie.signed_at, credentials->now);
+}
+
+static bool is_flask_permanent(struct identifier *identifier, const struct credentials *credentials,
                                struct identity *identity)
 {
     uint32_t hash[crypto_shorthash_BYTES / sizeof(uint32_t)];
 
-    if (!visit->flask_cookie.data)
+    if (!credentials->flask_cookie.data)
         return false;
-    crypto_shorthash((unsigned char *)hash, (const unsigned char *)visit->flask_cookie.data,
-                     visit->flask_cookie.length, identifier->keyring.hashing);
+    crypto_shorthash((unsigned char *)hash, (const unsigned char *)credentials->flask_cookie.data,
+                     credentials->flask_cookie.length, identifier->keyring.hashing);
     uint32_t *remembered = &identifier->passing_sessions[hash[0] % IDENTITY_REMEMBERED_SESSIONS];
     if (*remembered == hash[1])
         return false;
-    struct flask_visit flask = read_flask(identifier, visit, identity);
+    struct flask_reading flask = read_flask(identifier, credentials, identity);
     if (flask.state == FLASK_COOKIE_VALID && !flask.session.permanent)
         *remembered = hash[1];
     return flask.session.permanent;
 }
 
-static void identify_by_own(struct identifier *identifier, const struct visit *visit,
+static void identify_by_own(struct identifier *identifier, const struct credentials *credentials,
                             struct identity *identity)
 {
     struct own_cookie ours;
 
-    if (!visit->own_cookie.data ||
-        !own_cookie_read(&ours, visit->own_cookie, &identifier->keyring, visit->now)) {
-        struct flask_session session = read_flask(identifier, visit, identity).session;
-        identity->own_cookie_failed = visit->own_cookie.data != NULL;
+    if (!credentials->own_cookie.data ||
+        !own_cookie_read(&ours, credentials->own_cookie, &identifier->keyring, credentials->now)) {
+        struct flask_session session = read_flask(identifier, credentials, identity).session;
+        identity->own_cookie_failed = credentials->own_cookie.data != NULL;
         adopt_or_draw(identity, &session);
-        set_own_cookie(identifier, visit, identity, session.permanent);
+        identity->permanent = session.permanent;
+        identity_renew(identifier, credentials, identity);
         return;
     }
-    bool permanent = ours.permanent || is_flask_permanent(identifier, visit, identity);
     identity->id = ours.id;
-    if (permanent != ours.permanent || ours.signed_by_fallback ||
-        ours.signed_at + RENEWAL_AGE_SECONDS <= (uint64_t)visit->now)
-        set_own_cookie(identifier, visit, identity, permanent);
+    identity->permanent = ours.permanent || is_flask_permanent(identifier, credentials, identity);
+    if (identifier->settings->history)
+        identity->days = ours.days;
+    if (identity->permanent != ours.permanent || identity->days.first != ours.days.first ||
+        ours.signed_by_fallback ||
+        ours.signed_at + RENEWAL_AGE_SECONDS <= (uint64_t)credentials->now)
+        identity_renew(identifier, credentials, identity);
 }
 
 /* Flask drops a session from its future, so one that we start is dated a little early. */
-static bool start_session(struct flask_visit *flask, time_t now)
+static bool start_session(struct flask_reading *flask, time_t now)
 {
     flask->signed_at = (uint64_t)now - COOKIE_CLOCK_SKEW_SECONDS;
     buffer_add(&flask->json, TEXT("{}"));
     return flask_session_read(&flask->session, buffer_text(&flask->json));
 }
 
-static bool identify_by_flask(struct identifier *identifier, const struct visit *visit,
+static bool identify_by_flask(struct identifier *identifier, const struct credentials *credentials,
                               struct identity *identity)
 {
     const struct settings *settings = identifier->settings;
-    struct flask_visit flask = read_flask(identifier, visit, identity);
+    struct flask_reading flask = read_flask(identifier, credentials, identity);
     struct buffer *header = &identity->set_cookie;
 
     if (flask.state == FLASK_COOKIE_UNREADABLE ||
-        (flask.state == FLASK_COOKIE_INVALID && !start_session(&flask, visit->now)))
+        (flask.state == FLASK_COOKIE_INVALID && !start_session(&flask, credentials->now)))
         return false;
     adopt_or_draw(identity, &flask.session);
     if (!identity->is_new)
@@ -155,17 +168,17 @@ static bool identify_by_flask(struct identifier *identifier, const struct visit 
         return false;
     buffer_printf(header, "%s=", settings->flask_cookie_name);
     flask_cookie_seal(buffer_text(&flask.json), flask.signed_at, &identifier->keyring, header);
-    add_attributes(header, "/", visit->https || settings->cookie_secure);
+    add_attributes(header, "/", credentials->https || settings->cookie_secure);
     if (flask.session.permanent)
-        add_lifetime(header, flask.signed_at, visit->now);
+        add_lifetime(header, flask.signed_at, credentials->now);
     return !header->overflowed;
 }
 
-bool identity_find(struct identifier *identifier, const struct visit *visit,
+bool identity_find(struct identifier *identifier, const struct credentials *credentials,
                    struct identity *identity)
 {
     if (identifier->settings->cookie_mode == COOKIE_FLASK)
-        return identify_by_flask(identifier, visit, identity);
-    identify_by_own(identifier, visit, identity);
+        return identify_by_flask(identifier, credentials, identity);
+    identify_by_own(identifier, credentials, identity);
     return true;
 }

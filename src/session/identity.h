@@ -4,8 +4,7 @@
 #include <time.h>
 
 #include "base/buffer.h"
-#include "session/keyring.h"
-#include "store/log_id.h"
+#include "session/own_cookie.h"
 
 /* A cookie's 4 KiB inflate to far less than this, unless they were made to. */
 enum { IDENTITY_SESSION_MAX_BYTES = 256 * 1024 };
@@ -23,7 +22,8 @@ struct identifier {
     char session[IDENTITY_SESSION_MAX_BYTES]; /* scratch */
 };
 
-struct visit {
+/* What a request shows of its sender. */
+struct credentials {
     struct text own_cookie; /* the data of each is NULL if the request has no such cookie */
     struct text flask_cookie;
     bool https;
@@ -32,16 +32,25 @@ struct visit {
 
 struct identity {
     struct log_id id;
-    bool is_new; /* drawn just now, so it has no log */
+    bool permanent;           /* our cookie outlasts the browser session */
+    struct visitor_days days; /* as our cookie has them */
+    bool is_new;              /* drawn just now, so it has no log */
     bool own_cookie_failed;
     bool flask_cookie_failed;
     struct buffer set_cookie; /* the caller's COOKIE_MAX_BYTES; empty if no cookie is to be set */
 };
 
 /* Notes the cookies in one Cookie header. A request may have several, and the first wins. */
-void identity_add_header(const struct identifier *identifier, struct visit *visit,
+void identity_add_header(const struct identifier *identifier, struct credentials *credentials,
                          struct text header);
 
 /* False only if the ID must go into a signed Flask session that cannot take it. */
-MUST_CHECK bool identity_find(struct identifier *identifier, const struct visit *visit,
+MUST_CHECK bool identity_find(struct identifier *identifier, const struct credentials *credentials,
                               struct identity *identity);
+
+/* Whether our cookie carries days, with these settings. */
+bool identity_keeps_days(const struct settings *settings);
+
+/* Makes `set_cookie` our cookie as the identity now stands, such as after its days have moved. */
+void identity_renew(const struct identifier *identifier, const struct credentials *credentials,
+                    struct identity *identity);

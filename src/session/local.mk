@@ -5,4 +5,5 @@ libprogram_la_SOURCES += \
 	src/session/flask_session.c src/session/flask_session.h \
 	src/session/identity.c src/session/identity.h \
 	src/session/keyring.c src/session/keyring.h \
-	src/session/own_cookie.c src/session/own_cookie.h
+	src/session/own_cookie.c src/session/own_cookie.h \
+	src/session/recall.c src/session/recall.h

@@ -37,7 +37,8 @@ bool own_cookie_read(struct own_cookie *cookie, struct text value, const struct 
         !log_id_parse(&cookie->id, text_take(&value, '.')) ||
         !text_to_number(text_take(&value, '.'), &cookie->signed_at))
         return false;
-    cookie->permanent = text_equals(value, TEXT("p"));
+    cookie->permanent = text_equals(text_take(&value, '.'), TEXT("p"));
+    cookie->days = visitor_days_parse(value);
     cookie->signed_by_fallback = key > 0;
     return cookie_is_current(cookie->signed_at, now);
 }
@@ -50,6 +51,10 @@ void own_cookie_write(const struct own_cookie *cookie, const struct keyring *key
     buffer_printf(value, "1.%s.", cookie->id.hex);
     buffer_add_number(value, cookie->signed_at);
     buffer_add(value, cookie->permanent ? TEXT(".p") : TEXT(".s"));
+    if (visitor_days_known(&cookie->days)) {
+        buffer_add_byte(value, '.');
+        visitor_days_write(&cookie->days, value);
+    }
     struct text content = text_after(buffer_text(value), start);
     buffer_add_byte(value, '.');
     add_signature(value, content, &keyring->keys[0]);

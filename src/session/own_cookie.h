@@ -1,12 +1,14 @@
 /*
- * Our own cookie: 1.ID.TIME.KIND.SIGNATURE. 1 is the format, TIME is Unix seconds, KIND is s for
- * the browser session or p for permanent, and the signature is keyed BLAKE2b of all before it.
+ * Our own cookie: 1.ID.TIME.KIND[.DAYS].SIGNATURE. 1 is the format, TIME is Unix seconds, KIND is s
+ * for the browser session or p for permanent, DAYS are those of events/visitor_days.h, and the
+ * signature is keyed BLAKE2b of all before it. Every release finds the ID whatever follows KIND.
  */
 #pragma once
 
 #include <time.h>
 
 #include "base/buffer.h"
+#include "events/visitor_days.h"
 #include "session/keyring.h"
 #include "store/log_id.h"
 
@@ -16,6 +18,7 @@ struct own_cookie {
     struct log_id id;
     uint64_t signed_at;
     bool permanent;
+    struct visitor_days days;
     bool signed_by_fallback; /* set by reading */
 };
 

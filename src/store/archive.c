@@ -50,7 +50,7 @@ static int copy_log(int archive, const char *name, const struct log *log)
 {
     char partial[NAME_MAX];
 
-    snprintf(partial, sizeof partial, ".%s.part", taken_random_name(&log->id));
+    snprintf(partial, sizeof partial, ".%s.part", taken_name_of(&log->place).random);
     unlinkat(archive, partial, 0);
     int fd = openat(archive, partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
@@ -69,18 +69,18 @@ static bool link_log(int archive, const char *name, const struct log *log)
 {
     if ((log->status.st_mode & 0777) != 0600)
         return false;
-    if (linkat(log->root->fd, log->path, archive, name, 0) != 0 && errno != EEXIST)
+    if (linkat(log->root->fd, log->path.text, archive, name, 0) != 0 && errno != EEXIST)
         return false;
     return file_has_name(log->fd, archive, name) && fsync(log->fd) == 0;
 }
 
-int archive_add(int archive, const struct root *root, const struct log_id *taken)
+int archive_add(int archive, const struct root *root, const struct log_place *taken)
 {
     char name[NAME_MAX];
     struct log log;
 
-    snprintf(name, sizeof name, "%s.log", taken_random_name(taken));
-    log_init(&log, root, taken);
+    snprintf(name, sizeof name, "%s.log", taken_name_of(taken).random);
+    log_init(&log, root, *taken);
     if (log_open(&log, LOG_READ) != LOG_OK)
         return log.error ? log.error : ENOENT;
     int error = link_log(archive, name, &log) ? 0 : copy_log(archive, name, &log);

@@ -11,4 +11,4 @@ MUST_CHECK int archive_open(const char *path, const struct root *root, struct pr
  * Stores a taken log durably, with mode 0600. The name is the random part of the taken log's, so
  * doing it again makes no second copy. Returns 0 or an errno value.
  */
-MUST_CHECK int archive_add(int archive, const struct root *root, const struct log_id *taken);
+MUST_CHECK int archive_add(int archive, const struct root *root, const struct log_place *taken);

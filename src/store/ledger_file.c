@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "store/ledger_lock.h"
 #include "store/ledger_rescue.h"
 
 #define SPARE_NAME ".ledger.spare"
@@ -15,6 +16,7 @@
 enum {
     MAX_BYTES = 64 * 1024 * 1024,
     GROWTH_BYTES = 128 * 1024, /* ten times a ledger with all of the shipped vocabulary */
+    HOLD_PATIENCE_MS = 2000,   /* for a reading to end; a start must not wait long */
 };
 
 static int read_text(const struct root *root, struct file_content *text)
@@ -107,6 +109,19 @@ void ledger_file_reserve(const struct root *root)
         if (!file_is_out_of_room(posix_fallocate(fd, 0, least + growth)))
             break;
     close(fd);
+}
+
+void ledger_file_hold_room(const struct root *root)
+{
+    struct stat spare;
+    struct ledger_lock lock;
+    struct problem problem;
+
+    if ((fstatat(root->fd, SPARE_NAME, &spare, 0) == 0 && spare.st_size > 0) ||
+        ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, HOLD_PATIENCE_MS, &problem) != 0)
+        return;
+    ledger_file_reserve(root);
+    ledger_lock_release(&lock);
 }
 
 void ledger_file_release(const struct root *root)

@@ -25,5 +25,8 @@ void ledger_file_normalise(const struct root *root);
 /* Makes the spare, as far as there is room. */
 void ledger_file_reserve(const struct root *root);
 
+/* As ledger_file_reserve, for a caller without the lock, and only if there is no spare yet. */
+void ledger_file_hold_room(const struct root *root);
+
 /* Gives the spare's room back to the volume. */
 void ledger_file_release(const struct root *root);

@@ -45,7 +45,7 @@ static int become_ledger(const struct log *host, struct text trailer)
         error = errno;
     if (error)
         return ftruncate(host->fd, host->status.st_size) == 0 ? error : errno;
-    if (renameat(root, host->path, root, ROOT_LEDGER_NAME) != 0)
+    if (renameat(root, host->path.text, root, ROOT_LEDGER_NAME) != 0)
         return errno;
     return file_sync_directory(root);
 }
@@ -60,7 +60,7 @@ int ledger_rescue_save(const struct root *root, const struct log_list *hosts, st
         return error;
     for (size_t i = 0; file_is_out_of_room(error) && i < hosts->length; i++) {
         struct log host;
-        log_init(&host, root, &hosts->ids[i]);
+        log_init(&host, root, hosts->places[i]);
         /* A second name is the archive's, or a backup's. */
         if (log_open(&host, LOG_WRITE) == LOG_OK && host.status.st_nlink == 1)
             error = become_ledger(&host, buffer_text(&trailer));

@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/store/local_log.c src/store/local_log.h \
 	src/store/log.c src/store/log.h \
 	src/store/log_id.c src/store/log_id.h \
+	src/store/log_place.c src/store/log_place.h \
 	src/store/root.c src/store/root.h
 
 # Reading and retention, which libusagelog has no use for.
@@ -13,5 +14,6 @@ libprogram_la_SOURCES += \
 	src/store/ledger_lock.c src/store/ledger_lock.h \
 	src/store/ledger_rescue.c src/store/ledger_rescue.h \
 	src/store/log_list.c src/store/log_list.h \
+	src/store/note.c src/store/note.h \
 	src/store/rewrite.c src/store/rewrite.h \
 	src/store/taken.c src/store/taken.h

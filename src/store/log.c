@@ -6,7 +6,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/clock.h"
 
 /* Our errno for a log that is not a regular file; open gives the same for a socket. */
@@ -21,19 +20,13 @@ static enum log_result fail(struct log *log, int error)
     return LOG_FAILED;
 }
 
-void log_init(struct log *log, const struct root *root, const struct log_id *id)
+void log_init(struct log *log, const struct root *root, struct log_place place)
 {
-    struct buffer path = BUFFER_OVER(log->path);
-
     log->root = root;
-    log->id = *id;
+    log->place = place;
+    log->path = log_place_path(&place, ROOT_LOG_NAME);
     log->fd = -1;
     log->error = 0;
-    if (!log_id_is_local(id)) {
-        buffer_add(&path, (struct text){id->hex, LOG_ID_LENGTH});
-        buffer_add_byte(&path, '/');
-    }
-    buffer_add(&path, (struct text){ROOT_LOG_NAME, sizeof ROOT_LOG_NAME});
 }
 
 static int adopt_and_close(const struct root *root, int fd)
@@ -46,23 +39,23 @@ static int adopt_and_close(const struct root *root, int fd)
 
 static int make_directory(const struct log *log)
 {
-    if (mkdirat(log->root->fd, log->id.hex, 0700) != 0)
+    if (mkdirat(log->root->fd, log->place.directory, 0700) != 0)
         return errno == EEXIST ? 0 : errno;
-    int fd = root_open(log->root, log->id.hex, O_RDONLY | O_DIRECTORY);
+    int fd = root_open(log->root, log->place.directory, O_RDONLY | O_DIRECTORY);
     return fd < 0 ? errno : adopt_and_close(log->root, fd);
 }
 
 static int make_file(const struct log *log)
 {
-    int error = log_id_is_local(&log->id) ? 0 : make_directory(log);
+    int error = log_place_is_local(&log->place) ? 0 : make_directory(log);
     if (error)
         return error;
-    int fd = root_open(log->root, log->path, O_WRONLY | O_CREAT | O_EXCL);
+    int fd = root_open(log->root, log->path.text, O_WRONLY | O_CREAT | O_EXCL);
     if (fd >= 0)
         return adopt_and_close(log->root, fd);
     error = errno == EEXIST ? 0 : errno;
-    if (error && !log_id_is_local(&log->id))
-        unlinkat(log->root->fd, log->id.hex, AT_REMOVEDIR);
+    if (error && !log_place_is_local(&log->place))
+        unlinkat(log->root->fd, log->place.directory, AT_REMOVEDIR);
     return error;
 }
 
@@ -72,15 +65,15 @@ enum log_result log_try_open(struct log *log, enum log_access access)
 
     log_close(log);
     log->own_end = 0;
-    log->fd = root_open(log->root, log->path, flags);
+    log->fd = root_open(log->root, log->path.text, flags);
     if (log->fd < 0 && errno == ENOENT && access == LOG_CREATE) {
         int error = make_file(log);
         if (error && error != ENOENT)
             return fail(log, error);
-        log->fd = root_open(log->root, log->path, flags);
+        log->fd = root_open(log->root, log->path.text, flags);
     }
     if (log->fd < 0 && errno == EPERM) /* only a file's owner may ask for O_NOATIME */
-        log->fd = root_open(log->root, log->path, flags & ~O_NOATIME);
+        log->fd = root_open(log->root, log->path.text, flags & ~O_NOATIME);
     if (log->fd < 0 && errno == EWOULDBLOCK)
         return LOG_BUSY;
     if (log->fd < 0)
@@ -110,7 +103,8 @@ enum log_result log_try_lock(struct log *log)
 
     if (flock(log->fd, LOCK_EX | LOCK_NB) != 0)
         return errno == EWOULDBLOCK ? LOG_BUSY : fail(log, errno);
-    int error = fstatat(log->root->fd, log->path, &named, AT_SYMLINK_NOFOLLOW) != 0 ? errno : 0;
+    int error =
+        fstatat(log->root->fd, log->path.text, &named, AT_SYMLINK_NOFOLLOW) != 0 ? errno : 0;
     if (!error && named.st_ino == log->status.st_ino && named.st_dev == log->status.st_dev) {
         log->status = named;
         return LOG_OK;
@@ -138,6 +132,35 @@ enum log_result log_acquire(struct log *log, enum log_access access, int64_t pat
     }
 }
 
+/*
+ * A writer tells others about itself by holding a shared fcntl lock on one byte, far past the end
+ * of any log. Nothing has to be cleaned up after a kill, and flock does not see such locks. On NFS
+ * it does, but there log_unlock lifts them too, so they are never in another writer's way.
+ *
+ * KEPT_OPEN_BYTE says that the writer keeps the log open. Byte UNSETTLED_BYTES + N says that all
+ * from offset N on may be taken back.
+ */
+#define KEPT_OPEN_BYTE (INT64_MAX - 1)
+#define UNSETTLED_BYTES (INT64_MAX / 2)
+
+static void raise_sign(const struct log *log, off_t byte)
+{
+    fcntl(log->fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK, .l_start = byte, .l_len = 1});
+}
+
+/* The byte of another's sign from `first` to `last`, or -1. */
+static off_t find_sign(const struct log *log, off_t first, off_t last)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = first, .l_len = last - first + 1};
+
+    return fcntl(log->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_RDLCK ? lock.l_start : -1;
+}
+
+void log_mark_unsettled(const struct log *log)
+{
+    raise_sign(log, UNSETTLED_BYTES + log->status.st_size);
+}
+
 void log_settle(struct log *log)
 {
     struct stat settled;
@@ -145,6 +168,11 @@ void log_settle(struct log *log)
     for (int tries = 0; flock(log->fd, LOCK_SH | LOCK_NB) != 0; tries++) {
         if (errno != EWOULDBLOCK || tries == SETTLE_PATIENCE_MS)
             return;
+        off_t sign = find_sign(log, UNSETTLED_BYTES, KEPT_OPEN_BYTE - 1);
+        if (sign >= UNSETTLED_BYTES) {
+            log->status.st_size = sign - UNSETTLED_BYTES;
+            return;
+        }
         clock_sleep_ms(1);
     }
     if (fstat(log->fd, &settled) == 0)
@@ -191,8 +219,8 @@ enum log_result log_append(struct log *log, struct text lines, uint64_t cap_byte
 
 static int sync_directories(const struct log *log)
 {
-    if (!log_id_is_local(&log->id)) {
-        int fd = root_open(log->root, log->id.hex, O_RDONLY | O_DIRECTORY);
+    if (!log_place_is_local(&log->place)) {
+        int fd = root_open(log->root, log->place.directory, O_RDONLY | O_DIRECTORY);
         int error = fd < 0 || fsync(fd) != 0 ? errno : 0;
         if (fd >= 0)
             close(fd);
@@ -213,34 +241,23 @@ enum log_result log_sync(struct log *log, bool is_new)
 
 enum log_result log_remove(struct log *log)
 {
-    if (unlinkat(log->root->fd, log->path, 0) != 0)
+    /* The note first: once the log has gone, a writer may make both anew. */
+    unlinkat(log->root->fd, log_place_path(&log->place, ROOT_NOTE_NAME).text, 0);
+    if (unlinkat(log->root->fd, log->path.text, 0) != 0)
         return fail(log, errno);
-    if (!log_id_is_local(&log->id))
-        unlinkat(log->root->fd, log->id.hex, AT_REMOVEDIR);
+    if (!log_place_is_local(&log->place))
+        unlinkat(log->root->fd, log->place.directory, AT_REMOVEDIR);
     return LOG_OK;
-}
-
-/*
- * The sign is a shared lock on a byte that no log reaches. Where flock is itself a lock on all
- * bytes, as on NFS, log_unlock removes the sign too, so it is never in another writer's way.
- */
-static struct flock sign(short type)
-{
-    return (struct flock){.l_type = type, .l_start = INT64_MAX - 1, .l_len = 1};
 }
 
 void log_keep_open(const struct log *log)
 {
-    struct flock lock = sign(F_RDLCK);
-
-    fcntl(log->fd, F_OFD_SETLK, &lock);
+    raise_sign(log, KEPT_OPEN_BYTE);
 }
 
 bool log_is_kept_open(const struct log *log)
 {
-    struct flock lock = sign(F_WRLCK);
-
-    return fcntl(log->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_RDLCK;
+    return find_sign(log, KEPT_OPEN_BYTE, KEPT_OPEN_BYTE) >= 0;
 }
 
 void log_unlock(const struct log *log)

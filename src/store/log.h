@@ -33,15 +33,15 @@ enum log_access {
 
 struct log {
     const struct root *root;
-    struct log_id id;
-    char path[LOG_ID_LENGTH + sizeof "/" ROOT_LOG_NAME]; /* below the root */
+    struct log_place place;
+    struct log_path path;
     int fd;
     int error;
     struct stat status; /* as of the last open or lock, with our own appends in its size */
     off_t own_end;      /* where our last append to the open file ended, or 0 */
 };
 
-void log_init(struct log *log, const struct root *root, const struct log_id *id);
+void log_init(struct log *log, const struct root *root, struct log_place place);
 
 /*
  * Opens a regular file only, through no symlink. LOG_BUSY while someone holds a lease on it, as a
@@ -60,8 +60,14 @@ MUST_CHECK enum log_result log_acquire(struct log *log, enum log_access access,
                                        int64_t patience_ms);
 
 /*
- * For a reader: brings `status` to a moment at which no batch was half written, since a writer
- * may yet take one back. It does without if the log stays locked for some milliseconds.
+ * For a writer that may take its appends back after holding the lock for long, as when a sync
+ * fails. Until the log is closed, readers stop at its present end.
+ */
+void log_mark_unsettled(const struct log *log);
+
+/*
+ * For a reader: brings `status` to a size that no writer will take back. It does without if the
+ * log stays locked for some milliseconds by one that has not marked it.
  */
 void log_settle(struct log *log);
 
@@ -77,7 +83,7 @@ MUST_CHECK enum log_result log_sync(struct log *log, bool is_new);
 /* Takes back our appends down to `size`, unless a writer without the lock has added more. */
 void log_undo(struct log *log, off_t size);
 
-/* Removes a locked log, and its directory if that is then empty. */
+/* Removes a locked log and its note, and its directory if that is then empty. */
 MUST_CHECK enum log_result log_remove(struct log *log);
 
 /*

@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/array.h"
 #include "store/taken.h"
 
 struct search {
@@ -14,48 +14,49 @@ struct search {
     int error;
 };
 
-static int append(struct log_list *list, const struct log_id *id)
+static int append(struct log_list *list, struct log_place place)
 {
-    if (list->length == list->capacity) {
-        size_t capacity = 2 * list->capacity + 1;
-        struct log_id *ids = reallocarray(list->ids, capacity, sizeof *ids);
-        if (!ids)
-            return ENOMEM;
-        list->ids = ids;
-        list->capacity = capacity;
-    }
-    list->ids[list->length++] = *id;
+    struct log_place *places =
+        array_make_room(list->places, list->length, &list->capacity, sizeof place);
+
+    if (!places)
+        return ENOMEM;
+    list->places = places;
+    places[list->length++] = place;
     return 0;
 }
 
 /* What cannot be examined stays in the list, so that reading it fails in the open. */
-static bool add_directory(const struct log_id *id, void *context)
+static bool add_directory(struct search *search, struct log_place place)
 {
-    struct search *search = context;
     struct stat status;
 
-    if (fstatat(search->root->fd, id->hex, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+    if (fstatat(search->root->fd, place.directory, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
         S_ISDIR(status.st_mode))
-        search->error = append(search->list, id);
+        search->error = append(search->list, place);
     return !search->error;
+}
+
+static bool add_live(const struct log_id *id, void *context)
+{
+    return add_directory(context, log_place_of(id));
 }
 
 static bool add_taken(const char *name, void *context)
 {
-    const struct search *search = context;
-    struct log_id id;
+    struct search *search = context;
+    struct taken_name taken;
 
-    if (!taken_parse_name(&id, text_from(name)) || taken_batch(&id) < search->first_batch ||
-        taken_batch(&id) > search->last_batch)
+    if (!taken_parse_name(&taken, name) || taken.batch < search->first_batch ||
+        taken.batch > search->last_batch)
         return true;
-    return add_directory(&id, context);
+    return add_directory(search, taken_place(&taken));
 }
 
 int log_list_add_live(struct log_list *list, const struct root *root, bool hosted)
 {
     struct search search = {.list = list, .root = root};
-    int error =
-        hosted ? root_each_id(root, add_directory, &search) : append(list, &(struct log_id){0});
+    int error = hosted ? root_each_id(root, add_live, &search) : append(list, LOG_PLACE_LOCAL);
 
     return error ? error : search.error;
 }
@@ -69,8 +70,29 @@ int log_list_add_taken(struct log_list *list, const struct root *root, uint64_t 
     return error ? error : search.error;
 }
 
+static bool note_kind(const char *name, void *context)
+{
+    enum log_list_kind *kind = context;
+    struct log_id id;
+    struct taken_name taken;
+
+    if (strcmp(name, ROOT_LOG_NAME) == 0)
+        *kind = LOG_LIST_LOCAL;
+    else if (strcmp(name, ROOT_LEDGER_NAME) == 0 || log_id_parse(&id, text_from(name)) ||
+             taken_parse_name(&taken, name))
+        *kind = LOG_LIST_HOSTED;
+    return *kind != LOG_LIST_HOSTED;
+}
+
+enum log_list_kind log_list_kind_of(const struct root *root)
+{
+    enum log_list_kind kind = LOG_LIST_NOTHING;
+
+    return root_each_name(root, note_kind, &kind) == 0 ? kind : LOG_LIST_NOTHING;
+}
+
 void log_list_free(struct log_list *list)
 {
-    free(list->ids);
+    free(list->places);
     *list = (struct log_list){0};
 }

@@ -5,7 +5,7 @@
 
 /* A zeroed list is empty. */
 struct log_list {
-    struct log_id *ids;
+    struct log_place *places;
     size_t length;
     size_t capacity;
 };
@@ -16,5 +16,14 @@ MUST_CHECK int log_list_add_live(struct log_list *list, const struct root *root,
 /* Adds the taken logs (store/taken.h) of the batches from `first` to `last`. */
 MUST_CHECK int log_list_add_taken(struct log_list *list, const struct root *root, uint64_t first,
                                   uint64_t last);
+
+enum log_list_kind {
+    LOG_LIST_NOTHING, /* or the root cannot be listed */
+    LOG_LIST_LOCAL,
+    LOG_LIST_HOSTED, /* a ledger counts too */
+};
+
+/* Which mode's data a root holds. One with both is hosted, and has a stray local log. */
+enum log_list_kind log_list_kind_of(const struct root *root);
 
 void log_list_free(struct log_list *list);

@@ -67,7 +67,8 @@ static enum log_result open_draft(struct rewrite *rewrite)
     enum log_result result;
 
     rewrite->directory =
-        root_open(log->root, log_id_is_local(&log->id) ? "." : log->id.hex, O_RDONLY | O_DIRECTORY);
+        root_open(log->root, log_place_is_local(&log->place) ? "." : log->place.directory,
+                  O_RDONLY | O_DIRECTORY);
     if (rewrite->directory < 0)
         return conclude(rewrite, errno);
     while ((result = try_draft(rewrite)) == LOG_BUSY && clock_now_ms() < deadline_ms)
@@ -78,23 +79,23 @@ static enum log_result open_draft(struct rewrite *rewrite)
 /* Through a second descriptor: NFS locks only what is open to write, and leases refuse that. */
 static enum log_result lock_log(struct rewrite *rewrite, struct log *locked)
 {
-    log_init(locked, rewrite->log.root, &rewrite->log.id);
+    log_init(locked, rewrite->log.root, rewrite->log.place);
     enum log_result result = log_acquire(locked, LOG_WRITE, LOG_LOCK_PATIENCE_MS);
     rewrite->log.error = locked->error;
     return result;
 }
 
 enum log_result rewrite_begin(struct rewrite *rewrite, const struct root *root,
-                              const struct log_id *id)
+                              struct log_place place)
 {
     struct log locked;
 
     *rewrite = (struct rewrite){.draft = -1, .directory = -1};
-    log_init(&rewrite->log, root, id);
+    log_init(&rewrite->log, root, place);
     enum log_result result = open_draft(rewrite);
     if (result != LOG_OK)
         return result;
-    rewrite->has_leases = log_id_is_local(id) && can_lease(rewrite->draft, F_WRLCK);
+    rewrite->has_leases = log_place_is_local(&place) && can_lease(rewrite->draft, F_WRLCK);
     result = lock_log(rewrite, &locked); /* so that the size is not that of half a batch */
     if (result == LOG_OK)
         result = log_open(&rewrite->log, LOG_READ);
@@ -152,7 +153,7 @@ static int replace_locked(struct rewrite *rewrite, struct log *locked, off_t rep
     if (error || renameat(directory, ROOT_DRAFT_NAME, directory, ROOT_LOG_NAME) != 0)
         return error ? error : errno;
     log_close(locked);
-    if (log_id_is_local(&rewrite->log.id))
+    if (log_place_is_local(&rewrite->log.place))
         error = carry_over_stragglers(rewrite, &copied);
     /* Before any writer gets the lock, or a crash could undo the rename under a synced batch. */
     return error && error != ESTALE ? error : file_sync_directory(directory);

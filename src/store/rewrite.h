@@ -23,7 +23,7 @@ struct rewrite {
 
 /* LOG_BUSY if the log stays locked, or is being rewritten already. Call rewrite_end either way. */
 MUST_CHECK enum log_result rewrite_begin(struct rewrite *rewrite, const struct root *root,
-                                         const struct log_id *id);
+                                         struct log_place place);
 
 /*
  * Puts the draft in the place of the log's first `replaced` bytes, atomically and durably. The log

@@ -250,14 +250,14 @@ struct census {
 static bool count_log(const struct log_id *id, void *context)
 {
     struct census *census = context;
-    char path[sizeof id->hex + sizeof ROOT_LOG_NAME];
+    struct log_place place = log_place_of(id);
     struct stat status;
 
     if (fstatat(census->root, id->hex, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         !S_ISDIR(status.st_mode))
         return true;
-    snprintf(path, sizeof path, "%s/" ROOT_LOG_NAME, id->hex);
-    if (fstatat(census->root, path, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT)
+    struct log_path path = log_place_path(&place, ROOT_LOG_NAME);
+    if (fstatat(census->root, path.text, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT)
         census->count++;
     return true;
 }

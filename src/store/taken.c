@@ -7,64 +7,79 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/random.h"
+
 #define PREFIX ".taken-"
 #define HEX_DIGITS "0123456789abcdef"
 #define VISUALIZER_LOCK_NAME ".compaction.lock"
 
-enum {
-    BATCH_DIGITS = 8, /* a batch a second lasts 136 years */
-    RANDOM_START = sizeof PREFIX - 1 + BATCH_DIGITS + 1,
-    RANDOM_DIGITS = LOG_ID_LENGTH - RANDOM_START,
-};
+enum { BATCH_DIGITS = 8 };
 
-bool taken_parse_name(struct log_id *id, struct text name)
+bool taken_parse_name(struct taken_name *taken, const char *name)
 {
-    struct text rest = name;
+    struct text random = text_from(name);
 
-    return name.length == LOG_ID_LENGTH && text_skip(&rest, TEXT(PREFIX)) &&
-           text_is_made_of(text_take(&rest, '-'), HEX_DIGITS) && rest.length == RANDOM_DIGITS &&
-           text_is_made_of(rest, HEX_DIGITS) && text_copy(name, id->hex, sizeof id->hex);
+    if (!text_skip(&random, TEXT(PREFIX)))
+        return false;
+    struct text batch = text_take(&random, '-');
+    if (batch.length != BATCH_DIGITS || !text_is_made_of(batch, HEX_DIGITS) ||
+        random.length != TAKEN_RANDOM_DIGITS || !text_is_made_of(random, HEX_DIGITS))
+        return false;
+    taken->batch = (uint32_t)strtoul(batch.data, NULL, 16);
+    return text_copy(random, taken->random, sizeof taken->random);
 }
 
-uint64_t taken_batch(const struct log_id *taken)
+struct log_place taken_place(const struct taken_name *taken)
 {
-    return strtoull(taken->hex + strlen(PREFIX), NULL, 16);
+    struct log_place place;
+
+    snprintf(place.directory, sizeof place.directory, PREFIX "%08" PRIx32 "-%s", taken->batch,
+             taken->random);
+    return place;
 }
 
-const char *taken_random_name(const struct log_id *taken)
+struct taken_name taken_name_of(const struct log_place *place)
 {
-    return taken->hex + RANDOM_START;
+    struct taken_name taken;
+
+    return taken_parse_name(&taken, place->directory) ? taken : (struct taken_name){0};
 }
 
-static int rename_into(const struct root *root, const struct log_id *from, uint64_t batch,
-                       const char *random)
+/* On success, `place` is the new one. */
+static int rename_into(const struct root *root, struct log_place *place, struct taken_name name,
+                       uint64_t batch)
 {
-    struct log_id to;
-
     if (batch > UINT32_MAX)
         return EOVERFLOW;
-    snprintf(to.hex, sizeof to.hex, PREFIX "%08" PRIx32 "-%.*s", (uint32_t)batch, RANDOM_DIGITS,
-             random);
-    return renameat(root->fd, from->hex, root->fd, to.hex) == 0 ? 0 : errno;
+    name.batch = (uint32_t)batch;
+    struct log_place to = taken_place(&name);
+    if (renameat(root->fd, place->directory, root->fd, to.directory) != 0)
+        return errno;
+    *place = to;
+    return 0;
 }
 
-int taken_take(const struct log *log, uint64_t batch)
+int taken_take(const struct log *log, uint64_t batch, struct log_place *place)
 {
-    struct log_id random;
+    struct taken_name name = {0};
 
-    log_id_generate(&random);
-    return rename_into(log->root, &log->id, batch, random.hex);
+    random_hex(name.random, sizeof name.random);
+    *place = log->place;
+    return rename_into(log->root, place, name, batch);
 }
 
-int taken_move(const struct root *root, const struct log_id *taken, uint64_t batch)
+int taken_move(const struct root *root, const struct log_place *place, uint64_t batch)
 {
-    return rename_into(root, taken, batch, taken_random_name(taken));
+    struct log_place moved = *place;
+
+    return rename_into(root, &moved, taken_name_of(place), batch);
 }
 
-int taken_delete(const struct root *root, const struct log_id *taken)
+int taken_delete(const struct root *root, const struct log_place *place)
 {
-    static const char *const names[] = {ROOT_LOG_NAME, ROOT_DRAFT_NAME, VISUALIZER_LOCK_NAME};
-    int directory = root_open(root, taken->hex, O_RDONLY | O_DIRECTORY);
+    static const char *const names[] = {ROOT_LOG_NAME, ROOT_NOTE_NAME, ROOT_DRAFT_NAME,
+                                        VISUALIZER_LOCK_NAME};
+    int directory = root_open(root, place->directory, O_RDONLY | O_DIRECTORY);
     int error = 0;
 
     if (directory < 0)
@@ -73,5 +88,5 @@ int taken_delete(const struct root *root, const struct log_id *taken)
         if (unlinkat(directory, names[i], 0) != 0 && errno != ENOENT)
             error = errno;
     close(directory);
-    return error || unlinkat(root->fd, taken->hex, AT_REMOVEDIR) == 0 ? error : errno;
+    return error || unlinkat(root->fd, place->directory, AT_REMOVEDIR) == 0 ? error : errno;
 }

@@ -4,25 +4,31 @@
  * includes, so a taken log is always in just one of two states: still to be counted from its
  * lines, or counted by the ledger and only waiting to be deleted.
  *
- * That name is as long as an ID, and stands in a log_id for store/log.h to open it by. Changes
- * need the exclusive ledger lock. A function that returns an int gives 0 or an errno value.
+ * Changes need the exclusive ledger lock. A function that returns an int gives 0 or an errno value.
  */
 #pragma once
 
 #include "store/log.h"
 
-MUST_CHECK bool taken_parse_name(struct log_id *id, struct text name);
+enum { TAKEN_RANDOM_DIGITS = 16 };
 
-uint64_t taken_batch(const struct log_id *taken);
+struct taken_name {
+    uint32_t batch;                       /* one a second lasts 136 years */
+    char random[TAKEN_RANDOM_DIGITS + 1]; /* stays the same from batch to batch */
+};
 
-/* The random part of the name, which stays the same from batch to batch. */
-const char *taken_random_name(const struct log_id *taken);
+MUST_CHECK bool taken_parse_name(struct taken_name *taken, const char *name);
 
-/* Takes a live log that the caller has locked. */
-MUST_CHECK int taken_take(const struct log *log, uint64_t batch);
+struct log_place taken_place(const struct taken_name *taken);
+
+/* The reverse, for a place that is known to be a taken log's. */
+struct taken_name taken_name_of(const struct log_place *place);
+
+/* Takes a live log that the caller has locked, and gives its new place. */
+MUST_CHECK int taken_take(const struct log *log, uint64_t batch, struct log_place *place);
 
 /* Moves a taken log to another batch. */
-MUST_CHECK int taken_move(const struct root *root, const struct log_id *taken, uint64_t batch);
+MUST_CHECK int taken_move(const struct root *root, const struct log_place *place, uint64_t batch);
 
 /* Deletes the log and its directory. ENOTEMPTY if that holds files that are not ours to delete. */
-MUST_CHECK int taken_delete(const struct root *root, const struct log_id *taken);
+MUST_CHECK int taken_delete(const struct root *root, const struct log_place *place);

@@ -36,19 +36,19 @@ static bool is_over(const struct log *log, uint64_t over_bytes)
     return (uint64_t)log->status.st_size > over_bytes;
 }
 
-struct compact_outcome compact_log(const struct root *root, const struct log_id *id,
+struct compact_outcome compact_log(const struct root *root, struct log_place place,
                                    const struct schema *schema, uint64_t over_bytes)
 {
     struct log log;
     struct rewrite rewrite;
 
-    log_init(&log, root, id);
+    log_init(&log, root, place);
     enum log_result result = log_open(&log, LOG_READ);
     log_close(&log);
     if (result != LOG_OK || !is_over(&log, over_bytes))
         return outcome_of(result, log.error);
 
-    result = rewrite_begin(&rewrite, root, id);
+    result = rewrite_begin(&rewrite, root, place);
     struct compact_outcome outcome = result == LOG_OK && is_over(&rewrite.log, over_bytes)
                                          ? shrink(&rewrite, schema)
                                          : outcome_of(result, rewrite.log.error);

@@ -19,8 +19,8 @@ struct compact_outcome {
 };
 
 /*
- * Compacts the log if it is over `over_bytes`. The root must be open; the local log's ID is
- * `&(struct log_id){0}`. It prints nothing, and waits a few seconds at most.
+ * Compacts the log if it is over `over_bytes`. The root must be open. It prints
+ * nothing, and waits a few seconds at most.
  */
-MUST_CHECK struct compact_outcome compact_log(const struct root *root, const struct log_id *id,
+MUST_CHECK struct compact_outcome compact_log(const struct root *root, struct log_place place,
                                               const struct schema *schema, uint64_t over_bytes);

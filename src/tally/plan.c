@@ -59,7 +59,7 @@ static void consider(struct plan *plan, struct log *log, struct reader *reader)
     plan->remaining_logs += result != LOG_MISSING;
     if (result == LOG_OK) {
         plan->candidates[plan->length++] =
-            (struct plan_candidate){log->id, reason_for(plan, log, reader), log->status.st_mtim};
+            (struct plan_candidate){log->place, reason_for(plan, log, reader), log->status.st_mtim};
     } else if (result == LOG_FAILED) {
         plan->unreadable_logs++;
         plan->error = log->error;
@@ -78,7 +78,7 @@ static int compare_candidates(const void *first, const void *second)
         return a->written.tv_sec < b->written.tv_sec ? -1 : 1;
     if (a->written.tv_nsec != b->written.tv_nsec)
         return a->written.tv_nsec < b->written.tv_nsec ? -1 : 1;
-    return strcmp(a->id.hex, b->id.hex);
+    return strcmp(a->place.directory, b->place.directory);
 }
 
 static int consider_all(struct plan *plan, const struct root *root, const struct log_list *logs)
@@ -90,7 +90,7 @@ static int consider_all(struct plan *plan, const struct root *root, const struct
         return ENOMEM;
     for (size_t i = 0; i < logs->length; i++) {
         struct log log;
-        log_init(&log, root, &logs->ids[i]);
+        log_init(&log, root, logs->places[i]);
         consider(plan, &log, logs->length > plan->rules.keep ? &reader : NULL);
     }
     qsort(plan->candidates, plan->length, sizeof *plan->candidates, compare_candidates);

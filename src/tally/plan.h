@@ -20,7 +20,7 @@ enum plan_reason {
 };
 
 struct plan_candidate {
-    struct log_id id;
+    struct log_place place;
     enum plan_reason reason;
     struct timespec written;
 };

@@ -86,11 +86,11 @@ static void note_failure(struct run *run, uint64_t *logs, int error)
 }
 
 /* Reads a log into the ledger in memory. False only if that has become unusable. */
-static bool add_log(struct run *run, const struct log_id *id, enum log_result *result)
+static bool add_log(struct run *run, const struct log_place *id, enum log_result *result)
 {
     struct log log;
 
-    log_init(&log, run->root, id);
+    log_init(&log, run->root, *id);
     *result = digest_read_log(run->digest, &log);
     if (*result == LOG_FAILED)
         note_failure(run, &run->stuck_logs, log.error);
@@ -112,10 +112,11 @@ static off_t take_log(struct run *run, const struct plan_candidate *candidate)
 {
     struct log log;
 
-    log_init(&log, run->root, &candidate->id);
+    log_init(&log, run->root, candidate->place);
     enum log_result result = log_acquire(&log, LOG_WRITE, LOG_LOCK_PATIENCE_MS);
     bool wanted = result == LOG_OK && plan_still_wants(&run->plan, candidate, &log);
-    int error = wanted ? taken_take(&log, run->ledger.batch + 1) : log.error;
+    int error =
+        wanted ? taken_take(&log, run->ledger.batch + 1, &(struct log_place){0}) : log.error;
     log_close(&log);
 
     run->plan.remaining_logs -= result == LOG_MISSING;
@@ -143,7 +144,7 @@ static void take_logs(struct run *run)
 }
 
 /* A log that cannot be read is put off to the batch after, so that this one does not cover it. */
-static bool fold_log(struct run *run, const struct log_id *taken)
+static bool fold_log(struct run *run, const struct log_place *taken)
 {
     enum log_result result;
 
@@ -159,9 +160,9 @@ static bool fold_log(struct run *run, const struct log_id *taken)
 static bool commit(struct run *run, const struct log_list *taken)
 {
     for (size_t i = 0; i < taken->length; i++)
-        run->ledger.batch = MAX(run->ledger.batch, taken_batch(&taken->ids[i]));
+        run->ledger.batch = MAX(run->ledger.batch, taken_name_of(&taken->places[i]).batch);
     for (size_t i = 0; i < taken->length; i++)
-        if (!fold_log(run, &taken->ids[i]))
+        if (!fold_log(run, &taken->places[i]))
             return false;
     return succeeded(run, "sync the root", file_sync_directory(run->root->fd)) &&
            succeeded(run, "write the ledger", ledger_file_save(run->root, &run->ledger, taken));
@@ -189,7 +190,7 @@ static bool delete_folded(struct run *run)
         error = file_sync_directory(run->root->fd);
     run->outcome->cluttered_directories = 0;
     for (size_t i = 0; !error && i < folded.length; i++) {
-        int refusal = taken_delete(run->root, &folded.ids[i]);
+        int refusal = taken_delete(run->root, &folded.places[i]);
         if (refusal == ENOTEMPTY)
             run->outcome->cluttered_directories++;
         else if (refusal)
@@ -224,12 +225,12 @@ static bool rehearse(struct run *run, const struct holdings *before)
                   log_list_add_taken(&taken, run->root, run->ledger.batch + 1, UINT64_MAX));
 
     for (size_t i = 0; usable && i < taken.length; i++)
-        usable = add_log(run, &taken.ids[i], &result);
+        usable = add_log(run, &taken.places[i], &result);
     log_list_free(&taken);
     while (usable && plan_has_next(&run->plan)) {
         progress_show(run->request->progress, run->plan.next, expected);
         const struct plan_candidate *candidate = plan_take_next(&run->plan);
-        usable = add_log(run, &candidate->id, &result);
+        usable = add_log(run, &candidate->place, &result);
         run->plan.remaining_logs -= result == LOG_MISSING;
         if (result == LOG_OK)
             count_taken(run, candidate);

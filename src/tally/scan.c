@@ -29,13 +29,13 @@ static bool is_full(uint64_t bytes, uint64_t max_log_bytes)
     return bytes >= max_log_bytes - MIN(FULL_MARGIN_BYTES, max_log_bytes / FULL_MARGIN_SHARE);
 }
 
-static bool scan_log(struct worker *worker, struct digest *digest, const struct log_id *id)
+static bool scan_log(struct worker *worker, struct digest *digest, struct log_place place)
 {
     struct scan_coverage *coverage = &worker->coverage;
     size_t unknown_room = 0;
     struct log log;
 
-    log_init(&log, worker->scan->root, id);
+    log_init(&log, worker->scan->root, place);
     enum log_result result = digest_read_log(digest, &log);
     coverage->logs += result != LOG_MISSING;
     if (result == LOG_FAILED) {
@@ -61,7 +61,7 @@ static void *work(void *context)
         if (index >= worker->logs->length)
             break;
         progress_show(worker->progress, index, worker->logs->length);
-        worker->failed = !scan_log(worker, digest, &worker->logs->ids[index]);
+        worker->failed = !scan_log(worker, digest, worker->logs->places[index]);
     }
     digest_free(digest);
     return NULL;

@@ -34,11 +34,11 @@ static inline bool visitor_identify(struct visitor *visitor, enum cookie_mode mo
                                     struct text header)
 {
     struct identifier *identifier = visitor_identifier(mode);
-    struct visit visit = {.now = VISITOR_NOW};
+    struct credentials credentials = {.now = VISITOR_NOW};
 
     visitor->identity = (struct identity){.set_cookie = BUFFER_OVER(visitor->set_cookie)};
-    identity_add_header(identifier, &visit, header);
-    return identity_find(identifier, &visit, &visitor->identity);
+    identity_add_header(identifier, &credentials, header);
+    return identity_find(identifier, &credentials, &visitor->identity);
 }
 
 /* Whether the cookie that `first` was given brings back the same ID. */

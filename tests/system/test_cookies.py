@@ -220,7 +220,8 @@ def test_a_permanent_cookie_is_renewed_as_it_ages(site):
     session = "session=" + sign_session(KEY, {"_permanent": True})
     renewed = site.request(HTTP_COOKIE=f"usage_log={old}; {session}").cookies["usage_log"]
     assert renewed.attributes["max-age"] == str(31 * DAY)
-    assert renewed.value in [sign_own_cookie(KEY, log_id, ago(age), permanent=True)
+    assert renewed.value in [sign_own_cookie(KEY, log_id, ago(age), permanent=True,
+                                             days=[ago(age) // DAY] * 2 + [0])
                              for age in range(60)]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 
 from harness import batch, burst, event, new_id, wait_until
@@ -28,7 +29,7 @@ def test_readyz_follows_redis_and_the_volume_with_no_other_traffic(stack):
     stack.redis.stop()
     wait_until(lambda: readiness(stack) == (200, "degraded"))
     assert stack.metrics()["usagelogd_redis_up"] == 0
-    stack.root.rmdir()
+    shutil.rmtree(stack.root)
     assert readiness(stack) == (503, "unavailable")
     assert stack.probe("healthz").status == 200
     stack.root.mkdir()
@@ -71,7 +72,7 @@ def test_counters_outlive_workers_and_reloads(stack):
 
 def test_an_unknown_figure_is_absent(stack):
     stack.start_pool()
-    stack.root.rmdir()
+    shutil.rmtree(stack.root)
     metrics = stack.metrics()
     assert "usagelogd_logs" not in metrics and "usagelogd_volume_free_bytes" not in metrics
     assert_promtool_accepts(stack)
@@ -83,7 +84,7 @@ def test_ping_succeeds_while_the_pool_can_record_and_needs_no_key(stack):
     assert "ok" in stack.usagelog("ping").stdout
     stack.redis.stop()
     wait_until(lambda: "degraded" in stack.usagelog("ping").stdout)
-    stack.root.rmdir()
+    shutil.rmtree(stack.root)
     assert stack.usagelog("ping", check=False).returncode == EX_UNAVAILABLE
     stack.pool.stop()
     result = stack.usagelog("ping", check=False)
@@ -109,7 +110,7 @@ def test_disable_and_enable_take_effect_at_the_next_request(stack):
 
 
 def test_disable_does_not_create_a_hosted_root(stack):
-    stack.root.rmdir()
+    shutil.rmtree(stack.root)
     assert stack.usagelog("disable", check=False).returncode != 0
     assert not stack.root.exists()
 

@@ -39,12 +39,12 @@ static int set_up(void **state)
 static bool identify(enum cookie_mode mode, const char *header, time_t now)
 {
     static char storage[COOKIE_MAX_BYTES];
-    struct visit visit = {.now = now};
+    struct credentials credentials = {.now = now};
 
     settings.cookie_mode = mode;
     identity = (struct identity){.set_cookie = BUFFER_OVER(storage)};
-    identity_add_header(&identifier, &visit, text_from(header));
-    return identity_find(&identifier, &visit, &identity);
+    identity_add_header(&identifier, &credentials, text_from(header));
+    return identity_find(&identifier, &credentials, &identity);
 }
 
 static const char *set_cookie(void)

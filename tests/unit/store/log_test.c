@@ -20,7 +20,7 @@ static struct log closed_log(void)
     if (root.fd < 0)
         root_init(&root, ".");
     assert_int_equal(root_refresh(&root), 0);
-    log_init(&log, &root, &(struct log_id){ID});
+    log_init(&log, &root, (struct log_place){ID});
     return log;
 }
 

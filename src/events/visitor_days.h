@@ -1,0 +1,31 @@
+/*
+ * The three days that it takes to count a visitor once, however many logs they have had. The
+ * visitor's cookie carries them, and the note beside a log has them as of that log's start.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/date.h"
+
+/* Zeroed, nothing is known. */
+struct visitor_days {
+    int first;
+    int last_active;
+    int last_engaged; /* DATE_NONE if there has been none */
+};
+
+enum { VISITOR_DAYS_MAX_BYTES = sizeof "20812.20815.20813" - 1 };
+
+static inline bool visitor_days_known(const struct visitor_days *days)
+{
+    return days->first != DATE_NONE;
+}
+
+/* Takes in a day of activity, or DATE_NONE. Returns whether that changed anything. */
+bool visitor_days_add(struct visitor_days *days, int day, bool engaged);
+
+/* FIRST.ACTIVE.ENGAGED, each as the number of its day. */
+void visitor_days_write(const struct visitor_days *days, struct buffer *text);
+
+/* Knows nothing if `text` has another form. It ignores further parts, which are for later use. */
+struct visitor_days visitor_days_parse(struct text text);

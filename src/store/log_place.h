@@ -1,0 +1,27 @@
+/* Where a log lies: in the root itself, or in a visitor's or a taken directory of it. */
+#pragma once
+
+#include "store/log_id.h"
+
+enum { LOG_PLACE_NAME_BYTES = 20 }; /* the longest name of a file beside a log, with its NUL */
+
+struct log_place {
+    char directory[LOG_ID_LENGTH + 1]; /* as secret as an ID, which it may be */
+};
+
+/* Below the root. */
+struct log_path {
+    char text[LOG_ID_LENGTH + 1 + LOG_PLACE_NAME_BYTES];
+};
+
+#define LOG_PLACE_LOCAL ((struct log_place){""})
+
+struct log_place log_place_of(const struct log_id *id);
+
+static inline bool log_place_is_local(const struct log_place *place)
+{
+    return place->directory[0] == '\0';
+}
+
+/* The path of the file called `name` in that place. */
+struct log_path log_place_path(const struct log_place *place, const char *name);

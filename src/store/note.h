@@ -1,0 +1,15 @@
+/*
+ * The note beside a returning visitor's log: the days for which their earlier logs have counted
+ * them. It is written under the log's lock and before the log's first line, so whoever has seen a
+ * line finds the note whole. A function that returns an int gives 0 or an errno value.
+ */
+#pragma once
+
+#include "events/visitor_days.h"
+#include "store/log.h"
+
+/* For a log that is locked and empty. */
+MUST_CHECK int note_write(const struct log *log, const struct visitor_days *days, bool sync);
+
+/* With no note, or a damaged one, nothing is known. */
+MUST_CHECK int note_read(const struct log *log, struct visitor_days *days);
