@@ -19,32 +19,41 @@ export const PYTHON = process.env.PYTHON ?? "/usr/bin/python3";
 // Only a failing test waits this long, so it can allow for a very busy machine.
 const PATIENCE_MS = 30_000;
 
-function findChromium() {
+/** Flags that keep Chromium from reaching any host but this one. */
+export const CHROMIUM_FLAGS = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-sync",
+  "--no-first-run",
+  "--no-proxy-server",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+];
+
+/** The path of the first of a browser's `names` that is installed. */
+export function findProgram(browser, names) {
   const directories = [...process.env.PATH.split(path.delimiter), "/snap/bin"];
-  // The headless shell is the same engine without the browser's interface, and costs far less.
-  const found = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+  const found = names
     .flatMap((name) => directories.map((directory) => path.join(directory, name)))
     .find((file) => existsSync(file));
-  if (!found) throw new Error("Chromium is not installed: run scripts/setup test, or set CHROMIUM");
-  return found;
+  if (found) return found;
+  const variable = browser.toUpperCase();
+  throw new Error(`${browser} is not installed: run scripts/setup test, or set ${variable}`);
 }
 
-/** Headless Chromium, which can resolve no host but this one. The caller closes it. */
+export function findChromium() {
+  // The headless shell is the same engine without the browser's interface, and costs far less.
+  const names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+  return process.env.CHROMIUM ?? findProgram("Chromium", names);
+}
+
+/** Headless Chromium under Playwright. The caller closes it. */
 export function launchBrowser(options = {}) {
   return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? findChromium(),
+    executablePath: findChromium(),
     ...options,
-    args: [
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-gpu",
-      "--disable-quic",
-      "--disable-sync",
-      "--no-first-run",
-      "--no-proxy-server",
-      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-      ...(options.args ?? []),
-    ],
+    args: [...CHROMIUM_FLAGS, ...(options.args ?? [])],
   });
 }
 
