@@ -5,29 +5,38 @@ libprogram_la_SOURCES += \
 	src/report/sessions.c src/report/sessions.h \
 	src/report/withhold.c src/report/withhold.h
 
-EMBEDDED += \
-	src/report/page/page.html.inc \
-	src/report/page/theme.js.inc \
-	src/report/page/base.css.inc \
-	src/report/page/charts.css.inc \
-	src/report/page/table.css.inc \
-	src/report/page/graph/graph.css.inc \
-	src/report/page/dom.js.inc \
-	src/report/page/figures.js.inc \
-	src/report/page/data.js.inc \
-	src/report/page/charts.js.inc \
-	src/report/page/table.js.inc \
-	src/report/page/tablist.js.inc \
-	src/report/page/graph/layout.js.inc \
-	src/report/page/graph/shapes.js.inc \
-	src/report/page/graph/viewport.js.inc \
-	src/report/page/graph/graph.js.inc \
-	src/report/page/graph/export.js.inc \
-	src/report/page/tabs/panels.js.inc \
-	src/report/page/tabs/overview.js.inc \
-	src/report/page/tabs/views.js.inc \
-	src/report/page/tabs/paths.js.inc \
-	src/report/page/tabs/reports.js.inc \
-	src/report/page/tabs/return.js.inc \
-	src/report/page/tabs/events.js.inc \
-	src/report/page/main.js.inc
+# Each module comes after those that it imports, and the frame comes last.
+report_page = \
+	src/report/page/theme.js \
+	src/report/page/base.css \
+	src/report/page/charts.css \
+	src/report/page/table.css \
+	src/report/page/graph/graph.css \
+	src/report/page/dom.js \
+	src/report/page/figures.js \
+	src/report/page/data.js \
+	src/report/page/charts.js \
+	src/report/page/table.js \
+	src/report/page/tablist.js \
+	src/report/page/graph/layout.js \
+	src/report/page/graph/shapes.js \
+	src/report/page/graph/viewport.js \
+	src/report/page/graph/graph.js \
+	src/report/page/graph/export.js \
+	src/report/page/tabs/panels.js \
+	src/report/page/tabs/overview.js \
+	src/report/page/tabs/views.js \
+	src/report/page/tabs/paths.js \
+	src/report/page/tabs/reports.js \
+	src/report/page/tabs/return.js \
+	src/report/page/tabs/events.js \
+	src/report/page/main.js \
+	src/report/page/page.html
+
+src/report/bundle.html: src/report/bundle.awk $(report_page) Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	(cd $(srcdir) && $(AWK) -f src/report/bundle.awk $(report_page)) >$@.new && mv $@.new $@
+
+BUILT_SOURCES += src/report/bundle.html.inc
+CLEANFILES += src/report/bundle.html src/report/bundle.html.inc
+EXTRA_DIST += src/report/bundle.awk $(report_page)
