@@ -4,7 +4,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(srcdir)/src -I$(builddir)/src -include config.h \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
 	$(SODIUM_CFLAGS) $(JANSSON_CFLAGS) $(HIREDIS_CFLAGS) $(NETTLE_CFLAGS) \
-	$(ZLIB_CFLAGS) $(FCGI_CFLAGS) $(CMOCKA_CFLAGS)
+	$(OPENSSL_CFLAGS) $(ZLIB_CFLAGS) $(FCGI_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = $(STRICT_CFLAGS) -pthread -fvisibility=hidden
 AM_LDFLAGS = -Wl,--as-needed
 
@@ -13,7 +13,7 @@ noinst_LTLIBRARIES = libcore.la libprogram.la
 libcore_la_SOURCES =
 libcore_la_LIBADD = $(JANSSON_LIBS) $(SODIUM_LIBS)
 libprogram_la_SOURCES =
-libprogram_la_LIBADD = libcore.la $(TLS_LIBS) $(HIREDIS_LIBS) $(FCGI_LIBS) $(NETTLE_LIBS) \
+libprogram_la_LIBADD = libcore.la $(OPENSSL_LIBS) $(HIREDIS_LIBS) $(FCGI_LIBS) $(NETTLE_LIBS) \
 	$(ZLIB_LIBS)
 
 bin_PROGRAMS =

@@ -23,14 +23,12 @@ USAGELOG_NEED([HIREDIS], [hiredis >= 0.14], [libhiredis-dev])
 USAGELOG_NEED([NETTLE], [nettle >= 3.7], [nettle-dev])
 USAGELOG_NEED([ZLIB], [zlib], [zlib1g-dev])
 USAGELOG_NEED([FCGI], [fcgi >= 2.4.2], [libfcgi-dev])
+USAGELOG_NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev])
 
-PKG_CHECK_MODULES([TLS], [hiredis_ssl >= 1.0 openssl >= 1.1.1],
-  [AC_DEFINE([HAVE_REDIS_TLS], [1], [Define if hiredis speaks TLS.])],
-  [AC_MSG_NOTICE([hiredis has no TLS, so rediss:// will be refused])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka >= 1.1], [],
   [AC_MSG_NOTICE([cmocka is missing, so "make check" will not build])])
 # hiredis's headers do not pass our warnings, so they count as the system's.
-HIREDIS_CFLAGS=`echo " $HIREDIS_CFLAGS $TLS_CFLAGS" | sed 's/ -I/ -isystem /g'`
+HIREDIS_CFLAGS=`echo " $HIREDIS_CFLAGS" | sed 's/ -I/ -isystem /g'`
 AC_CHECK_HEADERS([linux/openat2.h])
 
 STRICT_CFLAGS="-std=c11 -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes"

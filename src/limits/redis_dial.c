@@ -1,11 +1,6 @@
 #include "limits/redis_dial.h"
 
 #include <stdarg.h>
-#ifdef HAVE_REDIS_TLS
-#include <hiredis_ssl.h>
-#include <openssl/ssl.h>
-#include <openssl/x509v3.h>
-#endif
 
 static const struct timeval step_timeout = {.tv_sec = 1};
 
@@ -115,52 +110,16 @@ static redisContext *dial_master(const struct redis_url *url, struct problem *pr
     return context;
 }
 
-#ifdef HAVE_REDIS_TLS
-/* hiredis's own set-up checks the chain but not the name, so we make the session ourselves. */
-static SSL *make_tls_session(const char *host)
-{
-    SSL_CTX *settings = SSL_CTX_new(TLS_client_method());
-    SSL *session = NULL;
-
-    if (settings && SSL_CTX_set_min_proto_version(settings, TLS1_2_VERSION) &&
-        SSL_CTX_set_default_verify_paths(settings))
-        session = SSL_new(settings);
-    SSL_CTX_free(settings);
-    if (!session)
-        return NULL;
-    SSL_set_verify(session, SSL_VERIFY_PEER, NULL);
-    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host) ||
-        (SSL_set1_host(session, host) && SSL_set_tlsext_host_name(session, (char *)host)))
-        return session;
-    SSL_free(session);
-    return NULL;
-}
-
-static bool start_tls(redisContext *context, const char *host, struct problem *problem)
-{
-    SSL *session = make_tls_session(host);
-
-    if (!session)
-        return FAIL(problem, "OpenSSL cannot start a session");
-    if (redisInitiateSSL(context, session) == REDIS_OK)
-        return true;
-    SSL_free(session);
-    return FAIL(problem, "%s", context->errstr);
-}
-#endif
-
 static redisContext *dial(const struct redis_url *url, struct problem *problem)
 {
-    if (url->scheme == REDIS_SCHEME_UNIX)
+    if (url->uses_tls)
+        return keep_if(NULL, FAIL(problem, "TLS is not available"));
+    if (url->kind == REDIS_URL_SOCKET)
         return prepare(redisConnectUnixWithTimeout(url->name, step_timeout), problem);
-    if (url->scheme == REDIS_SCHEME_SENTINEL)
+    if (url->kind == REDIS_URL_SENTINELS)
         return dial_master(url, problem);
 
     redisContext *context = dial_host(&url->hosts[0], problem);
-#ifdef HAVE_REDIS_TLS
-    if (context && url->scheme == REDIS_SCHEME_TLS)
-        return keep_if(context, start_tls(context, url->hosts[0].host, problem));
-#endif
     return context;
 }
 

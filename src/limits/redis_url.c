@@ -4,26 +4,64 @@
 
 enum { REDIS_PORT = 6379, SENTINEL_PORT = 26379 };
 
-static const char *const schemes[] = {
-    [REDIS_SCHEME_TCP] = "redis",
-    [REDIS_SCHEME_TLS] = "rediss",
-    [REDIS_SCHEME_UNIX] = "unix",
-    [REDIS_SCHEME_SENTINEL] = "redis+sentinel",
+/* As we and other clients spell them, with "valkey" for "redis" too. Ours come first. */
+static const struct scheme {
+    const char *name;
+    enum redis_url_kind kind;
+    bool uses_tls;
+} schemes[] = {
+    {"redis", REDIS_URL_HOST, false},
+    {"rediss", REDIS_URL_HOST, true},
+    {"unix", REDIS_URL_SOCKET, false},
+    {"redis+sentinel", REDIS_URL_SENTINELS, false},
+    {"rediss+sentinel", REDIS_URL_SENTINELS, true},
+    {"tcp", REDIS_URL_HOST, false},
+    {"tls", REDIS_URL_HOST, true},
+    {"redis+tls", REDIS_URL_HOST, true},
+    {"redis+ssl", REDIS_URL_HOST, true},
+    {"redis+cluster", REDIS_URL_HOST, false},
+    {"rediss+cluster", REDIS_URL_HOST, true},
+    {"redis+unix", REDIS_URL_SOCKET, false},
+    {"redis+socket", REDIS_URL_SOCKET, false},
+    {"redis-socket", REDIS_URL_SOCKET, false},
 };
 
+static bool skip_any_case(struct text *text, struct text start)
+{
+    if (text->length < start.length ||
+        !text_equals_any_case((struct text){text->data, start.length}, start))
+        return false;
+    *text = text_after(*text, start.length);
+    return true;
+}
+
+static bool is_spelling_of(struct text given, struct text name)
+{
+    if (skip_any_case(&given, TEXT("valkey")) && !text_skip(&name, TEXT("redis")))
+        return false;
+    return text_equals_any_case(given, name);
+}
+
+/* A socket's path may also stand alone, or straight after the colon. */
 static bool read_scheme(struct redis_url *url, struct text *rest)
 {
-    struct text scheme = text_take(rest, ':');
+    bool is_path = rest->length > 1 && rest->data[0] == '/' && rest->data[1] != '/';
+    struct text name = is_path ? TEXT("unix") : text_take(rest, ':');
 
-    for (url->scheme = 0; url->scheme < COUNT_OF(schemes); url->scheme++)
-        if (text_equals_any_case(scheme, text_from(schemes[url->scheme])))
-            return text_skip(rest, TEXT("//"));
+    for (size_t i = 0; i < COUNT_OF(schemes); i++) {
+        if (!is_spelling_of(name, text_from(schemes[i].name)))
+            continue;
+        url->kind = schemes[i].kind;
+        url->uses_tls = schemes[i].uses_tls;
+        return is_path || text_skip(rest, TEXT("//")) || url->kind == REDIS_URL_SOCKET;
+    }
     return false;
 }
 
 /* Undoes %XX. A '%' before anything else stands for itself, as it does in redis-py. */
 static bool decode(struct text text, char part[static REDIS_URL_PART_BYTES])
 {
+    memset(part, 0, REDIS_URL_PART_BYTES);
     for (size_t length = 0; text.length > 0; length++) {
         unsigned char byte;
         bool is_escape = text.length >= 3 && text.data[0] == '%' &&
@@ -36,7 +74,7 @@ static bool decode(struct text text, char part[static REDIS_URL_PART_BYTES])
     return true;
 }
 
-/* The last '@' ends the credentials, so a password may hold '@' or '/' as it is. */
+/* The last '@' ends the credentials, so a password there may hold '@', '/' or '?' as it is. */
 static bool read_credentials(struct redis_url *url, struct text *rest)
 {
     const char *at = memrchr(rest->data, '@', rest->length);
@@ -53,7 +91,7 @@ static bool read_credentials(struct redis_url *url, struct text *rest)
 
 static bool read_hosts(struct redis_url *url, struct text list)
 {
-    bool is_sentinel = url->scheme == REDIS_SCHEME_SENTINEL;
+    bool is_sentinel = url->kind == REDIS_URL_SENTINELS;
 
     do {
         if (url->host_count == (is_sentinel ? REDIS_URL_MAX_HOSTS : 1) ||
@@ -71,13 +109,45 @@ static bool read_database(struct redis_url *url, struct text number)
            (text_to_number(number, &url->database) && url->database <= INT32_MAX);
 }
 
-static bool read_socket(struct redis_url *url, struct text rest)
+static bool read_socket(struct redis_url *url, struct text path)
 {
     struct sockaddr_un address;
 
-    return decode(text_take(&rest, '?'), url->name) && url->name[0] == '/' &&
-           address_from_path(&address, url->name) &&
-           (rest.length == 0 || (text_skip(&rest, TEXT("db=")) && read_database(url, rest)));
+    return decode(path, url->name) && url->name[0] == '/' && address_from_path(&address, url->name);
+}
+
+static bool is_either(struct text text, const char *one, const char *other)
+{
+    return text_equals_any_case(text, text_from(one)) ||
+           text_equals_any_case(text, text_from(other));
+}
+
+/* An option that we do not know is refused, since it may ask for something that we would not do. */
+static bool read_option(struct redis_url *url, struct text value)
+{
+    struct text name = text_take(&value, '=');
+
+    if (is_either(name, "db", "database") || text_equals(name, TEXT("virtual_host")))
+        return read_database(url, value);
+    if (is_either(name, "username", "user"))
+        return decode(value, url->user);
+    if (is_either(name, "password", "pass"))
+        return decode(value, url->password);
+    return url->uses_tls && text_equals(name, TEXT("ssl_cert_reqs")) &&
+           is_either(value, "required", "CERT_REQUIRED");
+}
+
+/* All between the credentials and the options. Returns what is wrong, or NULL. */
+static const char *read_place(struct redis_url *url, struct text rest)
+{
+    if (url->kind == REDIS_URL_SOCKET)
+        return read_socket(url, rest) ? NULL : "must be unix:///path[?db=N], within 107 bytes";
+    if (!read_hosts(url, text_take(&rest, '/')))
+        return "must name one host:port, or up to 8 Sentinels with commas between them";
+    if (url->kind == REDIS_URL_SENTINELS &&
+        (!decode(text_take(&rest, '/'), url->name) || !url->name[0]))
+        return "must name the master: redis+sentinel://host:port/name/db";
+    return read_database(url, rest) ? NULL : "must end in the database's number, such as /0";
 }
 
 /* Returns what is wrong, or NULL. */
@@ -85,21 +155,13 @@ static const char *read_url(struct redis_url *url, struct text rest)
 {
     if (!read_scheme(url, &rest))
         return "must start with redis://, rediss://, unix:// or redis+sentinel://";
-#ifndef HAVE_REDIS_TLS
-    if (url->scheme == REDIS_SCHEME_TLS)
-        return "asks for TLS, which this build's hiredis lacks; build with hiredis 1.0 or later, "
-               "or use redis:// through a TLS tunnel";
-#endif
     if (!read_credentials(url, &rest))
         return "has a user or password that is over 511 bytes or holds %00; choose another";
-    if (url->scheme == REDIS_SCHEME_UNIX)
-        return read_socket(url, rest) ? NULL : "must be unix:///path[?db=N], within 107 bytes";
-    if (!read_hosts(url, text_take(&rest, '/')))
-        return "must name one host:port, or up to 8 Sentinels with commas between them";
-    if (url->scheme == REDIS_SCHEME_SENTINEL &&
-        (!decode(text_take(&rest, '/'), url->name) || !url->name[0]))
-        return "must name the master: redis+sentinel://host:port/name/db";
-    return read_database(url, rest) ? NULL : "must end in the database's number, such as /0";
+    const char *fault = read_place(url, text_take(&rest, '?'));
+    while (!fault && rest.length > 0)
+        if (!read_option(url, text_take(&rest, '&')))
+            fault = "may have only db=N, username=NAME and password=PASSWORD after its '?'";
+    return fault;
 }
 
 bool redis_url_parse(struct redis_url *url, const char *source, struct problem *problem)
@@ -112,13 +174,17 @@ bool redis_url_parse(struct redis_url *url, const char *source, struct problem *
 
 void redis_url_describe(const struct redis_url *url, struct buffer *description)
 {
-    buffer_printf(description, "%s://", schemes[url->scheme]);
+    const struct scheme *scheme = schemes;
+
+    while (scheme->kind != url->kind || scheme->uses_tls != url->uses_tls)
+        scheme++;
+    buffer_printf(description, "%s://", scheme->name);
     for (size_t i = 0; i < url->host_count; i++) {
         bool is_ipv6 = strchr(url->hosts[i].host, ':');
         buffer_printf(description, "%s%s%s%s:%u", i > 0 ? "," : "", is_ipv6 ? "[" : "",
                       url->hosts[i].host, is_ipv6 ? "]" : "", url->hosts[i].port);
     }
-    buffer_printf(description, "%s%s%s", url->scheme == REDIS_SCHEME_SENTINEL ? "/" : "", url->name,
-                  url->scheme == REDIS_SCHEME_UNIX ? "?db=" : "/");
+    buffer_printf(description, "%s%s%s", url->kind == REDIS_URL_SENTINELS ? "/" : "", url->name,
+                  url->kind == REDIS_URL_SOCKET ? "?db=" : "/");
     buffer_add_number(description, url->database);
 }

@@ -7,15 +7,11 @@
 
 enum { REDIS_URL_MAX_HOSTS = 8, REDIS_URL_PART_BYTES = 512 };
 
-enum redis_scheme {
-    REDIS_SCHEME_TCP,
-    REDIS_SCHEME_TLS,
-    REDIS_SCHEME_UNIX,
-    REDIS_SCHEME_SENTINEL,
-};
+enum redis_url_kind { REDIS_URL_HOST, REDIS_URL_SOCKET, REDIS_URL_SENTINELS };
 
 struct redis_url {
-    enum redis_scheme scheme;
+    enum redis_url_kind kind;
+    bool uses_tls;
     char user[REDIS_URL_PART_BYTES];
     char password[REDIS_URL_PART_BYTES];
     char name[REDIS_URL_PART_BYTES]; /* the socket's path, or the master's name at the Sentinels */
