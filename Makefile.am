@@ -35,12 +35,14 @@ EXTRA_DIST += $(EMBEDDED:.inc=)
 include src/base/local.mk
 include src/config/local.mk
 include src/events/local.mk
+include src/figures/local.mk
 include src/store/local.mk
 include src/session/local.mk
 include src/limits/local.mk
 include src/server/local.mk
 include src/client/local.mk
 include src/tally/local.mk
+include src/history/local.mk
 include src/export/local.mk
 include src/report/local.mk
 include src/cli/local.mk

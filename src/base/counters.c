@@ -69,41 +69,15 @@ struct counter *counters_find(const struct counters *table, struct text key)
     return slot ? &table->entries[slot - 1] : NULL;
 }
 
-struct counter *counters_add(struct counters *table, struct text key, uint64_t count,
-                             uint64_t carriers)
+struct counter *counters_add(struct counters *table, struct text key, struct amount amount)
 {
     struct counter *counter = counters_find(table, key);
 
     if (!counter)
         counter = insert(table, key);
-    if (counter) {
-        count_up(&counter->count, count);
-        count_up(&counter->carriers, carriers);
-    }
+    if (counter)
+        amount_add(&counter->amount, amount);
     return counter;
-}
-
-bool counters_merge(struct counters *table, const struct counters *more)
-{
-    for (size_t i = 0; i < more->length; i++) {
-        const struct counter *counter = &more->entries[i];
-        if (!counters_add(table, counter->key, counter->count, counter->carriers))
-            return false;
-    }
-    return true;
-}
-
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp(((const struct counter *)a)->key.data, ((const struct counter *)b)->key.data);
-}
-
-void counters_sort(struct counters *table)
-{
-    if (table->length == 0)
-        return;
-    qsort(table->entries, table->length, sizeof *table->entries, compare_keys);
-    fill_slots(table);
 }
 
 void counters_free(struct counters *table)

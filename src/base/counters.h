@@ -1,16 +1,25 @@
 /* Counters that are found by a text. They stop at UINT64_MAX and never wrap. */
 #pragma once
 
+#include <errno.h>
+
 #include "base/text.h"
 
-/* Far past any real vocabulary; it keeps a table of ordinary keys under 10 MiB. */
-enum { COUNTERS_MAX = 65536 };
+enum {
+    COUNTERS_MAX = 1100000, /* room for a step between any two of 1,024 views */
+    COUNTERS_FULL = E2BIG,  /* the errno value for passing it */
+};
+
+/* Each table uses those that make sense for it. */
+struct amount {
+    uint64_t count;    /* how often it happened */
+    uint64_t lines;    /* in how many lines of logs */
+    uint64_t sessions; /* in how many logs */
+};
 
 struct counter {
-    struct text key;   /* the table's own copy, followed by a NUL */
-    uint64_t count;    /* how often it happened */
-    uint64_t carriers; /* in how many lines, or sessions */
-    int tag;           /* the caller's; 0 at first */
+    struct text key; /* the table's own copy, followed by a NUL */
+    struct amount amount;
 };
 
 /* A zeroed table is empty. Entries keep their index, but move when one is added. */
@@ -27,17 +36,19 @@ static inline void count_up(uint64_t *total, uint64_t more)
         *total = UINT64_MAX;
 }
 
+static inline void amount_add(struct amount *total, struct amount more)
+{
+    count_up(&total->count, more.count);
+    count_up(&total->lines, more.lines);
+    count_up(&total->sessions, more.sessions);
+}
+
 /* NULL if there is none. */
 struct counter *counters_find(const struct counters *table, struct text key);
 
 /* Makes the counter if need be. NULL if the table is full or memory has run out. */
-MUST_CHECK struct counter *counters_add(struct counters *table, struct text key, uint64_t count,
-                                        uint64_t carriers);
-
-MUST_CHECK bool counters_merge(struct counters *table, const struct counters *more);
-
-/* Orders the entries by key, which changes their indexes. */
-void counters_sort(struct counters *table);
+MUST_CHECK struct counter *counters_add(struct counters *table, struct text key,
+                                        struct amount amount);
 
 /* Leaves an empty table. */
 void counters_free(struct counters *table);

@@ -7,12 +7,19 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { GROWTH_BYTES = 16 * 1024 * 1024 };
+
 static int read_to_end(int fd, size_t limit, struct file_content *content)
 {
-    /* Pages that the file does not reach are never touched, so they cost nothing. */
+    struct stat status;
+
+    /* Room for a file to grow while it is read. Pages that it does not reach cost nothing. */
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size < limit)
+        limit = MIN(limit, (size_t)status.st_size + GROWTH_BYTES);
     content->data = malloc(limit + 1);
     if (!content->data)
         return ENOMEM;
@@ -64,28 +71,35 @@ int file_write_all(int fd, struct text text)
     return 0;
 }
 
-static int fill_replacement(int fd, int directory, const char *path, struct text text, mode_t mode)
+int file_keep_owner(int fd, int directory, const char *path)
 {
     struct stat old;
 
-    if (geteuid() == 0 && fstatat(directory, path, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
-        fchown(fd, old.st_uid, old.st_gid) != 0)
-        return errno;
-    int error = file_write_all(fd, text);
-    if (!error && (fchmod(fd, mode) != 0 || fsync(fd) != 0))
-        return errno;
-    return error;
+    if (geteuid() != 0 || fstatat(directory, path, &old, AT_SYMLINK_NOFOLLOW) != 0)
+        return 0;
+    return fchown(fd, old.st_uid, old.st_gid) == 0 ? 0 : errno;
 }
 
 /* Best effort: the rename has happened, and some filesystems cannot sync a directory. */
-static void sync_parent(int directory, char *path)
+static void sync_parent(int directory, const char *path)
 {
-    int fd = openat(directory, dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    char copy[PATH_MAX];
+    int fd = text_copy(text_from(path), copy, sizeof copy)
+                 ? openat(directory, dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                 : -1;
 
     if (fd >= 0) {
         fsync(fd);
         close(fd);
     }
+}
+
+int file_publish(int fd, int directory, const char *draft, const char *path, mode_t mode)
+{
+    if (fchmod(fd, mode) != 0 || fsync(fd) != 0 || renameat(directory, draft, directory, path) != 0)
+        return errno;
+    sync_parent(directory, path);
+    return 0;
 }
 
 int file_replace(int directory, const char *path, struct text text, mode_t mode)
@@ -98,14 +112,14 @@ int file_replace(int directory, const char *path, struct text text, mode_t mode)
     int fd = openat(directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return errno;
-    int error = fill_replacement(fd, directory, path, text, mode);
+    int error = file_keep_owner(fd, directory, path);
+    if (!error)
+        error = file_write_all(fd, text);
+    if (!error)
+        error = file_publish(fd, directory, temporary, path, mode);
     close(fd);
-    if (!error && renameat(directory, temporary, directory, path) != 0)
-        error = errno;
     if (error)
         unlinkat(directory, temporary, 0);
-    else
-        sync_parent(directory, temporary);
     return error;
 }
 

@@ -34,6 +34,11 @@ MUST_CHECK int file_write_all(int fd, struct text text);
  */
 MUST_CHECK int file_replace(int directory, const char *path, struct text text, mode_t mode);
 
+/* The first and last step of file_replace, for a caller that makes and fills the draft itself. */
+MUST_CHECK int file_keep_owner(int fd, int directory, const char *path);
+MUST_CHECK int file_publish(int fd, int directory, const char *draft, const char *path,
+                            mode_t mode);
+
 /* Makes `path` and its missing parents. */
 MUST_CHECK int file_make_directories(const char *path, mode_t mode);
 

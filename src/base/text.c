@@ -10,6 +10,13 @@ static bool is_space(char byte)
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
+int text_compare(struct text a, struct text b)
+{
+    int order = memcmp(a.data, b.data, a.length < b.length ? a.length : b.length);
+
+    return order ? order : (a.length > b.length) - (a.length < b.length);
+}
+
 bool text_equals_any_case(struct text a, struct text b)
 {
     if (a.length != b.length)

@@ -40,6 +40,9 @@ static inline bool text_equals(struct text a, struct text b)
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
+/* As strcmp. */
+int text_compare(struct text a, struct text b);
+
 /* Both fold ASCII letters only, whatever the locale. */
 bool text_equals_any_case(struct text a, struct text b);
 bool text_ends_with_any_case(struct text text, struct text suffix);

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <getopt.h>
+#include <string.h>
 #include <sysexits.h>
 
 #include "base/diag.h"
@@ -38,6 +39,19 @@ static int refuse(const struct command *command, const char *cause, const char *
     return EX_USAGE;
 }
 
+static bool note_option(struct invocation *invocation, size_t index)
+{
+    const struct command *command = invocation->command;
+
+    invocation->options[index] = optarg ? optarg : "";
+    if (!command->repeating || strcmp(command->options[index].name, command->repeating) != 0)
+        return true;
+    if (invocation->repeated_count == COMMAND_MAX_REPEATS)
+        return false;
+    invocation->repeated[invocation->repeated_count++] = optarg;
+    return true;
+}
+
 int command_parse(struct invocation *invocation, int argc, char **argv, bool *wants_help)
 {
     const struct command *command = invocation->command;
@@ -46,15 +60,19 @@ int command_parse(struct invocation *invocation, int argc, char **argv, bool *wa
     list_options(command, options);
     optind = 0;
     for (int found; (found = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (found >= OPTION_FIRST_OWN)
-            invocation->options[found - OPTION_FIRST_OWN] = optarg ? optarg : "";
-        else if (found == OPTION_ENV_FILE)
+        if (found >= OPTION_FIRST_OWN) {
+            if (!note_option(invocation, (size_t)(found - OPTION_FIRST_OWN)))
+                return refuse(command, "too many uses of", argv[optind - 1]);
+        } else if (found == OPTION_ENV_FILE) {
             invocation->env_file = optarg;
-        else if (found == 'h')
+        } else if (found == 'h') {
             *wants_help = true;
-        else
+        } else {
+            /* In a run of letters such as -xy, optind has not moved on yet. */
+            bool is_letter = optopt > 0 && optopt < OPTION_ENV_FILE && optopt != 'h';
             return refuse(command, found == ':' ? "a value must follow" : "unknown option",
-                          argv[optind - 1]);
+                          is_letter ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1]);
+        }
     }
     invocation->operands = argv + optind;
     invocation->operand_count = (size_t)(argc - optind);

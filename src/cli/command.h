@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { COMMAND_MAX_OPTIONS = 8 };
+enum { COMMAND_MAX_OPTIONS = 8, COMMAND_MAX_REPEATS = 1024 };
 
 struct command_option {
     const char *name;     /* without the dashes */
@@ -20,6 +20,8 @@ struct invocation {
     const char *env_file; /* NULL for the default */
     /* By index in the command's options: NULL if not given, "" for a flag that is. */
     const char *options[COMMAND_MAX_OPTIONS];
+    const char *repeated[COMMAND_MAX_REPEATS]; /* every value of the option that repeats */
+    size_t repeated_count;
     char **operands;
     size_t operand_count;
 };
@@ -30,8 +32,9 @@ struct command {
     const char *summary;
     const char *description;                            /* paragraphs end in '\n' */
     struct command_option options[COMMAND_MAX_OPTIONS]; /* the unused ones are zero */
-    const char *examples;                               /* one on each line */
-    int (*run)(const struct invocation *invocation);    /* returns a sysexits code */
+    const char *repeating; /* the name of the option that may be repeated, if any */
+    const char *examples;  /* one on each line */
+    int (*run)(const struct invocation *invocation); /* returns a sysexits code */
 };
 
 size_t command_option_count(const struct command *command);

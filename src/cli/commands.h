@@ -9,12 +9,14 @@ extern const struct command reclaim_command;
 extern const struct command devices_command;
 extern const struct command disable_command;
 extern const struct command enable_command;
+extern const struct command history_command;
 extern const struct command keygen_command;
 extern const struct command ping_command;
 extern const struct command push_command;
 extern const struct command report_command;
 extern const struct command record_command;
 extern const struct command schema_command;
+extern const struct command snapshot_command;
 extern const struct command status_command;
 
 /* In the order of --help, and ended by NULL. */

@@ -9,7 +9,7 @@
 #include "cli/reading.h"
 #include "tally/format.h"
 
-enum { OPTION_FORMAT, OPTION_OUTPUT };
+enum { OPTION_FORMAT, OPTION_OUTPUT, OPTION_ADD };
 
 /* Past the output for the most combinations that a scan can hold. */
 enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
@@ -21,68 +21,67 @@ static const struct format *chosen_format(const struct invocation *invocation)
     return name ? format_find(text_from(name)) : &format_table;
 }
 
-static int write_tally(const struct format *format, const struct tally *tally, const char *path)
-{
-    struct output output;
-    int status = output_open(&output, path);
-
-    if (status != EX_OK)
-        return status;
-    format->write(output.stream, tally);
-    return output_commit(&output);
-}
-
-static void write_failure(const struct format *format, FILE *stream, const struct tally *tally,
-                          struct text earlier)
-{
-    struct tally no_totals = *tally;
-
-    no_totals.total_count = 0;
-    if (earlier.length == 0)
-        format->write(stream, &no_totals);
-    else if (!format_amend(format, stream, earlier, tally->scan_errors))
-        fwrite(earlier.data, 1, earlier.length, stream);
-}
-
-/* Totals that are too low would read as a reset, so a file never gets them. */
-static int record_failure(const struct format *format, const struct tally *tally, const char *path)
+/* Totals that are too low would read as a reset, so a file keeps those that it has. */
+static int write_failure(const struct format *format, const struct output *output,
+                         const struct tally *tally)
 {
     struct file_content earlier;
-    struct output output;
+    struct tally no_totals = *tally;
+    int error = file_read(AT_FDCWD, output->path, 0, EARLIER_MAX_BYTES, &earlier);
 
-    /* First, since it refuses a pipe or a terminal, on which reading would wait. */
-    int status = output_open(&output, path);
-    if (status != EX_OK)
-        return status;
-    int error = file_read(AT_FDCWD, path, 0, EARLIER_MAX_BYTES, &earlier);
     if (error && error != ENOENT) {
-        diag_error("cannot read %s: %s", path, strerror(error));
-        output_discard(&output);
+        diag_error("cannot read %s: %s", output->path, strerror(error));
         return EX_IOERR;
     }
-    write_failure(format, output.stream, tally, file_content_text(&earlier));
+    no_totals.total_count = 0;
+    if (earlier.length == 0)
+        format->write(output->stream, &no_totals);
+    else if (!format_amend(format, output->stream, file_content_text(&earlier), tally->scan_errors))
+        fwrite(earlier.data, 1, earlier.length, output->stream);
     file_content_free(&earlier);
-    return output_commit(&output);
+    return EX_OK;
+}
+
+/* Returns EX_OK if the output is to be kept. */
+static int write_result(const struct format *format, const struct output *output,
+                        const struct tally *tally, int status)
+{
+    if (tally->refused_addition)
+        return status;
+    if (status != EX_OK && output->path)
+        return write_failure(format, output, tally);
+    if (status != READING_BAD_LEDGER && status != READING_WRONG_MODE)
+        format->write(output->stream, tally);
+    return EX_OK;
+}
+
+static void warn_of_unfinished_lines(const struct tally *tally)
+{
+    uint64_t lines = tally->figures.numbers[NUMBER_UNFINISHED_LINES];
+
+    if (lines > 0)
+        diag_warning("%ju of the lines are not counted, as they have no line end: a log's last "
+                     "line lacks its LF, or its lines end in CR alone",
+                     (uintmax_t)lines);
 }
 
 static int count(struct workspace *workspace, const struct invocation *invocation)
 {
-    const struct format *format = chosen_format(invocation);
-    const char *path = invocation->options[OPTION_OUTPUT];
+    struct output output;
     struct tally tally;
     struct problem problem;
-    int status = reading_take(workspace, &tally, &problem);
+    int written = output_open(&output, invocation->options[OPTION_OUTPUT]);
+    int status = reading_take(workspace, reading_wants(invocation, 0), &tally, &problem);
 
     if (status != EX_OK)
         diag_error("%s", problem.text);
-    if (status == EX_OK)
-        status = write_tally(format, &tally, path);
-    else if (path)
-        record_failure(format, &tally, path);
-    else if (status != READING_BAD_LEDGER && status != READING_WRONG_MODE)
-        write_tally(format, &tally, NULL);
+    if (written == EX_OK)
+        written =
+            output_close(&output, write_result(chosen_format(invocation), &output, &tally, status));
+    if (!output.path) /* a timer would repeat it every minute */
+        warn_of_unfinished_lines(&tally);
     tally_free(&tally);
-    return status;
+    return status == EX_OK ? written : status;
 }
 
 static int run(const struct invocation *invocation)
@@ -104,7 +103,9 @@ const struct command counts_command = {
         {
             [OPTION_FORMAT] = {"format", "table|json|csv|prometheus", "The default is table."},
             [OPTION_OUTPUT] = OUTPUT_OPTION,
+            [OPTION_ADD] = READING_ADD_OPTION,
         },
+    .repeating = "add",
     .examples = "usagelog counts\n"
                 "usagelog counts --format csv > counts.csv\n"
                 "usagelog counts --format prometheus --output /var/lib/usagelog/usagelog.prom",

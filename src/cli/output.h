@@ -1,7 +1,14 @@
-/* Where a command's result goes: standard output, or the file that --output names. */
+/*
+ * Where a command's result goes: standard output, or the file that --output names.
+ *
+ * Runs with the same file take turns, from output_open until it is closed. So open it before
+ * reading the root, and an older reading can never replace a newer one.
+ */
 #pragma once
 
+#include <limits.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "base/macros.h"
 
@@ -13,8 +20,8 @@
 struct output {
     FILE *stream;
     const char *path;
-    char *data;
-    size_t length;
+    mode_t mode; /* 0644, unless the caller changes it */
+    char draft_path[PATH_MAX];
 };
 
 /* `path` is NULL for standard output. Returns a sysexits code, after saying what failed. */
@@ -25,3 +32,6 @@ MUST_CHECK int output_commit(struct output *output);
 
 /* In place of output_commit: leaves the file as it was. */
 void output_discard(struct output *output);
+
+/* Commits if `status` is EX_OK, and else discards. Returns the status as it then is. */
+MUST_CHECK int output_close(struct output *output, int status);

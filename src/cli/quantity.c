@@ -1,5 +1,6 @@
 #include "cli/quantity.h"
 
+#include "base/date.h"
 #include "base/diag.h"
 
 /* A list of these ends with a zeroed one. */
@@ -24,20 +25,51 @@ static bool parse(const char *argument, const struct unit *units, uint64_t *valu
     return false;
 }
 
-static bool parse_or_refuse(const char *option, const char *argument, const struct unit *units,
-                            const char *expected, uint64_t *value)
+static bool refuse(const char *option, const char *expected)
 {
-    if (!argument || parse(argument, units, value))
-        return true;
     diag_error("%s: expected %s", option, expected);
     return false;
 }
 
+static bool parse_or_refuse(const char *option, const char *argument, const struct unit *units,
+                            const char *expected, uint64_t *value)
+{
+    return !argument || parse(argument, units, value) || refuse(option, expected);
+}
+
+static const struct unit no_units[] = {{"", 1}, {0}};
+
 bool quantity_count(const char *option, const char *argument, uint64_t *value)
 {
-    static const struct unit units[] = {{"", 1}, {0}};
+    return parse_or_refuse(option, argument, no_units, "a whole number, 0 or more", value);
+}
 
-    return parse_or_refuse(option, argument, units, "a whole number, 0 or more", value);
+bool quantity_positive(const char *option, const char *argument, uint64_t *value)
+{
+    return !argument || (parse(argument, no_units, value) && *value > 0) ||
+           refuse(option, "a whole number, 1 or more");
+}
+
+bool quantity_date(const char *option, const char *argument, int *value)
+{
+    if (!argument)
+        return true;
+    *value = date_parse(text_trim(text_from(argument)));
+    return *value != DATE_NONE ||
+           refuse(option, "a real date from 2000 to 2099, written like 2026-03-02");
+}
+
+bool quantity_choice(const char *option, const char *argument, const char *choices, size_t *value)
+{
+    struct text rest = text_from(choices);
+
+    for (size_t index = 0; argument && rest.length > 0; index++) {
+        if (text_equals_any_case(text_take(&rest, '|'), text_trim(text_from(argument)))) {
+            *value = index;
+            return true;
+        }
+    }
+    return !argument || refuse(option, choices);
 }
 
 bool quantity_seconds(const char *option, const char *argument, uint64_t *value)

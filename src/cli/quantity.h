@@ -1,10 +1,18 @@
-/* The numbers that options take. Each leaves `value` alone if `argument` is NULL, and is false
+/* The values that options take. Each leaves `value` alone if `argument` is NULL, and is false
    after saying what `option` expects. */
 #pragma once
 
 #include "base/text.h"
 
 MUST_CHECK bool quantity_count(const char *option, const char *argument, uint64_t *value);
+MUST_CHECK bool quantity_positive(const char *option, const char *argument, uint64_t *value);
+
+/* YYYY-MM-DD, as a day of base/date.h. */
+MUST_CHECK bool quantity_date(const char *option, const char *argument, int *value);
+
+/* The index of a word among `choices`, such as "day|week", in any case. */
+MUST_CHECK bool quantity_choice(const char *option, const char *argument, const char *choices,
+                                size_t *value);
 
 /* With s, m, h, d or w. */
 MUST_CHECK bool quantity_seconds(const char *option, const char *argument, uint64_t *value);

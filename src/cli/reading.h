@@ -8,10 +8,20 @@
 
 enum { READING_BAD_LEDGER = EX_DATAERR, READING_WRONG_MODE = EX_CONFIG };
 
+#define READING_ADD_OPTION                                                                         \
+    {                                                                                              \
+        "add", "PATH",                                                                             \
+            "Add the figures of another site: its root, or a file from usagelog snapshot. May be " \
+            "repeated."                                                                            \
+    }
+
+/* `parts` (enum figures_part), of the root and of each site that --add names. */
+struct tally_wants reading_wants(const struct invocation *invocation, unsigned parts);
+
 /*
  * tally_read, but a missing hosted root is a failure, and so is a root of the other mode. Returns a
- * sysexits code, and unless that is EX_OK a problem that names the root. The tally is to be freed
- * in every case.
+ * sysexits code, and unless that is EX_OK a problem that names the root or the added site. The
+ * tally is to be freed in every case.
  */
-MUST_CHECK int reading_take(const struct workspace *workspace, struct tally *tally,
-                            struct problem *problem);
+MUST_CHECK int reading_take(const struct workspace *workspace, struct tally_wants wants,
+                            struct tally *tally, struct problem *problem);

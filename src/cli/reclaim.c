@@ -9,13 +9,15 @@
 #include "store/archive.h"
 #include "tally/reclaim.h"
 
-enum { OPTION_IDLE, OPTION_KEEP, OPTION_ARCHIVE, OPTION_DRY_RUN, OPTION_FORMAT };
+enum { OPTION_IDLE, OPTION_MAX_AGE, OPTION_KEEP, OPTION_ARCHIVE, OPTION_DRY_RUN, OPTION_FORMAT };
 
 enum { DEFAULT_IDLE_SECONDS = 7 * 24 * 3600 };
 
-static void print_outcome(const struct facts *facts, const struct settings *settings, bool dry_run,
+static void print_outcome(const struct facts *facts, const struct settings *settings,
+                          const struct reclaim_request *request,
                           const struct reclaim_outcome *outcome)
 {
+    bool dry_run = request->dry_run;
     const uint64_t *taken = outcome->taken_logs;
 
     facts_begin(facts, settings);
@@ -23,6 +25,8 @@ static void print_outcome(const struct facts *facts, const struct settings *sett
     facts_number(facts, "reclaimed_logs", dry_run ? "Logs that would go" : "Logs reclaimed",
                  outcome->logs);
     facts_if_any(facts, "idle_logs", "  idle", taken[PLAN_IDLE]);
+    if (request->rules.max_age_seconds != UINT64_MAX)
+        facts_if_any(facts, "too_old_logs", "  too old", taken[PLAN_TOO_OLD]);
     facts_if_any(facts, "one_batch_logs", "  with one batch", taken[PLAN_ONE_BATCH]);
     facts_if_any(facts, "longest_idle_logs", "  longest idle of the rest",
                  taken[PLAN_LONGEST_IDLE]);
@@ -49,7 +53,7 @@ static int report_trouble(const struct reclaim_outcome *outcome)
     if (outcome->failed_logs == 0)
         return outcome->busy_logs > 0 ? EX_TEMPFAIL : EX_OK;
     diag_error("cannot reclaim %ju of the logs, which are kept: %s",
-               (uintmax_t)outcome->failed_logs, log_error_text(outcome->error));
+               (uintmax_t)outcome->failed_logs, digest_error_text(outcome->error));
     return EX_IOERR;
 }
 
@@ -61,7 +65,7 @@ static int reclaim_and_report(const struct reclaim_request *request,
     enum reclaim_result result = reclaim(request, &outcome, &problem);
 
     if (result == RECLAIM_FINISHED || outcome.logs > 0)
-        print_outcome(facts, settings, request->dry_run, &outcome);
+        print_outcome(facts, settings, request, &outcome);
     if (result == RECLAIM_FINISHED)
         return report_trouble(&outcome);
     diag_error("%s (hosted mode): %s", settings->root, problem.text);
@@ -102,14 +106,18 @@ static int reclaim_root(struct workspace *workspace, const struct invocation *in
     struct facts facts;
     struct reclaim_request request = {
         .root = &workspace->root,
-        .schema = &workspace->schema,
-        .rules = {.now = time(NULL), .idle_seconds = DEFAULT_IDLE_SECONDS, .keep = UINT64_MAX},
+        .gathered = digest_rules_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
+        .rules = {.now = time(NULL),
+                  .idle_seconds = DEFAULT_IDLE_SECONDS,
+                  .max_age_seconds = UINT64_MAX,
+                  .keep = UINT64_MAX},
         .archive = -1,
         .dry_run = options[OPTION_DRY_RUN] != NULL,
         .progress = &(struct progress){.activity = "Reclaiming logs"},
     };
 
     if (!quantity_seconds("--idle", options[OPTION_IDLE], &request.rules.idle_seconds) ||
+        !quantity_seconds("--max-age", options[OPTION_MAX_AGE], &request.rules.max_age_seconds) ||
         !quantity_count("--keep", options[OPTION_KEEP], &request.rules.keep) ||
         !facts_choose_format(&facts, options[OPTION_FORMAT]))
         return EX_USAGE;
@@ -137,6 +145,9 @@ const struct command reclaim_command = {
             [OPTION_IDLE] = {"idle", "DURATION",
                              "Take the logs that have not been written for this long, such as 30m, "
                              "12h or 7d. The default is 7d, and 0s takes them all."},
+            [OPTION_MAX_AGE] = {"max-age", "DURATION",
+                                "Also take the logs whose first event is older than this, such as "
+                                "31d, however active they are."},
             [OPTION_KEEP] = {"keep", "N",
                              "Then take more, until at most N remain: first logs with one batch "
                              "that have been idle for a minute, then the longest idle."},
@@ -146,8 +157,8 @@ const struct command reclaim_command = {
             [OPTION_DRY_RUN] = {"dry-run", NULL, "Show what would go, and change nothing."},
             [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
         },
-    .examples = "usagelog reclaim --idle 7d --keep 700 --dry-run\n"
-                "usagelog reclaim --idle 7d --keep 700\n"
+    .examples = "usagelog reclaim --idle 7d --max-age 31d --keep 700 --dry-run\n"
+                "usagelog reclaim --idle 7d --max-age 31d --keep 700\n"
                 "usagelog reclaim --idle 0s --archive /srv/usage-archive",
     .run = run,
 };

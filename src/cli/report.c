@@ -6,32 +6,21 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/quantity.h"
 #include "cli/reading.h"
+#include "history/history.h"
 #include "report/data.h"
 #include "report/page.h"
 
-enum { OPTION_OUTPUT, OPTION_MIN_SESSIONS };
-
-enum { DEFAULT_MIN_SESSIONS = 5 };
+enum { OPTION_OUTPUT, OPTION_MIN_SESSIONS, OPTION_ADD };
 
 /* Past the page for the most combinations that a scan can hold. */
 enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
 
-/* 0 if the option is not a number. */
-static uint64_t min_sessions_of(const struct invocation *invocation)
-{
-    const char *given = invocation->options[OPTION_MIN_SESSIONS];
-    uint64_t number;
-
-    if (!given)
-        return DEFAULT_MIN_SESSIONS;
-    return text_to_number(text_from(given), &number) ? number : 0;
-}
-
 /* For the file's readers, who are not told the root's path. NULL if there are figures. */
 static const char *why_no_figures(int status, const struct tally *tally)
 {
-    if (status == EX_OK || tally->sums.sessions.all > 0)
+    if (status == EX_OK || tally->figures.numbers[NUMBER_SESSIONS] > 0)
         return NULL;
     if (status == READING_BAD_LEDGER)
         return "The ledger of reclaimed logs is damaged, unreadable or from a newer usagelog, and "
@@ -69,20 +58,16 @@ static bool write_new_page(FILE *stream, const struct report *report)
     return true;
 }
 
-static int write_report(const struct report *report, const char *path)
+/* Closes the output. */
+static int write_report(const struct report *report, struct output *output)
 {
-    struct output output;
-    int status = output_open(&output, path);
+    const char *path = output->path;
+    bool kept = write_earlier_page(output->stream, report, path);
+    bool written = kept || write_new_page(output->stream, report);
 
-    if (status != EX_OK)
-        return status;
-    bool kept = write_earlier_page(output.stream, report, path);
-    if (!kept && !write_new_page(output.stream, report)) {
+    if (!written)
         diag_error("out of memory");
-        output_discard(&output);
-        return EX_OSERR;
-    }
-    status = output_commit(&output);
+    int status = output_close(output, written ? EX_OK : EX_OSERR);
     if (status == EX_OK && report->problem)
         diag_warning("%s %s, and says so", path,
                      kept ? "keeps its earlier figures" : "has no figures");
@@ -94,28 +79,34 @@ static int write_report(const struct report *report, const char *path)
 static int make_report(struct workspace *workspace, const struct invocation *invocation)
 {
     struct tally tally;
+    struct report report = {.tally = &tally, .min_sessions = HISTORY_DEFAULT_THRESHOLD};
+    struct output output;
     struct problem problem;
-    int read_status = reading_take(workspace, &tally, &problem);
-    const struct report report = {&tally, workspace->settings.hosted, min_sessions_of(invocation),
-                                  why_no_figures(read_status, &tally)};
 
+    if (!quantity_positive("--min-sessions", invocation->options[OPTION_MIN_SESSIONS],
+                           &report.min_sessions))
+        return EX_USAGE;
+    int status = output_open(&output, invocation->options[OPTION_OUTPUT]);
+    if (status != EX_OK)
+        return status;
+    int read_status = reading_take(
+        workspace, reading_wants(invocation, FIGURES_RETURNS | FIGURES_PATHS), &tally, &problem);
+    report.hosted = !tally.is_own;
+    report.problem = why_no_figures(read_status, &tally);
     if (read_status != EX_OK)
         diag_error("%s", problem.text);
-    int status = read_status == READING_WRONG_MODE
-                     ? read_status
-                     : write_report(&report, invocation->options[OPTION_OUTPUT]);
+    status = read_status == READING_WRONG_MODE || tally.refused_addition
+                 ? output_close(&output, read_status)
+                 : write_report(&report, &output);
     tally_free(&tally);
     return status == EX_OK ? read_status : status;
 }
 
 static int run(const struct invocation *invocation)
 {
-    if (!invocation->options[OPTION_OUTPUT])
-        diag_error("report needs --output FILE, such as --output usage.html");
-    else if (min_sessions_of(invocation) == 0)
-        diag_error("--min-sessions: expected a whole number, 1 or more");
-    else
+    if (invocation->options[OPTION_OUTPUT])
         return workspace_run(invocation, WORKSPACE_SCHEMA, make_report);
+    diag_error("report needs --output FILE, such as --output usage.html");
     return EX_USAGE;
 }
 
@@ -135,7 +126,9 @@ const struct command report_command = {
                 {"min-sessions", "N",
                  "Withhold reach, paths and return that rest on fewer than N "
                  "sessions. The default is 5. A local report withholds nothing."},
+            [OPTION_ADD] = READING_ADD_OPTION,
         },
+    .repeating = "add",
     .examples = "usagelog report --output usage.html\n"
                 "usagelog report --output public.html --min-sessions 20",
     .run = run,

@@ -80,7 +80,8 @@ static void check_logs(struct checkup *checkup, const struct tally *tally)
     facts_number(facts, "full_logs", "Full logs", tally->live.full_logs);
     facts_if_any(facts, "unreadable_logs", "Unreadable logs", tally->scan_errors);
     facts_number(facts, "malformed_lines", "Malformed lines", tally->malformed_lines);
-    facts_if_any(facts, "unfinished_lines", "Lines without an end", tally->sums.unfinished_lines);
+    facts_if_any(facts, "unfinished_lines", "Lines without an end",
+                 tally->figures.numbers[NUMBER_UNFINISHED_LINES]);
     facts_bytes(facts, "bytes", "Size of the logs", tally->live.bytes);
     if (tally->live.full_logs > 0)
         problem_set(add_finding(checkup, "full_logs", "Run usagelog compact."),
@@ -193,7 +194,7 @@ static int show_status(struct workspace *workspace, const struct invocation *inv
 
     if (!facts_choose_format(&checkup.facts, invocation->options[OPTION_FORMAT]))
         return EX_USAGE;
-    int status = reading_take(workspace, &tally, &problem);
+    int status = reading_take(workspace, (struct tally_wants){0}, &tally, &problem);
     bool has_root = root_refresh(&workspace->root) == 0;
     facts_begin(&checkup.facts, checkup.settings);
     explain_reading(&checkup, status, &problem);

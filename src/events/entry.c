@@ -1,20 +1,11 @@
 #include "events/entry.h"
 
-#include <sys/param.h>
-
 #define DIGITS "0123456789"
 
 /* The values of a line's own keys, before they are checked. */
 struct head {
     struct text time, run_id, event, version, count;
 };
-
-static int compare(struct text a, struct text b)
-{
-    int order = memcmp(a.data, b.data, MIN(a.length, b.length));
-
-    return order ? order : (a.length > b.length) - (a.length < b.length);
-}
 
 static bool add_field(struct entry *entry, struct text name, struct text value)
 {
@@ -23,7 +14,7 @@ static bool add_field(struct entry *entry, struct text name, struct text value)
     if (at == SCHEMA_MAX_FIELDS || !schema_is_name(name) || schema_is_reserved(name) ||
         !schema_is_value(value))
         return false;
-    for (; at > 0 && compare(entry->fields[at - 1].name, name) > 0; at--)
+    for (; at > 0 && text_compare(entry->fields[at - 1].name, name) > 0; at--)
         entry->fields[at] = entry->fields[at - 1];
     entry->fields[at] = (struct entry_field){name, value};
     entry->field_count++;
@@ -140,12 +131,12 @@ struct text entry_day(struct text time)
 {
     static const char form[] = "0000-00-00";
 
-    if (time.length < ENTRY_DAY_BYTES)
+    if (time.length < DATE_BYTES)
         return TEXT("");
-    for (size_t i = 0; i < ENTRY_DAY_BYTES; i++)
+    for (size_t i = 0; i < DATE_BYTES; i++)
         if (form[i] == '-' ? time.data[i] != '-' : time.data[i] < '0' || time.data[i] > '9')
             return TEXT("");
-    return (struct text){time.data, ENTRY_DAY_BYTES};
+    return (struct text){time.data, DATE_BYTES};
 }
 
 bool entry_is_combination(struct text text)

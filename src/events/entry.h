@@ -7,12 +7,10 @@
  */
 #pragma once
 
+#include "base/date.h"
 #include "events/line.h"
 
-enum {
-    ENTRY_COMBINATION_MAX_BYTES = LINE_MAX_BYTES,
-    ENTRY_DAY_BYTES = sizeof "2026-12-25" - 1,
-};
+enum { ENTRY_COMBINATION_MAX_BYTES = LINE_MAX_BYTES };
 
 enum entry_form {
     ENTRY_WELL_FORMED,
@@ -48,7 +46,7 @@ MUST_CHECK bool entry_check(const struct entry *entry, const struct schema *sche
 
 void entry_write_combination(const struct entry *entry, struct buffer *combination);
 
-/* The date that starts a time, or the empty text if none does. */
+/* What starts a time and looks like a date, real or not; or else the empty text. */
 struct text entry_day(struct text time);
 
 /* Whether `text` is a combination, exactly as entry_write_combination would write it. */

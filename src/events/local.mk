@@ -1,9 +1,11 @@
 libcore_la_SOURCES += \
 	src/events/batch.c src/events/batch.h \
 	src/events/event.c src/events/event.h \
+	src/events/funnel.c src/events/funnel.h \
 	src/events/line.c src/events/line.h \
 	src/events/schema.c src/events/schema.h \
-	src/events/schema_file.c src/events/schema_file.h
+	src/events/schema_file.c src/events/schema_file.h \
+	src/events/schema_json.c src/events/schema_json.h
 
 # Reading, which libusagelog has no use for.
 libprogram_la_SOURCES += \

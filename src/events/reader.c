@@ -44,3 +44,18 @@ const char *reader_refill(struct reader *reader)
             return end;
     }
 }
+
+uint64_t reader_count_unfinished(struct reader *reader)
+{
+    uint64_t lines = 0;
+    bool in_line = false;
+
+    reader->read_to = reader->line_end;
+    for (size_t count; (count = read_more(reader, reader->buffer, sizeof reader->buffer)) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            lines += !in_line && reader->buffer[i] != '\r';
+            in_line = reader->buffer[i] != '\r';
+        }
+    }
+    return lines;
+}

@@ -43,3 +43,9 @@ static inline bool reader_next(struct reader *reader, struct text *line)
     reader->line_end = reader->read_to - (off_t)reader->unread.length;
     return true;
 }
+
+/*
+ * After the last line: how many more there are that have no line end. That is one at most, unless
+ * an editor has ended lines with CR alone.
+ */
+uint64_t reader_count_unfinished(struct reader *reader);

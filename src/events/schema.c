@@ -31,6 +31,19 @@ const struct schema_value *schema_find_value(const struct schema_field *field, s
     return NULL;
 }
 
+const struct schema_field *schema_next_field(const struct schema_event *event, const char *name)
+{
+    const struct schema_field *next = NULL;
+
+    for (size_t i = 0; i < event->field_count; i++) {
+        const struct schema_field *field = &event->fields[i];
+        if (strcmp(field->name.data, name) > 0 &&
+            (!next || strcmp(field->name.data, next->name.data) < 0))
+            next = field;
+    }
+    return next;
+}
+
 bool schema_is_name(struct text text)
 {
     return text.length <= SCHEMA_MAX_NAME_BYTES && text_is_made_of(text, LOWER_CASE DIGITS "_") &&

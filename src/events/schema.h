@@ -71,6 +71,8 @@ struct schema {
     struct schema_event *events;
     size_t event_count;
     struct schema_roles roles;
+    struct funnel *funnels; /* see events/funnel.h */
+    size_t funnel_count;
     struct json_t *document; /* owns the texts */
 };
 
@@ -78,6 +80,9 @@ struct schema {
 const struct schema_event *schema_find_event(const struct schema *schema, struct text name);
 const struct schema_field *schema_find_field(const struct schema_event *event, struct text name);
 const struct schema_value *schema_find_value(const struct schema_field *field, struct text name);
+
+/* The field whose name is the first to sort after `name`, or NULL. */
+const struct schema_field *schema_next_field(const struct schema_event *event, const char *name);
 
 /* [a-z][a-z0-9_]* and [A-Za-z0-9._:+-]+, within their bounds. */
 bool schema_is_name(struct text text);

@@ -1,50 +1,14 @@
 #include "events/schema_file.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <stdlib.h>
 
-#define NAME_RULE "a name must match [a-z][a-z0-9_]* and have at most 64 bytes"
-
-/* For `return check(...) || at(problem, key)`: adds `place` to the problem and is false. */
-static bool at(struct problem *problem, const char *place)
-{
-    problem_locate(problem, "%.80s", place);
-    return false;
-}
-
-static bool is_listed(const char *word, struct text list)
-{
-    while (list.length > 0)
-        if (text_equals(text_trim(text_take(&list, ',')), text_from(word)))
-            return true;
-    return false;
-}
-
-/* An unknown key is refused, as a misspelled "local_only" or "retired" would record too much. */
-static bool check_object(json_t *object, const char *known_keys, struct problem *problem)
-{
-    const char *key;
-    json_t *value;
-
-    if (!json_is_object(object))
-        return FAIL(problem, "expected an object");
-    json_object_foreach(object, key, value) {
-        if (!is_listed(key, text_from(known_keys)))
-            return FAIL(problem, "unknown key \"%.80s\"; the keys are %s", key, known_keys);
-    }
-    return true;
-}
-
-/* Empty if the member is absent or no string. */
-static struct text get_text(const json_t *object, const char *key)
-{
-    return text_from(json_string_value(json_object_get(object, key)));
-}
+#include "events/funnel.h"
+#include "events/schema_json.h"
 
 static bool has_word(const json_t *object, const char *key, const char *word)
 {
-    return text_equals_any_case(text_trim(get_text(object, key)), text_from(word));
+    return text_equals_any_case(text_trim(schema_json_text(object, key)), text_from(word));
 }
 
 static bool read_description(const json_t *object, struct text *text, struct problem *problem)
@@ -121,15 +85,16 @@ static bool read_field(struct schema_field *field, json_t *object, enum schema_o
     const json_t *values = json_object_get(object, "values");
 
     if (!schema_is_name(field->name))
-        return FAIL(problem, NAME_RULE);
+        return FAIL(problem, SCHEMA_JSON_NAME_RULE);
     if (schema_is_reserved(field->name))
         return FAIL(problem, "this name is reserved; give the field another");
-    if (!check_object(object, "values, shape, retired, local_only, description", problem) ||
+    if (!schema_json_check_object(object, "values, shape, retired, local_only, description",
+                                  problem) ||
         !read_description(object, &field->description, problem))
         return false;
     if (!values == !json_object_get(object, "shape"))
         return FAIL(problem, "expected either values or a shape; no field can be free text");
-    bool read = values ? read_values(field, values, problem) || at(problem, "values")
+    bool read = values ? read_values(field, values, problem) || schema_json_at(problem, "values")
                        : read_shape(field, object, origin, problem);
     return read &&
            mark_values(field, object, "retired", offsetof(struct schema_value, retired), problem) &&
@@ -162,8 +127,9 @@ static bool read_fields(struct schema_event *event, json_t *fields, struct probl
 static bool read_event(struct schema_event *event, json_t *object, struct problem *problem)
 {
     if (!schema_is_name(event->name))
-        return FAIL(problem, NAME_RULE);
-    if (!check_object(object, "origin, fields, description, export, local_only", problem))
+        return FAIL(problem, SCHEMA_JSON_NAME_RULE);
+    if (!schema_json_check_object(object, "origin, fields, description, export, local_only",
+                                  problem))
         return false;
     event->origin = has_word(object, "origin", "server") ? ORIGIN_SERVER : ORIGIN_CLIENT;
     if (!has_word(object, "origin", schema_origin_name(event->origin)))
@@ -199,8 +165,8 @@ static bool read_events(struct schema *schema, json_t *events, struct problem *p
 static bool read_role(const struct schema *schema, struct schema_role *role, const json_t *object,
                       const char *event_key, const char *field_key, struct problem *problem)
 {
-    struct text event = get_text(object, event_key);
-    struct text field = get_text(object, field_key);
+    struct text event = schema_json_text(object, event_key);
+    struct text field = schema_json_text(object, field_key);
 
     role->event = schema_find_event(schema, event);
     if (!role->event)
@@ -216,7 +182,7 @@ static bool read_view_roles(struct schema *schema, json_t *views, struct problem
 {
     struct schema_roles *roles = &schema->roles;
 
-    return check_object(views, "opened, engaged, field", problem) &&
+    return schema_json_check_object(views, "opened, engaged, field", problem) &&
            read_role(schema, &roles->view_opened, views, "opened", "field", problem) &&
            read_role(schema, &roles->view_engaged, views, "engaged", "field", problem);
 }
@@ -225,7 +191,7 @@ static bool read_load_roles(struct schema *schema, json_t *loads, struct problem
 {
     struct schema_roles *roles = &schema->roles;
 
-    return check_object(loads, "loaded, failed, kind, source, reason", problem) &&
+    return schema_json_check_object(loads, "loaded, failed, kind, source, reason", problem) &&
            read_role(schema, &roles->loaded_kind, loads, "loaded", "kind", problem) &&
            read_role(schema, &roles->loaded_source, loads, "loaded", "source", problem) &&
            read_role(schema, &roles->failed_kind, loads, "failed", "kind", problem) &&
@@ -236,10 +202,15 @@ static bool read_roles(struct schema *schema, json_t *report, struct problem *pr
 {
     json_t *views = json_object_get(report, "views");
     json_t *loads = json_object_get(report, "loads");
+    json_t *funnels = json_object_get(report, "funnels");
 
-    return check_object(report, "views, loads", problem) &&
-           (!views || read_view_roles(schema, views, problem) || at(problem, "views")) &&
-           (!loads || read_load_roles(schema, loads, problem) || at(problem, "loads"));
+    return schema_json_check_object(report, "views, loads, funnels", problem) &&
+           (!views || read_view_roles(schema, views, problem) ||
+            schema_json_at(problem, "views")) &&
+           (!loads || read_load_roles(schema, loads, problem) ||
+            schema_json_at(problem, "loads")) &&
+           (!funnels || funnel_read_all(schema, funnels, problem) ||
+            schema_json_at(problem, "funnels"));
 }
 
 /* With '-' as '_' the service becomes the prefix of metric names, so it must then be a name. */
@@ -259,16 +230,17 @@ static bool read_document(struct schema *schema, json_t *document, struct proble
     json_t *report = json_object_get(document, "report");
     struct text description;
 
-    if (!check_object(document, "schema_version, service, events, report, description", problem) ||
+    if (!schema_json_check_object(document, "schema_version, service, events, report, description",
+                                  problem) ||
         !read_description(document, &description, problem))
         return false;
     if (json_integer_value(json_object_get(document, "schema_version")) != SCHEMA_VERSION)
         return FAIL(problem, "schema_version: expected the number %d", SCHEMA_VERSION);
-    schema->service = get_text(document, "service");
+    schema->service = schema_json_text(document, "service");
     if (!is_service(schema->service))
         return FAIL(problem, "service: expected a name that matches [a-z][a-z0-9_-]*");
     return read_events(schema, json_object_get(document, "events"), problem) &&
-           (!report || read_roles(schema, report, problem) || at(problem, "report"));
+           (!report || read_roles(schema, report, problem) || schema_json_at(problem, "report"));
 }
 
 bool schema_file_parse(struct schema *schema, struct text source, struct problem *problem)
@@ -316,6 +288,7 @@ void schema_free(struct schema *schema)
         free(schema->events[i].fields);
     }
     free(schema->events);
+    funnel_free_all(schema);
     json_decref(schema->document);
     *schema = (struct schema){0};
 }

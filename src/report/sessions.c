@@ -5,25 +5,26 @@
 #include "base/json_build.h"
 #include "report/json.h"
 #include "report/withhold.h"
+#include "tally/path.h"
 
 /* The last group has no end: the ledger's last class is "or more". */
 static const struct {
     int first_day, last_day;
-} day_groups[] = {{1, 1}, {2, 2}, {3, 5}, {6, LEDGER_DAY_CLASSES}};
+} day_groups[] = {{1, 1}, {2, 2}, {3, 5}, {6, FIGURES_DAY_CLASSES}};
 
 static json_t *figure(uint64_t count, bool withheld)
 {
     return withheld ? json_string("withheld") : report_count(count);
 }
 
-static json_t *describe_days(const struct session_counts *sessions, uint64_t min_sessions)
+static json_t *describe_days(const uint64_t *numbers, uint64_t min_sessions)
 {
     uint64_t sizes[COUNT_OF(day_groups)] = {0};
     json_t *groups = json_array();
 
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         for (int day = day_groups[i].first_day; day <= day_groups[i].last_day; day++)
-            sizes[i] += sessions->active_days[day - 1];
+            sizes[i] += numbers[NUMBER_ACTIVE_DAYS + day - 1];
     }
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         json_t *last = i + 1 < COUNT_OF(sizes) ? json_integer(day_groups[i].last_day) : json_null();
@@ -43,7 +44,8 @@ static json_t *describe_reach(const struct tally *tally, const struct schema_fie
     for (size_t i = 0; i < views->value_count; i++) {
         struct text view = views->values[i].name;
         uint64_t reach = tally_reach(tally, view);
-        bool withheld = withhold_reach(reach, tally->sums.sessions.followed, min_sessions);
+        bool withheld =
+            withhold_reach(reach, tally->figures.numbers[NUMBER_FOLLOWED], min_sessions);
 
         rows = json_build_append(
             rows, json_pack("{ss so}", "view", view.data, "sessions", figure(reach, withheld)));
@@ -59,12 +61,11 @@ static size_t collect_steps(const struct tally *tally, const struct schema_field
 
     for (size_t from = 0; from <= views->value_count; from++) {
         for (size_t to = 0; to <= views->value_count; to++) {
-            struct tally_step taken =
-                tally_step(tally, ledger_place_name(views, from), ledger_place_name(views, to));
+            struct amount taken =
+                tally_step(tally, path_place_name(views, from), path_place_name(views, to));
 
             if (taken.sessions > 0)
-                steps[count++] =
-                    (struct step){from, to, taken.transitions, taken.sessions, STEP_OMITTED};
+                steps[count++] = (struct step){from, to, taken.count, taken.sessions, STEP_OMITTED};
         }
     }
     return count;
@@ -72,8 +73,8 @@ static size_t collect_steps(const struct tally *tally, const struct schema_field
 
 static json_t *describe_step(const struct step *step, const struct schema_field *views)
 {
-    return json_pack("{ss ss so}", "from", ledger_place_name(views, step->from).data, "to",
-                     ledger_place_name(views, step->to).data, "count",
+    return json_pack("{ss ss so}", "from", path_place_name(views, step->from).data, "to",
+                     path_place_name(views, step->to).data, "count",
                      figure(step->transitions, step->verdict != STEP_SHOWN));
 }
 
@@ -98,15 +99,15 @@ static json_t *describe_steps(const struct tally *tally, const struct schema_fie
 
 json_t *sessions_describe(const struct tally *tally, uint64_t min_sessions, bool with_reach)
 {
-    const struct session_counts *sessions = &tally->sums.sessions;
+    const uint64_t *numbers = tally->figures.numbers;
     const struct schema_field *views = tally->schema->roles.view_opened.field;
 
     // clang-format off
     return json_pack("{so so so so so so}",
-        "total", report_count(sessions->all),
-        "unordered", report_count(sessions->unordered),
-        "unfollowed", report_count(sessions->all - sessions->followed),
-        "active_days", describe_days(sessions, min_sessions),
+        "total", report_count(numbers[NUMBER_SESSIONS]),
+        "unordered", report_count(numbers[NUMBER_UNORDERED]),
+        "unfollowed", report_count(numbers[NUMBER_SESSIONS] - numbers[NUMBER_FOLLOWED]),
+        "active_days", describe_days(numbers, min_sessions),
         "reach", views && with_reach ? describe_reach(tally, views, min_sessions) : json_null(),
         "steps", views ? describe_steps(tally, views, min_sessions) : json_array());
     // clang-format on

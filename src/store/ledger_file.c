@@ -14,8 +14,7 @@
 #define SPARE_NAME ".ledger.spare"
 
 enum {
-    MAX_BYTES = 64 * 1024 * 1024,
-    GROWTH_BYTES = 128 * 1024, /* ten times a ledger with all of the shipped vocabulary */
+    GROWTH_BYTES = 128 * 1024, /* all of the shipped vocabulary, and half a year of days */
     HOLD_PATIENCE_MS = 2000,   /* for a reading to end; a start must not wait long */
 };
 
@@ -26,24 +25,34 @@ static int read_text(const struct root *root, struct file_content *text)
         return errno;
     bool rescued = ledger_rescue_load(fd, text);
     close(fd);
-    return rescued ? 0 : file_read(root->fd, ROOT_LEDGER_NAME, O_NOFOLLOW, MAX_BYTES, text);
+    return rescued ? 0 : file_read(root->fd, ROOT_LEDGER_NAME, O_NOFOLLOW, LEDGER_MAX_BYTES, text);
 }
 
-bool ledger_file_load(const struct root *root, struct ledger *ledger, struct problem *problem)
+static bool load(const struct root *root, struct ledger *ledger, unsigned parts,
+                 struct problem *problem)
 {
     struct file_content text = {0};
     struct stat status;
 
-    *ledger = (struct ledger){0};
     if (fstatat(root->fd, ROOT_LEDGER_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         !S_ISREG(status.st_mode))
         return FAIL(problem, "the ledger is not a regular file; restore it from a backup");
     int error = read_text(root, &text);
     if (error)
         return error == ENOENT || FAIL(problem, "cannot read the ledger: %s", strerror(error));
-    bool parsed = ledger_parse(ledger, file_content_text(&text), problem);
+    bool parsed = ledger_parse(ledger, file_content_text(&text), parts, problem);
     file_content_free(&text);
     return parsed;
+}
+
+bool ledger_file_load(const struct root *root, struct ledger *ledger, unsigned parts,
+                      struct problem *problem)
+{
+    *ledger = (struct ledger){.kind = LEDGER_OF_ROOT};
+    bool loaded = load(root, ledger, parts, problem);
+    if (ledger->site == 0)
+        ledger->site = root_mark(root);
+    return loaded;
 }
 
 /* Writes over the spare's own blocks, so that nobody else can take them in between. */
@@ -71,40 +80,43 @@ static int save_text(const struct root *root, struct text text)
     return error ? error : file_sync_directory(root->fd);
 }
 
-int ledger_file_save(const struct root *root, struct ledger *ledger, const struct log_list *folded)
+int ledger_file_save(const struct root *root, const struct ledger *ledger)
 {
     struct text text = ledger_format(ledger);
-    int error = !text.data ? ENOMEM : text.length > MAX_BYTES ? EFBIG : save_text(root, text);
+    int error = !text.data                       ? ENOMEM
+                : text.length > LEDGER_MAX_BYTES ? EFBIG
+                                                 : save_text(root, text);
 
-    if (file_is_out_of_room(error))
-        error = ledger_rescue_save(root, folded, text);
     free((char *)text.data);
     return error;
 }
 
-void ledger_file_normalise(const struct root *root)
+/* A rescued ledger still has a log's lines in it, whose room may be all that there is. */
+static off_t trim_ledger(const struct root *root)
 {
-    struct file_content text = {0};
+    struct file_content text;
+    struct stat status;
     int fd = root_open(root, ROOT_LEDGER_NAME, O_RDWR);
 
     if (fd < 0)
-        return;
+        return 0;
+    off_t size = fstat(fd, &status) == 0 ? status.st_size : 0;
     if (ledger_rescue_load(fd, &text)) {
         ledger_rescue_erase_lines(fd);
-        save_text(root, file_content_text(&text));
+        size = (off_t)text.length;
+        file_content_free(&text);
     }
-    file_content_free(&text);
     close(fd);
+    return size;
 }
 
 void ledger_file_reserve(const struct root *root)
 {
-    struct stat ledger;
+    off_t least = trim_ledger(root);
     int fd = root_open_own(root, root->fd, SPARE_NAME, O_RDWR);
 
     if (fd < 0)
         return;
-    off_t least = fstatat(root->fd, ROOT_LEDGER_NAME, &ledger, 0) == 0 ? ledger.st_size : 0;
     for (off_t growth = GROWTH_BYTES; growth > 0; growth /= 2)
         if (!file_is_out_of_room(posix_fallocate(fd, 0, least + growth)))
             break;

@@ -6,21 +6,17 @@
 #pragma once
 
 #include "store/ledger.h"
-#include "store/log_list.h"
-
-/* A root without a ledger gives an empty one. It is to be freed either way. */
-MUST_CHECK bool ledger_file_load(const struct root *root, struct ledger *ledger,
-                                 struct problem *problem);
+#include "store/root.h"
 
 /*
- * Atomic and durable. It uses up the spare or, on a full disk without one, one of the taken logs
- * that have just been `folded` into the ledger (store/ledger_rescue.h).
+ * As ledger_parse. A root without a ledger gives an empty one, and one without a `site` gets the
+ * root's mark. It is to be freed either way.
  */
-MUST_CHECK int ledger_file_save(const struct root *root, struct ledger *ledger,
-                                const struct log_list *folded);
+MUST_CHECK bool ledger_file_load(const struct root *root, struct ledger *ledger, unsigned parts,
+                                 struct problem *problem);
 
-/* Makes a ledger that was saved in a log a plain one again, as far as there is room. */
-void ledger_file_normalise(const struct root *root);
+/* Atomic and durable. It uses up the spare. */
+MUST_CHECK int ledger_file_save(const struct root *root, const struct ledger *ledger);
 
 /* Makes the spare, as far as there is room. */
 void ledger_file_reserve(const struct root *root);

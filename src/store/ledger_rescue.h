@@ -1,17 +1,10 @@
 /*
- * Saves a ledger on a disk that has no room at all and no spare, as when it filled up before the
- * first reclaim. A file's last block is rarely used to its end, so the ledger is compressed into
- * what is left of that of a log which it includes, and that file becomes the ledger. Until the
- * rename, the addition is only an unfinished line.
+ * The rescued form of ledger format 1, which earlier releases wrote on a full disk and which is
+ * only read now. Such a file is a reclaimed log with the compressed ledger after its lines.
  */
 #pragma once
 
 #include "base/file.h"
-#include "store/log_list.h"
-
-/* Tries each of the taken logs in `hosts`. Returns 0 or an errno value: ENOSPC if none has room. */
-MUST_CHECK int ledger_rescue_save(const struct root *root, const struct log_list *hosts,
-                                  struct text ledger);
 
 /* Gives the text of a ledger saved that way. False if `fd` is no such file, or a damaged one. */
 MUST_CHECK bool ledger_rescue_load(int fd, struct file_content *ledger);

@@ -16,4 +16,5 @@ libprogram_la_SOURCES += \
 	src/store/log_list.c src/store/log_list.h \
 	src/store/note.c src/store/note.h \
 	src/store/rewrite.c src/store/rewrite.h \
+	src/store/sweep.c src/store/sweep.h \
 	src/store/taken.c src/store/taken.h

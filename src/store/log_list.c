@@ -14,7 +14,7 @@ struct search {
     int error;
 };
 
-static int append(struct log_list *list, struct log_place place)
+int log_list_add(struct log_list *list, struct log_place place)
 {
     struct log_place *places =
         array_make_room(list->places, list->length, &list->capacity, sizeof place);
@@ -26,6 +26,14 @@ static int append(struct log_list *list, struct log_place place)
     return 0;
 }
 
+bool log_list_has(const struct log_list *list, const struct log_place *place)
+{
+    for (size_t i = 0; i < list->length; i++)
+        if (strcmp(list->places[i].directory, place->directory) == 0)
+            return true;
+    return false;
+}
+
 /* What cannot be examined stays in the list, so that reading it fails in the open. */
 static bool add_directory(struct search *search, struct log_place place)
 {
@@ -33,7 +41,7 @@ static bool add_directory(struct search *search, struct log_place place)
 
     if (fstatat(search->root->fd, place.directory, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
         S_ISDIR(status.st_mode))
-        search->error = append(search->list, place);
+        search->error = log_list_add(search->list, place);
     return !search->error;
 }
 
@@ -56,7 +64,8 @@ static bool add_taken(const char *name, void *context)
 int log_list_add_live(struct log_list *list, const struct root *root, bool hosted)
 {
     struct search search = {.list = list, .root = root};
-    int error = hosted ? root_each_id(root, add_live, &search) : append(list, LOG_PLACE_LOCAL);
+    int error =
+        hosted ? root_each_id(root, add_live, &search) : log_list_add(list, LOG_PLACE_LOCAL);
 
     return error ? error : search.error;
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
@@ -221,27 +222,6 @@ int root_each_id(const struct root *root, root_visitor *visit, void *context)
     return root_each_name(root, visit_if_id, &(struct id_filter){visit, context});
 }
 
-struct sweep {
-    int root;
-    time_t latest;
-};
-
-static bool remove_if_empty(const struct log_id *id, void *context)
-{
-    const struct sweep *sweep = context;
-    struct stat status;
-
-    if (fstatat(sweep->root, id->hex, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        status.st_mtime <= sweep->latest)
-        unlinkat(sweep->root, id->hex, AT_REMOVEDIR);
-    return true;
-}
-
-int root_remove_empty_directories(const struct root *root, time_t latest)
-{
-    return root_each_id(root, remove_if_empty, &(struct sweep){root->fd, latest});
-}
-
 struct census {
     int root;
     uint64_t count;
@@ -269,6 +249,30 @@ int root_count_logs(const struct root *root, uint64_t *count)
 
     *count = census.count;
     return error;
+}
+
+uint64_t root_mark(const struct root *root)
+{
+    struct statx status = {0};
+    struct statvfs volume = {0};
+    struct {
+        uint64_t volume, inode, born_seconds, born_nanoseconds;
+        char host[HOST_NAME_MAX + 1];
+    } facts;
+    uint64_t hash[crypto_generichash_BYTES_MIN / sizeof(uint64_t)];
+
+    memset(&facts, 0, sizeof facts);
+    if (statx(root->fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
+        status.stx_mask & STATX_BTIME) {
+        facts.born_seconds = (uint64_t)status.stx_btime.tv_sec;
+        facts.born_nanoseconds = status.stx_btime.tv_nsec;
+    }
+    facts.inode = root->inode;
+    facts.volume = fstatvfs(root->fd, &volume) == 0 ? volume.f_fsid : 0;
+    gethostname(facts.host, sizeof facts.host - 1); /* clones of one disk image differ in this */
+    crypto_generichash((unsigned char *)hash, sizeof hash, (const unsigned char *)&facts,
+                       sizeof facts, NULL, 0);
+    return hash[0] | 1;
 }
 
 int root_free_bytes(const struct root *root, uint64_t *bytes)

@@ -62,11 +62,14 @@ MUST_CHECK int root_each_name(const struct root *root, root_name_visitor *visit,
 typedef bool root_visitor(const struct log_id *id, void *context);
 MUST_CHECK int root_each_id(const struct root *root, root_visitor *visit, void *context);
 
-/* Removes the empty directories that are named like an ID and unchanged since `latest`. */
-int root_remove_empty_directories(const struct root *root, time_t latest);
-
 /* What the quota counts: directories named like an ID that hold an events.log, or may. */
 MUST_CHECK int root_count_logs(const struct root *root, uint64_t *count);
+
+/*
+ * A number that tells this directory from any other, on this host or another, and from which
+ * nothing can be learned. Working it out writes nothing. It is never 0.
+ */
+uint64_t root_mark(const struct root *root);
 
 MUST_CHECK int root_free_bytes(const struct root *root, uint64_t *bytes);
 

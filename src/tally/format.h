@@ -21,3 +21,25 @@ const struct format *format_find(struct text name);
    has no such figure. */
 MUST_CHECK bool format_amend(const struct format *format, FILE *stream, struct text earlier,
                              uint64_t scan_errors);
+
+/* One total in each format, for other outputs to share. Only JSON's has no line end. */
+
+void format_json_total(FILE *stream, const struct event *event, uint64_t count);
+
+/* The field names of a schema, so the columns do not depend on what was counted. */
+struct csv_columns {
+    const char *names[SCHEMA_MAX_EVENTS * SCHEMA_MAX_FIELDS];
+    size_t count;
+};
+
+void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema);
+void format_csv_total(FILE *stream, const struct csv_columns *columns, const struct event *event,
+                      uint64_t count);
+
+struct table_widths {
+    int count, event;
+};
+
+struct table_widths format_table_head(FILE *stream, const struct tally *tally);
+void format_table_total(FILE *stream, struct table_widths widths, const struct event *event,
+                        uint64_t count);

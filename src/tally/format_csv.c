@@ -1,4 +1,3 @@
-/* A column for each field name in the schema, so the columns do not depend on what was counted. */
 #include <inttypes.h>
 
 #include "tally/format.h"
@@ -9,11 +8,9 @@ static const char *next_column(const struct schema *schema, const char *previous
     const char *next = NULL;
 
     for (size_t i = 0; i < schema->event_count; i++) {
-        for (size_t j = 0; j < schema->events[i].field_count; j++) {
-            const char *name = schema->events[i].fields[j].name.data;
-            if (strcmp(name, previous) > 0 && (!next || strcmp(name, next) < 0))
-                next = name;
-        }
+        const struct schema_field *field = schema_next_field(&schema->events[i], previous);
+        if (field && (!next || strcmp(field->name.data, next) < 0))
+            next = field->name.data;
     }
     return next;
 }
@@ -28,23 +25,33 @@ static void write_cell(FILE *stream, const struct event *event, const char *colu
     fprintf(stream, ",%s%.*s", is_signed ? "'" : "", TEXT_ARGS(value));
 }
 
-static void write_csv(FILE *stream, const struct tally *tally)
+void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema)
 {
-    const char *columns[SCHEMA_MAX_EVENTS * SCHEMA_MAX_FIELDS];
-    size_t column_count = 0;
-
+    columns->count = 0;
     fputs("event", stream);
-    for (const char *column = ""; (column = next_column(tally->schema, column));) {
-        columns[column_count++] = column;
+    for (const char *column = ""; (column = next_column(schema, column));) {
+        columns->names[columns->count++] = column;
         fprintf(stream, ",%s", column);
     }
     fputs(",count\n", stream);
-    for (size_t i = 0; i < tally->total_count; i++) {
-        fputs(tally->totals[i].event.type->name.data, stream);
-        for (size_t j = 0; j < column_count; j++)
-            write_cell(stream, &tally->totals[i].event, columns[j]);
-        fprintf(stream, ",%" PRIu64 "\n", tally->totals[i].count);
-    }
+}
+
+void format_csv_total(FILE *stream, const struct csv_columns *columns, const struct event *event,
+                      uint64_t count)
+{
+    fputs(event->type->name.data, stream);
+    for (size_t i = 0; i < columns->count; i++)
+        write_cell(stream, event, columns->names[i]);
+    fprintf(stream, ",%" PRIu64 "\n", count);
+}
+
+static void write_csv(FILE *stream, const struct tally *tally)
+{
+    struct csv_columns columns;
+
+    format_csv_head(stream, &columns, tally->schema);
+    for (size_t i = 0; i < tally->total_count; i++)
+        format_csv_total(stream, &columns, &tally->totals[i].event, tally->totals[i].count);
 }
 
 const struct format format_csv = {"csv", write_csv, NULL};

@@ -5,15 +5,15 @@
 
 #define SCAN_ERRORS_LABEL "  \"scan_errors\": "
 
-static void write_total(FILE *stream, const struct tally_total *total)
+void format_json_total(FILE *stream, const struct event *event, uint64_t count)
 {
-    const struct schema_event *type = total->event.type;
+    const struct schema_event *type = event->type;
 
     fprintf(stream, "{\"event\": \"%s\", \"fields\": {", type->name.data);
     for (size_t i = 0; i < type->field_count; i++)
         fprintf(stream, "%s\"%s\": \"%.*s\"", i > 0 ? ", " : "", type->fields[i].name.data,
-                TEXT_ARGS(total->event.values[i]));
-    fprintf(stream, "}, \"count\": %" PRIu64 "}", total->count);
+                TEXT_ARGS(event->values[i]));
+    fprintf(stream, "}, \"count\": %" PRIu64 "}", count);
 }
 
 static void write_json(FILE *stream, const struct tally *tally)
@@ -21,7 +21,7 @@ static void write_json(FILE *stream, const struct tally *tally)
     fprintf(stream, "{\n  \"service\": \"%s\",\n  \"totals\": [", tally->schema->service.data);
     for (size_t i = 0; i < tally->total_count; i++) {
         fputs(i > 0 ? ",\n    " : "\n    ", stream);
-        write_total(stream, &tally->totals[i]);
+        format_json_total(stream, &tally->totals[i].event, tally->totals[i].count);
     }
     fputs(tally->total_count > 0 ? "\n  ],\n" : "],\n", stream);
     fprintf(stream, "  \"files_found\": %" PRIu64 ",\n", tally->live.logs);

@@ -5,31 +5,37 @@
 
 #define SCAN_ERRORS_LABEL "Scan errors:      "
 
-static void write_total(FILE *stream, const struct tally_total *total, int count_width,
-                        int event_width)
+struct table_widths format_table_head(FILE *stream, const struct tally *tally)
 {
-    const struct schema_event *type = total->event.type;
+    struct table_widths widths = {strlen("COUNT"), strlen("EVENT")};
 
-    fprintf(stream, "%*" PRIu64 "  %-*s", count_width, total->count,
-            type->field_count > 0 ? event_width + 1 : 0, type->name.data);
+    for (size_t i = 0; i < tally->total_count; i++) {
+        int digits = snprintf(NULL, 0, "%" PRIu64, tally->totals[i].count);
+        widths.count = MAX(widths.count, digits);
+        widths.event = MAX(widths.event, (int)tally->totals[i].event.type->name.length);
+    }
+    fprintf(stream, "%*s  %-*s  FIELDS\n", widths.count, "COUNT", widths.event, "EVENT");
+    return widths;
+}
+
+void format_table_total(FILE *stream, struct table_widths widths, const struct event *event,
+                        uint64_t count)
+{
+    const struct schema_event *type = event->type;
+
+    fprintf(stream, "%*" PRIu64 "  %-*s", widths.count, count,
+            type->field_count > 0 ? widths.event + 1 : 0, type->name.data);
     for (size_t i = 0; i < type->field_count; i++)
-        fprintf(stream, " %s=%.*s", type->fields[i].name.data, TEXT_ARGS(total->event.values[i]));
+        fprintf(stream, " %s=%.*s", type->fields[i].name.data, TEXT_ARGS(event->values[i]));
     fputc('\n', stream);
 }
 
 static void write_totals(FILE *stream, const struct tally *tally)
 {
-    int count_width = (int)strlen("COUNT");
-    int event_width = (int)strlen("EVENT");
+    struct table_widths widths = format_table_head(stream, tally);
 
-    for (size_t i = 0; i < tally->total_count; i++) {
-        int digits = snprintf(NULL, 0, "%" PRIu64, tally->totals[i].count);
-        count_width = MAX(count_width, digits);
-        event_width = MAX(event_width, (int)tally->totals[i].event.type->name.length);
-    }
-    fprintf(stream, "%*s  %-*s  FIELDS\n", count_width, "COUNT", event_width, "EVENT");
     for (size_t i = 0; i < tally->total_count; i++)
-        write_total(stream, &tally->totals[i], count_width, event_width);
+        format_table_total(stream, widths, &tally->totals[i].event, tally->totals[i].count);
 }
 
 static void write_table(FILE *stream, const struct tally *tally)

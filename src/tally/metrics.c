@@ -51,18 +51,32 @@ struct metric_health metric_health(const struct tally *tally, enum metric_health
     const struct {
         const char *name, *help;
         uint64_t value;
-    } figures[METRIC_HEALTH_COUNT] = {
+    } figures[METRIC_OWN_COUNT] = {
         [METRIC_FILES_FOUND] = {"files_found", "Live logs.", tally->live.logs},
         [METRIC_PARSE_ERRORS] = {"parse_errors_total", "Malformed lines, which no total includes.",
                                  tally->malformed_lines},
         [METRIC_SCAN_ERRORS] = {"scan_errors", "Reads that failed in the last scan.",
                                 tally->scan_errors},
+        [METRIC_SESSIONS] = {"sessions_total", "Logs with a valid event, reclaimed ones included.",
+                             tally->figures.numbers[NUMBER_SESSIONS]},
+        [METRIC_VISITORS] = {"visitors_total",
+                             "Visitors, each counted once however many logs they have had. With "
+                             "USAGE_COOKIE=flask each log is a visitor.",
+                             tally->figures.numbers[NUMBER_VISITORS]},
     };
 
     return (struct metric_health){
         .name = join(tally->schema, "_usage_collector_", figures[index].name, ""),
         .help = figures[index].help,
-        .is_counter = index == METRIC_PARSE_ERRORS,
+        .is_counter = index != METRIC_FILES_FOUND && index != METRIC_SCAN_ERRORS,
         .value = figures[index].value,
     };
+}
+
+bool metric_is_taken(const struct tally *tally, const struct metric_name *name)
+{
+    for (enum metric_health_index i = 0; i < METRIC_OWN_COUNT; i++)
+        if (strcmp(metric_health(tally, i).name.text, name->text) == 0)
+            return true;
+    return false;
 }

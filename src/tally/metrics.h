@@ -8,6 +8,10 @@ enum metric_health_index {
     METRIC_PARSE_ERRORS,
     METRIC_SCAN_ERRORS,
     METRIC_HEALTH_COUNT,
+    /* The export has none of those from here on. */
+    METRIC_SESSIONS = METRIC_HEALTH_COUNT,
+    METRIC_VISITORS,
+    METRIC_OWN_COUNT,
 };
 
 struct metric_name {
@@ -18,7 +22,7 @@ struct metric_label {
     struct text name, value; /* neither needs escaping in JSON or in Prometheus's text */
 };
 
-/* One of the figures that tell a missing log, malformed lines and a failed read apart. */
+/* One of the collector's own figures, which are about no one event. */
 struct metric_health {
     struct metric_name name;
     const char *help;
@@ -39,3 +43,6 @@ void metric_sort_labels(struct metric_label *labels, size_t count);
 size_t metric_labels(const struct event *event, struct metric_label labels[SCHEMA_MAX_FIELDS]);
 
 struct metric_health metric_health(const struct tally *tally, enum metric_health_index index);
+
+/* Whether one of the collector's own figures has this name, which an event then cannot have. */
+bool metric_is_taken(const struct tally *tally, const struct metric_name *name);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "events/batch.h"
 #include "events/entry.h"
@@ -13,11 +14,45 @@ enum {
     ONE_BATCH_MAX_BYTES = 2 * BATCH_MAX_BYTES, /* so a larger log need not be read */
 };
 
-static bool has_been_idle(const struct plan *plan, struct timespec written, uint64_t seconds)
+/* The times of a log's oldest and newest lines. Both are 0 if none has a date. */
+struct span {
+    time_t oldest, newest;
+};
+
+static bool has_passed(const struct plan *plan, time_t since, uint64_t seconds)
 {
     time_t now = plan->rules.now;
 
-    return seconds == 0 || (written.tv_sec <= now && (uint64_t)(now - written.tv_sec) >= seconds);
+    return seconds == 0 || (since <= now && (uint64_t)(now - since) >= seconds);
+}
+
+/* A summary has the time of the last event of its day, and may stand for one at the day's start. */
+static time_t oldest_in(struct text line, time_t time)
+{
+    bool is_summary = memmem(line.data, line.length, "count=", strlen("count=")) != NULL;
+    struct entry entry;
+
+    if (is_summary && entry_parse(&entry, line) == ENTRY_WELL_FORMED && entry.is_summary)
+        return time - time % DATE_DAY_SECONDS;
+    return time;
+}
+
+/* Of every line, since a compacted log is not in order, and a malformed line has an age too. */
+static struct span read_span(struct reader *reader)
+{
+    struct span span = {0};
+
+    for (struct text line; reader_next(reader, &line);) {
+        time_t time = date_parse_time(entry_find_time(line));
+        if (time == 0)
+            continue;
+        span.newest = MAX(span.newest, time);
+        if (span.oldest == 0 || time - span.oldest < DATE_DAY_SECONDS) {
+            time_t oldest = oldest_in(line, time);
+            span.oldest = span.oldest == 0 ? oldest : MIN(span.oldest, oldest);
+        }
+    }
+    return reader->error ? (struct span){0} : span;
 }
 
 /* The lines of a batch share their time. An empty log passes too. */
@@ -39,17 +74,31 @@ static bool holds_one_batch(struct reader *reader)
     return !reader->error;
 }
 
-/* `reader` is NULL if there are too few logs for the order among those in use to matter. */
-static enum plan_reason reason_for(const struct plan *plan, const struct log *log,
+static struct plan_candidate judge(const struct plan *plan, const struct log *log,
                                    struct reader *reader)
 {
-    if (has_been_idle(plan, log->status.st_mtim, plan->rules.idle_seconds))
-        return PLAN_IDLE;
-    if (!reader || log->status.st_size > ONE_BATCH_MAX_BYTES ||
-        !has_been_idle(plan, log->status.st_mtim, ONE_BATCH_IDLE_SECONDS))
-        return PLAN_LONGEST_IDLE;
+    const struct plan_rules *rules = &plan->rules;
+    struct plan_candidate candidate = {log->place, PLAN_IDLE, log->status.st_mtim,
+                                       log->status.st_mtime};
+
+    if (has_passed(plan, candidate.active, rules->idle_seconds))
+        return candidate;
     reader_start(reader, log->fd, log->status.st_size);
-    return holds_one_batch(reader) ? PLAN_ONE_BATCH : PLAN_LONGEST_IDLE;
+    struct span span = read_span(reader);
+    if (span.newest != 0)
+        candidate.active = MIN(candidate.active, span.newest);
+
+    reader_start(reader, log->fd, log->status.st_size);
+    if (has_passed(plan, candidate.active, rules->idle_seconds))
+        candidate.reason = PLAN_IDLE;
+    else if (span.oldest != 0 && has_passed(plan, span.oldest, rules->max_age_seconds))
+        candidate.reason = PLAN_TOO_OLD;
+    else if (log->status.st_size <= ONE_BATCH_MAX_BYTES &&
+             has_passed(plan, candidate.active, ONE_BATCH_IDLE_SECONDS) && holds_one_batch(reader))
+        candidate.reason = PLAN_ONE_BATCH;
+    else
+        candidate.reason = PLAN_LONGEST_IDLE;
+    return candidate;
 }
 
 static void consider(struct plan *plan, struct log *log, struct reader *reader)
@@ -58,8 +107,7 @@ static void consider(struct plan *plan, struct log *log, struct reader *reader)
 
     plan->remaining_logs += result != LOG_MISSING;
     if (result == LOG_OK) {
-        plan->candidates[plan->length++] =
-            (struct plan_candidate){log->place, reason_for(plan, log, reader), log->status.st_mtim};
+        plan->candidates[plan->length++] = judge(plan, log, reader);
     } else if (result == LOG_FAILED) {
         plan->unreadable_logs++;
         plan->error = log->error;
@@ -74,6 +122,8 @@ static int compare_candidates(const void *first, const void *second)
 
     if (a->reason != b->reason)
         return a->reason < b->reason ? -1 : 1;
+    if (a->active != b->active)
+        return a->active < b->active ? -1 : 1;
     if (a->written.tv_sec != b->written.tv_sec)
         return a->written.tv_sec < b->written.tv_sec ? -1 : 1;
     if (a->written.tv_nsec != b->written.tv_nsec)
@@ -91,7 +141,7 @@ static int consider_all(struct plan *plan, const struct root *root, const struct
     for (size_t i = 0; i < logs->length; i++) {
         struct log log;
         log_init(&log, root, logs->places[i]);
-        consider(plan, &log, logs->length > plan->rules.keep ? &reader : NULL);
+        consider(plan, &log, &reader);
     }
     qsort(plan->candidates, plan->length, sizeof *plan->candidates, compare_candidates);
     return 0;
@@ -111,7 +161,7 @@ int plan_make(struct plan *plan, const struct root *root, struct plan_rules rule
 
 bool plan_has_next(const struct plan *plan)
 {
-    return plan->next < plan->length && (plan->candidates[plan->next].reason == PLAN_IDLE ||
+    return plan->next < plan->length && (plan->candidates[plan->next].reason <= PLAN_TOO_OLD ||
                                          plan->remaining_logs > plan->rules.keep);
 }
 
@@ -129,7 +179,8 @@ bool plan_still_wants(const struct plan *plan, const struct plan_candidate *cand
     bool others_can_go = plan->remaining_logs <= plan->rules.keep ||
                          plan->remaining_logs - plan->rules.keep <= plan->length - plan->next;
 
-    return unchanged || has_been_idle(plan, written, plan->rules.idle_seconds) || !others_can_go;
+    return unchanged || candidate->reason == PLAN_TOO_OLD ||
+           has_passed(plan, written.tv_sec, plan->rules.idle_seconds) || !others_can_go;
 }
 
 size_t plan_expected_length(const struct plan *plan)

@@ -7,13 +7,15 @@
 
 struct plan_rules {
     time_t now;
-    uint64_t idle_seconds; /* 0 takes every log */
-    uint64_t keep;         /* UINT64_MAX for no limit */
+    uint64_t idle_seconds;    /* 0 takes every log */
+    uint64_t max_age_seconds; /* UINT64_MAX for no limit */
+    uint64_t keep;            /* UINT64_MAX for no limit */
 };
 
 /* In the order in which they are taken. */
 enum plan_reason {
     PLAN_IDLE,
+    PLAN_TOO_OLD,
     PLAN_ONE_BATCH, /* and idle for a minute: most likely a client that kept no cookie */
     PLAN_LONGEST_IDLE,
     PLAN_REASONS,
@@ -22,7 +24,8 @@ enum plan_reason {
 struct plan_candidate {
     struct log_place place;
     enum plan_reason reason;
-    struct timespec written;
+    struct timespec written; /* the file's time */
+    time_t active;           /* that, or its last line's if earlier, as in a copied root */
 };
 
 struct plan {

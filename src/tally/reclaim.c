@@ -10,18 +10,23 @@
 #include "store/ledger_file.h"
 #include "store/ledger_lock.h"
 #include "store/log_list.h"
+#include "store/sweep.h"
 #include "store/taken.h"
-#include "tally/digest.h"
 
 /* Readers wait for a batch, so it ends at whichever of these comes first. */
 enum {
     BATCH_MAX_LOGS = 512,
-    BATCH_MAX_BYTES = 128 * 1024 * 1024,
-    BATCH_MAX_TAKING_MS = 1000,
+    BATCH_MAX_MS = 1000, /* from its first log: reading and archiving count too */
 };
 
 /* A writer makes a log's directory a moment before the file. After this long it will not. */
 enum { EMPTY_DIRECTORY_SECONDS = 60 };
+
+struct batch {
+    uint64_t number;
+    struct log_list folded;
+    int64_t deadline_ms;
+};
 
 struct run {
     const struct reclaim_request *request;
@@ -33,8 +38,9 @@ struct run {
     struct ledger ledger;
     size_t unknown_room;
     uint64_t bytes; /* of the logs that have been added to `ledger` since it was loaded */
-    /* Taken logs that the last batch could not read or delete. Every batch tries them again. */
+    /* Taken logs that the last batch could not add or delete. Every batch tries them again. */
     uint64_t stuck_logs;
+    bool has_leftovers; /* the last batch was full before it had tried all the taken logs */
 };
 
 /* What a ledger holds, by today's schema. */
@@ -43,19 +49,21 @@ struct holdings {
     size_t unknown_combinations;
 };
 
-static struct holdings survey(const struct ledger *ledger, const struct schema *schema)
+static struct holdings survey(const struct run *run)
 {
-    struct holdings holdings = {.logs = ledger->logs,
-                                .malformed_lines = ledger->malformed_lines,
-                                .unfinished_lines = ledger->unfinished_lines};
+    const struct figures *figures = &run->ledger.figures;
+    const struct counters *totals = &figures->tables[TABLE_TOTALS];
+    struct holdings holdings = {.logs = figures->numbers[NUMBER_LOGS],
+                                .malformed_lines = figures->numbers[NUMBER_MALFORMED_LINES],
+                                .unfinished_lines = figures->numbers[NUMBER_UNFINISHED_LINES]};
 
-    for (size_t i = 0; i < ledger->totals.length; i++) {
-        const struct counter *total = &ledger->totals.entries[i];
+    for (size_t i = 0; i < totals->length; i++) {
+        const struct counter *total = &totals->entries[i];
         struct event event;
-        if (entry_resolve(total->key, schema, &event)) {
-            count_up(&holdings.events, total->count);
+        if (entry_resolve(total->key, run->request->gathered.schema, &event)) {
+            count_up(&holdings.events, total->amount.count);
         } else {
-            count_up(&holdings.malformed_lines, total->carriers);
+            count_up(&holdings.malformed_lines, total->amount.lines);
             holdings.unknown_combinations++;
         }
     }
@@ -64,7 +72,7 @@ static struct holdings survey(const struct ledger *ledger, const struct schema *
 
 static void note_gains(struct run *run, const struct holdings *before)
 {
-    struct holdings after = survey(&run->ledger, run->request->schema);
+    struct holdings after = survey(run);
 
     run->outcome->bytes += run->bytes;
     run->outcome->logs += after.logs - before->logs;
@@ -86,19 +94,23 @@ static void note_failure(struct run *run, uint64_t *logs, int error)
 }
 
 /* Reads a log into the ledger in memory. False only if that has become unusable. */
-static bool add_log(struct run *run, const struct log_place *id, enum log_result *result)
+static bool add_log(struct run *run, const struct log_place *place, enum log_result *result)
 {
     struct log log;
 
-    log_init(&log, run->root, *id);
+    log_init(&log, run->root, *place);
     *result = digest_read_log(run->digest, &log);
-    if (*result == LOG_FAILED)
+    if (*result == LOG_OK) {
+        log.error = digest_add_to(run->digest, &run->ledger.figures, &run->unknown_room);
+        if (log.error == ENOMEM)
+            return succeeded(run, "add a log to the ledger", log.error);
+        *result = log.error ? LOG_FAILED : LOG_OK;
+    }
+    if (*result == LOG_OK)
+        run->bytes += (uint64_t)log.status.st_size;
+    else if (*result == LOG_FAILED)
         note_failure(run, &run->stuck_logs, log.error);
-    if (*result != LOG_OK)
-        return true;
-    run->bytes += (uint64_t)log.status.st_size;
-    return digest_add_to(run->digest, &run->ledger, &run->unknown_room) ||
-           succeeded(run, "add a log to the ledger", ENOMEM);
+    return true;
 }
 
 static void count_taken(struct run *run, const struct plan_candidate *candidate)
@@ -107,76 +119,110 @@ static void count_taken(struct run *run, const struct plan_candidate *candidate)
     run->plan.remaining_logs--;
 }
 
-/* Returns the size of the log if it took it. */
-static off_t take_log(struct run *run, const struct plan_candidate *candidate)
+/* Whether it took the log, which is then at `taken`. */
+static bool take_log(struct run *run, const struct plan_candidate *candidate, uint64_t batch,
+                     struct log_place *taken)
 {
     struct log log;
 
     log_init(&log, run->root, candidate->place);
     enum log_result result = log_acquire(&log, LOG_WRITE, LOG_LOCK_PATIENCE_MS);
     bool wanted = result == LOG_OK && plan_still_wants(&run->plan, candidate, &log);
-    int error =
-        wanted ? taken_take(&log, run->ledger.batch + 1, &(struct log_place){0}) : log.error;
+    int error = wanted ? taken_take(&log, batch, taken) : log.error;
     log_close(&log);
 
     run->plan.remaining_logs -= result == LOG_MISSING;
     run->outcome->busy_logs += result == LOG_BUSY;
     if (error)
         note_failure(run, &run->outcome->failed_logs, error);
-    if (error || !wanted)
-        return 0;
-    count_taken(run, candidate);
-    return log.status.st_size;
+    else if (wanted)
+        count_taken(run, candidate);
+    return wanted && !error;
 }
 
-static void take_logs(struct run *run)
+/* Logs that fail take none of a batch's room, so they cannot keep the others out. */
+static bool has_room(const struct batch *batch)
 {
-    int64_t deadline_ms = clock_now_ms() + BATCH_MAX_TAKING_MS;
-    size_t expected = plan_expected_length(&run->plan);
-    off_t bytes = 0;
-
-    for (size_t logs = 0; plan_has_next(&run->plan) && logs < BATCH_MAX_LOGS &&
-                          bytes < BATCH_MAX_BYTES && clock_now_ms() < deadline_ms;
-         logs++) {
-        progress_show(run->request->progress, run->plan.next, expected);
-        bytes += take_log(run, plan_take_next(&run->plan));
-    }
+    return batch->folded.length == 0 ||
+           (batch->folded.length < BATCH_MAX_LOGS && clock_now_ms() < batch->deadline_ms);
 }
 
-/* A log that cannot be read is put off to the batch after, so that this one does not cover it. */
-static bool fold_log(struct run *run, const struct log_place *taken)
+static bool fold_log(struct run *run, struct batch *batch, const struct log_place *taken)
 {
+    int archive = run->request->archive;
     enum log_result result;
 
+    if (batch->folded.length == 0)
+        batch->deadline_ms = clock_now_ms() + BATCH_MAX_MS;
     if (!add_log(run, taken, &result))
         return false;
-    if (result == LOG_FAILED)
-        return succeeded(run, "set a log aside",
-                         taken_move(run->root, taken, run->ledger.batch + 1));
-    return result != LOG_OK || run->request->archive < 0 ||
-           succeeded(run, "archive a log", archive_add(run->request->archive, run->root, taken));
+    if (result == LOG_OK && archive >= 0 &&
+        !succeeded(run, "archive a log", archive_add(archive, run->root, taken)))
+        return false;
+    return result == LOG_FAILED ||
+           succeeded(run, "list a log", log_list_add(&batch->folded, *taken));
 }
 
-static bool commit(struct run *run, const struct log_list *taken)
+static bool list_unfolded(const struct run *run, struct log_list *taken)
 {
-    for (size_t i = 0; i < taken->length; i++)
-        run->ledger.batch = MAX(run->ledger.batch, taken_name_of(&taken->places[i]).batch);
-    for (size_t i = 0; i < taken->length; i++)
-        if (!fold_log(run, &taken->places[i]))
-            return false;
-    return succeeded(run, "sync the root", file_sync_directory(run->root->fd)) &&
-           succeeded(run, "write the ledger", ledger_file_save(run->root, &run->ledger, taken));
+    return succeeded(run, "list the root",
+                     log_list_add_taken(taken, run->root, run->ledger.batch + 1, UINT64_MAX));
 }
 
-static bool fold_taken(struct run *run)
+/* The logs that an earlier batch took and did not fold. */
+static bool fold_leftovers(struct run *run, struct batch *batch)
 {
     struct log_list taken = {0};
-    int error = log_list_add_taken(&taken, run->root, run->ledger.batch + 1, UINT64_MAX);
-    bool folded =
-        succeeded(run, "list the root", error) && (taken.length == 0 || commit(run, &taken));
+    bool usable = list_unfolded(run, &taken);
+    size_t tried = 0;
 
+    for (size_t i = 0; i < taken.length; i++)
+        batch->number = MAX(batch->number, taken_name_of(&taken.places[i]).batch);
+    while (usable && tried < taken.length && has_room(batch))
+        usable = fold_log(run, batch, &taken.places[tried++]);
+    run->has_leftovers = tried < taken.length;
     log_list_free(&taken);
-    return folded;
+    return usable;
+}
+
+static bool fold_due_logs(struct run *run, struct batch *batch)
+{
+    size_t expected = plan_expected_length(&run->plan);
+    int64_t deadline_ms = clock_now_ms() + BATCH_MAX_MS; /* for logs that stay locked */
+    bool usable = true;
+
+    while (usable && plan_has_next(&run->plan) && has_room(batch) && clock_now_ms() < deadline_ms) {
+        struct log_place taken;
+        progress_show(run->request->progress, run->plan.next, expected);
+        if (take_log(run, plan_take_next(&run->plan), batch->number, &taken))
+            usable = fold_log(run, batch, &taken);
+    }
+    return usable;
+}
+
+/* The ledger is about to cover this batch, so what it lacks moves to the next. */
+static bool put_off_the_rest(struct run *run, const struct batch *batch)
+{
+    struct log_list taken = {0};
+    bool done = list_unfolded(run, &taken);
+
+    for (size_t i = 0; done && i < taken.length; i++)
+        if (!log_list_has(&batch->folded, &taken.places[i]))
+            done = succeeded(run, "set a log aside",
+                             taken_move(run->root, &taken.places[i], batch->number + 1));
+    log_list_free(&taken);
+    return done;
+}
+
+static bool commit(struct run *run, const struct batch *batch)
+{
+    if (batch->folded.length == 0 && !run->ledger.is_outdated)
+        return true;
+    if (!put_off_the_rest(run, batch) ||
+        !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
+        return false;
+    run->ledger.batch = batch->number;
+    return succeeded(run, "write the ledger", ledger_file_save(run->root, &run->ledger));
 }
 
 /* Deletes the taken logs that the ledger includes, and uses their room for the next ledger. */
@@ -197,18 +243,21 @@ static bool delete_folded(struct run *run)
             note_failure(run, &run->stuck_logs, refusal);
     }
     log_list_free(&folded);
-    ledger_file_normalise(run->root);
     ledger_file_reserve(run->root);
     return succeeded(run, "delete reclaimed logs", error);
 }
 
 static bool reclaim_batch(struct run *run, const struct holdings *before)
 {
+    struct batch batch = {.number = run->ledger.batch + 1};
+
     if (!delete_folded(run))
         return false;
     run->stuck_logs = 0;
-    take_logs(run);
-    if (!fold_taken(run))
+    bool committed =
+        fold_leftovers(run, &batch) && fold_due_logs(run, &batch) && commit(run, &batch);
+    log_list_free(&batch.folded);
+    if (!committed)
         return false;
     note_gains(run, before);
     return delete_folded(run);
@@ -220,9 +269,7 @@ static bool rehearse(struct run *run, const struct holdings *before)
     struct log_list taken = {0};
     size_t expected = plan_expected_length(&run->plan);
     enum log_result result;
-    bool usable =
-        succeeded(run, "list the root",
-                  log_list_add_taken(&taken, run->root, run->ledger.batch + 1, UINT64_MAX));
+    bool usable = list_unfolded(run, &taken);
 
     for (size_t i = 0; usable && i < taken.length; i++)
         usable = add_log(run, &taken.places[i], &result);
@@ -241,10 +288,10 @@ static bool rehearse(struct run *run, const struct holdings *before)
 
 static enum reclaim_result run_locked(struct run *run)
 {
-    if (!ledger_file_load(run->root, &run->ledger, run->problem))
+    if (!ledger_file_load(run->root, &run->ledger, run->request->gathered.parts, run->problem))
         return RECLAIM_BAD_LEDGER;
-    struct holdings before = survey(&run->ledger, run->request->schema);
-    run->unknown_room = LEDGER_MAX_UNKNOWN - MIN(before.unknown_combinations, LEDGER_MAX_UNKNOWN);
+    struct holdings before = survey(run);
+    run->unknown_room = FIGURES_MAX_UNKNOWN - MIN(before.unknown_combinations, FIGURES_MAX_UNKNOWN);
     run->bytes = 0;
     bool done = run->request->dry_run ? rehearse(run, &before) : reclaim_batch(run, &before);
     return done ? RECLAIM_FINISHED : RECLAIM_FAILED;
@@ -286,17 +333,16 @@ enum reclaim_result reclaim(const struct reclaim_request *request, struct reclai
     enum reclaim_result result = RECLAIM_FAILED;
 
     *outcome = (struct reclaim_outcome){0};
-    run.digest = digest_create(request->schema);
+    run.digest = digest_create(request->gathered);
     if (succeeded(&run, "list the root",
                   run.digest ? plan_make(&run.plan, run.root, request->rules) : ENOMEM)) {
         do
             result = lock_and_run(&run);
-        while (result == RECLAIM_FINISHED && plan_has_next(&run.plan));
+        while (result == RECLAIM_FINISHED && (run.has_leftovers || plan_has_next(&run.plan)));
     }
     if (result == RECLAIM_FINISHED && !request->dry_run)
-        root_remove_empty_directories(
-            run.root,
-            request->rules.now - (time_t)MIN(request->rules.idle_seconds, EMPTY_DIRECTORY_SECONDS));
+        sweep_directories(run.root, request->rules.now - (time_t)MIN(request->rules.idle_seconds,
+                                                                     EMPTY_DIRECTORY_SECONDS));
     progress_clear(request->progress);
     complete_outcome(&run);
     plan_free(&run.plan);

@@ -2,8 +2,8 @@
  * Folds logs into the ledger and deletes them, each exactly once. It works in short batches, each
  * under the exclusive ledger lock, and each of them also finishes what an earlier one left:
  *
- *   1. Take the logs (store/taken.h), holding a log's own lock for just that rename.
- *   2. Read them, and archive them if asked to.
+ *   1. Take a log (store/taken.h), holding its own lock for just that rename.
+ *   2. Read it, and archive it if asked to. Go on with the next until the batch is full.
  *   3. Sync the renames, then save the ledger with the batch's number. This is the commit.
  *   4. Delete them.
  */
@@ -11,12 +11,12 @@
 
 #include "base/problem.h"
 #include "base/progress.h"
-#include "events/schema.h"
+#include "tally/digest.h"
 #include "tally/plan.h"
 
 struct reclaim_request {
     const struct root *root;
-    const struct schema *schema;
+    struct digest_rules gathered;
     struct plan_rules rules;
     int archive; /* from archive_open, or -1 */
     bool dry_run;
@@ -32,7 +32,7 @@ struct reclaim_outcome {
     uint64_t remaining_logs;
     uint64_t busy_logs;
     uint64_t failed_logs;           /* they could not be read, taken or deleted */
-    int error;                      /* why one of those failed, for log_error_text */
+    int error;                      /* why one of those failed, for digest_error_text */
     uint64_t cluttered_directories; /* of reclaimed logs, kept for the other files in them */
 };
 

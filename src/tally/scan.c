@@ -1,11 +1,10 @@
 #include "tally/scan.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/param.h>
-
-#include "tally/digest.h"
 
 enum {
     MAX_THREADS = 16, /* each takes under 1 MiB, and more would only wait for the memory bus */
@@ -13,15 +12,17 @@ enum {
     FULL_MARGIN_SHARE = 10,   /* but under a small cap, no more than a tenth of it */
 };
 
-struct worker {
+/* Threads read logs apart, and take turns at adding them. */
+struct job {
     const struct scan *scan;
     const struct log_list *logs;
-    atomic_size_t *next;       /* the index of the first log that no worker has begun */
-    struct progress *progress; /* only the calling thread shows it */
-    pthread_t thread;
-    struct ledger sums;
-    struct scan_coverage coverage;
-    bool failed;
+    atomic_size_t next; /* the index of the first log that no thread has begun */
+    atomic_bool failed;
+
+    pthread_mutex_t turn; /* for the rest */
+    struct figures *figures;
+    struct scan_coverage *coverage;
+    size_t unknown_room;
 };
 
 static bool is_full(uint64_t bytes, uint64_t max_log_bytes)
@@ -29,41 +30,45 @@ static bool is_full(uint64_t bytes, uint64_t max_log_bytes)
     return bytes >= max_log_bytes - MIN(FULL_MARGIN_BYTES, max_log_bytes / FULL_MARGIN_SHARE);
 }
 
-static bool scan_log(struct worker *worker, struct digest *digest, struct log_place place)
+static void add_log(struct job *job, struct digest *digest, const struct log *log)
 {
-    struct scan_coverage *coverage = &worker->coverage;
-    size_t unknown_room = 0;
-    struct log log;
+    struct scan_coverage found = {.logs = 1, .error = log->error};
 
-    log_init(&log, worker->scan->root, place);
-    enum log_result result = digest_read_log(digest, &log);
-    coverage->logs += result != LOG_MISSING;
-    if (result == LOG_FAILED) {
-        coverage->unreadable_logs++;
-        coverage->error = log.error;
+    if (!found.error) {
+        found.error = digest_add_to(digest, job->figures, &job->unknown_room);
+        found.bytes = (uint64_t)log->status.st_size;
+        found.full_logs = is_full(found.bytes, job->scan->max_log_bytes);
+        found.compacted_logs = digest_figures(digest)->numbers[NUMBER_COMPACTED];
     }
-    if (result != LOG_OK)
-        return true;
-    coverage->bytes += (uint64_t)log.status.st_size;
-    coverage->full_logs += is_full((uint64_t)log.status.st_size, worker->scan->max_log_bytes);
-    coverage->compacted_logs += digest_has_summary(digest);
-    return digest_add_to(digest, &worker->sums, &unknown_room);
+    found.unreadable_logs = found.error != 0;
+    scan_coverage_add(job->coverage, &found);
+    if (found.error == ENOMEM)
+        job->failed = true;
 }
 
-static void *work(void *context)
+static void work(struct job *job, struct progress *progress)
 {
-    struct worker *worker = context;
-    struct digest *digest = digest_create(worker->scan->schema);
+    struct digest *digest = digest_create(job->scan->rules);
 
-    worker->failed = !digest;
-    while (!worker->failed) {
-        size_t index = atomic_fetch_add(worker->next, 1);
-        if (index >= worker->logs->length)
-            break;
-        progress_show(worker->progress, index, worker->logs->length);
-        worker->failed = !scan_log(worker, digest, worker->logs->places[index]);
+    if (!digest)
+        job->failed = true;
+    for (size_t index; !job->failed && (index = job->next++) < job->logs->length;) {
+        struct log log;
+        progress_show(progress, index, job->logs->length);
+        log_init(&log, job->scan->root, job->logs->places[index]);
+        if (digest_read_log(digest, &log) == LOG_MISSING)
+            continue;
+        pthread_mutex_lock(&job->turn);
+        if (!job->failed)
+            add_log(job, digest, &log);
+        pthread_mutex_unlock(&job->turn);
     }
     digest_free(digest);
+}
+
+static void *help(void *job)
+{
+    work(job, NULL);
     return NULL;
 }
 
@@ -75,43 +80,38 @@ static size_t count_cores(void)
                                                            : MAX_THREADS;
 }
 
-static bool collect(struct worker *worker, struct ledger *sums, struct scan_coverage *coverage)
-{
-    bool complete = !worker->failed && ledger_merge(sums, &worker->sums);
-
-    coverage->logs += worker->coverage.logs;
-    coverage->unreadable_logs += worker->coverage.unreadable_logs;
-    coverage->full_logs += worker->coverage.full_logs;
-    coverage->compacted_logs += worker->coverage.compacted_logs;
-    coverage->bytes += worker->coverage.bytes;
-    if (worker->coverage.error)
-        coverage->error = worker->coverage.error;
-    ledger_free(&worker->sums);
-    return complete;
-}
-
-bool scan_logs(const struct scan *scan, const struct log_list *logs, struct ledger *sums,
+bool scan_logs(const struct scan *scan, const struct log_list *logs, struct figures *figures,
                struct scan_coverage *coverage)
 {
-    struct worker workers[MAX_THREADS];
-    atomic_size_t next = 0;
+    struct job job = {.scan = scan,
+                      .logs = logs,
+                      .turn = PTHREAD_MUTEX_INITIALIZER,
+                      .figures = figures,
+                      .coverage = coverage,
+                      .unknown_room = scan->keeps_unknown ? FIGURES_MAX_UNKNOWN : 0};
+    pthread_t helpers[MAX_THREADS - 1];
     size_t cores = count_cores();
-    size_t wanted = MIN(MIN(cores, MAX_THREADS), logs->length);
-    size_t started = 1; /* the first worker is this thread, so none need start */
+    size_t threads = MIN(MIN(cores, MAX_THREADS), logs->length);
+    size_t started = 0;
 
-    for (size_t i = 0; i < MAX_THREADS; i++)
-        workers[i] = (struct worker){.scan = scan, .logs = logs, .next = &next};
-    workers[0].progress = scan->progress;
-    while (started < wanted &&
-           pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+    if (logs->length == 0)
+        return true;
+    while (started + 1 < threads && pthread_create(&helpers[started], NULL, help, &job) == 0)
         started++;
-    work(&workers[0]);
-
-    bool complete = collect(&workers[0], sums, coverage);
-    for (size_t i = 1; i < started; i++) {
-        pthread_join(workers[i].thread, NULL);
-        complete = collect(&workers[i], sums, coverage) && complete;
-    }
+    work(&job, scan->progress);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
     progress_clear(scan->progress);
-    return complete;
+    return !job.failed;
+}
+
+void scan_coverage_add(struct scan_coverage *coverage, const struct scan_coverage *more)
+{
+    count_up(&coverage->logs, more->logs);
+    coverage->unreadable_logs += more->unreadable_logs;
+    coverage->full_logs += more->full_logs;
+    coverage->compacted_logs += more->compacted_logs;
+    coverage->bytes += more->bytes;
+    if (more->error)
+        coverage->error = more->error;
 }

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/progress.h"
-#include "events/schema.h"
-#include "store/ledger.h"
 #include "store/log_list.h"
+#include "tally/digest.h"
 
 struct scan_coverage {
     uint64_t logs; /* those that exist, readable or not */
@@ -12,16 +11,22 @@ struct scan_coverage {
     uint64_t full_logs;      /* too near the cap to be sure of taking another line */
     uint64_t compacted_logs; /* with a summary */
     uint64_t bytes;
-    int error; /* why one of the unreadable logs was, for log_error_text */
+    int error; /* why one of the unreadable logs was, for digest_error_text */
 };
 
 struct scan {
     const struct root *root;
-    const struct schema *schema;
+    struct digest_rules rules;
+    bool keeps_unknown; /* as many combinations outside the schema as a ledger would */
     uint64_t max_log_bytes;
     struct progress *progress; /* may be NULL */
 };
 
-/* Adds to `sums` and `coverage`. False if a table is full or memory has run out. */
-MUST_CHECK bool scan_logs(const struct scan *scan, const struct log_list *logs, struct ledger *sums,
-                          struct scan_coverage *coverage);
+/*
+ * Adds to `figures` and `coverage`. A log that the figures have no room for is an unreadable one.
+ * False if memory has run out.
+ */
+MUST_CHECK bool scan_logs(const struct scan *scan, const struct log_list *logs,
+                          struct figures *figures, struct scan_coverage *coverage);
+
+void scan_coverage_add(struct scan_coverage *coverage, const struct scan_coverage *more);

@@ -40,7 +40,7 @@ static int write_groups(struct summariser *summariser)
         if (!resolve_group(summariser->schema, groups->entries[i].key, &event))
             return EINVAL;
         line_write_summary(&lines, text_from(summariser->latest_times[i]), &event,
-                           groups->entries[i].count);
+                           groups->entries[i].amount.count);
         if (lines.capacity - lines.length <= LINE_MAX_BYTES || i + 1 == groups->length) {
             error = file_write_all(summariser->draft, buffer_text(&lines));
             lines.length = 0;
@@ -72,19 +72,20 @@ static int keep_line(struct summariser *summariser)
 static int add_to_group(struct summariser *summariser, struct text key, const struct entry *entry)
 {
     char time[sizeof summariser->latest_times[0]];
-    struct counter *group = counters_add(&summariser->groups, key, entry->count, 1);
+    struct counter *group =
+        counters_add(&summariser->groups, key, (struct amount){.count = entry->count, .lines = 1});
 
     if (!group || !text_copy(entry->time, time, sizeof time))
         return ENOMEM;
     char *latest = summariser->latest_times[group - summariser->groups.entries];
-    if (group->carriers == 1 || strcmp(time, latest) > 0)
+    if (group->amount.lines == 1 || strcmp(time, latest) > 0)
         memcpy(latest, time, entry->time.length + 1);
     return summariser->groups.length == MAX_GROUPS ? write_groups(summariser) : 0;
 }
 
 static int add_line(struct summariser *summariser, struct text line)
 {
-    char storage[ENTRY_DAY_BYTES + 1 + ENTRY_COMBINATION_MAX_BYTES];
+    char storage[DATE_BYTES + 1 + ENTRY_COMBINATION_MAX_BYTES];
     struct buffer key = BUFFER_OVER(storage);
     struct entry entry;
     struct event event;

@@ -4,87 +4,104 @@
 #include <stdlib.h>
 
 #include "events/entry.h"
-#include "store/ledger_file.h"
-#include "store/ledger_lock.h"
-#include "store/log.h"
+#include "tally/path.h"
+#include "tally/site.h"
 
-/* A second reading is needed at most once in a root's life, unless someone deletes the lock. */
-enum { MAX_READINGS = 3 };
+struct reading {
+    struct tally *tally;
+    struct scan scan;
+    uint64_t *marks; /* of the sites so far */
+    size_t site_count;
+    struct problem *problem;
+};
 
 static enum tally_result fail(struct problem *problem, const char *action, int error)
 {
-    problem_set(problem, "cannot %s: %s", action, strerror(error));
+    problem_set(problem, "cannot %s: %s", action, digest_error_text(error));
     return TALLY_FAILED;
 }
 
-/* Logs that a reclaim took, but was stopped before it had put them in the ledger. */
-static int add_taken_logs(struct tally *tally, const struct scan *scan)
+/* Sites */
+
+static enum tally_result include(struct reading *reading, struct site *site)
 {
-    struct log_list logs = {0};
-    struct scan_coverage taken = {0};
-    int error = log_list_add_taken(&logs, scan->root, tally->sums.batch + 1, UINT64_MAX);
+    struct tally *tally = reading->tally;
 
-    if (!error && logs.length > 0 && !scan_logs(scan, &logs, &tally->sums, &taken))
-        error = ENOMEM;
-    tally->reclaimed_logs = tally->sums.logs;
-    tally->scan_errors = taken.unreadable_logs;
-    tally->live.error = taken.error;
-    log_list_free(&logs);
-    return error;
-}
-
-static int add_live_logs(struct tally *tally, const struct scan *scan, bool hosted)
-{
-    struct log_list logs = {0};
-    int error = log_list_add_live(&logs, scan->root, hosted);
-
-    if (!error && !scan_logs(scan, &logs, &tally->sums, &tally->live))
-        error = ENOMEM;
-    tally->scan_errors += tally->live.unreadable_logs;
-    log_list_free(&logs);
-    return error;
-}
-
-static enum tally_result read_local(struct tally *tally, const struct scan *scan,
-                                    struct problem *problem)
-{
-    int error = add_live_logs(tally, scan, false);
-
-    return error ? fail(problem, "read the log", error) : TALLY_OK;
-}
-
-static enum tally_result read_locked(struct tally *tally, const struct scan *scan,
-                                     struct problem *problem)
-{
-    if (!ledger_file_load(scan->root, &tally->sums, problem))
-        return TALLY_BAD_LEDGER;
-    int error = add_taken_logs(tally, scan);
-    if (!error)
-        error = add_live_logs(tally, scan, true);
-    return error ? fail(problem, "read the root", error) : TALLY_OK;
-}
-
-static enum tally_result read_hosted(struct tally *tally, const struct scan *scan,
-                                     struct problem *problem)
-{
-    for (int reading = 0; reading < MAX_READINGS; reading++) {
-        struct ledger_lock lock;
-        int error = ledger_lock_acquire(&lock, scan->root, LEDGER_LOCK_SHARED,
-                                        LEDGER_LOCK_PATIENCE_MS, problem);
-        if (error)
-            return error == EWOULDBLOCK ? TALLY_BUSY : TALLY_FAILED;
-        enum tally_result result = read_locked(tally, scan, problem);
-        bool undisturbed = ledger_lock_has_held(&lock, scan->root);
-        ledger_lock_release(&lock);
-        if (undisturbed)
-            return result;
-        tally_free(tally);
+    for (size_t i = 0; i < reading->site_count; i++) {
+        if (reading->marks[i] == site->ledger.site) {
+            problem_set(reading->problem, "that site is counted already; give each site once");
+            return TALLY_ADDED_TWICE;
+        }
     }
-    problem_set(problem, "something keeps replacing the ledger's lock");
-    return TALLY_BUSY;
+    reading->marks[reading->site_count++] = site->ledger.site;
+    scan_coverage_add(&tally->live, &site->live);
+    count_up(&tally->reclaimed_logs, site->reclaimed_logs);
+    tally->scan_errors += site->unreadable_logs;
+    if (reading->site_count == 1) {
+        tally->figures = site->ledger.figures;
+        site->ledger.figures = (struct figures){0};
+        return TALLY_OK;
+    }
+    int error = figures_add(&tally->figures, &site->ledger.figures);
+    if (error)
+        problem_set(reading->problem, "cannot add its figures: %s", digest_error_text(error));
+    return error ? TALLY_ADDED_DAMAGED : TALLY_OK;
 }
 
-/* Every value is followed by a space or a NUL, which sort before all that a value can hold. */
+static enum tally_result read_own_root(struct reading *reading, const struct settings *settings)
+{
+    static const enum tally_result results[] = {
+        [SITE_DAMAGED] = TALLY_BAD_LEDGER, [SITE_BUSY] = TALLY_BUSY, [SITE_FAILED] = TALLY_FAILED};
+    struct scan scan = reading->scan;
+    struct root root;
+    struct site site;
+
+    root_init(&root, settings->root);
+    int error = root_refresh(&root);
+    reading->tally->root_missing = error == ENOENT;
+    if (error)
+        return error == ENOENT ? TALLY_OK : fail(reading->problem, "open the root", error);
+    scan.root = &root;
+    enum site_result read = site_read_root(&site, &scan, settings->hosted, reading->problem);
+    enum tally_result result = read == SITE_OK ? include(reading, &site) : results[read];
+    reading->tally->site = site.ledger.site;
+    ledger_free(&site.ledger);
+    root_close(&root);
+    return result;
+}
+
+static enum site_result read_other(struct site *site, const struct reading *reading,
+                                   const char *path)
+{
+    struct scan scan = reading->scan;
+    struct root root;
+
+    root_init(&root, path);
+    if (root_refresh(&root) != 0)
+        return site_read_snapshot(site, path, scan.rules.parts, reading->problem);
+    scan.root = &root;
+    bool hosted = log_list_kind_of(&root) != LOG_LIST_LOCAL;
+    enum site_result result = site_read_root(site, &scan, hosted, reading->problem);
+    root_close(&root);
+    return result;
+}
+
+static enum tally_result add_site(struct reading *reading, const char *path)
+{
+    struct site site;
+    enum site_result read = read_other(&site, reading, path);
+    enum tally_result result = read == SITE_OK        ? include(reading, &site)
+                               : read == SITE_DAMAGED ? TALLY_ADDED_DAMAGED
+                                                      : TALLY_ADDED_UNREADABLE;
+
+    if (result != TALLY_OK)
+        problem_locate(reading->problem, "--add %.200s", path);
+    ledger_free(&site.ledger);
+    return result;
+}
+
+/* Totals */
+
 static int compare_totals(const void *first, const void *second)
 {
     const struct event *a = &((const struct tally_total *)first)->event;
@@ -92,29 +109,43 @@ static int compare_totals(const void *first, const void *second)
     int order = (a->type > b->type) - (a->type < b->type);
 
     for (size_t i = 0; order == 0 && i < a->type->field_count; i++)
-        if (!text_equals(a->values[i], b->values[i]))
-            order = strcmp(a->values[i].data, b->values[i].data);
+        order = text_compare(a->values[i], b->values[i]);
     return order;
+}
+
+const struct tally_total *tally_find(const struct tally *tally, const struct event *event)
+{
+    if (tally->total_count == 0)
+        return NULL;
+    return bsearch(&(struct tally_total){.event = *event}, tally->totals, tally->total_count,
+                   sizeof *tally->totals, compare_totals);
 }
 
 /* The schema of today decides what the ledger's combinations are, not that of their time. */
 static bool list_totals(struct tally *tally)
 {
-    const struct counters *sums = &tally->sums.totals;
+    const struct counters *table = &tally->figures.tables[TABLE_TOTALS];
 
-    tally->malformed_lines = tally->sums.malformed_lines;
-    tally->totals = calloc(sums->length + 1, sizeof *tally->totals);
-    if (!tally->totals)
+    tally->malformed_lines = tally->figures.numbers[NUMBER_MALFORMED_LINES];
+    tally->totals = calloc(table->length + 1, sizeof *tally->totals);
+    tally->total_of_entry = calloc(table->length + 1, sizeof *tally->total_of_entry);
+    if (!tally->totals || !tally->total_of_entry)
         return false;
-    for (size_t i = 0; i < sums->length; i++) {
+    for (size_t i = 0; i < table->length; i++) {
         struct tally_total *total = &tally->totals[tally->total_count];
-        total->count = sums->entries[i].count;
-        if (entry_resolve(sums->entries[i].key, tally->schema, &total->event))
+        total->count = table->entries[i].amount.count;
+        if (entry_resolve(table->entries[i].key, tally->schema, &total->event))
             tally->total_count++;
         else
-            count_up(&tally->malformed_lines, sums->entries[i].carriers);
+            count_up(&tally->malformed_lines, table->entries[i].amount.lines);
     }
     qsort(tally->totals, tally->total_count, sizeof *tally->totals, compare_totals);
+    for (size_t i = 0; i < table->length; i++) {
+        struct event event;
+        tally->total_of_entry[i] = entry_resolve(table->entries[i].key, tally->schema, &event)
+                                       ? (uint32_t)(tally_find(tally, &event) - tally->totals)
+                                       : ROW_NO_COLUMN;
+    }
     return true;
 }
 
@@ -125,55 +156,78 @@ static enum tally_result conclude(struct tally *tally, struct problem *problem)
     if (tally->scan_errors == 0)
         return TALLY_OK;
     problem_set(problem, "cannot read %ju of the logs: %s", (uintmax_t)tally->scan_errors,
-                log_error_text(tally->live.error));
+                digest_error_text(tally->live.error));
     return TALLY_PARTIAL;
 }
 
 enum tally_result tally_read(struct tally *tally, const struct settings *settings,
-                             const struct schema *schema, struct progress *progress,
+                             const struct schema *schema, const struct tally_wants *wants,
                              struct problem *problem)
 {
-    struct root root;
-    const struct scan scan = {&root, schema, settings->max_log_bytes, progress};
+    const struct tally_wants wanted = wants ? *wants : (struct tally_wants){0};
+    struct reading reading = {
+        .tally = tally,
+        .scan = {.rules = digest_rules_for(settings, schema, wanted.parts),
+                 .keeps_unknown = wanted.keeps_unknown,
+                 .max_log_bytes = settings->max_log_bytes,
+                 .progress = wanted.progress},
+        .marks = calloc(wanted.added_count + 1, sizeof *reading.marks),
+        .problem = problem,
+    };
 
-    root_init(&root, settings->root);
-    int error = root_refresh(&root);
-    *tally = (struct tally){.schema = schema, .root_missing = error == ENOENT};
-    if (tally->root_missing)
-        return TALLY_OK;
+    *tally = (struct tally){.schema = schema,
+                            .is_own = !settings->hosted && wanted.added_count == 0,
+                            .has_dates = reading.scan.rules.parts & FIGURES_DATES};
     enum tally_result result =
-        error ? fail(problem, "open the root", error)
-              : (settings->hosted ? read_hosted : read_local)(tally, &scan, problem);
-    root_close(&root);
+        reading.marks ? read_own_root(&reading, settings) : fail(problem, "read the root", ENOMEM);
+    if (tally->root_missing && settings->hosted)
+        goto out; /* without it, the others' figures would pass for the whole */
+    for (size_t i = 0; result == TALLY_OK && i < wanted.added_count; i++)
+        result = add_site(&reading, wanted.added[i]);
     if (result == TALLY_OK)
         result = conclude(tally, problem);
     if (result != TALLY_OK && result != TALLY_PARTIAL) {
         tally_free(tally);
         tally->scan_errors = 1;
+        tally->refused_addition = result >= TALLY_ADDED_UNREADABLE;
     }
+out:
+    free(reading.marks);
     return result;
+}
+
+/* Views */
+
+static struct amount amount_in(const struct tally *tally, enum figures_table table, struct text key)
+{
+    const struct counter *counter = counters_find(&tally->figures.tables[table], key);
+
+    return counter ? counter->amount : (struct amount){0};
 }
 
 uint64_t tally_reach(const struct tally *tally, struct text view)
 {
-    const struct counter *reach = counters_find(&tally->sums.reach, view);
-
-    return reach ? reach->carriers : 0;
+    return amount_in(tally, TABLE_REACH, view).sessions;
 }
 
-struct tally_step tally_step(const struct tally *tally, struct text from, struct text to)
+uint64_t tally_engaged_reach(const struct tally *tally, struct text view)
 {
-    char storage[2 * SCHEMA_MAX_VALUE_BYTES + 1];
+    return amount_in(tally, TABLE_ENGAGEMENT, view).sessions;
+}
+
+struct amount tally_step(const struct tally *tally, struct text from, struct text to)
+{
+    char storage[PATH_STEP_KEY_BYTES];
     struct buffer key = BUFFER_OVER(storage);
 
-    ledger_write_step_key(&key, from, to);
-    const struct counter *step = counters_find(&tally->sums.steps, buffer_text(&key));
-    return step ? (struct tally_step){step->count, step->carriers} : (struct tally_step){0};
+    path_write_step_key(&key, from, to);
+    return amount_in(tally, TABLE_STEPS, buffer_text(&key));
 }
 
 void tally_free(struct tally *tally)
 {
     free(tally->totals);
-    ledger_free(&tally->sums);
-    *tally = (struct tally){.schema = tally->schema};
+    free(tally->total_of_entry);
+    figures_free(&tally->figures);
+    *tally = (struct tally){.schema = tally->schema, .is_own = tally->is_own};
 }

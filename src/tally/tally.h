@@ -1,11 +1,8 @@
-/*
- * One reading of a root: its live logs and its ledger together, in the terms of a schema. It
- * writes nothing, and is exact while logs are being written, compacted and reclaimed.
- */
+/* One reading of a root, and of any other sites, in the terms of today's schema. */
 #pragma once
 
 #include "config/settings.h"
-#include "events/event.h"
+#include "events/funnel.h"
 #include "tally/scan.h"
 
 struct tally_total {
@@ -13,9 +10,13 @@ struct tally_total {
     uint64_t count;
 };
 
-struct tally_step {
-    uint64_t transitions;
-    uint64_t sessions; /* in which it happened at least once */
+/* What is wanted besides the totals of the settings' root. */
+struct tally_wants {
+    unsigned parts;     /* enum figures_part; USAGE_HISTORY=false takes the dates out */
+    bool keeps_unknown; /* combinations outside the schema stay in the figures, as in a ledger */
+    const char *const *added; /* the paths of other roots and of snapshots */
+    size_t added_count;
+    struct progress *progress; /* may be NULL */
 };
 
 struct tally {
@@ -23,41 +24,56 @@ struct tally {
     /* Those that are not 0: by event in the schema's order, then by the text of the values. */
     struct tally_total *totals;
     size_t total_count;
+    /* For each entry of TABLE_TOTALS its index in `totals`, or ROW_NO_COLUMN. */
+    uint32_t *total_of_entry;
 
     bool root_missing;         /* hosted, that is a volume left unmounted */
+    bool is_own;               /* a local install's alone, and so its owner's own data */
+    bool has_dates;            /* FIGURES_DATES were wanted, and the settings allow them */
+    bool refused_addition;     /* the result is one of those about an added site */
+    uint64_t site;             /* the mark of the settings' root */
     struct scan_coverage live; /* of the logs that hold a slot */
     uint64_t reclaimed_logs;
     uint64_t malformed_lines; /* of reclaimed logs too */
     /* Logs that could not be read, and so are in no figure. At least 1 if tally_read failed. */
     uint64_t scan_errors;
 
-    struct ledger sums; /* `sessions` is for everyone; the functions below read the rest */
+    struct figures figures; /* the functions below read its tables */
 };
 
 enum tally_result {
-    TALLY_OK,         /* with a missing root too, which gives an empty tally */
+    TALLY_OK,         /* with a missing root too, which gives no figures of its own */
     TALLY_PARTIAL,    /* some logs could not be read; the figures are of all the rest */
     TALLY_BAD_LEDGER, /* damaged, unreadable or of a newer format */
     TALLY_BUSY,       /* the ledger's lock stayed taken */
     TALLY_FAILED,     /* the root could not be read, or memory ran out */
+    /* About an added site, which the problem names. */
+    TALLY_ADDED_UNREADABLE,
+    TALLY_ADDED_DAMAGED,
+    TALLY_ADDED_TWICE,
 };
 
 /*
- * Unless the result is TALLY_OK there is a problem, which holds no path and no ID. The last three
- * results leave the tally empty but for `scan_errors`. It is to be freed in every case, before
- * the schema. `progress` may be NULL.
+ * Unless the result is TALLY_OK there is a problem, which holds no ID and no path of the root. From
+ * TALLY_BAD_LEDGER on, the tally is empty but for `scan_errors`. It is to be freed in every case,
+ * before the schema. `wants` is NULL for just the totals.
  */
 MUST_CHECK enum tally_result tally_read(struct tally *tally, const struct settings *settings,
-                                        const struct schema *schema, struct progress *progress,
-                                        struct problem *problem);
+                                        const struct schema *schema,
+                                        const struct tally_wants *wants, struct problem *problem);
 
-/* The number of sessions that opened a view, in a summary or not. */
+/* NULL if the event has never happened. */
+const struct tally_total *tally_find(const struct tally *tally, const struct event *event);
+
+/* The number of sessions that opened a view, or engaged with it, in a summary or not. */
 uint64_t tally_reach(const struct tally *tally, struct text view);
+uint64_t tally_engaged_reach(const struct tally *tally, struct text view);
 
 /*
- * How often one view was the next to be opened after another, or after itself. LEDGER_OUTSIDE
- * comes before a log's first opening and after its last, and on both sides of a summary of some.
+ * How often one view was the next to be opened after another, or after itself, and in how many
+ * sessions. FIGURES_OUTSIDE comes before a log's first opening and after its last, and on both
+ * sides of a summary of some.
  */
-struct tally_step tally_step(const struct tally *tally, struct text from, struct text to);
+struct amount tally_step(const struct tally *tally, struct text from, struct text to);
 
 void tally_free(struct tally *tally);

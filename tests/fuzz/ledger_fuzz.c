@@ -2,6 +2,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/buffer.h"
 #include "fuzz/fuzz.h"
 #include "store/ledger.h"
 #include "store/ledger_rescue.h"
@@ -10,8 +11,9 @@ static struct text parse_and_format(struct text text)
 {
     struct ledger ledger = {0};
     struct problem problem;
-    struct text formatted =
-        ledger_parse(&ledger, text, &problem) ? ledger_format(&ledger) : (struct text){0};
+    struct text formatted = ledger_parse(&ledger, text, FIGURES_ALL, &problem)
+                                ? ledger_format(&ledger)
+                                : (struct text){0};
 
     ledger_free(&ledger);
     return formatted;

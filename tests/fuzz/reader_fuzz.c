@@ -12,7 +12,7 @@
 static struct schema schema;
 static struct digest *digest; /* kept between inputs, as it is between logs */
 
-static void parse_each_line(struct text rest, struct ledger *sums)
+static void parse_each_line(struct text rest, struct figures *sums)
 {
     while (rest.length > 0 && memchr(rest.data, '\n', rest.length)) {
         char storage[ENTRY_COMBINATION_MAX_BYTES];
@@ -25,41 +25,59 @@ static void parse_each_line(struct text rest, struct ledger *sums)
             FUZZ_REQUIRE(!key.overflowed && entry_is_combination(buffer_text(&key)));
         }
         if (form == ENTRY_WELL_FORMED && entry_resolve(buffer_text(&key), &schema, &event))
-            FUZZ_REQUIRE(counters_add(&sums->totals, buffer_text(&key), entry.count, 1));
+            FUZZ_REQUIRE(counters_add(&sums->tables[TABLE_TOTALS], buffer_text(&key),
+                                      (struct amount){.count = entry.count}));
         else
-            sums->malformed_lines += form != ENTRY_BLANK;
+            sums->numbers[NUMBER_MALFORMED_LINES] += form != ENTRY_BLANK;
     }
 }
 
-static void read_file(int fd, struct ledger *sums)
+static void read_file(int fd, struct figures *sums)
 {
     size_t unknown_room = 0;
 
-    FUZZ_REQUIRE(digest_read(digest, fd, lseek(fd, 0, SEEK_END)) == 0);
-    FUZZ_REQUIRE(digest_add_to(digest, sums, &unknown_room));
+    FUZZ_REQUIRE(digest_read(digest, fd, lseek(fd, 0, SEEK_END), &(struct visitor_days){0}) == 0);
+    FUZZ_REQUIRE(digest_add_to(digest, sums, &unknown_room) == 0);
 }
 
-static void require_same_totals(const struct ledger *a, const struct ledger *b)
+static void require_same_totals(const struct figures *a, const struct figures *b)
 {
-    FUZZ_REQUIRE(a->malformed_lines == b->malformed_lines && a->totals.length == b->totals.length);
-    for (size_t i = 0; i < a->totals.length; i++) {
-        const struct counter *other = counters_find(&b->totals, a->totals.entries[i].key);
-        FUZZ_REQUIRE(other && other->count == a->totals.entries[i].count);
+    const struct counters *totals = &a->tables[TABLE_TOTALS];
+
+    FUZZ_REQUIRE(a->numbers[NUMBER_MALFORMED_LINES] == b->numbers[NUMBER_MALFORMED_LINES]);
+    FUZZ_REQUIRE(totals->length == b->tables[TABLE_TOTALS].length);
+    for (size_t i = 0; i < totals->length; i++) {
+        const struct counter *other =
+            counters_find(&b->tables[TABLE_TOTALS], totals->entries[i].key);
+        FUZZ_REQUIRE(other && other->amount.count == totals->entries[i].amount.count);
     }
+}
+
+static void require_same_visitors(const struct figures *a, const struct figures *b)
+{
+    const struct timeline *days = &a->timelines[TIMELINE_VISITORS];
+
+    for (size_t i = 0; i < FIGURES_DAY_CLASSES; i++)
+        FUZZ_REQUIRE(a->numbers[NUMBER_ACTIVE_DAYS + i] == b->numbers[NUMBER_ACTIVE_DAYS + i]);
+    FUZZ_REQUIRE(days->cell_count == b->timelines[TIMELINE_VISITORS].cell_count);
+    for (int day = days->start; day < days->end; day++)
+        for (uint32_t column = 0; column < VISITORS_COLUMN_COUNT; column++)
+            FUZZ_REQUIRE(timeline_get(days, day, column) ==
+                         timeline_get(&b->timelines[TIMELINE_VISITORS], day, column));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct ledger parsed = {0};
-    struct ledger streamed = {0};
-    struct ledger compacted = {0};
+    struct figures parsed = {0};
+    struct figures streamed = {0};
+    struct figures compacted = {0};
     int log = memfd_create("log", 0);
     int draft = memfd_create("draft", 0);
     off_t covered;
 
     if (!digest) {
         support_load_schema(&schema);
-        digest = digest_create(&schema);
+        digest = digest_create((struct digest_rules){&schema, FIGURES_ALL, true});
     }
     FUZZ_REQUIRE(file_write_all(log, FUZZ_TEXT(data, size)) == 0);
     FUZZ_REQUIRE(summarise(&schema, log, (off_t)size, draft, &covered) == 0);
@@ -69,12 +87,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     require_same_totals(&parsed, &streamed);
     require_same_totals(&parsed, &compacted);
-    FUZZ_REQUIRE(memcmp(streamed.sessions.active_days, compacted.sessions.active_days,
-                        sizeof streamed.sessions.active_days) == 0);
-    FUZZ_REQUIRE(streamed.unfinished_lines == (covered < (off_t)size));
-    ledger_free(&parsed);
-    ledger_free(&streamed);
-    ledger_free(&compacted);
+    require_same_visitors(&streamed, &compacted);
+    FUZZ_REQUIRE(streamed.numbers[NUMBER_UNFINISHED_LINES] == 0 || covered < (off_t)size);
+    figures_free(&parsed);
+    figures_free(&streamed);
+    figures_free(&compacted);
     close(log);
     close(draft);
     return 0;

@@ -92,9 +92,12 @@ def test_each_format(stack):
     assert [{column: cell for column, cell in row.items() if cell} for row in rows] == [
         {"event": "report_loaded", "kind": "npe", "source": "demo", "count": "17"},
         {"event": "view_opened", "view": "graph", "count": "1"}]
-    assert samples(stack.usagelog("counts", "--format", "prometheus").stdout) == [
+    text = stack.usagelog("counts", "--format", "prometheus").stdout
+    assert [sample for sample in samples(text) if not sample.endswith("} 0")] == [
         f'{PREFIX}_report_loaded_total{{kind="npe",source="demo"}} 17',
         f'{PREFIX}_view_opened_total{{view="graph"}} 1',
+        f"{PREFIX}_usage_collector_sessions_total 1",
+        f"{PREFIX}_usage_collector_visitors_total 1",
         f"{PREFIX}_usage_collector_files_found 1",
         f"{PREFIX}_usage_collector_parse_errors_total 1",
         f"{PREFIX}_usage_collector_scan_errors 0"]

@@ -6,20 +6,21 @@ import os
 import re
 import shutil
 import stat
+import time
 from pathlib import Path
 
 import pytest
 
 from harness import SOURCE, new_id
-from harness.roots import (DAY_SECONDS, RUN_ID, TIME, add_log, files, line, opened, reading,
-                           run_json)
+from harness.roots import (DAY_SECONDS, LATER, RUN_ID, TIME, add_log, files, line, opened,
+                           reading, run_json)
 
 FIXTURES = Path(__file__).parent / "fixtures"
 GRAPH = ("view_opened", "graph")
-ONE_BATCH = opened("graph", "npe")
-TWO_BATCHES = ONE_BATCH + opened("graph", ts="2026-03-04T05:06:09Z")
+ONE_BATCH = opened("graph", "npe", ts=LATER)
+TWO_BATCHES = ONE_BATCH + opened("graph", ts="2099-03-04T05:06:09Z")
 ALL = ("reclaim", "--idle", "0s")
-# The logs of which fixtures/ledger-1 was made. That file must never change.
+# The logs of which fixtures/ledger-1 and ledger-2 were made. Those files must never change.
 KNOWN_LOGS = [
     opened("reports", "graph") + line("view_engaged", view="graph") + opened("graph", "reports")
     + opened("graph", ts="2026-03-01T00:00:00Z"),
@@ -44,10 +45,43 @@ def test_idle_is_seven_days_unless_given(stack):
     assert reading(stack)[0][GRAPH] == 4
 
 
+def ago(seconds):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - seconds))
+
+
+def test_the_idleness_of_a_copied_root_is_read_from_its_last_events(stack):
+    old, recent = opened("graph", ts=ago(7 * DAY_SECONDS + 60)), opened("npe", ts=ago(3600))
+    kept = [add_log(stack, content) for content in (old + recent, recent + old, "undated\n")]
+    add_log(stack, old * 2)
+    add_log(stack, "count=2 event=view_opened schema_version=1 view=npe " + old.split()[0] + "\n")
+    assert run_json(stack, "reclaim")["idle_logs"] == 2 and stack.log_ids() == sorted(kept)
+
+
+def test_max_age_takes_a_log_by_its_oldest_line_however_active_it_is(stack):
+    old, young, now = (opened("graph", ts=ago(age))
+                       for age in (31 * DAY_SECONDS + 60, 31 * DAY_SECONDS - 60, 0))
+    for content in (old + now, now + old, old.replace("graph", "hologram") + now):
+        add_log(stack, content)
+    kept = add_log(stack, young + now)
+    assert "too_old_logs" not in run_json(stack, "reclaim") and len(stack.log_ids()) == 4
+    assert run_json(stack, "reclaim", "--max-age", "31d")["too_old_logs"] == 3
+    assert stack.log_ids() == [kept] and reading(stack)[0][GRAPH] == 7
+
+
+def test_compacting_does_not_put_off_max_age(stack):
+    date = ago(3 * DAY_SECONDS)[:10]
+    add_log(stack, opened("graph", ts=f"{date}T00:00:01Z") * 9
+            + opened("graph", ts=f"{date}T23:59:59Z"))
+    assert run_json(stack, "compact", "--over", 0)["compacted_logs"] == 1
+    age = 3 * DAY_SECONDS + int(time.time()) % DAY_SECONDS
+    assert run_json(stack, "reclaim", "--max-age", f"{age - 2}s")["too_old_logs"] == 1
+
+
 def test_keep_takes_single_batches_first_and_then_the_longest_idle(stack):
     order = [add_log(stack, content, idle) for content, idle in [
-        (ONE_BATCH, 500), (ONE_BATCH, 70), (opened("graph", count=9), 9000), (TWO_BATCHES, 8000),
-        (opened("graph") * 51, 7000), (ONE_BATCH, 20), (TWO_BATCHES, 10)]]
+        (ONE_BATCH, 500), (ONE_BATCH, 70), (opened("graph", count=9, ts=LATER), 9000),
+        (TWO_BATCHES, 8000), (opened("graph", ts=LATER) * 51, 7000), (ONE_BATCH, 20),
+        (TWO_BATCHES, 10)]]
     for keep in reversed(range(len(order) + 1)):
         assert run_json(stack, "reclaim", "--keep", keep)["remaining_logs"] == keep
         assert stack.log_ids() == sorted(order[len(order) - keep:])
@@ -68,21 +102,27 @@ def test_a_dry_run_shows_what_the_real_one_does_and_changes_nothing(stack):
     assert run_json(stack, "reclaim", "--keep", 1) == {**rehearsed, "dry_run": False}
 
 
-def test_the_ledger_is_written_in_format_1(stack):
+def without_site(ledger):
+    return re.sub(r"(?m)^(site|crc32) .*\n", "", ledger.read_text())
+
+
+def test_the_ledger_is_written_in_format_2(stack):
     for content in KNOWN_LOGS:
         add_log(stack, content)
     stack.usagelog(*ALL)
-    assert (stack.root / "ledger").read_text() == (FIXTURES / "ledger-1").read_text()
+    assert without_site(stack.root / "ledger") == without_site(FIXTURES / "ledger-2")
     assert stat.S_IMODE((stack.root / "ledger").stat().st_mode) == 0o600
 
 
-@pytest.mark.parametrize("name", ["ledger-1", "ledger-1-rescued"])
-def test_a_ledger_of_format_1_opens_for_good(stack, name):
+@pytest.mark.parametrize("name", ["ledger-1", "ledger-1-rescued", "ledger-2"])
+def test_a_ledger_of_every_format_opens_for_good(stack, name):
     shutil.copy(FIXTURES / name, stack.root / "ledger")
-    add_log(stack, opened("graph"))
+    add_log(stack, opened("graph", ts=LATER))
     expected = {GRAPH: 9, ("view_opened", "reports"): 3, ("view_opened", "npe"): 1,
                 ("view_engaged", "graph"): 1, ("report_loaded", "npe", "demo"): 8}
     assert reading(stack) == (expected, 2)
+    assert run_json(stack, "reclaim")["reclaimed_logs"] == 0
+    assert (stack.root / "ledger").read_text().startswith("usagelog-ledger 2\n")
     stack.usagelog(*ALL)
     assert reading(stack) == (expected, 2)
     assert run_json(stack, "counts")["reclaimed_logs"] == 5
@@ -93,7 +133,7 @@ def test_a_ledger_of_format_1_opens_for_good(stack, name):
     (lambda text: text[:text.rindex("step")], "damaged"),
     (lambda text: text.replace("logs 4", "logs 5"), "damaged"),
     (lambda text: text + "\n", "damaged"),
-    (lambda text: text.replace("ledger 1", "ledger 2"), "needs a newer usagelog"),
+    (lambda text: text.replace("ledger 1", "ledger 3"), "needs a newer usagelog"),
 ])
 def test_a_damaged_or_newer_ledger_stops_what_needs_it(stack, spoil, cause):
     ledger = stack.root / "ledger"
@@ -153,8 +193,9 @@ def test_no_output_and_nothing_left_holds_an_id_a_run_id_or_a_time(stack):
     shutil.rmtree(stack.root / unreadable)
     left = files(stack)
     assert set(left) == {"ledger", ".ledger.lock", ".ledger.queue", ".ledger.spare"}
-    for text in [str(left), *(result.stdout + result.stderr for result in results)]:
-        assert not re.search(f"[0-9a-fA-F]{{32}}|{RUN_ID}|2026-|05:06", text)
+    assert not re.search(f"[0-9a-fA-F]{{32}}|{RUN_ID}|2026-|05:06", str(left))
+    for text in (result.stdout + result.stderr for result in results):
+        assert not re.search(f"[0-9a-fA-F]{{32}}|{RUN_ID}|20[29][69]-|05:06", text)
 
 
 def test_the_archive_has_each_raw_log_under_a_random_name(stack):

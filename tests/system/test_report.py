@@ -138,7 +138,7 @@ def test_the_file_holds_no_id_run_id_time_or_path(known):
 @pytest.mark.parametrize("min_sessions", [1, 5])
 def test_reclaiming_changes_only_the_coverage(known, min_sessions):
     before = report(known, "--min-sessions", min_sessions)
-    for options, left in [(["--idle", "7d", "--keep", 7], 7), (["--idle", "0s"], 0)]:
+    for options, left in [(["--idle", "9999w", "--keep", 7], 7), (["--idle", "0s"], 0)]:
         known.usagelog("reclaim", *options)
         after = report(known, "--min-sessions", min_sessions)
         assert after["coverage"] == {**before["coverage"], "live_logs": left,

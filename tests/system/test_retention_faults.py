@@ -16,6 +16,7 @@ from harness.processes import program, without_privilege
 from harness.roots import add_log, files, line, opened, reading, run_json
 from harness.volume import Volume
 
+FIXTURES = SOURCE / "tests/system/fixtures"
 RECLAIM = ("reclaim", "--idle", "0s")
 COMPACT = ("compact", "--over", 0)
 LEDGER_FILES = {"ledger", ".ledger.lock", ".ledger.queue", ".ledger.spare"}
@@ -71,26 +72,29 @@ def refill(stack, ledger=None):
     for index, content in enumerate(CONTENTS):
         # Different modes, so that the archive links one and copies the other.
         stack.write_log(f"{index:032x}", content).chmod(0o640 if index else 0o600)
+    (stack.log_path(f"{0:032x}").parent / ".visitor").write_text("20500.20507.0\n")
+
+
+def whole_reading(stack):
+    return reading(stack), run_json(stack, "history", "--by", "day", "--min-sessions", 1)
 
 
 @pytest.mark.parametrize("fault", ["signal=KILL", "error=EIO"])
-@pytest.mark.parametrize("first", [True, False], ids=["the first run", "a later run"])
-def test_reclaim_stopped_at_every_step(stack, fault, first):
+@pytest.mark.parametrize("earlier", [None, "ledger-1", "ledger-1-rescued", "ledger-2"])
+def test_reclaim_stopped_at_every_step(stack, fault, earlier):
     archive = stack.directory / "archive"
     command = (*RECLAIM, "--archive", archive)
-    refill(stack)
-    stack.usagelog(*RECLAIM)
-    ledger = None if first else (stack.root / "ledger").read_bytes()
+    ledger = earlier and (FIXTURES / earlier).read_bytes()
     refill(stack, ledger)
-    expected = reading(stack)
-    all_steps = list(steps(stack, command, CHANGING_CALLS + ",pread64"))
+    expected = whole_reading(stack)
+    all_steps = list(steps(stack, command, CHANGING_CALLS + ",pread64,read"))
     final_ledger = (stack.root / "ledger").read_text().splitlines()[2:-1]
     assert len(all_steps) > 25
     for step in all_steps:
         refill(stack, ledger)
         result = run_with_fault(stack, command, step, fault)
         assert result.returncode == -9 or fault != "signal=KILL", step
-        assert reading(stack) == expected, step
+        assert whole_reading(stack) == expected, step
         stack.usagelog(*command)
         assert set(files(stack)) == LEDGER_FILES, step
         assert (stack.root / "ledger").read_text().splitlines()[2:-1] == final_ledger, step
@@ -204,18 +208,18 @@ def test_a_full_disk_with_the_spare(stack, volume, command):
 
 def test_a_disk_that_filled_before_the_first_reclaim(stack, volume):
     stack.run(SOURCE / "scripts/synthetic-root", stack.root, "--logs", 12, "--log-bytes", 201000)
-    (stack.root / ".synthetic").unlink()
     expected = reading(stack)
+    stack.start_pool()  # It sets the room aside.
     volume.fill()
-    assert stack.usagelog(*COMPACT, check=False).returncode == 74
     stack.usagelog(*RECLAIM)
-    assert reading(stack) == expected and set(files(stack)) == LEDGER_FILES | {"filler"}
-    assert (stack.root / "ledger").read_text().startswith("usagelog-ledger 1\n")
+    assert reading(stack) == expected and stack.log_ids() == []
 
 
-def test_that_first_reclaim_killed_at_every_step(stack, volume):
+@pytest.mark.parametrize("ledger", [None, "ledger-1", "ledger-1-rescued"])
+def test_a_reclaim_on_a_full_disk_killed_at_every_step(stack, volume, ledger):
     def fill():
-        refill(stack)
+        refill(stack, ledger and (FIXTURES / ledger).read_bytes())
+        (stack.root / ".ledger.spare").write_bytes(bytes(2**17))
         volume.fill()
     fill()
     expected = reading(stack)
@@ -224,7 +228,7 @@ def test_that_first_reclaim_killed_at_every_step(stack, volume):
         assert run_with_fault(stack, RECLAIM, step, "signal=KILL").returncode == -9
         assert reading(stack) == expected, step
         stack.usagelog(*RECLAIM)
-        assert reading(stack) == expected and b"2026-" not in (stack.root / "ledger").read_bytes()
+        assert reading(stack) == expected and b"05:06" not in (stack.root / "ledger").read_bytes()
         assert set(files(stack)) == LEDGER_FILES | {"filler"}, step
 
 
@@ -268,7 +272,7 @@ def test_random_appends_compactions_and_reclaims_agree_with_a_model(stack, seed)
                     name = generator.choice(["view_opened", "view_engaged"])
                     view = generator.choice(["graph", "npe", "mlir", "hologram", "no=value"])
                     day, count = generator.randrange(1, 9), generator.choice([None, None, 1, 412])
-                    log.write(line(name, ts=f"2026-03-0{day}T10:00:00Z", count=count, view=view))
+                    log.write(line(name, ts=f"2099-03-0{day}T10:00:00Z", count=count, view=view))
                     if view in ("hologram", "no=value"):
                         malformed += 1
                     else:

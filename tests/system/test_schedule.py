@@ -50,6 +50,15 @@ def test_systemd_accepts_the_units(stack):
     assert "usagelog" not in result.stderr
 
 
+@pytest.mark.parametrize("job", [*JOBS, "devices"])
+def test_the_timers_fire_in_the_hour_that_summer_time_repeats(stack, job):
+    calendar = unit(f"usagelog-{job}.timer")["Timer"]["OnCalendar"]
+    text = stack.run(program("systemd-analyze"), "calendar", "--iterations=3",
+                     "--base-time=2026-10-25 00:58:40 UTC", calendar,
+                     env={"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}).stdout
+    assert re.search(r"2026-10-25 01:0\d:\d\d UTC", text)
+
+
 def test_promtool_accepts_the_alerts_and_each_fires_when_it_should(stack):
     stack.run(program("promtool"), "check", "rules", CONF / "alerts.yml")
     stack.run(program("promtool"), "test", "rules", Path(__file__).parent / "fixtures/alerts.yml")
@@ -89,15 +98,16 @@ def write_visitors(root, first_second, count):
         directory = f"{root}/{new_id()}"
         os.mkdir(directory)
         log = os.open(f"{directory}/events.log", os.O_WRONLY | os.O_CREAT, 0o600)
-        os.write(log, (opened("graph") + ("" if second % 3 else opened(
-            "npe", ts="2026-03-04T05:06:09Z"))).encode())
+        times = [second] if second % 3 else [second - 1, second]
+        os.write(log, "".join(opened("graph" if at == second else "npe", ts=time.strftime(
+            "%Y-%m-%dT%H:%M:%SZ", time.gmtime(at))) for at in times).encode())
         os.utime(log, (second, second))
         os.close(log)
 
 
 def test_a_day_of_the_most_new_logs_never_fills_the_quota(stack):
     timer = unit("usagelog-reclaim.timer")["Timer"]
-    minutes = int(re.fullmatch(r"\*:0/(\d+)", timer["OnCalendar"])[1])
+    minutes = int(re.fullmatch(r"\*:0/(\d+) UTC", timer["OnCalendar"])[1])
     # Those that come while the timer is late, too.
     late = int(re.fullmatch(r"(\d+)s", timer["AccuracySec"])[1]) * NEW_LOGS_PER_MINUTE // 60
     arrivals = minutes * NEW_LOGS_PER_MINUTE

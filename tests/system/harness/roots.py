@@ -8,6 +8,8 @@ from collections import Counter
 from .batches import new_id
 
 TIME = "2026-03-04T05:06:07Z"
+# For the lines of a log whose idleness a test sets: the file's time is then the earlier one.
+LATER = "2099-03-04T05:06:07Z"
 RUN_ID = "3fa9c21e"
 DAY_SECONDS = 24 * 3600
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "events/schema_file.h"
+#include "store/ledger.h"
 #include "store/ledger_lock.h"
 #include "tally/reclaim.h"
 #include "unit/support.h"
@@ -14,7 +15,8 @@
 #define FIRST_ID "00000000000000000000000000000001"
 #define SECOND_ID "00000000000000000000000000000002"
 
-static const struct settings settings = {.hosted = true, .root = ".", .max_log_bytes = 1 << 20};
+static const struct settings settings = {
+    .hosted = true, .history = true, .root = ".", .max_log_bytes = 1 << 20};
 
 static void write_logs(void)
 {
@@ -31,31 +33,41 @@ static void write_logs(void)
 static void assert_step(const struct tally *tally, const char *from, const char *to,
                         uint64_t transitions, uint64_t sessions)
 {
-    struct tally_step step = tally_step(tally, text_from(from), text_from(to));
+    struct amount step = tally_step(tally, text_from(from), text_from(to));
 
-    assert_int_equal(step.transitions, transitions);
+    assert_int_equal(step.count, transitions);
     assert_int_equal(step.sessions, sessions);
 }
 
 static void assert_aggregates(const struct schema *schema, uint64_t reclaimed_logs)
 {
-    const struct session_counts sessions = {
-        .all = 2, .followed = 2, .unordered = 1, .active_days = {1, 1}};
+    const uint64_t numbers[NUMBER_COUNT] = {[NUMBER_LOGS] = 2,
+                                            [NUMBER_SESSIONS] = 2,
+                                            [NUMBER_FOLLOWED] = 2,
+                                            [NUMBER_UNORDERED] = 1,
+                                            [NUMBER_ACTIVE_DAYS] = 1,
+                                            [NUMBER_ACTIVE_DAYS + 1] = 1,
+                                            [NUMBER_FOLLOWED_ENGAGEMENT] = 2,
+                                            [NUMBER_COMPACTED] = 1,
+                                            [NUMBER_VISITORS] = 2,
+                                            [NUMBER_RETURNED_VISITORS] = 1,
+                                            [NUMBER_MALFORMED_LINES] = 1};
+    const struct tally_wants wants = {.parts = FIGURES_ALL, .keeps_unknown = true};
     struct tally tally;
     struct problem problem;
 
-    assert_int_equal(tally_read(&tally, &settings, schema, NULL, &problem), TALLY_OK);
+    assert_int_equal(tally_read(&tally, &settings, schema, &wants, &problem), TALLY_OK);
     assert_int_equal(tally.reclaimed_logs, reclaimed_logs);
-    assert_memory_equal(&tally.sums.sessions, &sessions, sizeof sessions);
+    assert_memory_equal(tally.figures.numbers, numbers, sizeof numbers);
     assert_int_equal(tally_reach(&tally, TEXT("graph")), 2);
     assert_int_equal(tally_reach(&tally, TEXT("mlir")), 1);
     assert_int_equal(tally_reach(&tally, TEXT("hologram")), 0);
     assert_step(&tally, "graph", "npe", 2, 1);
     assert_step(&tally, "npe", "graph", 1, 1);
     assert_step(&tally, "graph", "mlir", 0, 0);
-    assert_step(&tally, "graph", LEDGER_OUTSIDE, 1, 1);
-    assert_step(&tally, LEDGER_OUTSIDE, "graph", 2, 2);
-    assert_step(&tally, "npe", LEDGER_OUTSIDE, 2, 2);
+    assert_step(&tally, "graph", FIGURES_OUTSIDE, 1, 1);
+    assert_step(&tally, FIGURES_OUTSIDE, "graph", 2, 2);
+    assert_step(&tally, "npe", FIGURES_OUTSIDE, 2, 2);
     tally_free(&tally);
 }
 
@@ -71,10 +83,11 @@ TEST(the_aggregates_of_sessions_survive_reclaiming)
     root_init(&root, ".");
     assert_int_equal(root_refresh(&root), 0);
     for (uint64_t gone = 0; gone <= 2; gone++) {
-        struct reclaim_request request = {.root = &root,
-                                          .schema = &schema,
-                                          .archive = -1,
-                                          .rules = {.idle_seconds = UINT64_MAX, .keep = 2 - gone}};
+        struct reclaim_request request = {
+            .root = &root,
+            .gathered = digest_rules_for(&settings, &schema, FIGURES_ALL),
+            .archive = -1,
+            .rules = {.idle_seconds = UINT64_MAX, .max_age_seconds = UINT64_MAX, .keep = 2 - gone}};
         assert_int_equal(reclaim(&request, &outcome, &problem), RECLAIM_FINISHED);
         assert_aggregates(&schema, gone);
     }
@@ -84,21 +97,25 @@ TEST(the_aggregates_of_sessions_survive_reclaiming)
 
 TEST(no_change_of_one_byte_in_a_ledger_goes_unnoticed)
 {
-    struct ledger ledger = {.batch = 3, .logs = UINT64_MAX};
+    struct ledger ledger = {.batch = 3, .figures.numbers[NUMBER_LOGS] = UINT64_MAX};
     struct problem problem;
 
-    assert_non_null(counters_add(&ledger.totals, TEXT("view_opened view=graph"), 7, 2));
+    assert_non_null(counters_add(&ledger.figures.tables[TABLE_TOTALS],
+                                 TEXT("view_opened view=graph"),
+                                 (struct amount){.count = 7, .lines = 2}));
+    assert_true(timeline_add(&ledger.figures.timelines[TIMELINE_TOTALS], DATE_LAST,
+                             &(struct cell){0, 5}, 1));
     struct text text = ledger_format(&ledger);
     char *bytes = (char *)text.data;
     for (size_t at = 0; at < text.length; at++) {
         ledger_free(&ledger);
-        assert_false(ledger_parse(&ledger, (struct text){bytes, at}, &problem));
+        assert_false(ledger_parse(&ledger, (struct text){bytes, at}, FIGURES_ALL, &problem));
         bytes[at] ^= 1;
-        assert_false(ledger_parse(&ledger, text, &problem));
+        assert_false(ledger_parse(&ledger, text, FIGURES_ALL, &problem));
         bytes[at] ^= 1;
     }
-    assert_true(ledger_parse(&ledger, text, &problem));
-    assert_true(ledger.batch == 3 && ledger.logs == UINT64_MAX);
+    assert_true(ledger_parse(&ledger, text, FIGURES_ALL, &problem));
+    assert_true(ledger.batch == 3 && ledger.figures.numbers[NUMBER_LOGS] == UINT64_MAX);
     ledger_free(&ledger);
     free(bytes);
 }

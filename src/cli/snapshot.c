@@ -1,0 +1,69 @@
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/reading.h"
+#include "store/ledger.h"
+
+enum { OPTION_OUTPUT };
+
+static int write_snapshot(FILE *stream, const struct tally *tally)
+{
+    const struct ledger snapshot = {.kind = LEDGER_SNAPSHOT,
+                                    .site = tally->site,
+                                    .live_logs = tally->live.logs,
+                                    .figures = tally->figures};
+    struct text text = ledger_format(&snapshot);
+
+    if (!text.data) {
+        diag_error("out of memory");
+        return EX_OSERR;
+    }
+    fwrite(text.data, 1, text.length, stream);
+    free((char *)text.data);
+    return EX_OK;
+}
+
+static int take_snapshot(struct workspace *workspace, const struct invocation *invocation)
+{
+    struct output output;
+    struct tally tally;
+    struct problem problem;
+    int status = output_open(&output, invocation->options[OPTION_OUTPUT]);
+
+    if (status != EX_OK)
+        return status;
+    output.mode = 0600;
+    status =
+        reading_take(workspace, (struct tally_wants){.parts = FIGURES_ALL, .keeps_unknown = true},
+                     &tally, &problem);
+    if (status == EX_OK)
+        status = write_snapshot(output.stream, &tally);
+    else
+        diag_error("%s", problem.text);
+    tally_free(&tally);
+    return output_close(&output, status);
+}
+
+static int run(const struct invocation *invocation)
+{
+    if (invocation->options[OPTION_OUTPUT])
+        return workspace_run(invocation, WORKSPACE_SCHEMA, take_snapshot);
+    diag_error("snapshot needs --output FILE, such as --output europe.snapshot");
+    return EX_USAGE;
+}
+
+const struct command snapshot_command = {
+    .name = "snapshot",
+    .summary = "Write this site's figures as one file, for --add elsewhere",
+    .description = "Writes the ledger together with the live logs as one file, which counts, "
+                   "history and report on another host take with --add. It holds no ID and no time "
+                   "of day. A quiet day in it may be one visitor's, so keep it as private as the "
+                   "root.\n"
+                   "If anything cannot be read, the exit status is not 0 and FILE stays as it was.",
+    .options = {[OPTION_OUTPUT] = {"output", "FILE",
+                                   "Replace FILE atomically, with mode 0600. Required."}},
+    .examples = "usagelog snapshot --output europe.snapshot",
+    .run = run,
+};

@@ -1,0 +1,80 @@
+#include "figures/timeline.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* Grows by at least its own length, so that adding day after day takes linear time. */
+static bool cover(struct timeline *timeline, int day)
+{
+    int length = timeline->end - timeline->start;
+    int start = length > 0 ? timeline->start : day;
+    int end = length > 0 ? timeline->end : day + 1;
+
+    if (day < start)
+        start = MAX(MIN(day, start - length), DATE_FIRST);
+    if (day >= end)
+        end = MIN(MAX(day + 1, end + length), DATE_LAST + 1);
+    struct row *rows = calloc((size_t)(end - start), sizeof *rows);
+    if (!rows)
+        return false;
+    if (length > 0)
+        memcpy(rows + (timeline->start - start), timeline->rows, (size_t)length * sizeof *rows);
+    free(timeline->rows);
+    *timeline = (struct timeline){rows, start, end, timeline->cell_count};
+    return true;
+}
+
+static bool covers(const struct timeline *timeline, int day)
+{
+    return day >= timeline->start && day < timeline->end;
+}
+
+static struct row *row_to_change(struct timeline *timeline, int day)
+{
+    return covers(timeline, day) || cover(timeline, day) ? &timeline->rows[day - timeline->start]
+                                                         : NULL;
+}
+
+bool timeline_add(struct timeline *timeline, int day, struct cell *cells, size_t count)
+{
+    struct row *row = row_to_change(timeline, day);
+
+    if (!row)
+        return false;
+    timeline->cell_count -= row->length;
+    bool added = row_add(row, cells, count);
+    timeline->cell_count += row->length;
+    return added;
+}
+
+bool timeline_add_all(struct timeline *timeline, const struct timeline *more, const uint32_t *map)
+{
+    for (int day = more->start; day < more->end; day++) {
+        const struct row *cells = timeline_row(more, day);
+        if (cells->length == 0)
+            continue;
+        struct row *row = row_to_change(timeline, day);
+        if (!row)
+            return false;
+        size_t before = row->length;
+        if (!row_add_row(row, cells, map))
+            return false;
+        timeline->cell_count += row->length - before;
+    }
+    return true;
+}
+
+const struct row *timeline_row(const struct timeline *timeline, int day)
+{
+    static const struct row empty;
+
+    return covers(timeline, day) ? &timeline->rows[day - timeline->start] : &empty;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    for (int day = timeline->start; day < timeline->end; day++)
+        row_free(&timeline->rows[day - timeline->start]);
+    free(timeline->rows);
+    *timeline = (struct timeline){0};
+}

@@ -1,0 +1,109 @@
+#include "tally/presence.h"
+
+#include <sys/param.h>
+
+enum { ACTIVE = 1, ENGAGED = 2 };
+
+/* Being active and being engaged are counted alike. */
+struct measure {
+    unsigned flag;
+    enum visitor_column day, week, month;
+    enum figures_timeline cohort;
+};
+
+static const struct measure active = {ACTIVE, VISITORS_ACTIVE, VISITORS_ACTIVE_FIRST_IN_WEEK,
+                                      VISITORS_ACTIVE_FIRST_IN_MONTH, TIMELINE_RETURNED};
+static const struct measure engaged = {ENGAGED, VISITORS_ENGAGED, VISITORS_ENGAGED_FIRST_IN_WEEK,
+                                       VISITORS_ENGAGED_FIRST_IN_MONTH, TIMELINE_RETURNED_ENGAGED};
+
+void presence_start(struct presence *presence)
+{
+    const struct visitor_days *bounds = &presence->bounds;
+
+    if (visitor_days_known(bounds))
+        memset(&presence->days[bounds->first - DATE_FIRST], 0,
+               (size_t)(bounds->last_active - bounds->first) + 1);
+    presence->bounds = (struct visitor_days){0};
+}
+
+void presence_add(struct presence *presence, int day, bool is_engaged)
+{
+    if (day == DATE_NONE)
+        return;
+    presence->days[day - DATE_FIRST] |= is_engaged ? ACTIVE | ENGAGED : ACTIVE;
+    visitor_days_add(&presence->bounds, day, is_engaged);
+}
+
+/* The first day after `day` that has the flag, or DATE_NONE. */
+static int next_day(const struct presence *presence, int day, unsigned flag)
+{
+    for (day = MAX(day + 1, MAX(presence->bounds.first, DATE_FIRST));
+         day <= presence->bounds.last_active; day++)
+        if (presence->days[day - DATE_FIRST] & flag)
+            return day;
+    return DATE_NONE;
+}
+
+static bool count_day(struct figures *figures, const struct measure *measure, int first, int last,
+                      int day)
+{
+    bool new_week = last < date_week_start(day);
+    int week = (date_week_start(day) - date_week_start(first)) / DATE_WEEK_DAYS;
+    struct cell cells[] = {
+        {measure->day, 1},
+        {measure->week, new_week},
+        {measure->month, last < date_month_start(day)},
+    };
+
+    return timeline_add(&figures->timelines[TIMELINE_VISITORS], day, cells, COUNT_OF(cells)) &&
+           (!new_week || week < 1 || week > FIGURES_COHORT_WEEKS ||
+            timeline_add(&figures->timelines[measure->cohort], figures_cohort_day(first),
+                         &(struct cell){(uint32_t)week - 1, 1}, 1));
+}
+
+/* `last` is the last day that has been counted already. */
+static bool count_days(const struct presence *presence, struct figures *figures,
+                       const struct measure *measure, int first, int last)
+{
+    for (int day; (day = next_day(presence, last, measure->flag)) != DATE_NONE; last = day)
+        if (!count_day(figures, measure, first, last, day))
+            return false;
+    return true;
+}
+
+static bool count_dates(const struct presence *presence, const struct visitor_days *earlier,
+                        struct figures *figures)
+{
+    bool is_new = !visitor_days_known(earlier);
+    int first = is_new ? presence->bounds.first : earlier->first;
+
+    if (!visitor_days_known(&presence->bounds))
+        return true;
+    return (!is_new || timeline_add(&figures->timelines[TIMELINE_VISITORS], first,
+                                    &(struct cell){VISITORS_NEW, 1}, 1)) &&
+           count_days(presence, figures, &active, first, earlier->last_active) &&
+           count_days(presence, figures, &engaged, first, earlier->last_engaged);
+}
+
+static void count_returns(const struct presence *presence, const struct visitor_days *earlier,
+                          struct figures *figures)
+{
+    int first = visitor_days_known(earlier) ? earlier->first : presence->bounds.first;
+    size_t days = 0;
+
+    for (int day = DATE_NONE;
+         days < FIGURES_DAY_CLASSES && (day = next_day(presence, day, ACTIVE)) != DATE_NONE;)
+        days++;
+    figures->numbers[NUMBER_ACTIVE_DAYS + MAX(days, 1) - 1] = 1;
+    figures->numbers[NUMBER_RETURNED_VISITORS] =
+        earlier->last_active == earlier->first && presence->bounds.last_active > first;
+}
+
+bool presence_finish(const struct presence *presence, const struct visitor_days *earlier,
+                     unsigned parts, struct figures *figures)
+{
+    figures->numbers[NUMBER_VISITORS] = !visitor_days_known(earlier);
+    if (parts & FIGURES_RETURNS)
+        count_returns(presence, earlier, figures);
+    return !(parts & FIGURES_DATES) || count_dates(presence, earlier, figures);
+}

@@ -1,0 +1,28 @@
+/*
+ * The days on which one log was active, and what they add to the figures of visitors.
+ *
+ * A visitor's logs follow one another in time. So all that a log needs to know of the earlier ones
+ * is the first day and the last: a day, week or month counts for it only if it is later than that
+ * of the last day.
+ */
+#pragma once
+
+#include "events/visitor_days.h"
+#include "figures/figures.h"
+
+/* A zeroed one has no day. */
+struct presence {
+    struct visitor_days bounds;
+    unsigned char days[DATE_LAST + 1 - DATE_FIRST]; /* flags */
+};
+
+/* For each log: start, add its days in any order, and finish. */
+void presence_start(struct presence *presence);
+void presence_add(struct presence *presence, int day, bool engaged);
+
+/*
+ * Puts the `parts` (enum figures_part) into the figures of a log with a valid line. `earlier` is
+ * its note. False if memory has run out.
+ */
+MUST_CHECK bool presence_finish(const struct presence *presence, const struct visitor_days *earlier,
+                                unsigned parts, struct figures *figures);

@@ -1,0 +1,93 @@
+#include "tally/site.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "store/ledger_file.h"
+#include "store/ledger_lock.h"
+
+/* A second reading is needed at most once in a root's life, unless someone deletes the lock. */
+enum { MAX_READINGS = 3 };
+
+/* The taken logs are those that a reclaim has not put in the ledger yet. */
+static int add_logs(struct site *site, const struct scan *scan, bool hosted)
+{
+    struct figures *figures = &site->ledger.figures;
+    struct log_list taken = {0};
+    struct log_list live = {0};
+    struct scan_coverage of_taken = {0};
+    int error =
+        hosted ? log_list_add_taken(&taken, scan->root, site->ledger.batch + 1, UINT64_MAX) : 0;
+
+    if (!error)
+        error = log_list_add_live(&live, scan->root, hosted);
+    if (!error && !scan_logs(scan, &taken, figures, &of_taken))
+        error = ENOMEM;
+    site->reclaimed_logs = figures->numbers[NUMBER_LOGS];
+    site->live.error = of_taken.error;
+    if (!error && !scan_logs(scan, &live, figures, &site->live))
+        error = ENOMEM;
+    site->unreadable_logs = of_taken.unreadable_logs + site->live.unreadable_logs;
+    log_list_free(&taken);
+    log_list_free(&live);
+    return error;
+}
+
+static enum site_result read_once(struct site *site, const struct scan *scan, bool hosted,
+                                  struct problem *problem)
+{
+    *site = (struct site){0};
+    if (!hosted)
+        site->ledger.site = root_mark(scan->root);
+    else if (!ledger_file_load(scan->root, &site->ledger, scan->rules.parts, problem))
+        return SITE_DAMAGED;
+    int error = add_logs(site, scan, hosted);
+    if (!error)
+        return SITE_OK;
+    problem_set(problem, "cannot read the %s: %s", hosted ? "root" : "log", strerror(error));
+    return SITE_FAILED;
+}
+
+enum site_result site_read_root(struct site *site, const struct scan *scan, bool hosted,
+                                struct problem *problem)
+{
+    *site = (struct site){0};
+    if (!hosted)
+        return read_once(site, scan, hosted, problem);
+    for (int reading = 0; reading < MAX_READINGS; reading++) {
+        struct ledger_lock lock;
+        int error = ledger_lock_acquire(&lock, scan->root, LEDGER_LOCK_SHARED,
+                                        LEDGER_LOCK_PATIENCE_MS, problem);
+        if (error)
+            return error == EWOULDBLOCK ? SITE_BUSY : SITE_FAILED;
+        enum site_result result = read_once(site, scan, hosted, problem);
+        bool undisturbed = ledger_lock_has_held(&lock, scan->root);
+        ledger_lock_release(&lock);
+        if (undisturbed)
+            return result;
+        ledger_free(&site->ledger);
+    }
+    problem_set(problem, "something keeps replacing the ledger's lock");
+    return SITE_BUSY;
+}
+
+enum site_result site_read_snapshot(struct site *site, const char *path, unsigned parts,
+                                    struct problem *problem)
+{
+    struct ledger *snapshot = &site->ledger;
+    struct file_content text;
+    int error = file_read(AT_FDCWD, path, 0, LEDGER_MAX_BYTES, &text);
+
+    *site = (struct site){.ledger.kind = LEDGER_SNAPSHOT};
+    if (error) {
+        problem_set(problem, "cannot read it: %s", strerror(error));
+        return SITE_FAILED;
+    }
+    bool parsed = ledger_parse(snapshot, file_content_text(&text), parts, problem);
+    file_content_free(&text);
+    site->live.logs = snapshot->live_logs;
+    if (snapshot->figures.numbers[NUMBER_LOGS] > snapshot->live_logs)
+        site->reclaimed_logs = snapshot->figures.numbers[NUMBER_LOGS] - snapshot->live_logs;
+    return parsed ? SITE_OK : SITE_DAMAGED;
+}

@@ -1,0 +1,30 @@
+/*
+ * The figures of one site: those of a root's ledger and live logs together, or those of a snapshot.
+ * Reading a root writes nothing, and is exact while logs are written, compacted and reclaimed.
+ */
+#pragma once
+
+#include "store/ledger.h"
+#include "tally/scan.h"
+
+/* It is to be freed with ledger_free, whatever the result of reading it. */
+struct site {
+    struct ledger ledger; /* with the logs added, and always with its `site` */
+    struct scan_coverage live;
+    uint64_t reclaimed_logs;
+    uint64_t unreadable_logs; /* live or taken; `live.error` says why */
+};
+
+enum site_result {
+    SITE_OK,
+    SITE_DAMAGED, /* the ledger or snapshot is damaged, unreadable or of a newer format */
+    SITE_BUSY,    /* the ledger's lock stayed taken */
+    SITE_FAILED,  /* the root could not be listed, or memory ran out */
+};
+
+/* The scan's root is open. A problem holds no path and no ID. */
+MUST_CHECK enum site_result site_read_root(struct site *site, const struct scan *scan, bool hosted,
+                                           struct problem *problem);
+
+MUST_CHECK enum site_result site_read_snapshot(struct site *site, const char *path, unsigned parts,
+                                               struct problem *problem);
