@@ -1,5 +1,6 @@
 #include "config/env_file.h"
 
+#include <jansson.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -96,12 +97,14 @@ static void take_unquoted(struct text *rest, struct buffer *value)
     buffer_add(value, utf8_trim(text_between(line.data, ahead.data)));
 }
 
-static bool take_statement(struct text *rest, struct text *name, struct buffer *value)
+static bool take_statement(struct text *rest, struct text *name, struct buffer *value,
+                           bool *is_bare)
 {
     if (!take_name(rest, name))
         return false;
     skip_spaces(rest, "\n");
-    if (text_skip(rest, TEXT("="))) {
+    *is_bare = !text_skip(rest, TEXT("="));
+    if (!*is_bare) {
         skip_spaces(rest, "\n");
         if (!starts_with_any(*rest, "'\""))
             take_unquoted(rest, value);
@@ -112,15 +115,23 @@ static bool take_statement(struct text *rest, struct text *name, struct buffer *
     return rest->length == 0 || starts_with_any(*rest, "#\n");
 }
 
-/* Expands the reference that starts `rest`, if one does. The environment wins over the file. */
+/*
+ * Expands the reference that starts `rest`, if one does. The environment wins over the file.
+ * `rest` ends in a '}', so a search that fails has gone no further than a name's length.
+ */
 static bool expand_reference(struct env_file *file, struct text *rest)
 {
     struct text ahead = *rest;
     char name[REFERENCE_MAX_BYTES];
 
-    if (!text_skip(&ahead, TEXT("${")) ||
-        !text_copy(take_until(&ahead, "}:", false), name, sizeof name))
+    if (!text_skip(&ahead, TEXT("${")))
         return false;
+    struct text near = {ahead.data, ahead.length < sizeof name ? ahead.length : sizeof name};
+    struct text up_to_brace = text_take(&near, '}');
+    struct text found = text_take(&up_to_brace, ':');
+    if (!text_copy(found, name, sizeof name))
+        return false;
+    ahead = text_after(ahead, found.length);
     struct text fallback = TEXT("");
     if (text_skip(&ahead, TEXT(":-")))
         fallback = take_until(&ahead, "}", false);
@@ -137,13 +148,17 @@ static bool expand_reference(struct env_file *file, struct text *rest)
 static const char *store(struct env_file *file, struct text text, bool expand)
 {
     const char *start = file->storage.data + file->storage.length;
+    const char *brace = expand ? memrchr(text.data, '}', text.length) : NULL;
+    struct text closed = text_between(text.data, brace ? brace + 1 : text.data);
+    struct text tail = text_after(text, closed.length);
 
-    while (text.length > 0 && !file->storage.overflowed) {
-        if (expand && expand_reference(file, &text))
+    while (closed.length > 0 && !file->storage.overflowed) {
+        if (expand_reference(file, &closed))
             continue;
-        buffer_add_byte(&file->storage, text.data[0]);
-        text = text_after(text, 1);
+        buffer_add_byte(&file->storage, closed.data[0]);
+        closed = text_after(closed, 1);
     }
+    buffer_add(&file->storage, tail);
     buffer_add_byte(&file->storage, '\0');
     return start;
 }
@@ -159,15 +174,20 @@ static bool parse_statements(struct env_file *file, struct text rest, struct buf
             line += *counted == '\n';
         struct text name = TEXT("");
         struct buffer value = scratch;
-        bool parsed = take_statement(&rest, &name, &value);
+        bool is_bare = false;
+        bool parsed = take_statement(&rest, &name, &value, &is_bare);
         take_until(&rest, "\n", false);
         if (parsed && name.length == 0)
             continue;
-        struct env_entry entry = {.name = store(file, name, false), .line = line};
+        struct env_entry entry = {
+            .name = store(file, name, false), .line = line, .is_bare = is_bare};
         entry.value = parsed ? store(file, buffer_text(&value), true) : NULL;
         if (file->count == ENV_FILE_MAX_ENTRIES || file->storage.overflowed)
             return FAIL(problem, "line %u: more than %d names or %d bytes of values; shorten it",
                         line, ENV_FILE_MAX_ENTRIES, STORAGE_BYTES);
+        if (parsed && json_object_set_new_nocheck(file->latest, entry.name,
+                                                  json_integer((json_int_t)file->count)) != 0)
+            return FAIL(problem, "out of memory");
         file->entries[file->count++] = entry;
     }
     return true;
@@ -191,7 +211,7 @@ static struct text unify_line_ends(struct text source, char *unified)
 
 bool env_file_parse(struct env_file *file, struct text source, struct problem *problem)
 {
-    *file = (struct env_file){0};
+    *file = (struct env_file){.has_bom = text_without_bom(source).length < source.length};
     if (memchr(source.data, '\0', source.length))
         return FAIL(problem, "it holds a NUL byte, as UTF-16 does; save it as UTF-8");
 
@@ -199,7 +219,8 @@ bool env_file_parse(struct env_file *file, struct text source, struct problem *p
     char *work = malloc(2 * half);
     file->entries = calloc(ENV_FILE_MAX_ENTRIES, sizeof *file->entries);
     file->storage = (struct buffer){.data = malloc(STORAGE_BYTES), .capacity = STORAGE_BYTES};
-    if (!work || !file->entries || !file->storage.data) {
+    file->latest = json_object();
+    if (!work || !file->entries || !file->latest || !file->storage.data) {
         free(work);
         return FAIL(problem, "out of memory");
     }
@@ -210,12 +231,18 @@ bool env_file_parse(struct env_file *file, struct text source, struct problem *p
     return parsed;
 }
 
+const struct env_entry *env_file_find(const struct env_file *file, const char *name)
+{
+    const json_t *index = json_object_get(file->latest, name);
+
+    return index ? &file->entries[json_integer_value(index)] : NULL;
+}
+
 const char *env_file_get(const struct env_file *file, const char *name)
 {
-    for (size_t i = file->count; i-- > 0;)
-        if (file->entries[i].value && strcmp(file->entries[i].name, name) == 0)
-            return file->entries[i].value;
-    return NULL;
+    const struct env_entry *entry = env_file_find(file, name);
+
+    return entry ? entry->value : NULL;
 }
 
 void env_file_free(struct env_file *file)
@@ -224,5 +251,6 @@ void env_file_free(struct env_file *file)
         sodium_memzero(file->storage.data, file->storage.length);
     free(file->storage.data);
     free(file->entries);
+    json_decref(file->latest);
     *file = (struct env_file){0};
 }

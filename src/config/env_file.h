@@ -17,18 +17,22 @@ struct env_entry {
     const char *name;  /* empty if not even the name could be read */
     const char *value; /* NULL if the statement could not be parsed */
     unsigned line;
+    bool is_bare; /* a name with no "=", which python-dotenv leaves unset; its value is empty */
 };
 
 struct env_file {
     struct env_entry *entries;
     size_t count;
     struct buffer storage;
+    struct json_t *latest; /* for each name, the index of its last entry with a value */
+    bool has_bom;
 };
 
 /* Fails only on what passes a bound or is not text. Free `file` whatever the result. */
 MUST_CHECK bool env_file_parse(struct env_file *file, struct text source, struct problem *problem);
 
-/* The last value given to `name`, or NULL. */
+/* The last entry that gives `name` a value, and that value; or NULL. */
+const struct env_entry *env_file_find(const struct env_file *file, const char *name);
 const char *env_file_get(const struct env_file *file, const char *name);
 
 void env_file_free(struct env_file *file);

@@ -22,7 +22,7 @@ const struct setting setting_table[] = {
      .help = "Up to 8 earlier keys, as a JSON array of strings. They verify cookies and never "
              "sign."},
     {SETTING("USAGE_RECORDING_DISABLED", OPT_OUT, opt_out), .fallback = "false",
-     .help = "Records nothing. Every value but false and 0 counts as true."},
+     .help = "Records nothing. Every value but false and 0 counts as true, even an empty one."},
     {SETTING("USAGE_DIR", PATH, root), .needs_restart = true,
      .fallback_note = "/data/usage when hosted, else ~/.ttnn-visualizer/usage",
      .help = "The root that holds the logs."},

@@ -1,12 +1,17 @@
 #include "config/setting_value.h"
 
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/address.h"
+
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+enum { HTTP_PORT = 80, HTTPS_PORT = 443 };
 
 static bool read_boolean(struct text value, bool *flag)
 {
@@ -71,23 +76,80 @@ static bool add_route(struct text value, struct buffer *route)
     return true;
 }
 
+static void add_lower_case(struct buffer *buffer, struct text text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.data[i];
+        buffer_add_byte(buffer, (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte));
+    }
+}
+
+/* A browser writes an IPv6 address in its shortest form, but never with dots. */
+static void add_ipv6(struct buffer *origins, const char *host)
+{
+    struct in6_addr ip;
+    char shortest[INET6_ADDRSTRLEN];
+
+    if (inet_pton(AF_INET6, host, &ip) == 1 &&
+        inet_ntop(AF_INET6, &ip, shortest, sizeof shortest) && !strchr(shortest, '.'))
+        host = shortest;
+    buffer_add_byte(origins, '[');
+    add_lower_case(origins, text_from(host));
+    buffer_add_byte(origins, ']');
+}
+
+/* A browser leaves out the scheme's own port. An authority that is not understood stays. */
+static void add_authority(struct buffer *origins, struct text scheme, struct text authority)
+{
+    uint16_t usual = text_equals_any_case(scheme, TEXT("https"))  ? HTTPS_PORT
+                     : text_equals_any_case(scheme, TEXT("http")) ? HTTP_PORT
+                                                                  : 0;
+    struct host_port address;
+
+    if (!address_parse_host_port(&address, authority, usual)) {
+        add_lower_case(origins, authority);
+        return;
+    }
+    if (authority.data[0] == '[')
+        add_ipv6(origins, address.host);
+    else
+        add_lower_case(origins, text_from(address.host));
+    if (address.port != usual)
+        buffer_printf(origins, ":%u", address.port);
+}
+
 /* Leaves each origin as a browser sends it, with bare commas between them. */
 static bool add_origins(struct text value, struct buffer *origins)
 {
     while (value.length > 0) {
-        struct text origin = text_trim(text_take(&value, ','));
-        if (origin.length == 0)
+        struct text rest = text_trim(text_take(&value, ','));
+        if (rest.length == 0)
             continue;
-        origin.length -= origin.data[origin.length - 1] == '/';
-        struct text host = origin;
-        if (!text_is_made_of(text_take(&host, ':'), ALPHANUMERIC "+-.") ||
-            !text_skip(&host, TEXT("//")) || !text_is_made_of(host, ALPHANUMERIC "-._:[]"))
+        struct text scheme = text_take(&rest, ':');
+        if (!text_is_made_of(scheme, ALPHANUMERIC "+-.") || !text_skip(&rest, TEXT("//")))
+            return false;
+        struct text authority = text_take(&rest, '/');
+        if (!text_is_made_of(authority, ALPHANUMERIC "-._:[]") ||
+            (rest.length > 0 && !text_is_made_of(rest, "/")))
             return false;
         if (origins->length > 0)
             buffer_add_byte(origins, ',');
-        buffer_add(origins, origin);
+        add_lower_case(origins, scheme);
+        buffer_add(origins, TEXT("://"));
+        add_authority(origins, scheme, authority);
     }
     return true;
+}
+
+static const char *advise_on_origins(struct text value)
+{
+    for (size_t i = 0; i < value.length; i++)
+        if (strchr("*\\^$(|", value.data[i]))
+            return "takes no * or pattern; write out each origin, as in "
+                   "https://example.org,https://app.example.org, or remove the setting if only "
+                   "the site's own pages post";
+    return "must list origins such as https://example.org, each with a scheme and no path, and "
+           "with a host outside ASCII in its xn-- form";
 }
 
 /* Returns what is wrong with the value, or NULL. */
@@ -96,9 +158,7 @@ static const char *add_string(enum setting_kind kind, struct text value, struct 
     if (kind == SETTING_ROUTE)
         return add_route(value, string) ? NULL : "must be a URL's path, such as /visualizer/";
     if (kind == SETTING_ORIGINS)
-        return add_origins(value, string)
-                   ? NULL
-                   : "must list origins such as https://example.org, with no path or wildcard";
+        return add_origins(value, string) ? NULL : advise_on_origins(value);
     if (kind == SETTING_TOKEN && !text_is_made_of(value, ALPHANUMERIC "!#$%&'*+-.^_`|~"))
         return "must be a cookie's name: letters, digits, '-', '_' and '.'";
     if (kind == SETTING_PATH && text_skip(&value, TEXT("~/")) && !add_home(string))

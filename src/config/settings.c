@@ -14,6 +14,10 @@
 
 enum { FEWEST_DEFAULT_WORKERS = 2, MOST_DEFAULT_WORKERS = 8 };
 
+#define QUOTED                                                                                     \
+    "has quotes around it in the environment, as Docker's --env-file leaves them, and they "       \
+    "count as part of the value"
+
 static const struct setting *find_any_case(struct text name)
 {
     for (size_t i = 0; i < setting_count; i++)
@@ -33,8 +37,55 @@ static void check_name(struct text name, settings_warner *warn)
         warn("%.*s is not a setting and is ignored; usagelogd --help lists them", TEXT_ARGS(name));
 }
 
+static bool is_quoted_in_environment(const struct setting *setting)
+{
+    struct text value = text_trim(text_from(getenv(setting->name)));
+
+    return value.length >= 2 && strchr("'\"", value.data[0]) &&
+           value.data[value.length - 1] == value.data[0];
+}
+
+/* The one exception to "empty is unset": the visualizer takes an empty opt-out for true. */
+static bool is_empty_opt_out(const struct setting *setting, const struct env_file *file)
+{
+    const struct env_entry *entry = env_file_find(file, setting->name);
+    const char *value = getenv(setting->name);
+
+    if (!value && entry && !entry->is_bare)
+        value = entry->value;
+    return setting->kind == SETTING_OPT_OUT && value && utf8_trim(text_from(value)).length == 0;
+}
+
+static void check_value(const struct setting *setting, const struct env_file *file,
+                        settings_warner *warn)
+{
+    const struct env_entry *entry = env_file_find(file, setting->name);
+
+    if (is_quoted_in_environment(setting))
+        warn("%s " QUOTED, setting->name);
+    if (is_empty_opt_out(setting, file))
+        warn("%s is set but empty, which disables recording; to record, remove it or set it to "
+             "false",
+             setting->name);
+    if (entry && entry->is_bare)
+        warn("%s has no = and is ignored, on line %u of the env file", setting->name, entry->line);
+}
+
+static void check_bom(const struct env_file *file, settings_warner *warn)
+{
+    const struct env_entry *first = file->entries;
+
+    if (file->has_bom && file->count > 0 && first->line == 1 && first->value && !first->is_bare)
+        warn("the env file has a BOM before %s, which hides that name from python-dotenv and so "
+             "from Flask; save the file as UTF-8 without a BOM",
+             first->name);
+}
+
 static void warn_of_mistakes(const struct env_file *file, settings_warner *warn)
 {
+    check_bom(file, warn);
+    for (size_t i = 0; i < setting_count; i++)
+        check_value(&setting_table[i], file, warn);
     for (char **variable = environ; variable && *variable; variable++) {
         struct text rest = text_from(*variable);
         check_name(text_take(&rest, '='), warn);
@@ -84,6 +135,8 @@ static struct text look_up(const struct setting *setting, const struct env_file 
     const char *sources[] = {getenv(setting->name), env_file_get(file, setting->name),
                              setting->fallback};
 
+    if (is_empty_opt_out(setting, file))
+        return TEXT("true");
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         struct text value = text_from(sources[i]);
         if (setting->kind != SETTING_SECRET)
@@ -98,9 +151,14 @@ static bool read_values(struct settings *settings, const struct env_file *file,
                         struct problem *problem)
 {
     for (size_t i = 0; i < setting_count; i++) {
-        struct text value = look_up(&setting_table[i], file);
-        if (value.length > 0 && !setting_value_parse(&setting_table[i], value, settings, problem))
-            return false;
+        const struct setting *setting = &setting_table[i];
+        struct text value = look_up(setting, file);
+
+        if (value.length == 0 || setting_value_parse(setting, value, settings, problem))
+            continue;
+        if (is_quoted_in_environment(setting))
+            problem_locate(problem, "%s " QUOTED, setting->name);
+        return false;
     }
     return true;
 }

@@ -131,7 +131,7 @@ def test_a_missing_root_is_never_created_but_is_fine_with_recording_off(stack):
 
 
 @pytest.mark.parametrize("value, verdict", [(" TRUE ", DISABLED), ("1", DISABLED),
-                                            ("False", WRITTEN), ("0", WRITTEN), ("", WRITTEN)])
+                                            ("False", WRITTEN), ("0", WRITTEN)])
 def test_booleans_are_trimmed_and_in_any_case(stack, value, verdict):
     # The opt-out takes whatever it cannot read for true. Any other boolean refuses to start.
     stack.start_pool(USAGE_RECORDING_DISABLED=value, USAGE_HONOR_GPC=value)
@@ -141,6 +141,87 @@ def test_booleans_are_trimmed_and_in_any_case(stack, value, verdict):
 def test_an_unrecognised_opt_out_disables_and_is_printed(stack):
     assert stack.start_pool(USAGE_RECORDING_DISABLED="nope").request().verdict == DISABLED
     assert "nope" in stack.pool.output()
+
+
+@pytest.mark.parametrize("in_file, in_environment", [("", None), ("  ", None), (None, ""),
+                                                     ("false", ""), ("true", "")])
+def test_an_empty_opt_out_disables_and_the_start_says_why(stack, in_file, in_environment):
+    stack.configure(USAGE_RECORDING_DISABLED=in_file)
+    stack.redis.start()
+    stack.pool.start(env={"USAGE_RECORDING_DISABLED": in_environment})
+    assert stack.request().verdict == DISABLED
+    assert "USAGE_RECORDING_DISABLED is set but empty" in stack.pool.output()
+
+
+def test_an_opt_out_without_an_equals_sign_is_unset_as_it_is_for_flask(stack):
+    with stack.env_file.open("a") as file:
+        file.write("USAGE_RECORDING_DISABLED\n")
+    assert dotenv.dotenv_values(stack.env_file)["USAGE_RECORDING_DISABLED"] is None
+    result = stack.usagelogd("--check")
+    assert "USAGE_RECORDING_DISABLED=false" in result.stdout
+    assert "USAGE_RECORDING_DISABLED has no = and is ignored" in result.stderr
+
+
+@pytest.mark.parametrize("name, value, status", [
+    ("SECRET_KEY", f'"{KEY}"', 0), ("SECRET_KEY", f"'{KEY}' ", 0),
+    ("USAGE_REDIS_PREFIX", '"site:"', 0), ("USAGE_RECORDING_DISABLED", '"false"', 0),
+    ("SERVER_MODE", '"true"', EX_CONFIG), ("USAGE_MAX_LOGS", "'5'", EX_CONFIG),
+    ("ALLOWED_ORIGINS", '"https://a.example"', EX_CONFIG), ("USAGE_DIR", '"/root"', EX_CONFIG),
+    ("SECRET_KEY_FALLBACKS", f"'[\"{KEY}\"]'", EX_CONFIG)])
+def test_quotes_left_on_in_the_environment_are_named(stack, name, value, status):
+    result = stack.usagelogd("--check", env={name: value}, check=False)
+    assert result.returncode == status
+    assert re.search(f"{name} .*quotes around it in the environment", result.stderr)
+    assert KEY not in result.stderr
+
+
+def test_a_quoted_key_still_signs_with_its_quotes_as_it_does_for_flask(stack):
+    stack.redis.start()
+    stack.pool.start(env={"SECRET_KEY": f'"{KEY}"'})
+    assert signs_with(stack, f'"{KEY}"')
+    assert stack.usagelogd("--check", env={"SECRET_KEY": f'"{KEY}'}).stderr == ""
+
+
+@pytest.mark.parametrize("origins, advice", [
+    ("*", "no * or pattern"), ("https://a.example,https://*.b.example", "no * or pattern"),
+    (r"^https://(a|b)\.example$", "no * or pattern"), ("a.example", "a scheme and no path"),
+    ("https://a.example/app", "a scheme and no path"), ("https://bücher.example", "xn--")])
+def test_a_refused_origin_says_what_to_write(stack, origins, advice):
+    line = refusal(stack, ALLOWED_ORIGINS=origins)
+    assert "ALLOWED_ORIGINS" in line and advice in line and "https://example.org" in line
+
+
+def test_origins_are_tidied_to_what_a_browser_sends(stack):
+    tidied = {"HTTPS://A.Example:443/": "https://a.example",
+              "http://b.example:80//": "http://b.example",
+              "http://c.example:443": "http://c.example:443",
+              "https://d.example:08443": "https://d.example:8443",
+              "https://e.example:": "https://e.example",
+              "http://[2001:DB8:0:0:0:0:0:1]:80": "http://[2001:db8::1]",
+              "http://[::ffff:c000:201]": "http://[::ffff:c000:201]",
+              "app://f.example": "app://f.example"}
+    stack.start_pool(ALLOWED_ORIGINS=" , ".join(tidied))
+    assert effective(stack, "ALLOWED_ORIGINS") == ",".join(tidied.values())
+    for origin in tidied.values():
+        assert stack.request(HTTP_ORIGIN=origin).header("Access-Control-Allow-Origin") == origin
+
+
+@pytest.mark.parametrize("start, warned", [("", True), ("export ", True), ("\n", False),
+                                           ("# A comment.\n", False)])
+def test_a_bom_that_hides_the_first_name_from_flask_gets_a_warning(stack, start, warned):
+    stack.env_file.write_text(f"\ufeff{start}USAGE_MAX_LOGS=7\n{stack.env_file.read_text()}")
+    result = stack.usagelogd("--check")
+    assert "USAGE_MAX_LOGS=7" in result.stdout
+    assert ("BOM before USAGE_MAX_LOGS" in result.stderr) == warned
+
+
+@pytest.mark.parametrize("text", ["A=" + "${" * 125000, "A=" + "${" * 125000 + "}",
+                                  "A=" + "${B:-" * 50000],
+                         ids=["never closed", "closed once", "defaults"])
+def test_unclosed_references_do_not_take_quadratic_time(stack, text):
+    # The limit is on the processor's time, so a busy machine does not bring it nearer.
+    stack.env_file.write_text(f"{stack.env_file.read_text()}{text}\nUSAGE_MAX_LOGS=7\n")
+    assert effective(stack, "USAGE_MAX_LOGS", wrapper=["prlimit", "--cpu=10"]) == "7"
 
 
 def test_the_defaults(stack):
