@@ -1,9 +1,12 @@
 """The files in nginx/, read by real nginx."""
 
 import base64
+import os
 import random
+import signal
 import socket
 import ssl
+from pathlib import Path
 
 import pytest
 
@@ -179,3 +182,57 @@ def test_an_answer_that_sets_a_cookie_as_large_as_browsers_keep_gets_through(sta
     response = visitor.post()
     assert response.verdict == WRITTEN
     assert 4000 < len(response.header("Set-Cookie")) <= 4096
+
+
+def test_the_includes_open_no_file_that_reopening_the_logs_could_give_away(stack):
+    stack.nginx.start()
+    opened = {os.readlink(path) for path in Path(f"/proc/{stack.nginx.pid}/fd").iterdir()
+              if path.name != "0"}
+    assert {Path(name).parent for name in opened if name.startswith("/")} == {stack.nginx.directory}
+    log = stack.nginx.directory / "visualizer.log"
+    log.unlink()
+    stack.nginx.send(signal.SIGUSR1)
+    wait_until(log.exists, "the logs are reopened")
+    assert stack.visitor(address="127.0.0.77").post().verdict == NO_POOL
+    assert "127.0.0.77" not in stack.nginx.logs()
+
+
+def test_even_an_error_grave_enough_to_be_logged_leaves_no_address(stack):
+    stack.nginx.edit("unlogged.conf", " emerg;", " error;")
+    stack.nginx.start()
+    assert stack.visitor(address="127.0.0.77").post().verdict == NO_POOL
+    assert "[alert]" in stack.nginx.logs()  # that the socket is not there
+    assert "127.0.0.77" not in stack.nginx.logs()
+
+
+IN_LOCATION = "proxy_http_version 1.1;"
+UNLOGGED = "include usagelog/unlogged.conf;"
+
+
+@pytest.mark.parametrize("guard, status", [
+    ("deny all;", 403), ("auth_basic site; auth_basic_user_file /nonexistent;", 401)])
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_guard_in_the_sites_location_must_be_repeated_in_ingest_conf(stack, guard, status,
+                                                                       repeated):
+    stack.nginx.edit("example-site.conf", IN_LOCATION, IN_LOCATION + guard)
+    if repeated:
+        stack.nginx.edit("ingest.conf", UNLOGGED, UNLOGGED + guard)
+    visitor = stack.start().visitor()
+    assert visitor.get("/").status == status
+    assert visitor.post().status == (status if repeated else 204)
+
+
+def test_the_manuals_places_for_the_sites_headers_give_each_once(stack):
+    origin, hsts = "https://app.example", "add_header Strict-Transport-Security max-age=9 always;"
+    stack.nginx.add_to_site(hsts)
+    stack.nginx.edit("refusal.conf", UNLOGGED, UNLOGGED + hsts)
+    stack.nginx.edit("example-site.conf", IN_LOCATION,
+                     f"{IN_LOCATION} add_header Access-Control-Allow-Origin {origin} always;{hsts}")
+    visitor = stack.start(ALLOWED_ORIGINS=origin).visitor()
+    written, page = visitor.post(headers={"Origin": origin}), visitor.get("/")
+    refused = visitor.post(bytes(40000))
+    assert (written.verdict, refused.status) == (WRITTEN, 413)
+    for response in (written, page):
+        assert response.header("Access-Control-Allow-Origin") == origin
+    for response in (written, page, refused):
+        assert response.header("Strict-Transport-Security") == "max-age=9"
