@@ -44,10 +44,11 @@ static int send_payload(const struct workspace *workspace, const struct collecti
 {
     struct patience patience = {.deadline_ms = clock_now_ms() + PUSH_PATIENCE_MS, .stop_fd = -1};
     struct problem problem;
+    int64_t wait_seconds;
 
     signal(SIGCHLD, SIG_DFL); /* if our caller left it ignored, curl's status would be lost */
-    enum push_result result =
-        push_send(collection, &workspace->settings, &workspace->schema, &patience, &problem);
+    enum push_result result = push_send(collection, &workspace->settings, &workspace->schema,
+                                        &patience, &wait_seconds, &problem);
     if (result != PUSH_FAILED)
         printf("Pushed once (local mode, root %s).\n", workspace->settings.root);
     return conclude(result, &problem);
@@ -68,6 +69,7 @@ static int push(struct workspace *workspace, const struct invocation *invocation
         diag_error("export is off: %s", problem.text);
         return EX_CONFIG;
     }
+    collection_warn(&collection);
     int status = print ? print_payload(workspace, collection.machine_id)
                        : send_payload(workspace, &collection);
     collection_wipe(&collection);

@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <sodium.h>
 
+#include "base/diag.h"
 #include "base/random.h"
 #include "base/utf8.h"
 
@@ -80,8 +81,25 @@ static bool read_id(struct collection *collection, const json_t *value, struct p
     return true;
 }
 
-static bool read_document(struct collection *collection, const json_t *document,
-                          struct problem *problem)
+static void list_unknown_keys(struct collection *collection, json_t *document)
+{
+    static const char *const known[] = {"enabled", ENDPOINT_KEY, TOKEN_KEY, ID_KEY};
+    struct buffer list = {.data = collection->unknown_keys,
+                          .capacity = sizeof collection->unknown_keys - 1};
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(document, key, value) {
+        size_t i = 0;
+        while (i < COUNT_OF(known) && strcmp(key, known[i]) != 0)
+            i++;
+        if (i == COUNT_OF(known))
+            buffer_printf(&list, "%s%.64s", list.length > 0 ? ", " : "", key[0] ? key : "\"\"");
+    }
+    list.data[list.length] = '\0';
+}
+
+static bool read_document(struct collection *collection, json_t *document, struct problem *problem)
 {
     const json_t *enabled = json_object_get(document, "enabled");
 
@@ -92,9 +110,11 @@ static bool read_document(struct collection *collection, const json_t *document,
     if (!json_is_boolean(enabled))
         return FAIL(problem, "enabled must be a JSON boolean: true or false, without quotes");
     collection->enabled = json_is_true(enabled);
-    return !collection->enabled ||
-           (read_destination(collection, document, problem) &&
-            read_id(collection, json_object_get(document, ID_KEY), problem));
+    if (!collection->enabled)
+        return true;
+    list_unknown_keys(collection, document);
+    return read_destination(collection, document, problem) &&
+           read_id(collection, json_object_get(document, ID_KEY), problem);
 }
 
 /* Not jansson's own text, which quotes the input and so could show the token. */
@@ -134,6 +154,15 @@ void collection_add_id(struct collection *collection, struct text source, struct
     unclosed.length--;
     buffer_add(rewritten, text_trim(unclosed));
     buffer_printf(rewritten, ",\n  \"" ID_KEY "\": \"%s\"\n}\n", collection->machine_id);
+}
+
+void collection_warn(const struct collection *collection)
+{
+    if (collection->unknown_keys[0])
+        diag_warning(
+            "collection.json has keys that are ignored: %s; the keys are enabled, " ENDPOINT_KEY
+            ", " TOKEN_KEY " and " ID_KEY,
+            collection->unknown_keys);
 }
 
 void collection_wipe(struct collection *collection)

@@ -7,6 +7,7 @@
 enum {
     COLLECTION_MAX_BYTES = 64 * 1024,
     COLLECTION_ID_LENGTH = 32,
+    COLLECTION_KEYS_BYTES = 256,
     COLLECTION_TOKEN_BYTES = 16 * 1024, /* more than web servers take in a header */
 };
 
@@ -15,6 +16,7 @@ struct collection {
     struct endpoint endpoint;
     char token[COLLECTION_TOKEN_BYTES];        /* empty if there is none */
     char machine_id[COLLECTION_ID_LENGTH + 1]; /* empty until one is added */
+    char unknown_keys[COLLECTION_KEYS_BYTES];  /* with commas between, as many as fit */
 };
 
 /* Any doubt is a failure, which leaves the collection wiped. The problem quotes no value. */
@@ -26,5 +28,8 @@ MUST_CHECK bool collection_parse(struct collection *collection, struct text sour
  * was parsed from with that member added, and with every other member byte for byte.
  */
 void collection_add_id(struct collection *collection, struct text source, struct buffer *rewritten);
+
+/* Warns of unknown keys, if there are any. One may be the token's, misspelled. */
+void collection_warn(const struct collection *collection);
 
 void collection_wipe(struct collection *collection);

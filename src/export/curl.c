@@ -19,6 +19,8 @@ enum {
 static const char fixed_options[] = "silent\n"
                                     "show-error\n"
                                     "globoff\n"
+                                    "include\n"
+                                    "suppress-connect-headers\n"
                                     "proto = \"=http,https\"\n"
                                     "user-agent = \"usagelog\"\n"
                                     "header = \"Content-Type: application/json\"\n"
@@ -145,6 +147,22 @@ static bool read_status(const struct subprocess *curl, uint64_t *status, struct 
            FAIL(problem, "curl gave no HTTP status; it must be version 7.63 or later");
 }
 
+/* curl prints the head of each interim answer, the head of the last one, and then the body. */
+static void split_answer(struct curl_answer *answer, struct text rest)
+{
+    answer->retry_after = TEXT("");
+    for (bool is_interim = true; is_interim;) {
+        struct text status = text_take(&rest, '\n');
+
+        text_take(&status, ' ');
+        is_interim = text_skip(&status, TEXT("1"));
+        for (struct text line; (line = text_trim(text_take(&rest, '\n'))).length > 0;)
+            if (text_equals_any_case(text_take(&line, ':'), TEXT("Retry-After")))
+                answer->retry_after = text_trim(line);
+    }
+    answer->body = rest;
+}
+
 bool curl_post(const struct collection *collection, struct text payload, struct patience *patience,
                struct curl_answer *answer, struct problem *problem)
 {
@@ -154,12 +172,12 @@ bool curl_post(const struct collection *collection, struct text payload, struct 
     char errors[4096];
     struct subprocess curl = {.arguments = arguments,
                               .environment = environment,
-                              .output = BUFFER_OVER(answer->body),
+                              .output = BUFFER_OVER(answer->storage),
                               .errors = BUFFER_OVER(errors)};
 
     choose_environment(environment);
     int error = run(&curl, collection, payload, patience);
-    answer->length = curl.output.length;
+    split_answer(answer, buffer_text(&curl.output));
     if (error == ETIMEDOUT)
         return FAIL(problem, "the endpoint did not answer in time");
     if (error)

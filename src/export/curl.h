@@ -9,8 +9,9 @@
 
 struct curl_answer {
     uint64_t status;
-    size_t length;
-    char body[8192]; /* as much as fits */
+    struct text retry_after; /* that header's value; empty if there is none */
+    struct text body;        /* as much as fits */
+    char storage[32 * 1024];
 };
 
 /* True if an HTTP answer came, whatever its status. The payload is one line of JSON. */

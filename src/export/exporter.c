@@ -31,6 +31,9 @@ struct exporter {
     struct config *config; /* the pool's, so the schema changes only at a reload */
     uint64_t config_number;
     enum state state;
+    struct endpoint endpoint;                 /* of the last push */
+    int64_t not_before_ms;                    /* when that endpoint wants the next */
+    char unknown_keys[COLLECTION_KEYS_BYTES]; /* as last warned of */
 };
 
 static bool follow_pool(struct exporter *exporter, struct problem *problem)
@@ -61,15 +64,25 @@ static enum consent ask_consent(const struct exporter *exporter, struct collecti
     return consent;
 }
 
-static enum state send_totals(const struct config *config, const struct collection *collection,
+static enum state send_totals(struct exporter *exporter, const struct collection *collection,
                               struct patience *patience, struct problem *problem)
 {
+    const struct config *config = exporter->config;
     struct schema schema;
+    int64_t wait_seconds;
 
+    if (clock_now_ms() < exporter->not_before_ms &&
+        strcmp(collection->endpoint.url, exporter->endpoint.url) == 0) {
+        problem_set(problem, "the wait that the endpoint asked for is not over");
+        return STATE_FAILING;
+    }
     if (!config_parse_schema(config, &schema, problem))
         return STATE_FAILING;
-    enum push_result result = push_send(collection, &config->settings, &schema, patience, problem);
+    enum push_result result =
+        push_send(collection, &config->settings, &schema, patience, &wait_seconds, problem);
     schema_free(&schema);
+    exporter->endpoint = collection->endpoint;
+    exporter->not_before_ms = clock_now_ms() + wait_seconds * 1000;
     if (result == PUSH_FAILED)
         return STATE_FAILING;
     return result == PUSH_PARTIAL ? STATE_PARTIAL : STATE_WORKING;
@@ -85,7 +98,10 @@ static enum state try_push(struct exporter *exporter, struct patience *patience,
     enum consent consent = ask_consent(exporter, &collection, problem);
     if (consent != CONSENT_GIVEN)
         return consent == CONSENT_INVALID ? STATE_MISCONFIGURED : STATE_OFF;
-    enum state state = send_totals(exporter->config, &collection, patience, problem);
+    if (strcmp(collection.unknown_keys, exporter->unknown_keys) != 0)
+        collection_warn(&collection);
+    memcpy(exporter->unknown_keys, collection.unknown_keys, sizeof exporter->unknown_keys);
+    enum state state = send_totals(exporter, &collection, patience, problem);
     collection_wipe(&collection);
     return state;
 }

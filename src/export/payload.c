@@ -13,7 +13,7 @@ enum { TEMPORALITY_CUMULATIVE = 2 };
 /* What every point has in common. */
 struct stamp {
     const char *machine_id;
-    time_t now;
+    uint64_t now_ms;
 };
 
 static json_t *attribute(const char *key, struct text value)
@@ -40,7 +40,7 @@ static json_t *attributes(const struct event *event, const struct stamp *stamp)
 static json_t *point(const struct event *event, uint64_t value, const struct stamp *stamp)
 {
     return json_pack("{s:o, s:o, s:o}", "attributes", attributes(event, stamp), "timeUnixNano",
-                     json_sprintf("%" PRIu64, (uint64_t)stamp->now * 1000000000), "asInt",
+                     json_sprintf("%" PRIu64, stamp->now_ms * 1000000), "asInt",
                      json_sprintf("%" PRIu64, value < INT64_MAX ? value : INT64_MAX));
 }
 
@@ -89,9 +89,9 @@ static json_t *list_metrics(const struct tally *tally, const struct stamp *stamp
     return metrics;
 }
 
-char *payload_build(const struct tally *tally, const char *machine_id, time_t now)
+char *payload_build(const struct tally *tally, const char *machine_id, uint64_t now_ms)
 {
-    const struct stamp stamp = {machine_id, now};
+    const struct stamp stamp = {machine_id, now_ms};
     json_t *resource =
         json_pack("{s:[o]}", "attributes", attribute("service.name", tally->schema->service));
     json_t *scope =

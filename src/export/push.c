@@ -3,9 +3,21 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "export/curl.h"
 #include "export/payload.h"
+
+enum { LONGEST_WAIT_SECONDS = 24 * 60 * 60 };
+
+/* Prometheus keeps milliseconds, and refuses two values that have one time. */
+static uint64_t unix_time_ms(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
 
 enum push_result push_prepare(char **payload, const struct settings *settings,
                               const struct schema *schema, const char *machine_id,
@@ -14,7 +26,7 @@ enum push_result push_prepare(char **payload, const struct settings *settings,
     struct tally tally;
     bool is_complete = tally_read(&tally, settings, schema, NULL, problem) == TALLY_OK;
 
-    *payload = payload_build(&tally, machine_id, time(NULL));
+    *payload = payload_build(&tally, machine_id, unix_time_ms());
     tally_free(&tally);
     if (!*payload) {
         problem_set(problem, "out of memory");
@@ -25,10 +37,28 @@ enum push_result push_prepare(char **payload, const struct settings *settings,
     return is_complete ? PUSH_COMPLETE : PUSH_PARTIAL;
 }
 
+/* Retry-After is a number of seconds or a date. Anything else asks for no wait. */
+static int64_t read_wait(struct text retry_after)
+{
+    char text[sizeof "Thu, 01 Jan 1970 00:00:00 GMT"];
+    struct tm date = {0};
+    uint64_t seconds;
+
+    if (!text_to_number(retry_after, &seconds)) {
+        bool is_date = text_copy(retry_after, text, sizeof text) &&
+                       strptime(text, "%a, %d %b %Y %H:%M:%S GMT", &date);
+        time_t left = is_date ? timegm(&date) - time(NULL) : 0;
+        seconds = left > 0 ? (uint64_t)left : 0;
+    }
+    return seconds < LONGEST_WAIT_SECONDS ? (int64_t)seconds : LONGEST_WAIT_SECONDS;
+}
+
 static const char *advice_for(uint64_t status)
 {
     if (status == 401 || status == 403)
         return "; check remote_write_auth_token, and that the endpoint accepts OTLP/HTTP JSON";
+    if (status == 429)
+        return "; the endpoint is limiting its senders";
     if (status / 100 == 4)
         return "; the endpoint must accept OTLP/HTTP JSON";
     return status / 100 == 3 ? "; redirects are not followed, so name the final URL" : "";
@@ -58,15 +88,32 @@ static bool check_acceptance(const json_t *partial, const char *token, struct pr
                 message);
 }
 
-static enum push_result judge(const struct curl_answer *answer, const char *token,
-                              struct problem *problem)
+/* Receivers accept with JSON, an empty body or a bare word, under any type, but not with markup. */
+static bool check_delivery(const struct curl_answer *answer, int64_t *wait_seconds,
+                           struct problem *problem)
 {
-    if (answer->status / 100 != 2) {
-        problem_set(problem, "the answer was HTTP %" PRIu64 "%s", answer->status,
-                    advice_for(answer->status));
+    struct text body = text_trim(text_without_bom(answer->body));
+
+    if (answer->status / 100 == 2)
+        return !text_skip(&body, TEXT("<")) ||
+               FAIL(problem, "the answer was a web page, such as a login form; check "
+                             "remote_write_endpoint and remote_write_auth_token");
+    *wait_seconds = read_wait(answer->retry_after);
+    if (*wait_seconds > 0)
+        return FAIL(problem,
+                    "the answer was HTTP %" PRIu64 "; the endpoint asks for a wait of %" PRId64
+                    " s",
+                    answer->status, *wait_seconds);
+    return FAIL(problem, "the answer was HTTP %" PRIu64 "%s", answer->status,
+                advice_for(answer->status));
+}
+
+static enum push_result judge(const struct curl_answer *answer, const char *token,
+                              int64_t *wait_seconds, struct problem *problem)
+{
+    if (!check_delivery(answer, wait_seconds, problem))
         return PUSH_FAILED;
-    }
-    json_t *body = json_loadb(answer->body, answer->length, 0, NULL);
+    json_t *body = json_loadb(answer->body.data, answer->body.length, JSON_DISABLE_EOF_CHECK, NULL);
     bool accepted = check_acceptance(json_object_get(body, "partialSuccess"), token, problem);
     json_decref(body);
     return accepted ? PUSH_COMPLETE : PUSH_PARTIAL;
@@ -74,15 +121,18 @@ static enum push_result judge(const struct curl_answer *answer, const char *toke
 
 enum push_result push_send(const struct collection *collection, const struct settings *settings,
                            const struct schema *schema, struct patience *patience,
-                           struct problem *problem)
+                           int64_t *wait_seconds, struct problem *problem)
 {
     struct curl_answer answer;
     char *payload;
+
+    *wait_seconds = 0;
     enum push_result prepared =
         push_prepare(&payload, settings, schema, collection->machine_id, problem);
     bool answered =
         payload && curl_post(collection, text_from(payload), patience, &answer, problem);
-    enum push_result sent = answered ? judge(&answer, collection->token, problem) : PUSH_FAILED;
+    enum push_result sent =
+        answered ? judge(&answer, collection->token, wait_seconds, problem) : PUSH_FAILED;
 
     free(payload);
     return sent == PUSH_COMPLETE ? prepared : sent;

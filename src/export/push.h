@@ -21,7 +21,11 @@ MUST_CHECK enum push_result push_prepare(char **payload, const struct settings *
                                          const struct schema *schema, const char *machine_id,
                                          struct problem *problem);
 
-/* The collection is one that consent_read has just given. */
+/*
+ * The collection is one that consent_read has just given. `wait_seconds` gets the time for which
+ * the endpoint asks to be left alone, which is 0 unless the push failed.
+ */
 MUST_CHECK enum push_result push_send(const struct collection *collection,
                                       const struct settings *settings, const struct schema *schema,
-                                      struct patience *patience, struct problem *problem);
+                                      struct patience *patience, int64_t *wait_seconds,
+                                      struct problem *problem);

@@ -107,6 +107,33 @@ def test_a_failure_is_logged_once_until_a_push_succeeds(stack, receiver, short_m
         "export works again", "export failed: the answer was HTTP 500"]
 
 
+def test_retry_after_is_obeyed_and_then_pushes_resume(stack, receiver, short_minute):
+    receiver.answer_with(429, **{"Retry-After": 1})
+    stack.pool.start(env=short_minute)
+    first, second = (int(re.search(r'"timeUnixNano":"(\d+)"', receiver.wait_for(count).body)[1])
+                     for count in (1, 2))
+    assert second - first >= 10**9
+    receiver.answer_with(200)
+    stack.pool.wait_for_output("export works again")
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_a_wait_holds_back_the_last_push_unless_it_goes_elsewhere(stack, receiver, moved):
+    receiver.answer_with(429, **{"Retry-After": 3600})
+    stack.pool.start().wait_for_output("asks for a wait of 3600 s")
+    if moved:
+        opt_in(stack, f"{receiver.url}/other")
+    assert stack.pool.stop() == 0
+    assert len(receiver.pushes) == 1 + moved
+
+
+def test_an_unknown_key_is_warned_of_once(stack, receiver, short_minute):
+    opt_in(stack, receiver.url, remote_write_token=TOKEN)
+    stack.pool.start(env=short_minute)
+    receiver.wait_for(3)
+    assert stack.pool.output().count("ignored: remote_write_token;") == 1
+
+
 TURN_OFF = {
     "marker": lambda stack, url: stack.usagelog("disable"),
     "USAGE_RECORDING_DISABLED": lambda stack, url: stack.configure(USAGE_RECORDING_DISABLED="yes"),

@@ -1,11 +1,13 @@
 """`usagelog push`: collection.json, and how real curl is used."""
 
+import email.utils
 import json
 import os
 import re
 import signal
 import stat
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -229,6 +231,56 @@ def test_rejected_points_get_a_warning_and_are_not_sent_again(stack, receiver, p
     errors = stack.usagelog("push").stderr
     assert warning in errors and bool(errors) == bool(warning)
     assert len(receiver.pushes) == 1
+
+
+def test_an_unknown_key_is_named_and_its_value_is_not(stack, receiver):
+    write_collection(stack, {"enabled": True, "remote_write_endpoint": receiver.url,
+                             "remote_write_token": TOKEN, "machineid": TOKEN})
+    for arguments in ([], ["--print"]):
+        errors = stack.usagelog("push", *arguments).stderr
+        assert re.search("warning: .*ignored: remote_write_token, machineid;", errors)
+        assert TOKEN not in errors
+
+
+def test_pushes_in_one_second_have_different_times(stack, receiver):
+    def milliseconds():
+        before = time.time_ns() // 10**6
+        stack.usagelog("push")
+        stamp = int(re.search(r'"timeUnixNano":"(\d+)"', receiver.pushes[-1].body)[1]) // 10**6
+        assert before <= stamp <= time.time_ns() // 10**6
+        return stamp
+    assert milliseconds() < milliseconds()
+
+
+@pytest.mark.parametrize("status, header, value, advice", [
+    (429, "Retry-After", "120", "HTTP 429; the endpoint asks for a wait of 120 s"),
+    (503, "retry-after", " 7 ", "HTTP 503; the endpoint asks for a wait of 7 s"),
+    (429, "Retry-After", "9" * 15, "a wait of 86400 s"),
+    (429, "Retry-After", "in an hour", r"a wait of 3[56]\d\d s"),
+    (429, "Retry-After", "Thu, 01 Jan 2015 00:00:00 GMT", "HTTP 429; the endpoint is limiting"),
+    (429, "Retry-After", "soon", "HTTP 429; the endpoint is limiting"),
+    (429, "Status", "200", "HTTP 429; the endpoint is limiting"),
+])
+def test_a_busy_endpoint_is_not_blamed_on_the_format(stack, receiver, status, header, value,
+                                                     advice):
+    if value == "in an hour":
+        value = email.utils.formatdate(time.time() + 3600, usegmt=True)
+    receiver.answer_with(status, **{header: value})
+    errors = failure(stack, EX_UNAVAILABLE, env={"TZ": "EST5"})
+    assert re.search(advice, errors) and "OTLP" not in errors
+
+
+@pytest.mark.parametrize("page", [b"<!doctype html><form>", b"\xef\xbb\xbf\r\n <HTML>" * 9000],
+                         ids=["plain", "long"])
+def test_a_login_page_is_no_success(stack, receiver, page):
+    receiver.answer_with(200, page)
+    assert "a web page, such as a login" in failure(stack, EX_UNAVAILABLE)
+
+
+@pytest.mark.parametrize("status, body", [(200, b""), (200, b"OK"), (202, b"{}"), (204, b"")])
+def test_a_terse_acceptance_is_a_success(stack, receiver, status, body):
+    receiver.answer_with(status, body, **{"Content-Type": "text/html"})
+    assert stack.usagelog("push").stderr == ""
 
 
 def test_a_missing_curl_is_named(stack, receiver):
