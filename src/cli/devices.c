@@ -14,6 +14,7 @@
 #include "cli/output.h"
 
 #define DRIVER_DIRECTORY "driver/tenstorrent"
+#define UPGRADE "; that takes tt-kmd 2.5.0 or later"
 
 enum { OPTION_PROC, OPTION_OUTPUT };
 
@@ -65,7 +66,7 @@ static bool count_device(struct census *census, int driver, const char *device,
     if (error == ENOTDIR || (error == ENOENT && faccessat(driver, device, F_OK, 0) != 0))
         return true; /* not a device, or one that has just been removed */
 
-    bool counted = error ? FAIL(problem, "%s", strerror(error))
+    bool counted = error ? FAIL(problem, "%s%s", strerror(error), error == ENOENT ? UPGRADE : "")
                          : count_list(census, text_without_bom(file_content_text(&list)), problem);
     if (!counted)
         problem_locate(problem, "%s", path);
@@ -88,7 +89,29 @@ static bool count_devices(struct census *census, DIR *driver, struct problem *pr
     }
 }
 
-/* A host without the driver has no devices, but a missing `proc` is a mistake. */
+/* Every version of the driver has a line such as "241 tenstorrent" in /proc/devices. */
+static bool is_driver_loaded(int proc)
+{
+    struct file_content majors = {0};
+    bool loaded = file_read(proc, "devices", 0, LIST_MAX_BYTES, &majors) == 0 && majors.data &&
+                  strstr(majors.data, " tenstorrent\n");
+
+    file_content_free(&majors);
+    return loaded;
+}
+
+/* A host without the driver has no devices. A missing `proc`, or an old driver, tells nothing. */
+static bool check_no_driver(const char *proc, struct problem *problem)
+{
+    int fd = open(proc, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0)
+        return FAIL(problem, "%s", strerror(errno));
+    bool loaded = is_driver_loaded(fd);
+    close(fd);
+    return !loaded || FAIL(problem, "the driver is loaded but lists no PIDs" UPGRADE);
+}
+
 static bool take_census(struct census *census, const char *proc, struct problem *problem)
 {
     char path[PATH_MAX];
@@ -97,7 +120,8 @@ static bool take_census(struct census *census, const char *proc, struct problem 
         return FAIL(problem, "%s", strerror(ENAMETOOLONG));
     DIR *driver = opendir(path);
     if (!driver)
-        return (errno == ENOENT && access(proc, F_OK) == 0) || FAIL(problem, "%s", strerror(errno));
+        return errno == ENOENT ? check_no_driver(proc, problem)
+                               : FAIL(problem, "%s", strerror(errno));
 
     mark_seen(census, (uint64_t)getpid());
     bool counted = count_devices(census, driver, problem);

@@ -8,7 +8,7 @@ import threading
 import pytest
 from werkzeug.serving import make_server
 
-from harness import KEY, Load, parse_line, wait_until
+from harness import KEY, Load, batch, event, parse_line, wait_until
 from harness.flask_route import RUN_ID, create_app
 from harness.processes import children
 from harness.verdicts import NO_ANSWER, WRITTEN
@@ -114,3 +114,14 @@ def test_tidying_a_key_rotates_it(stack, fallbacks, logs):
     assert stack.pool.reload()
     post(visitor)
     assert len(stack.log_ids()) == logs
+
+
+def test_the_guides_edit_admits_a_frontend_from_before_0_107(stack):
+    path = stack.own_schema()
+    old_frontend = batch(event("report_loaded", kind="npe", source="local_tt_metal"))
+    assert stack.start_pool().request(old_frontend).status == 422
+    schema = json.loads(path.read_text())
+    del schema["events"]["report_loaded"]["fields"]["source"]["local_only"]
+    path.write_text(json.dumps(schema))
+    assert stack.pool.reload()
+    assert stack.request(old_frontend).verdict == WRITTEN

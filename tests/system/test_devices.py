@@ -41,9 +41,21 @@ def test_our_own_pid_is_left_out(stack):
     assert samples(stack.run("sh", "-c", script, USAGELOG, proc).stdout) == [f"{SAMPLE} 1"]
 
 
+MAJORS = "Character devices:\n  1 mem\n{}\nBlock devices:\n  7 loop\n"
+
+
+def test_a_driver_too_old_to_list_pids_is_an_error(stack):
+    proc = make_proc(stack, {})
+    (proc / "devices").write_text(MAJORS.format("241 tenstorrent\n"))
+    result = stack.usagelog("devices", "--proc", proc, check=False)
+    assert (result.returncode, result.stdout) == (74, "")
+    assert "tt-kmd 2.5.0" in result.stderr
+
+
 @pytest.mark.parametrize("driver_is_loaded", [False, True])
 def test_no_devices_is_a_warning_and_zero(stack, driver_is_loaded):
     proc = make_proc(stack, {})
+    (proc / "devices").write_text(MAJORS.format("241 tenstorrent\n" * driver_is_loaded))
     if driver_is_loaded:
         (proc / "driver/tenstorrent").mkdir(parents=True)
     result = stack.usagelog("devices", "--proc", proc)
