@@ -189,8 +189,7 @@ static void remember_node(struct redis_route *route, const redisReply *entry, co
 
     if (route->node_count == COUNT_OF(route->nodes) || entry->elements < 2 ||
         !redis_node_set(&node, redis_reply_text(entry->element[0]),
-                        (uint64_t)entry->element[1]->integer, sender) ||
-        redis_node_equals(&node, &route->owner))
+                        (uint64_t)entry->element[1]->integer, sender))
         return;
     for (size_t i = 0; i < route->node_count; i++)
         if (redis_node_equals(&node, &route->nodes[i]))
@@ -217,6 +216,12 @@ static bool learn_nodes(struct redis_route *route, struct redis_connection *conn
     return true;
 }
 
+/* A prefix with a hash tag of its own passes a cluster's trial as it is. */
+static bool may_be_cluster(const struct redis_route *route)
+{
+    return route->is_cluster || strchr(route->prefix, '{');
+}
+
 /* Starts at `address`, and goes where a cluster says that the keys are. */
 static struct redis_connection *follow(struct redis_route *route, struct host_port address,
                                        const char *referrer, struct redis_failure *failure)
@@ -226,9 +231,8 @@ static struct redis_connection *follow(struct redis_route *route, struct host_po
         struct redis_connection *connection = enter(route, &address, referrer, failure);
 
         if (connection && run_trial(route, connection, &error, failure)) {
-            /* A prefix with a hash tag of its own passes the trial as it is. */
-            bool may_be_cluster = route->is_cluster || strchr(route->prefix, '{');
-            return keep_if(connection, !may_be_cluster || learn_nodes(route, connection, failure));
+            return keep_if(connection,
+                           !may_be_cluster(route) || learn_nodes(route, connection, failure));
         }
         redis_connection_free(connection);
         if (error.advice != REDIS_ADVICE_MOVE || redirections == MAX_REDIRECTIONS)
@@ -238,6 +242,18 @@ static struct redis_connection *follow(struct redis_route *route, struct host_po
     if (!redis_node_equals(&address, &route->url.hosts[0]))
         problem_locate(&failure->problem, "%s port %u", address.host, address.port);
     return NULL;
+}
+
+/* The address of a node that has gone may have passed to a Redis that has nothing to do with us. */
+static struct redis_connection *follow_node(struct redis_route *route, const struct host_port *node)
+{
+    const struct host_port *seed = &route->url.hosts[0];
+    struct redis_failure failure;
+
+    if (node->port == 0 || redis_node_equals(node, seed))
+        return NULL;
+    struct redis_connection *connection = follow(route, *node, seed->host, &failure);
+    return keep_if(connection, may_be_cluster(route));
 }
 
 static bool may_be_one_node(enum redis_fault fault)
@@ -251,16 +267,14 @@ static struct redis_connection *connect_directly(struct redis_route *route,
                                                  struct redis_failure *failure)
 {
     const struct host_port *seed = &route->url.hosts[0];
-    struct redis_connection *connection = NULL;
-    struct redis_failure other;
+    struct redis_connection *connection = follow_node(route, &route->owner);
 
-    if (route->owner.port != 0 && !redis_node_equals(&route->owner, seed))
-        connection = follow(route, route->owner, seed->host, &other);
-    if (!connection)
+    if (!connection) {
+        route->owner.port = 0;
         connection = follow(route, *seed, seed->host, failure);
+    }
     for (size_t i = 0; !connection && may_be_one_node(failure->fault) && i < route->node_count; i++)
-        if (!redis_node_equals(&route->nodes[i], seed))
-            connection = follow(route, route->nodes[i], seed->host, &other);
+        connection = follow_node(route, &route->nodes[i]);
     return connection;
 }
 

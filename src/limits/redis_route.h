@@ -19,7 +19,7 @@ struct redis_route {
     size_t sentinel;        /* the last that answered */
     bool is_cluster;        /* so the keys need their hash tag */
     struct host_port owner; /* the node that had the keys' slot when last heard of, or port 0 */
-    struct host_port nodes[REDIS_ROUTE_MAX_NODES]; /* others, to ask once it is gone */
+    struct host_port nodes[REDIS_ROUTE_MAX_NODES]; /* to ask once it is gone */
     size_t node_count;
     bool hides_nodes; /* it is a cluster, and would not list them */
 };

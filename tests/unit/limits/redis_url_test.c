@@ -27,6 +27,28 @@ TEST(each_form_gets_its_defaults)
                         "redis+sentinel://a:1,b:26379/main/4");
 }
 
+TEST(other_clients_spellings_mean_the_same)
+{
+    static const char *const pairs[][2] = {
+        {"redis+unix:///run/r.sock", "unix:///run/r.sock?db=0"},
+        {"redis+socket:///run/r.sock?virtual_host=2", "unix:///run/r.sock?db=2"},
+        {"redis-socket:///run/r.sock?database=3", "unix:///run/r.sock?db=3"},
+        {"unix:/run/r.sock", "unix:///run/r.sock?db=0"},
+        {"/run/r.sock", "unix:///run/r.sock?db=0"},
+        {"Valkey://host", "redis://host:6379/0"},
+        {"valkeys://host/1?ssl_cert_reqs=required", "rediss://host:6379/1"},
+        {"tcp://host:1?db=4", "redis://host:1/4"},
+        {"tls://host/", "rediss://host:6379/0"},
+        {"rediss+sentinel://a/main", "rediss+sentinel://a:26379/main/0"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        assert_string_equal(describe(pairs[i][0]), pairs[i][1]);
+    describe("redis://:a-longer-one@host?username=pool&password=p%40ss");
+    assert_string_equal(url.user, "pool");
+    assert_string_equal(url.password, "p@ss");
+}
+
 TEST(a_password_may_be_escaped_or_not)
 {
     describe("redis://us%65r:p%40:@/%zz%@host/0");
@@ -51,6 +73,9 @@ TEST(a_bad_url_is_refused_without_its_password)
         "redis://:secret%00@host",
         "redis://:secret@[::1",
         "unix://secret",
+        "//:secret@host",
+        "rediss://:secret@host?ssl_cert_reqs=none",
+        "redis://:secret@host?ssl=true",
         "redis+sentinel://:secret@host:1",
         "redis://user:secret",
     };
@@ -77,6 +102,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_form_gets_its_defaults),
+        cmocka_unit_test(other_clients_spellings_mean_the_same),
         cmocka_unit_test(a_password_may_be_escaped_or_not),
         cmocka_unit_test(a_bad_url_is_refused_without_its_password),
         cmocka_unit_test(a_password_has_a_bound),
