@@ -141,21 +141,17 @@ static void check_volume(struct checkup *checkup)
 
 static void check_redis(struct checkup *checkup)
 {
-    struct problem problem;
-    enum redis_health health = redis_probe(checkup->settings, &problem);
+    struct redis_findings redis;
 
-    facts_text(&checkup->facts, "redis", "Redis", health == REDIS_DOWN ? "down" : "up");
-    if (health == REDIS_DOWN)
-        problem_set(
-            add_finding(
-                checkup, "redis_down",
-                "Start Redis, or correct REDIS_URL. Until then the existing logs go on, but "
-                "no new one is made."),
-            "Redis cannot be used: %s", problem.text);
-    else if (health == REDIS_MISCONFIGURED)
-        *add_finding(checkup, "redis_misconfigured",
-                     "Change that in redis.conf, and restart Redis. If it holds other data too, "
-                     "give usagelog a Redis of its own.") = problem;
+    redis_examine(checkup->settings, &redis);
+    facts_text(&checkup->facts, "redis", "Redis", redis.health == REDIS_DOWN ? "down" : "up");
+    if (redis.unchecked.text[0])
+        facts_text(&checkup->facts, "redis_unchecked", "Not checked", redis.unchecked.text);
+    if (redis.health == REDIS_DOWN)
+        problem_set(add_finding(checkup, "redis_down", redis.remedy),
+                    "no new log can be made, since Redis cannot be used: %s", redis.problem.text);
+    else if (redis.health == REDIS_MISCONFIGURED)
+        *add_finding(checkup, "redis_misconfigured", redis.remedy) = redis.problem;
 }
 
 static void print_finding_as_json(const struct finding *finding, bool first)

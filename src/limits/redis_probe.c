@@ -3,79 +3,200 @@
 #include <signal.h>
 #include <sodium.h>
 
-#include "base/buffer.h"
-#include "limits/redis_client.h"
-#include "limits/redis_dial.h"
+#include "limits/redis_route.h"
+
+enum { PATIENCE_MS = 1000 };
+
+static const struct redis_script *protocol_script(void)
+{
+    static const char source[] = {
+#include "limits/admit.lua.inc"
+    };
+    static const struct text words[] = {{"log:probe", 9}, {"new", 3}, {"quota", 5}, {"", 0}};
+    static const struct redis_script script = {
+        {source, sizeof source - 1}, "{limits}", {words, COUNT_OF(words), 3}};
+
+    return &script;
+}
+
+static const char *const remedies[] = {
+    [REDIS_FAULT_AWAY] =
+        "Start Redis, or correct REDIS_URL. A Redis that wants TLS needs rediss://.",
+    [REDIS_FAULT_SLOW] = "See whether Redis is loading or busy, whether a firewall is in the way, "
+                         "and whether REDIS_URL should start with redis:// or rediss://.",
+    [REDIS_FAULT_TLS] = "Give REDIS_URL a port that speaks TLS 1.2 or later and wants no "
+                        "certificate from its clients, or use redis://.",
+    [REDIS_FAULT_UNTRUSTED] = "Give REDIS_URL the host that the certificate names, and add its "
+                              "authority to the system's store or name it in SSL_CERT_FILE.",
+    [REDIS_FAULT_LOGIN] = "Put the right user and password in REDIS_URL.",
+    [REDIS_FAULT_DENIED] = "Give the user the keys and commands of the ACL line in limits.md.",
+    [REDIS_FAULT_DATABASE] = "End REDIS_URL in a database that Redis has. A cluster has only /0.",
+    [REDIS_FAULT_NO_MASTER] = "Give REDIS_URL the name under which the Sentinels watch the master.",
+    [REDIS_FAULT_FULL] = "Raise Redis's maxmemory, or remove other data from it.",
+    [REDIS_FAULT_CANNOT_SAVE] = "Let Redis write to its disk again, or turn its dumps off.",
+    [REDIS_FAULT_READ_ONLY] = "Point REDIS_URL at the master or its Sentinels. If this is the "
+                              "master, bring back the replicas that it requires.",
+    [REDIS_FAULT_MIGRATING] = "Wait for the slot's migration to end. If it has stopped, "
+                              "`redis-cli --cluster fix` ends it.",
+    [REDIS_FAULT_CLUSTER_DOWN] = "Wait for the failover, or bring the cluster's nodes back. "
+                                 "`redis-cli --cluster check` shows what is missing.",
+    [REDIS_FAULT_SCATTERED] = "Take the empty braces out of USAGE_REDIS_PREFIX.",
+    [REDIS_FAULT_REFUSED] = "Let Redis run scripts, with every command of the ACL line in "
+                            "limits.md.",
+};
+
+_Static_assert(COUNT_OF(remedies) == REDIS_FAULT_REFUSED + 1, "every fault has its remedy");
 
 /*
  * Times in Redis tie an address's hash to a log, and whoever has the key can try every address.
  * So none of it may reach a dump, an append-only file or the slow log.
+ *
+ * Managed servers and ACLs often withhold CONFIG GET. A field of INFO then stands in for it.
  */
 static const struct directive {
     const char *name;
     const char *value;
+    const char *field;
+    const char *field_value;
     bool is_for_addresses;
+    bool field_shows_only_the_past; /* so that its right value proves nothing */
 } directives[] = {
-    {"maxmemory-policy", "noeviction", false},
-    {"save", "", true},
-    {"appendonly", "no", true},
-    {"slowlog-max-len", "0", true},
+    {"maxmemory-policy", "noeviction", "maxmemory_policy", "noeviction", false, false},
+    {"save", "", "rdb_last_bgsave_time_sec", "-1", true, true},
+    {"appendonly", "no", "aof_enabled", "0", true, false},
+    {"slowlog-max-len", "0", NULL, NULL, true, false},
 };
 
-static bool is_usable(const struct redis_url *url, const struct settings *settings,
-                      struct problem *problem)
-{
-    struct redis_client *client = redis_client_connect(url, settings->redis_prefix, problem);
-    bool usable = client != NULL;
+enum sighting { SEEN_RIGHT, SEEN_WRONG, NOT_SEEN };
 
-    redis_client_free(client);
-    return usable;
+struct examination {
+    struct redis_connection *connection;
+    bool is_lost; /* so a late reply could be taken for the next one */
+};
+
+static redisReply *ask(struct examination *examination, const char *format, const char *word)
+{
+    struct redis_failure failure;
+    redisReply *reply =
+        examination->is_lost
+            ? NULL
+            : redis_connection_ask(examination->connection, PATIENCE_MS, &failure, format, word);
+
+    examination->is_lost = !reply;
+    return reply;
 }
 
-static bool is_set_otherwise(redisContext *context, const struct directive *directive)
+static enum sighting compare(struct text value, const char *wanted)
 {
-    redisReply *reply = redisCommand(context, "CONFIG GET %s", directive->name);
-    bool differs = reply && reply->type == REDIS_REPLY_ARRAY && reply->elements == 2 &&
-                   !text_equals(text_from(reply->element[1]->str), text_from(directive->value));
+    return text_equals(value, text_from(wanted)) ? SEEN_RIGHT : SEEN_WRONG;
+}
+
+static enum sighting look_in_config(struct examination *examination,
+                                    const struct directive *directive)
+{
+    redisReply *reply = ask(examination, "CONFIG GET %s", directive->name);
+    enum sighting sighting = reply && reply->elements == 2
+                                 ? compare(redis_reply_text(reply->element[1]), directive->value)
+                                 : NOT_SEEN;
 
     freeReplyObject(reply);
-    return differs;
+    return sighting;
 }
 
-static bool is_well_configured(const struct redis_url *url, const struct settings *settings,
-                               struct problem *problem)
+static enum sighting look_in_info(struct text info, const struct directive *directive)
 {
-    char storage[sizeof problem->text];
+    while (directive->field && info.length > 0) {
+        struct text line = text_take(&info, '\n');
+        if (!text_equals(text_take(&line, ':'), text_from(directive->field)))
+            continue;
+        enum sighting sighting = compare(text_trim(line), directive->field_value);
+        return sighting == SEEN_RIGHT && directive->field_shows_only_the_past ? NOT_SEEN : sighting;
+    }
+    return NOT_SEEN;
+}
+
+static void add_item(struct buffer *list, const char *name)
+{
+    buffer_printf(list, "%s%s", list->length > 0 ? ", " : "", name);
+}
+
+static void examine_configuration(struct redis_connection *connection, bool limits_addresses,
+                                  struct buffer *unchecked, struct redis_findings *findings)
+{
+    struct examination examination = {.connection = connection};
+    char storage[sizeof findings->problem.text];
     struct buffer missing = BUFFER_OVER(storage);
-    redisContext *context = redis_dial(url, problem);
+    redisReply *info = ask(&examination, "INFO %s", "default");
     bool keeps_addresses = false;
 
-    for (size_t i = 0; context && !context->err && i < COUNT_OF(directives); i++) {
+    for (size_t i = 0; i < COUNT_OF(directives); i++) {
         const struct directive *directive = &directives[i];
-        bool applies = !directive->is_for_addresses || settings->max_new_logs_per_address > 0;
-        if (!applies || !is_set_otherwise(context, directive))
+        if (directive->is_for_addresses && !limits_addresses)
             continue;
-        buffer_printf(&missing, "%s%s %s", missing.length > 0 ? ", " : "", directive->name,
-                      directive->value[0] ? directive->value : "\"\"");
-        keeps_addresses |= directive->is_for_addresses;
+        enum sighting sighting = look_in_config(&examination, directive);
+        if (sighting == NOT_SEEN && info)
+            sighting = look_in_info(redis_reply_text(info), directive);
+        if (sighting == NOT_SEEN) {
+            add_item(unchecked, directive->name);
+        } else if (sighting == SEEN_WRONG) {
+            add_item(&missing, directive->name);
+            buffer_printf(&missing, " %s", directive->value[0] ? directive->value : "\"\"");
+            keeps_addresses |= directive->is_for_addresses;
+        }
     }
-    redisFree(context);
-    return missing.length == 0 ||
-           FAIL(problem, "Redis may %s; its configuration needs: %.*s",
+    freeReplyObject(info);
+    if (missing.length == 0)
+        return;
+    findings->health = REDIS_MISCONFIGURED;
+    findings->remedy =
+        "Change that in redis.conf and restart Redis, or in your provider's settings. "
+        "If it holds other data too, give usagelog a Redis of its own.";
+    problem_set(&findings->problem, "Redis may %s; its configuration needs: %.*s",
                 keeps_addresses ? "keep hashes of visitors' addresses for longer than a minute"
                                 : "evict keys, and so forget a rate",
                 TEXT_ARGS(buffer_text(&missing)));
 }
 
-enum redis_health redis_probe(const struct settings *settings, struct problem *problem)
+static void examine_route(struct redis_route *route, bool limits_addresses,
+                          struct redis_findings *findings)
+{
+    struct buffer unchecked = BUFFER_OVER(findings->unchecked.text);
+    struct redis_failure failure;
+    struct redis_connection *connection = redis_route_connect(route, &failure);
+
+    if (!connection) {
+        findings->problem = failure.problem;
+        findings->remedy = remedies[failure.fault];
+        return;
+    }
+    findings->health = REDIS_FIT;
+    examine_configuration(connection, limits_addresses, &unchecked, findings);
+    if (route->hides_nodes)
+        add_item(&unchecked, "the cluster's other nodes");
+    redis_connection_free(connection);
+}
+
+void redis_examine(const struct settings *settings, struct redis_findings *findings)
 {
     struct redis_url url;
-    enum redis_health health = REDIS_DOWN;
-    void (*earlier)(int) = signal(SIGPIPE, SIG_IGN); /* hiredis sends with write() */
+    struct redis_route route;
 
-    if (redis_url_parse(&url, settings->redis_url, problem) && is_usable(&url, settings, problem))
-        health = is_well_configured(&url, settings, problem) ? REDIS_FIT : REDIS_MISCONFIGURED;
-    signal(SIGPIPE, earlier);
+    *findings = (struct redis_findings){.health = REDIS_DOWN, .remedy = "Correct REDIS_URL."};
+    if (redis_url_parse(&url, settings->redis_url, &findings->problem)) {
+        void (*earlier)(int) = signal(SIGPIPE, SIG_IGN); /* OpenSSL sends with write() */
+        redis_route_init(&route, protocol_script(), &url, settings->redis_prefix);
+        examine_route(&route, settings->max_new_logs_per_address > 0, findings);
+        redis_route_free(&route);
+        signal(SIGPIPE, earlier);
+    }
     sodium_memzero(&url, sizeof url);
-    return health;
+}
+
+enum redis_health redis_probe(const struct settings *settings, struct problem *problem)
+{
+    struct redis_findings findings;
+
+    redis_examine(settings, &findings);
+    *problem = findings.problem;
+    return findings.health;
 }

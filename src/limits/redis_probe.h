@@ -1,13 +1,23 @@
-/* For --check and `usagelog status`: could the limits be decided in Redis now, and safely? */
+/* For --check and `usagelog status`: could a new log be admitted in Redis now, and safely? */
 #pragma once
 
 #include "config/settings.h"
 
 enum redis_health {
-    REDIS_FIT,           /* or it does not show its configuration */
+    REDIS_FIT,           /* as far as it shows */
     REDIS_MISCONFIGURED, /* to evict keys, or to keep hashed addresses past their minute */
     REDIS_DOWN,
 };
 
-/* Changes nothing. Unless Redis is fit, the problem says why, and holds no password. */
+/* None of it holds a password. */
+struct redis_findings {
+    enum redis_health health;
+    struct problem problem;   /* unless Redis is fit, */
+    const char *remedy;       /* and what to do, in sentences */
+    struct problem unchecked; /* what Redis would not show, as a list; empty if nothing */
+};
+
+/* Connects as a worker does, waiting for each step, and changes nothing. */
+void redis_examine(const struct settings *settings, struct redis_findings *findings);
+
 MUST_CHECK enum redis_health redis_probe(const struct settings *settings, struct problem *problem);

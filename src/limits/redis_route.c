@@ -311,40 +311,47 @@ static bool find_master(struct redis_route *route, const struct host_port *addre
     return found;
 }
 
-/*
- * Goes round the Sentinels from the last that answered: first with a glance at each, and then with
- * patience for those that were too slow. The failure is the master's, if one was named.
- */
-static struct redis_connection *connect_through_sentinels(struct redis_route *route,
-                                                          struct redis_failure *failure)
-{
-    size_t count = route->url.host_count;
-    size_t first = route->sentinel;
-    bool is_settled[REDIS_URL_MAX_HOSTS] = {0};
-    bool was_named = false;
+struct round {
+    bool is_settled[REDIS_URL_MAX_HOSTS]; /* more patience with that Sentinel would not help */
+    bool has_named_master;                /* and then the failure is the master's */
+};
 
-    for (size_t turn = count > 1 ? 0 : count; turn < 2 * count; turn++) {
-        size_t i = (first + turn) % count;
+/* Goes round the Sentinels, from the last that answered. */
+static struct redis_connection *go_round(struct redis_route *route, struct round *round,
+                                         int64_t patience_ms, struct redis_failure *failure)
+{
+    struct redis_connection *connection = NULL;
+    size_t first = route->sentinel;
+
+    for (size_t turn = 0; !connection && turn < route->url.host_count; turn++) {
+        size_t i = (first + turn) % route->url.host_count;
         const struct host_port *sentinel = &route->url.hosts[i];
         struct redis_failure own;
         struct host_port master;
 
-        if (is_settled[i])
+        if (round->is_settled[i])
             continue;
-        bool found =
-            find_master(route, sentinel, &master, turn < count ? GLANCE_MS : STEP_MS, &own);
-        is_settled[i] = found || own.fault != REDIS_FAULT_SLOW;
+        bool found = find_master(route, sentinel, &master, patience_ms, &own);
+        round->is_settled[i] = found || own.fault != REDIS_FAULT_SLOW;
         if (found) {
-            was_named = true;
+            round->has_named_master = true;
             route->sentinel = i;
-            struct redis_connection *connection = follow(route, master, sentinel->host, failure);
-            if (connection)
-                return connection;
-        } else if (!was_named) {
+            connection = follow(route, master, sentinel->host, failure);
+        } else if (!round->has_named_master) {
             *failure = own;
         }
     }
-    return NULL;
+    return connection;
+}
+
+static struct redis_connection *connect_through_sentinels(struct redis_route *route,
+                                                          struct redis_failure *failure)
+{
+    struct round round = {0};
+    struct redis_connection *connection =
+        route->url.host_count > 1 ? go_round(route, &round, GLANCE_MS, failure) : NULL;
+
+    return connection ? connection : go_round(route, &round, STEP_MS, failure);
 }
 
 struct redis_connection *redis_route_connect(struct redis_route *route,

@@ -36,6 +36,6 @@ def test_without_the_limit_on_addresses_redis_may_remember(stack):
     assert complaints(stack) == ("", "")
 
 
-def test_a_redis_that_hides_its_configuration_is_trusted(stack):
+def test_a_redis_that_hides_its_configuration_is_judged_by_info(stack):
     stack.redis.start(EVICTING[0], "user default on nopass ~* +@all -config")
-    assert complaints(stack) == ("", "")
+    assert all(EVICTING[1] in text for text in complaints(stack))
