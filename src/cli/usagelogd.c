@@ -1,10 +1,15 @@
 /* The main of the pool: checks everything, and only then makes a socket and starts the master. */
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <sodium.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sysexits.h>
 
 #include "base/diag.h"
+#include "base/file.h"
 #include "cli/help.h"
 #include "cli/launch.h"
 #include "config/setting_table.h"
@@ -14,11 +19,21 @@
 
 enum { OPTION_CHECK, OPTION_DAEMON, OPTION_VERSION };
 
-#ifdef HAVE_REDIS_TLS
-#define FEATURES " (tls)"
-#else
-#define FEATURES ""
-#endif
+/*
+ * A core would hold the key and visitors' cookies. The limit stops only a core that goes to a file.
+ * The flag stops any, but also shuts out the user's own strace and perf, so it is kept for the
+ * rest.
+ */
+static void forbid_cores(void)
+{
+    struct file_content pattern = {0};
+
+    if (setrlimit(RLIMIT_CORE, &(struct rlimit){0}) != 0 ||
+        file_read(AT_FDCWD, "/proc/sys/kernel/core_pattern", 0, PATH_MAX, &pattern) != 0 ||
+        strchr("|@", pattern.data[0]))
+        prctl(PR_SET_DUMPABLE, 0);
+    file_content_free(&pattern);
+}
 
 static int check(struct config *config)
 {
@@ -64,7 +79,7 @@ static int run(const struct invocation *invocation)
     struct problem problem;
 
     if (invocation->options[OPTION_VERSION])
-        return puts("usagelogd " PACKAGE_VERSION FEATURES) < 0 ? EX_IOERR : EX_OK;
+        return puts("usagelogd " PACKAGE_VERSION " (tls)") < 0 ? EX_IOERR : EX_OK;
 
     struct config *config = config_load(invocation->env_file, NULL, &problem);
     if (!config || !listener_plan(&listener, config, &problem) ||
@@ -118,6 +133,7 @@ int main(int argc, char **argv)
     struct invocation invocation = {.command = &pool_command};
     bool wants_help = false;
 
+    forbid_cores();
     if (sodium_init() < 0) {
         diag_error("libsodium cannot start");
         return EX_OSERR;

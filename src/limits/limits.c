@@ -1,180 +1,223 @@
 #include "limits/limits.h"
 
 #include <sodium.h>
+#include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 
 enum {
-    HASH_BYTES = 16,
     IPV6_NETWORK_BYTES = 8, /* one subscriber has a whole /64 */
-    KEY_MAX_BYTES = SETTINGS_NAME_BYTES + sizeof "address:" + 2 * HASH_BYTES,
-    FIXED_WORDS = 2 + 9, /* keys and arguments */
+    /*
+     * A call costs Redis as much as several admissions do, so while one is in flight the next is
+     * gathered. This bounds that wait when Redis is far away.
+     */
+    GATHER_MS = 2,
+    /* A newcomer's three calls share one timeout, but each gets this much. All fit in 250 ms. */
+    SHORTEST_TIMEOUT_MS = 22,
 };
 
-_Static_assert(FIXED_WORDS + 2 * LIMITS_MAX_GROUP <= REDIS_MAX_WORDS, "a group fits in one call");
-
-union hash {
-    unsigned char bytes[HASH_BYTES];
-    uint64_t number;
+struct call {
+    struct script_call script; /* first, so that it leads back to its call */
+    int64_t asked_at_ms;
+    struct admission_queue admissions;
+    char reply[PROTOCOL_MAX_GROUP * PROTOCOL_ANSWER_BYTES];
+    struct protocol_call words;
 };
 
-struct call_builder {
-    struct redis_call call;
-    struct buffer text;
-    size_t word_start;
-    const char *prefix;
-};
-
-void limits_init(struct limits *limits, redis_observer *observe, void *context)
+bool limits_init(struct limits *limits, struct redis_options options)
 {
-    *limits = (struct limits){0};
-    redis_link_init(&limits->link, observe, context);
+    options.script = protocol_script();
+    *limits = (struct limits){.redis = redis_new(&options)};
+    STAILQ_INIT(&limits->gathered);
+    STAILQ_INIT(&limits->decided);
+    return limits->redis != NULL;
 }
 
 void limits_configure(struct limits *limits, const struct settings *settings,
-                      const struct keys *keys, const struct redis_url *url)
+                      const struct keys *keys, const struct redis_url *url, int64_t now_ms)
 {
-    limits->settings = settings;
+    limits->values = (struct limit_values){
+        .batches = settings->max_batches_per_minute,
+        .new_logs = settings->max_new_logs_per_minute,
+        .new_logs_per_address = settings->max_new_logs_per_address,
+        .logs = settings->max_logs,
+    };
     keys_derive(keys, 0, "usagelog address 1", limits->address_key);
-    redis_link_aim(&limits->link, url, settings->redis_prefix);
-}
-
-void limits_begin_group(struct limits *limits, int64_t now_ms)
-{
-    redis_link_begin_group(&limits->link, now_ms);
-    fallback_expire(&limits->fallback, now_ms);
-}
-
-bool limits_has_time(const struct limits *limits)
-{
-    return redis_link_has_time(&limits->link);
+    redis_aim(limits->redis, url, settings->redis_prefix);
+    /* What was refused under another limit, or by another Redis, may be admitted now. */
+    free(limits->refusals);
+    limits->refusals = NULL;
+    limits->reloaded_at_ms = now_ms;
 }
 
 /* An ID is 128 random bits, so its hash needs no key, and a log keeps its rate across a new one. */
-static union hash hash_id(const struct log_id *id)
+void limits_begin(struct admission *admission, const struct log_id *id)
 {
-    union hash hash;
-
-    crypto_generichash(hash.bytes, HASH_BYTES, (const unsigned char *)id->hex, LOG_ID_LENGTH, NULL,
-                       0);
-    return hash;
+    *admission = (struct admission){0};
+    crypto_generichash(admission->question.log.bytes, PROTOCOL_HASH_BYTES,
+                       (const unsigned char *)id->hex, LOG_ID_LENGTH, NULL, 0);
 }
 
 /* Addresses are few enough to try them all, so this hash has a key. All that is no IP is one. */
-static union hash hash_address(const struct limits *limits, struct text address)
+void limits_set_address(const struct limits *limits, struct admission *admission,
+                        struct text address)
 {
-    union hash hash = {{0}};
     struct in6_addr ip = {0};
 
-    if (limits->settings->max_new_logs_per_address > 0 && address_parse_ip(&ip, address))
-        crypto_generichash(hash.bytes, HASH_BYTES, ip.s6_addr,
+    if (limits->values.new_logs_per_address > 0 && address_parse_ip(&ip, address))
+        crypto_generichash(admission->question.address.bytes, PROTOCOL_HASH_BYTES, ip.s6_addr,
                            IN6_IS_ADDR_V4MAPPED(&ip) ? sizeof ip.s6_addr : IPV6_NETWORK_BYTES,
                            limits->address_key, sizeof limits->address_key);
-    return hash;
 }
 
-static void end_word(struct call_builder *builder)
+bool limits_still_refuse(const struct limits *limits, struct admission *admission, int64_t now_ms)
 {
-    builder->call.words[builder->call.word_count++] =
-        text_after(buffer_text(&builder->text), builder->word_start);
-    builder->word_start = builder->text.length;
+    int64_t wait_ms =
+        limits->refusals ? refusals_wait_ms(limits->refusals, &admission->question.log, now_ms) : 0;
+
+    if (wait_ms > 0)
+        admission->decision = (struct decision){VERDICT_RATE_LIMITED, wait_ms};
+    return wait_ms > 0;
 }
 
-static void add_number(struct call_builder *builder, uint64_t number)
+static void remember_refusal(struct limits *limits, const struct admission *admission,
+                             int64_t asked_at_ms, int64_t now_ms)
 {
-    buffer_add_number(&builder->text, number);
-    end_word(builder);
-}
-
-static void add_key(struct call_builder *builder, struct text name, const union hash *hash)
-{
-    char hex[2 * HASH_BYTES + 1];
-
-    buffer_add(&builder->text, text_from(builder->prefix));
-    buffer_add(&builder->text, name);
-    if (hash)
-        buffer_add(&builder->text,
-                   text_from(sodium_bin2hex(hex, sizeof hex, hash->bytes, HASH_BYTES)));
-    end_word(builder);
-    builder->call.key_count++;
-}
-
-/* Returns whether the call is about more than batches. */
-static bool add_keys(struct call_builder *builder, const struct limits *limits,
-                     struct admission *const *admissions, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        union hash hash = hash_id(admissions[i]->id);
-        add_key(builder, TEXT("log:"), &hash);
-        if (admissions[i]->kind == ADMIT_BATCH)
-            continue;
-        hash = hash_address(limits, admissions[i]->address);
-        add_key(builder, TEXT("address:"), &hash);
-    }
-    if (count > 0 && builder->call.key_count == count)
-        return false;
-    add_key(builder, TEXT("new"), NULL);
-    add_key(builder, TEXT("quota"), NULL);
-    return true;
-}
-
-static void add_quota(struct call_builder *builder, const struct settings *settings,
-                      const struct quota_view *quota)
-{
-    add_number(builder, settings->max_new_logs_per_minute);
-    add_number(builder, settings->max_new_logs_per_address);
-    add_number(builder, settings->max_logs);
-    add_number(builder, quota->revision);
-    add_number(builder, quota->token);
-    add_number(builder, quota->next_token);
-    if (quota->counted)
-        buffer_add_number(&builder->text, quota->logs);
-    end_word(builder);
-}
-
-static bool ask_redis(struct limits *limits, struct admission *const *admissions, size_t count,
-                      const struct quota_view *quota, struct buffer *reply)
-{
-    char storage[REDIS_MAX_WORDS * KEY_MAX_BYTES];
-    struct call_builder builder = {.text = BUFFER_OVER(storage),
-                                   .prefix = limits->settings->redis_prefix};
-
-    bool needs_quota = add_keys(&builder, limits, admissions, count);
-    for (size_t i = 0; i < count; i++)
-        buffer_add_byte(&builder.text, (char)admissions[i]->kind);
-    end_word(&builder);
-    add_number(&builder, limits->settings->max_batches_per_minute);
-    if (needs_quota)
-        add_quota(&builder, limits->settings, quota);
-    return redis_link_run(&limits->link, &builder.call, reply) && reply->length == 2 * count;
-}
-
-static void decide_alone(struct limits *limits, struct admission *admission)
-{
-    admission->verdict = VERDICT_NO_REDIS;
-    admission->retry_seconds = 0;
-    if (admission->kind != ADMIT_BATCH)
+    if (asked_at_ms <= limits->reloaded_at_ms)
         return;
-    admission->retry_seconds =
-        fallback_use(&limits->fallback, hash_id(admission->id).number,
-                     limits->settings->max_batches_per_minute, clock_now_ms());
-    admission->verdict = admission->retry_seconds > 0 ? VERDICT_RATE_LIMITED : VERDICT_ADMITTED;
+    if (!limits->refusals)
+        limits->refusals = calloc(1, sizeof *limits->refusals);
+    if (limits->refusals)
+        refusals_add(limits->refusals, &admission->question.log, admission->decision.wait_ms,
+                     asked_at_ms, now_ms);
 }
 
-bool limits_decide(struct limits *limits, struct admission *const *admissions, size_t count,
-                   const struct quota_view *quota)
+static struct decision decide_alone(struct limits *limits, const struct question *question,
+                                    int64_t now_ms)
 {
-    char answers[2 * LIMITS_MAX_GROUP];
-    struct buffer reply = BUFFER_OVER(answers);
-    bool answered = ask_redis(limits, admissions, count, quota, &reply);
+    if (question->kind != ADMIT_BATCH)
+        return (struct decision){.verdict = VERDICT_NO_REDIS};
+    int64_t seconds =
+        fallback_use(&limits->fallback, question->log.number, limits->values.batches, now_ms);
+    return (struct decision){seconds > 0 ? VERDICT_RATE_LIMITED : VERDICT_ADMITTED, seconds * 1000};
+}
 
-    for (size_t i = 0; i < count; i++) {
-        if (answered && (unsigned char)answers[2 * i] < VERDICT_NO_REDIS) {
-            admissions[i]->verdict = (enum verdict)answers[2 * i];
-            admissions[i]->retry_seconds = (unsigned char)answers[2 * i + 1];
-        } else {
-            decide_alone(limits, admissions[i]);
-        }
+/* Empties `admissions`. The reply is empty if Redis gave none. */
+static void decide(struct limits *limits, struct admission_queue *admissions, struct text reply,
+                   int64_t asked_at_ms)
+{
+    int64_t now_ms = clock_now_ms();
+    int64_t waited_ms = now_ms - asked_at_ms;
+    struct admission *admission;
+    size_t index = 0;
+
+    STAILQ_FOREACH(admission, admissions, link) {
+        admission->decision = protocol_read(reply, index++);
+        if (admission->decision.verdict == VERDICT_NO_REDIS)
+            admission->decision = decide_alone(limits, &admission->question, now_ms);
+        else if (admission->decision.verdict == VERDICT_RATE_LIMITED &&
+                 admission->question.kind == ADMIT_BATCH)
+            remember_refusal(limits, admission, asked_at_ms, now_ms);
+        /* Redis cannot keep us past the timeout, so a longer wait was this process's own. */
+        if (waited_ms <= SCRIPT_TIMEOUT_MS)
+            admission->waited_ms += waited_ms;
     }
-    return answered;
+    STAILQ_CONCAT(&limits->decided, admissions);
+}
+
+/* Empties `admissions`, of which there are at most PROTOCOL_MAX_GROUP. */
+static void submit(struct limits *limits, struct admission_queue *admissions, int64_t timeout_ms,
+                   int64_t now_ms)
+{
+    const struct question *questions[PROTOCOL_MAX_GROUP];
+    const struct admission *admission;
+    size_t count = 0;
+    struct call *call = malloc(sizeof *call);
+
+    STAILQ_FOREACH(admission, admissions, link)
+        questions[count++] = &admission->question;
+    if (call)
+        call->script = (struct script_call){
+            .words = protocol_write(&call->words, &limits->values, questions, count),
+            .reply = BUFFER_OVER(call->reply),
+            .timeout_ms = timeout_ms,
+        };
+    if (!call || !redis_submit(limits->redis, &call->script)) {
+        free(call);
+        decide(limits, admissions, TEXT(""), now_ms);
+        return;
+    }
+    call->asked_at_ms = now_ms;
+    STAILQ_INIT(&call->admissions);
+    STAILQ_CONCAT(&call->admissions, admissions);
+    limits->calls_in_flight++;
+}
+
+static void submit_gathered(struct limits *limits, int64_t now_ms)
+{
+    submit(limits, &limits->gathered, SCRIPT_TIMEOUT_MS, now_ms);
+    limits->gathered_count = 0;
+}
+
+void limits_ask(struct limits *limits, struct admission *admission, enum admission_kind kind,
+                int64_t now_ms)
+{
+    admission->question.kind = kind;
+    if (kind == ADMIT_CREATE || kind == ADMIT_CREATE_PAID) {
+        struct admission_queue alone = STAILQ_HEAD_INITIALIZER(alone);
+        STAILQ_INSERT_TAIL(&alone, admission, link);
+        submit(limits, &alone, MAX(SCRIPT_TIMEOUT_MS - admission->waited_ms, SHORTEST_TIMEOUT_MS),
+               now_ms);
+        return;
+    }
+    STAILQ_INSERT_TAIL(&limits->gathered, admission, link);
+    if (limits->gathered_count++ == 0)
+        limits->gathered_since_ms = now_ms;
+    if (limits->gathered_count == PROTOCOL_MAX_GROUP)
+        submit_gathered(limits, now_ms);
+}
+
+static int64_t gathered_due_ms(const struct limits *limits)
+{
+    if (limits->gathered_count == 0)
+        return INT64_MAX;
+    return limits->calls_in_flight > 0 ? limits->gathered_since_ms + GATHER_MS : 0;
+}
+
+void limits_send(struct limits *limits, int64_t now_ms)
+{
+    if (now_ms >= gathered_due_ms(limits))
+        submit_gathered(limits, now_ms);
+    redis_send(limits->redis);
+    fallback_expire(&limits->fallback, now_ms);
+}
+
+void limits_receive(struct limits *limits, bool is_ready)
+{
+    redis_receive(limits->redis, is_ready);
+    for (struct script_call *script; (script = redis_take(limits->redis));) {
+        struct call *call = (struct call *)script;
+        decide(limits, &call->admissions, script->fault ? TEXT("") : buffer_text(&script->reply),
+               call->asked_at_ms);
+        limits->calls_in_flight--;
+        free(call);
+    }
+}
+
+struct admission *limits_take(struct limits *limits)
+{
+    struct admission *admission = STAILQ_FIRST(&limits->decided);
+
+    if (admission)
+        STAILQ_REMOVE_HEAD(&limits->decided, link);
+    return admission;
+}
+
+int64_t limits_deadline_ms(const struct limits *limits)
+{
+    int64_t link_due_ms = redis_deadline_ms(limits->redis);
+    int64_t call_due_ms = gathered_due_ms(limits);
+
+    return STAILQ_EMPTY(&limits->decided) ? MIN(link_due_ms, call_due_ms) : 0;
 }

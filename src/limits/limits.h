@@ -1,70 +1,72 @@
-/* The quota and the rates. limits/admit.lua decides them, in one call for a group of requests. */
+/*
+ * A worker's side of the quota and the rates, which limits/protocol.h explains. Nothing here
+ * waits. Admissions are gathered into calls, and each comes back from limits_take with a decision:
+ * Redis's, or this worker's own while Redis is away.
+ */
 #pragma once
+
+#include <sys/queue.h>
 
 #include "config/keys.h"
 #include "limits/fallback.h"
-#include "limits/redis_link.h"
+#include "limits/redis.h"
+#include "limits/refusals.h"
 #include "store/log_id.h"
 
-enum { LIMITS_MAX_GROUP = 64 };
-
-/* admit.lua has the same numbers for both enums. */
-enum admission_kind {
-    ADMIT_BATCH,       /* a batch for a log that exists */
-    ADMIT_ASK,         /* might a new log be made? Uses nothing */
-    ADMIT_CREATE,      /* a new log and its first batch, under the creation lock */
-    ADMIT_CREATE_PAID, /* likewise, for a batch that was admitted before its log was taken away */
-};
-
-enum verdict {
-    VERDICT_ADMITTED,
-    VERDICT_QUOTA_FULL,
-    VERDICT_CREATION_LIMITED,
-    VERDICT_RATE_LIMITED,
-    VERDICT_MAY_CREATE,  /* to ADMIT_ASK */
-    VERDICT_NEEDS_COUNT, /* to a creation: count the logs on disk, and ask again */
-    VERDICT_NO_REDIS,    /* to anything but ADMIT_BATCH */
-};
-
+/* One request's dealings with the limits. It must not move between limits_ask and limits_take. */
 struct admission {
-    enum admission_kind kind;
-    const struct log_id *id;
-    struct text address; /* REMOTE_ADDR */
-    enum verdict verdict;
-    unsigned retry_seconds;
+    struct question question;
+    struct decision decision;
+    int64_t waited_ms; /* for Redis, over all of its questions */
+    STAILQ_ENTRY(admission) link;
 };
 
-/* What the disk says of the quota. All but `revision` matter only under the creation lock. */
-struct quota_view {
-    uint64_t revision;
-    uint64_t token;
-    uint64_t next_token; /* the caller stores it before it makes the log */
-    bool counted;
-    uint64_t logs;
-};
+STAILQ_HEAD(admission_queue, admission);
 
 struct limits {
-    const struct settings *settings;
+    struct limit_values values;
     unsigned char address_key[KEYS_DERIVED_BYTES];
-    struct redis_link link;
+    struct redis *redis;
+
+    struct admission_queue gathered; /* for the next call */
+    size_t gathered_count;
+    int64_t gathered_since_ms;
+    size_t calls_in_flight;
+    struct admission_queue decided;
+
+    int64_t reloaded_at_ms;
     struct fallback fallback;
+    struct refusals *refusals; /* NULL until the first one */
 };
 
-void limits_init(struct limits *limits, redis_observer *observe, void *context);
+/* Fills in the script of `options`. False if memory ran out. */
+MUST_CHECK bool limits_init(struct limits *limits, struct redis_options options);
 
-/* At the start and after each reload. `settings` is borrowed. */
+/* At the start and after each reload. */
 void limits_configure(struct limits *limits, const struct settings *settings,
-                      const struct keys *keys, const struct redis_url *url);
+                      const struct keys *keys, const struct redis_url *url, int64_t now_ms);
 
-/* The calls from here to the next group wait for Redis for 200 ms in all. */
-void limits_begin_group(struct limits *limits, int64_t now_ms);
+/* Readies an admission for a request about this log. */
+void limits_begin(struct admission *admission, const struct log_id *id);
 
-/* False once a call that can wait for the next group had better do so. */
-bool limits_has_time(const struct limits *limits);
+/* Needed before any question about a new log. `address` is REMOTE_ADDR. */
+void limits_set_address(const struct limits *limits, struct admission *admission,
+                        struct text address);
 
-/*
- * Sets the verdict of up to LIMITS_MAX_GROUP admissions; a creation goes alone. Returns whether
- * Redis answered, which with none is a health check.
- */
-bool limits_decide(struct limits *limits, struct admission *const *admissions, size_t count,
-                   const struct quota_view *quota);
+/* True, with the decision set, if Redis has refused this log and its wait is not over. */
+bool limits_still_refuse(const struct limits *limits, struct admission *admission, int64_t now_ms);
+
+void limits_ask(struct limits *limits, struct admission *admission, enum admission_kind kind,
+                int64_t now_ms);
+
+/* Sends the calls that are due. */
+void limits_send(struct limits *limits, int64_t now_ms);
+
+/* `is_ready` is whether epoll has reported Redis's descriptor. */
+void limits_receive(struct limits *limits, bool is_ready);
+
+/* An admission that has been decided, or NULL. */
+struct admission *limits_take(struct limits *limits);
+
+/* When the last three must be called at the latest. INT64_MAX if nothing is due. */
+int64_t limits_deadline_ms(const struct limits *limits);

@@ -2,6 +2,8 @@ EMBEDDED += src/limits/admit.lua.inc
 libprogram_la_SOURCES += \
 	src/limits/fallback.c src/limits/fallback.h \
 	src/limits/limits.c src/limits/limits.h \
+	src/limits/protocol.c src/limits/protocol.h \
+	src/limits/refusals.c src/limits/refusals.h \
 	src/limits/redis.c src/limits/redis.h \
 	src/limits/redis_connection.c src/limits/redis_connection.h \
 	src/limits/redis_dialer.c src/limits/redis_dialer.h \
@@ -9,8 +11,5 @@ libprogram_la_SOURCES += \
 	src/limits/redis_route.c src/limits/redis_route.h \
 	src/limits/redis_script.h \
 	src/limits/redis_stream.c src/limits/redis_stream.h \
-	src/limits/redis_client.c src/limits/redis_client.h \
-	src/limits/redis_dial.c src/limits/redis_dial.h \
-	src/limits/redis_link.c src/limits/redis_link.h \
 	src/limits/redis_probe.c src/limits/redis_probe.h \
 	src/limits/redis_url.c src/limits/redis_url.h

@@ -3,21 +3,10 @@
 #include <signal.h>
 #include <sodium.h>
 
+#include "limits/protocol.h"
 #include "limits/redis_route.h"
 
 enum { PATIENCE_MS = 1000 };
-
-static const struct redis_script *protocol_script(void)
-{
-    static const char source[] = {
-#include "limits/admit.lua.inc"
-    };
-    static const struct text words[] = {{"log:probe", 9}, {"new", 3}, {"quota", 5}, {"", 0}};
-    static const struct redis_script script = {
-        {source, sizeof source - 1}, "{limits}", {words, COUNT_OF(words), 3}};
-
-    return &script;
-}
 
 static const char *const remedies[] = {
     [REDIS_FAULT_AWAY] =

@@ -4,200 +4,217 @@
 #include <sodium.h>
 
 #include "server/volume.h"
-#include "store/creation_lock.h"
 
-static bool fits_empty_log(struct service *service, struct exchange *exchange)
+enum {
+    /* The log; to sync a new one, also the root and one file or directory at a time. */
+    DESCRIPTORS_TO_APPEND = 1,
+    DESCRIPTORS_TO_SYNC = 3,
+    /* A log that Redis has admitted is on the disk within this time. */
+    CREATION_MS = 250,
+};
+
+enum step admit_fail(struct service *service, struct exchange *exchange, int error)
 {
-    if (exchange->lines.length > service->settings->max_log_bytes)
-        exchange_conclude(exchange, ANSWER_LOG_FULL);
-    return exchange->stage != STAGE_ANSWER;
+    volume_note_failure(service, &exchange->log, error);
+    return exchange_conclude(exchange, ANSWER_VOLUME_FAILED);
 }
 
-static void make_log(struct service *service, struct exchange *exchange)
+bool admit_is_barred(struct service *service, struct exchange *exchange)
+{
+    if (service->disabled)
+        exchange_conclude(exchange, ANSWER_DISABLED);
+    else if (volume_lacks_root(service))
+        admit_fail(service, exchange, service->root_error);
+    return exchange->answer != ANSWER_NONE;
+}
+
+static bool fits_empty_log(const struct service *service, const struct exchange *exchange)
+{
+    return exchange->batch.lines.length <= service->settings->max_log_bytes;
+}
+
+static enum step open_or_make_log(struct service *service, struct exchange *exchange)
 {
     enum log_result result = log_try_open(&exchange->log, LOG_CREATE);
 
-    exchange->made_log |= result == LOG_OK;
-    if (result == LOG_OK)
-        exchange->stage = STAGE_APPEND;
-    else if (result == LOG_FAILED)
-        volume_note_failure(service, exchange, exchange->log.error);
-    else
-        volume_note_busy(service, exchange); /* a lease, or its directory has just gone */
+    exchange->batch.made_log |= result == LOG_OK;
+    if (result == LOG_FAILED)
+        return admit_fail(service, exchange, exchange->log.error);
+    return result == LOG_OK ? STEP_ADMITTED : STEP_MOVED; /* a lease, or its directory has gone */
 }
 
-static void admit_locally(struct service *service, struct exchange *exchange)
+static enum step find_local_log(struct service *service, struct exchange *exchange)
 {
     if (!fits_empty_log(service, exchange))
-        return;
+        return exchange_conclude(exchange, ANSWER_LOG_FULL);
     if (service->root_error == ENOENT)
         service->root_error = root_create(&service->root);
     if (service->root_error)
-        volume_note_failure(service, exchange, service->root_error);
-    else
-        make_log(service, exchange);
+        return admit_fail(service, exchange, service->root_error);
+    return open_or_make_log(service, exchange);
 }
 
-/* Opens the log, and returns whether the limits must be asked about the batch. */
-static bool find_log(struct service *service, struct exchange *exchange)
+/* An ID that was drawn for this request has no log until its batch has been admitted. */
+static enum log_result open_log(struct exchange *exchange)
 {
-    enum log_result result =
-        exchange->identity.is_new ? LOG_MISSING : log_try_open(&exchange->log, LOG_WRITE);
-
-    exchange->admission = (struct admission){
-        .kind = result == LOG_OK ? ADMIT_BATCH : ADMIT_ASK,
-        .id = &exchange->identity.id,
-        .address = exchange->request.address,
-    };
-    if (result == LOG_FAILED)
-        volume_note_failure(service, exchange, exchange->log.error);
-    else if (result == LOG_BUSY)
-        volume_note_busy(service, exchange);
-    else if (result == LOG_OK && exchange->has_paid)
-        exchange->stage = STAGE_APPEND;
-    else
-        return true;
-    return false;
+    if (exchange->batch.identity.is_new && !exchange->batch.has_paid)
+        return LOG_MISSING;
+    return log_try_open(&exchange->log, LOG_WRITE);
 }
 
-static void follow_verdict(struct service *service, struct exchange *exchange)
+static enum step ask(struct service *service, struct exchange *exchange, enum admission_kind kind)
 {
-    switch (exchange->admission.verdict) {
-    case VERDICT_ADMITTED:
-        exchange->has_paid = true;
-        exchange->stage = STAGE_APPEND;
-        break;
-    case VERDICT_MAY_CREATE:
-    case VERDICT_NEEDS_COUNT:
-        exchange->stage = STAGE_CREATE;
-        break;
-    case VERDICT_QUOTA_FULL:
-        faults_begin(&service->shared->faults, FAULT_QUOTA, "USAGE_MAX_LOGS");
-        exchange_conclude(exchange, ANSWER_QUOTA_FULL);
-        break;
-    case VERDICT_CREATION_LIMITED:
-        exchange_conclude(exchange, ANSWER_CREATION_LIMITED);
-        break;
-    case VERDICT_RATE_LIMITED:
-        exchange_conclude(exchange, ANSWER_RATE_LIMITED);
-        break;
-    case VERDICT_NO_REDIS:
-        exchange_conclude(exchange, ANSWER_NO_REDIS);
-        break;
-    }
+    limits_ask(&service->limits, &exchange->admission, kind, service->now_us / 1000);
+    return STEP_ASKED;
 }
 
-/* Another request of the same visitor may have made the log since we found it missing. */
-static bool was_made_meanwhile(struct exchange *exchange)
+enum step admit_find_log(struct service *service, struct exchange *exchange)
 {
-    if (exchange->identity.is_new || log_try_open(&exchange->log, LOG_WRITE) == LOG_MISSING)
-        return false;
-    exchange->stage = STAGE_ADMIT;
-    return true;
-}
-
-static void ask_limits(struct service *service, struct exchange *const *group, size_t count)
-{
-    struct exchange *asking[LIMITS_MAX_GROUP];
-    struct admission *admissions[LIMITS_MAX_GROUP];
-    size_t asked = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        if (group[i]->stage == STAGE_ADMIT && find_log(service, group[i])) {
-            asking[asked] = group[i];
-            admissions[asked++] = &group[i]->admission;
-        }
-    }
-    if (asked > 0)
-        limits_decide(&service->limits, admissions, asked,
-                      &(struct quota_view){.revision = service->root.revision});
-    for (size_t i = 0; i < asked; i++)
-        if (admissions[i]->kind == ADMIT_BATCH || !was_made_meanwhile(asking[i]))
-            follow_verdict(service, asking[i]);
-}
-
-/* Returns 0 or an errno value. The disk is counted only when Redis does not trust its own count. */
-static int claim_slot(struct service *service, struct admission *admission,
-                      struct quota_view *quota)
-{
-    limits_decide(&service->limits, &admission, 1, quota);
-    if (admission->verdict != VERDICT_NEEDS_COUNT)
-        return 0;
-    int error = root_count_logs(&service->root, &quota->logs);
-    quota->counted = true;
-    if (!error)
-        limits_decide(&service->limits, &admission, 1, quota);
-    return error;
-}
-
-static void take_slot(struct service *service, struct exchange *exchange,
-                      const struct creation_lock *lock, uint64_t token)
-{
-    int error = creation_lock_set_token(lock, token);
-
-    exchange->has_paid = true;
-    if (error) {
-        volume_note_failure(service, exchange, error);
-        return;
-    }
-    make_log(service, exchange);
-    /* If this second write fails, the next new log merely has the disk counted again. */
-    if (exchange->made_log && creation_lock_set_token(lock, token) == 0)
-        faults_end(&service->shared->faults, FAULT_QUOTA);
-}
-
-static void create_under_lock(struct service *service, struct exchange *exchange,
-                              struct creation_lock *lock)
-{
-    struct quota_view quota = {.revision = service->root.revision, .token = lock->token};
-
-    randombytes_buf(&quota.next_token, sizeof quota.next_token);
-    exchange->admission.kind = exchange->has_paid ? ADMIT_CREATE_PAID : ADMIT_CREATE;
-    int error = claim_slot(service, &exchange->admission, &quota);
-    if (error)
-        volume_note_failure(service, exchange, error);
-    else if (exchange->admission.verdict != VERDICT_ADMITTED)
-        follow_verdict(service, exchange);
-    else if (fits_empty_log(service, exchange))
-        take_slot(service, exchange, lock, quota.next_token);
-}
-
-static void create(struct service *service, struct exchange *exchange)
-{
-    struct creation_lock lock;
-    enum log_result result = creation_lock_try(&lock, &service->root);
-
-    if (result == LOG_FAILED)
-        volume_note_failure(service, exchange, lock.error);
-    else if (result == LOG_BUSY)
-        volume_note_busy(service, exchange);
-    else if (!was_made_meanwhile(exchange))
-        create_under_lock(service, exchange, &lock);
-    creation_lock_release(&lock);
-}
-
-/* Each new log is a call to Redis of its own, so a crowd of them is spread over several groups. */
-static void create_some(struct service *service, struct exchange *const *group, size_t count)
-{
-    for (size_t i = 0; i < count && limits_has_time(&service->limits); i++)
-        if (group[i]->stage == STAGE_CREATE)
-            create(service, group[i]);
-}
-
-void admit_group(struct service *service, struct exchange *const *group, size_t count)
-{
+    struct admission *admission = &exchange->admission;
     bool hosted = service->settings->hosted;
 
-    for (size_t i = 0; i < count; i++) {
-        if (!hosted && group[i]->stage == STAGE_ADMIT)
-            admit_locally(service, group[i]);
-        else if (service->root_error && group[i]->stage > STAGE_PARSE &&
-                 group[i]->stage < STAGE_ANSWER)
-            volume_note_failure(service, group[i], service->root_error);
-    }
+    if (admit_is_barred(service, exchange))
+        return STEP_ANSWER;
+    if (hosted && !exchange->batch.has_paid &&
+        limits_still_refuse(&service->limits, admission, service->now_us / 1000))
+        return exchange_conclude(exchange, ANSWER_RATE_LIMITED);
+    if (!descriptors_take(&service->descriptors, &exchange->descriptors,
+                          service->settings->fsync ? DESCRIPTORS_TO_SYNC : DESCRIPTORS_TO_APPEND))
+        return STEP_QUEUED;
     if (!hosted)
-        return;
-    create_some(service, group, count); /* those left from the last group must get their turn */
-    ask_limits(service, group, count);
-    create_some(service, group, count);
+        return find_local_log(service, exchange);
+
+    switch (open_log(exchange)) {
+    case LOG_OK:
+        return exchange->batch.has_paid ? STEP_ADMITTED : ask(service, exchange, ADMIT_BATCH);
+    case LOG_MISSING:
+        limits_set_address(&service->limits, admission, exchange->request.address);
+        admission->question.quota = (struct quota_view){.revision = service->root.revision};
+        return ask(service, exchange, ADMIT_ASK);
+    case LOG_BUSY:
+        return STEP_BUSY;
+    default:
+        return admit_fail(service, exchange, exchange->log.error);
+    }
+}
+
+static enum step refuse(struct service *service, struct exchange *exchange)
+{
+    switch (exchange->admission.decision.verdict) {
+    case VERDICT_QUOTA_FULL:
+        faults_begin(&service->shared->faults, FAULT_QUOTA, "USAGE_MAX_LOGS");
+        return exchange_conclude(exchange, ANSWER_QUOTA_FULL);
+    case VERDICT_CREATION_LIMITED:
+        return exchange_conclude(exchange, ANSWER_CREATION_LIMITED);
+    case VERDICT_RATE_LIMITED:
+        return exchange_conclude(exchange, ANSWER_RATE_LIMITED);
+    default:
+        return exchange_conclude(exchange, ANSWER_NO_REDIS);
+    }
+}
+
+/* The last slot may have gone to another request of the same visitor, which is making this log. */
+static bool may_be_in_the_making(const struct service *service, const struct exchange *exchange)
+{
+    return !exchange->batch.identity.is_new &&
+           exchange->admission.decision.verdict != VERDICT_NO_REDIS &&
+           service->now_us - exchange->started_us < (int64_t)CREATION_MS * 1000 &&
+           (service->creation.maker || creation_lock_is_taken(&service->root));
+}
+
+enum step admit_follow_verdict(struct service *service, struct exchange *exchange)
+{
+    enum verdict verdict = exchange->admission.decision.verdict;
+
+    if (exchange->admission.question.kind == ADMIT_BATCH) {
+        exchange->batch.has_paid = verdict == VERDICT_ADMITTED;
+        return exchange->batch.has_paid ? STEP_ADMITTED : refuse(service, exchange);
+    }
+    if (verdict == VERDICT_MAY_CREATE)
+        return STEP_NEW_LOG;
+    if (may_be_in_the_making(service, exchange))
+        return STEP_QUEUED;
+    return open_log(exchange) == LOG_MISSING ? refuse(service, exchange) : STEP_BATCH;
+}
+
+static enum step ask_for_slot(struct service *service, struct exchange *exchange)
+{
+    return ask(service, exchange, exchange->batch.has_paid ? ADMIT_CREATE_PAID : ADMIT_CREATE);
+}
+
+/* Passes `step` on. */
+static enum step end_creation(struct service *service, enum step step)
+{
+    creation_lock_release(&service->creation.lock);
+    service->creation.maker = NULL;
+    return step;
+}
+
+enum step admit_claim_slot(struct service *service, struct exchange *exchange)
+{
+    struct creation *creation = &service->creation;
+    struct quota_view *quota = &exchange->admission.question.quota;
+
+    if (admit_is_barred(service, exchange))
+        return STEP_ANSWER;
+    if (creation->maker)
+        return STEP_QUEUED;
+    enum log_result result = creation_lock_try(&creation->lock, &service->root);
+    if (result != LOG_OK)
+        return result == LOG_BUSY ? STEP_BUSY : admit_fail(service, exchange, creation->lock.error);
+    if (open_log(exchange) != LOG_MISSING) /* another request of the visitor has made it */
+        return end_creation(service, STEP_BATCH);
+
+    creation->maker = exchange;
+    creation->root = service->root;
+    *quota = (struct quota_view){.revision = service->root.revision, .token = creation->lock.token};
+    randombytes_buf(&quota->next_token, sizeof quota->next_token);
+    return ask_for_slot(service, exchange);
+}
+
+enum step admit_claim_with_count(struct service *service, struct exchange *exchange)
+{
+    struct quota_view *quota = &exchange->admission.question.quota;
+
+    if (exchange->chore_error)
+        return end_creation(service, admit_fail(service, exchange, exchange->chore_error));
+    quota->counted = true;
+    quota->logs = exchange->counted_logs;
+    return ask_for_slot(service, exchange);
+}
+
+static enum step fill_slot(struct service *service, struct exchange *exchange)
+{
+    const struct creation *creation = &service->creation;
+    uint64_t token = exchange->admission.question.quota.next_token;
+
+    exchange->batch.has_paid = true;
+    if (admit_is_barred(service, exchange))
+        return STEP_ANSWER;
+    if (!fits_empty_log(service, exchange))
+        return exchange_conclude(exchange, ANSWER_LOG_FULL);
+    if (creation->root.device != service->root.device ||
+        creation->root.inode != service->root.inode)
+        return STEP_MOVED; /* the slot is in a root that has since been replaced */
+
+    int error = creation_lock_set_token(&creation->lock, token);
+    if (error)
+        return admit_fail(service, exchange, error);
+    enum step step = open_or_make_log(service, exchange);
+    /* If this second write fails, the next new log merely has the disk counted again. */
+    if (step == STEP_ADMITTED && creation_lock_set_token(&creation->lock, token) == 0)
+        faults_end(&service->shared->faults, FAULT_QUOTA);
+    return step;
+}
+
+enum step admit_make_log(struct service *service, struct exchange *exchange)
+{
+    enum verdict verdict = exchange->admission.decision.verdict;
+
+    if (verdict == VERDICT_NEEDS_COUNT && !exchange->admission.question.quota.counted) {
+        service_count_logs(service, exchange);
+        return STEP_CHORE;
+    }
+    return end_creation(service, verdict == VERDICT_ADMITTED ? fill_slot(service, exchange)
+                                                             : refuse(service, exchange));
 }

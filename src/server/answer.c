@@ -43,6 +43,8 @@ static const struct answer_form forms[ANSWER_COUNT] = {
     [ANSWER_VOLUME_FAILED] = {503, OUTCOME_UNAVAILABLE, "expected a log that can be written", NULL},
     [ANSWER_LOCK_TAKEN] = {503, OUTCOME_UNAVAILABLE,
                            "expected the log's lock to be free within a second", NULL},
+    [ANSWER_OVERLOADED] = {503, OUTCOME_UNAVAILABLE,
+                           "expected the batch's turn to come within 10 seconds", NULL},
     [ANSWER_NO_REDIS] = {503, OUTCOME_UNAVAILABLE, "expected Redis to be up, which a new log needs",
                          NULL},
     [ANSWER_SESSION_CLOSED] = {503, OUTCOME_UNAVAILABLE, "expected a session that can take an ID",

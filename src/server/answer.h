@@ -44,10 +44,13 @@ enum answer {
     ANSWER_NOT_HOSTED,
     ANSWER_VOLUME_FAILED,
     ANSWER_LOCK_TAKEN,
+    ANSWER_OVERLOADED,
     ANSWER_NO_REDIS,
     ANSWER_SESSION_CLOSED,
     ANSWER_NO_MEMORY,
     ANSWER_COUNT,
+
+    ANSWER_NONE, /* so far */
 };
 
 struct answer_form {

@@ -1,111 +1,170 @@
 #include "server/append.h"
 
+#include "server/admit.h"
 #include "server/volume.h"
 #include "store/note.h"
 
-/* The batches of one group that are for one log. */
-struct run {
-    struct exchange *exchanges[LIMITS_MAX_GROUP];
-    size_t count;
-};
-
-static void gather(struct run *run, struct exchange *const *group, size_t count)
-{
-    run->count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (group[i]->stage == STAGE_APPEND &&
-            strcmp(group[i]->log.path.text, group[0]->log.path.text) == 0)
-            run->exchanges[run->count++] = group[i];
-}
-
 /* A returning visitor's new log gets its note before its first line. */
-static enum log_result append_batch(const struct settings *settings, struct log *log,
-                                    const struct exchange *exchange)
+static enum log_result write_lines(struct service *service, struct exchange *exchange,
+                                   struct log *log)
 {
-    const struct visitor_days *days = &exchange->identity.days;
+    struct batch_progress *batch = &exchange->batch;
 
-    if (log->status.st_size == 0 && visitor_days_known(days)) {
-        log->error = note_write(log, days, settings->fsync);
+    if (log->status.st_size == 0 && visitor_days_known(&batch->identity.days)) {
+        log->error = note_write(log, &batch->identity.days);
         if (log->error)
             return LOG_FAILED;
     }
-    return log_append(log, exchange->lines, settings->max_log_bytes);
-}
-
-static void write_batch(struct service *service, struct log *log, struct exchange *exchange)
-{
-    enum log_result result = append_batch(service->settings, log, exchange);
-
-    if (result == LOG_FAILED)
-        volume_note_failure(service, exchange, log->error);
-    else
-        exchange_conclude(exchange, result == LOG_FULL ? ANSWER_LOG_FULL : ANSWER_WRITTEN);
+    enum log_result result = log_append(log, batch->lines, service->settings->max_log_bytes);
     if (result == LOG_OK && identity_keeps_days(service->settings))
-        exchange->days_moved =
-            recall_add_batch(&service->recall, &service->identifier.keyring,
-                             &(struct recall_batch){log, &service->schema, exchange->lines},
-                             &exchange->identity.days);
+        batch->days_moved = recall_add_batch(
+            &service->recall, &service->identifier.keyring,
+            &(struct recall_batch){log, &service->schema, batch->lines}, &batch->identity.days);
+    return result;
 }
 
-/* What could not be synced is taken back, so that a refused batch is not in the log. */
-static void sync_run(struct service *service, struct log *log, const struct run *run, off_t start)
+static enum step conclude(struct service *service, struct exchange *exchange,
+                          enum log_result result, int error)
 {
-    stats_beat(service->stats); /* on a slow disk, a whole group's syncs would pass for a hang */
-    if (log_sync(log, start == 0) == LOG_OK)
-        return;
-    log_undo(log, start);
-    for (size_t i = 0; i < run->count; i++)
-        if (run->exchanges[i]->answer == ANSWER_WRITTEN)
-            volume_note_failure(service, run->exchanges[i], log->error);
+    if (result == LOG_FAILED)
+        return admit_fail(service, exchange, error);
+    if (result == LOG_FULL)
+        return exchange_conclude(exchange, ANSWER_LOG_FULL);
+    volume_note_success(service, &exchange->log);
+    return exchange_conclude(exchange, ANSWER_WRITTEN);
 }
 
-static void write_run(struct service *service, struct log *log, const struct run *run)
+/* A log whose first batch failed would hold a slot of the quota for nothing. */
+static void let_go(struct service *service, struct log *log, bool made_log)
 {
-    off_t start = log->status.st_size;
-    bool made_log = false;
-
-    if (service->settings->fsync)
-        log_mark_unsettled(log);
-    for (size_t i = 0; i < run->count; i++) {
-        write_batch(service, log, run->exchanges[i]);
-        made_log |= run->exchanges[i]->made_log;
-    }
-    if (service->settings->fsync && log->status.st_size > start)
-        sync_run(service, log, run, start);
-    if (log->status.st_size > start)
-        volume_note_success(service, log);
-    /* A log whose first batch failed would hold a slot of the quota for nothing. */
     if (made_log && log->status.st_size == 0 && service->settings->hosted &&
         log_remove(log) != LOG_OK)
-        volume_note_failure(service, run->exchanges[0], log->error);
+        volume_note_failure(service, log, log->error);
+    log_close(log);
 }
 
-static void append_run(struct service *service, struct exchange *first, const struct run *run)
+static enum step write_and_let_go(struct service *service, struct exchange *exchange)
 {
-    enum log_result result = log_try_lock(&first->log);
+    struct log *log = &exchange->log;
+    off_t start = log->status.st_size;
+    enum log_result result = write_lines(service, exchange, log);
 
-    if (result == LOG_OK) {
-        write_run(service, &first->log, run);
-        log_close(&first->log);
-    } else if (result == LOG_FAILED) {
-        volume_note_failure(service, first, first->log.error);
-    } else {
-        if (result == LOG_MISSING) {
-            first->stage = STAGE_ADMIT;
-            first->identity.is_new = false;
-        }
-        volume_note_busy(service, first);
+    if (result == LOG_OK && log_flush(log) != LOG_OK) {
+        result = LOG_FAILED;
+        log_undo(log, start);
+    }
+    enum step step = conclude(service, exchange, result, log->error);
+    let_go(service, log, exchange->batch.made_log);
+    return step;
+}
+
+static enum step lead_sync(struct service *service, struct exchange *exchange)
+{
+    struct log *log = &exchange->log;
+
+    exchange->batch.unsynced_from = log->status.st_size;
+    log->error = log->status.st_size == 0 ? service_lend_root(service, exchange) : 0;
+    log_mark_unsettled(log);
+    enum log_result result = log->error ? LOG_FAILED : write_lines(service, exchange, log);
+    if (result != LOG_OK) {
+        enum step step = conclude(service, exchange, result, log->error);
+        let_go(service, log, exchange->batch.made_log);
+        return step;
+    }
+    LIST_INSERT_HEAD(&service->syncs, exchange, batch.sync_link);
+    return STEP_CHORE;
+}
+
+static enum step join_sync(struct service *service, struct exchange *exchange,
+                           struct exchange *leader)
+{
+    enum log_result result = write_lines(service, exchange, &leader->log);
+
+    log_close(&exchange->log);
+    if (result != LOG_OK)
+        return conclude(service, exchange, result, leader->log.error);
+    leader->batch.made_log |= exchange->batch.made_log;
+    exchange->next_on_chore = leader->next_on_chore;
+    leader->next_on_chore = exchange;
+    return STEP_CHORE;
+}
+
+static struct exchange *find_leader(const struct service *service, const struct log *log)
+{
+    struct exchange *leader;
+
+    LIST_FOREACH(leader, &service->syncs, batch.sync_link)
+        if (strcmp(leader->log.path.text, log->path.text) == 0)
+            break;
+    return leader;
+}
+
+enum step append_batch(struct service *service, struct exchange *exchange)
+{
+    struct log *log = &exchange->log;
+
+    if (admit_is_barred(service, exchange))
+        return STEP_ANSWER;
+    if (service->root_error) /* a local root has gone, and is made again */
+        return STEP_MOVED;
+    struct exchange *leader = find_leader(service, log);
+    if (leader)
+        return leader->batch.sync_has_started ? STEP_QUEUED : join_sync(service, exchange, leader);
+
+    switch (log_try_lock(log)) {
+    case LOG_OK:
+        return (service->settings->fsync ? lead_sync : write_and_let_go)(service, exchange);
+    case LOG_BUSY:
+        return log_is_unsettled(log) ? STEP_QUEUED : STEP_BUSY;
+    case LOG_MISSING:
+        return STEP_MOVED;
+    default:
+        return admit_fail(service, exchange, log->error);
     }
 }
 
-void append_group(struct service *service, struct exchange *const *group, size_t count)
+/* In a thread. What could not be synced is taken back, so that a refused batch is not in the log.
+ */
+static void sync_or_undo(void *subject)
 {
-    struct run run;
+    struct exchange *leader = subject;
+    struct log *log = &leader->log;
+    bool is_new = leader->batch.unsynced_from == 0;
 
-    for (size_t i = 0; i < count; i++) {
-        if (group[i]->stage != STAGE_APPEND)
-            continue;
-        gather(&run, group + i, count - i);
-        append_run(service, group[i], &run);
+    leader->chore_error = is_new ? note_sync(log) : 0;
+    if (!leader->chore_error && log_sync(log, is_new) != LOG_OK)
+        leader->chore_error = log->error;
+    if (!leader->chore_error && log_flush(log) != LOG_OK)
+        leader->chore_error = log->error;
+    if (leader->chore_error)
+        log_undo(log, leader->batch.unsynced_from);
+}
+
+bool append_is_gathering(const struct service *service)
+{
+    return !LIST_EMPTY(&service->syncs) && !LIST_FIRST(&service->syncs)->batch.sync_has_started;
+}
+
+void append_start_syncs(struct service *service)
+{
+    for (struct exchange *leader = LIST_FIRST(&service->syncs);
+         leader && !leader->batch.sync_has_started; leader = LIST_NEXT(leader, batch.sync_link)) {
+        leader->batch.sync_has_started = true;
+        leader->log.root = &leader->chore_root; /* open if the log is new, and unused if not */
+        chores_start(&service->chores, &leader->chore, sync_or_undo, leader);
     }
+}
+
+enum step append_follow_sync(struct service *service, struct exchange *exchange)
+{
+    int error = exchange->chore_error;
+    enum step step = conclude(service, exchange, error ? LOG_FAILED : LOG_OK, error);
+
+    if (exchange->next_on_chore)
+        exchange->next_on_chore->chore_error = error;
+    if (exchange->batch.sync_has_started) {
+        LIST_REMOVE(exchange, batch.sync_link);
+        let_go(service, &exchange->log, exchange->batch.made_log);
+    }
+    return step;
 }

@@ -1,8 +1,20 @@
-/* The stage that writes admitted batches, with one lock and at most one sync for each log. */
+/*
+ * The work of the stages that write an admitted batch.
+ *
+ * With USAGE_FSYNC, the first batch for a log in a turn leads a sync. Later ones in that turn are
+ * written through its descriptor and wait for the same sync, which starts when the turn ends. The
+ * log stays locked until then, so that if the sync fails they can all be taken back.
+ */
 #pragma once
 
 #include "server/exchange.h"
 #include "server/service.h"
 
-/* Takes up to LIMITS_MAX_GROUP exchanges from STAGE_APPEND onwards. */
-void append_group(struct service *service, struct exchange *const *group, size_t count);
+enum step append_batch(struct service *service, struct exchange *exchange);
+enum step append_follow_sync(struct service *service, struct exchange *exchange);
+
+/* Whether this turn has a sync that more batches could join. */
+bool append_is_gathering(const struct service *service);
+
+/* At the end of each turn. */
+void append_start_syncs(struct service *service);

@@ -55,6 +55,34 @@ static enum fastcgi_progress accept_request(struct fastcgi *connection, int *fd,
     return accepted ? FASTCGI_REQUEST : FASTCGI_BROKEN;
 }
 
+static void drop_spool(struct fastcgi *connection)
+{
+    free(connection->spool);
+    connection->spool = NULL;
+    connection->spool_length = 0;
+}
+
+static void cut_from_spool(struct fastcgi *connection, size_t start, size_t end)
+{
+    memmove(connection->spool + start, connection->spool + end, connection->spool_length - end);
+    connection->spool_length -= end - start;
+}
+
+/* Answers the management record at `offset` in the spool, and takes it out. */
+static bool answer_management(struct fastcgi *connection, size_t offset)
+{
+    char storage[FRAMING_BYTES];
+    struct buffer reply = BUFFER_OVER(storage);
+    struct text rest = {connection->spool + offset, connection->spool_length - offset};
+    struct frame_record record;
+
+    if (!frame_take_record(&rest, &record))
+        return false;
+    frame_answer_management(&record, FASTCGI_MAX_CONNECTIONS, &reply);
+    cut_from_spool(connection, offset, connection->spool_length - rest.length);
+    return send(connection->fd, reply.data, reply.length, MSG_NOSIGNAL) == (ssize_t)reply.length;
+}
+
 /* libfcgi reads only from a descriptor, so a spooled request goes through a file in memory. */
 static enum fastcgi_progress accept_spooled(struct fastcgi *connection, const struct frame *frame,
                                             size_t body_limit)
@@ -68,9 +96,7 @@ static enum fastcgi_progress accept_spooled(struct fastcgi *connection, const st
     if (fd >= 0)
         close(fd);
     connection->finished |= connection->spool_length > frame->length;
-    free(connection->spool);
-    connection->spool = NULL;
-    connection->spool_length = 0;
+    drop_spool(connection);
     return progress;
 }
 
@@ -90,13 +116,15 @@ static enum fastcgi_progress receive_piece(struct fastcgi *connection, size_t bo
     connection->spool_length += (size_t)count;
 
     struct frame frame = frame_scan((struct text){spool, connection->spool_length}, body_limit);
+    while (frame.state == FRAME_MANAGEMENT && answer_management(connection, frame.length))
+        frame = frame_scan((struct text){spool, connection->spool_length}, body_limit);
     if (frame.state != FRAME_PARTIAL)
         return frame.state == FRAME_COMPLETE ? accept_spooled(connection, &frame, body_limit)
                                              : FASTCGI_BROKEN;
     /* A body that is too long will be refused, so the rest of it need not be kept. */
-    memmove(spool + frame.excess_offset, spool + frame.length,
-            connection->spool_length - frame.length);
-    connection->spool_length -= frame.length - frame.excess_offset;
+    cut_from_spool(connection, frame.excess_offset, frame.length);
+    if (connection->spool_length == 0)
+        drop_spool(connection);
     return connection->spool_length < FRAME_MAX_BYTES ? FASTCGI_WAITING : FASTCGI_BROKEN;
 }
 
@@ -120,46 +148,89 @@ enum fastcgi_progress fastcgi_receive(struct fastcgi *connection,
     return connection->spool ? receive_piece(connection, body_limit) : FASTCGI_BROKEN;
 }
 
-/* Returns `fd`, or -1 if libfcgi could not write to it and has closed it. */
-static int finish_request(struct fastcgi *connection, int fd, struct text response)
+/* Has libfcgi write a piece's records to `*fd`, which is -1 afterwards if libfcgi closed it. */
+static bool encode(struct fastcgi *connection, int *fd, struct text piece, bool is_last)
 {
     FCGX_Request *request = &connection->request;
 
-    lend(request, fd);
-    FCGX_PutStr(response.data, (int)response.length, request->out);
+    lend(request, *fd);
+    FCGX_PutStr(piece.data, (int)piece.length, request->out);
+    if (!is_last)
+        return FCGX_FFlush(request->out) == 0 && FCGX_GetError(request->out) == 0;
     FCGX_Finish_r(request);
     free(connection->body);
     connection->body = NULL;
-    return request->ipcFd;
+    *fd = request->ipcFd;
+    return *fd >= 0;
 }
 
-/*
- * nginx does not retry a POST, so closing a connection that it may use again costs a request. It
- * does not use one again if a stray byte comes in the same write as the end of an answer.
- */
-static void send_last(struct fastcgi *connection, int memory, struct text response)
+/* libfcgi cannot take up a write that a full socket cut short, so it writes to a file in memory. */
+static bool fill_outbox(struct fastcgi *connection, struct text piece, bool is_last)
 {
-    char records[FASTCGI_MAX_RESPONSE_BYTES + FRAMING_BYTES] = {0};
+    size_t capacity = piece.length + FRAMING_BYTES;
+    int memory = memfd_create("response", MFD_CLOEXEC);
+    ssize_t length = -1;
 
-    connection->finished = true;
-    if (finish_request(connection, memory, response) < 0)
-        return;
-    ssize_t length = pread(memory, records, sizeof records - 1, 0);
-    if (length > 0)
-        send(connection->fd, records, (size_t)length + 1, MSG_NOSIGNAL);
-    close(memory);
-}
-
-void fastcgi_send(struct fastcgi *connection, struct text response)
-{
-    bool is_last = connection->retiring && !connection->finished;
-    int memory = is_last ? memfd_create("response", MFD_CLOEXEC) : -1;
-
+    connection->outbox = calloc(1, capacity + 1);
+    if (connection->outbox && memory >= 0 && encode(connection, &memory, piece, is_last))
+        length = pread(memory, connection->outbox, capacity, 0);
     if (memory >= 0)
-        send_last(connection, memory, response);
-    else
-        connection->fd = finish_request(connection, connection->fd, response);
-    connection->finished |= connection->fd < 0;
+        close(memory);
+    connection->unsent = (struct text){connection->outbox, length > 0 ? (size_t)length : 0};
+    return length >= 0;
+}
+
+static void give_up_answer(struct fastcgi *connection)
+{
+    connection->finished = true;
+    connection->expects_piece = false;
+    connection->unsent.length = 0;
+}
+
+bool fastcgi_flush(struct fastcgi *connection)
+{
+    struct text *unsent = &connection->unsent;
+    ssize_t sent =
+        unsent->length > 0 ? send(connection->fd, unsent->data, unsent->length, MSG_NOSIGNAL) : 0;
+
+    if (sent > 0)
+        *unsent = text_after(*unsent, (size_t)sent);
+    else if (sent < 0 && errno != EAGAIN)
+        give_up_answer(connection);
+    if (unsent->length > 0)
+        return false;
+    free(connection->outbox);
+    connection->outbox = NULL;
+    return true;
+}
+
+void fastcgi_send(struct fastcgi *connection, struct text piece, bool is_last)
+{
+    bool retires = is_last && connection->retiring && !connection->finished;
+    bool is_whole = is_last && !connection->expects_piece;
+
+    connection->expects_piece = !is_last;
+    /* A peer reads one answer before it asks for the next, so the socket has room for one piece. */
+    if (is_whole && !retires) {
+        connection->finished |= !encode(connection, &connection->fd, piece, true);
+        return;
+    }
+    if (!fill_outbox(connection, piece, is_last)) {
+        give_up_answer(connection);
+    } else if (retires) {
+        /*
+         * nginx does not retry a POST, so closing a connection that it may use again costs a
+         * request. It does not use one again if a stray byte comes with the end of an answer.
+         */
+        connection->unsent.length++;
+        connection->finished = true;
+    }
+    fastcgi_flush(connection);
+}
+
+bool fastcgi_is_answering(const struct fastcgi *connection)
+{
+    return connection->expects_piece || connection->unsent.length > 0;
 }
 
 void fastcgi_close(struct fastcgi *connection)
@@ -169,4 +240,6 @@ void fastcgi_close(struct fastcgi *connection)
         close(connection->fd);
     free(connection->body);
     free(connection->spool);
+    free(connection->outbox);
+    *connection = (struct fastcgi){.fd = -1, .finished = true};
 }

@@ -5,6 +5,9 @@
 
 #include "server/frame.h"
 
+/* The most that one worker holds. */
+enum { FASTCGI_MAX_CONNECTIONS = 4096 };
+
 struct fastcgi {
     int fd;
     bool finished; /* the peer has gone, broken the protocol, or asked for the close */
@@ -16,11 +19,15 @@ struct fastcgi {
     char *spool;
     size_t spool_length;
     int64_t spooled_since_ms;
+    /* Records of an answer that the socket has not taken yet. */
+    char *outbox;
+    struct text unsent;
+    bool expects_piece;
 };
 
 enum fastcgi_progress {
     FASTCGI_WAITING,
-    FASTCGI_REQUEST, /* its parameters and body are good until fastcgi_send */
+    FASTCGI_REQUEST, /* its parameters and body are good until the last fastcgi_send */
     FASTCGI_CLOSED,
     FASTCGI_BROKEN,
 };
@@ -33,9 +40,18 @@ MUST_CHECK enum fastcgi_progress fastcgi_receive(struct fastcgi *connection,
                                                  char scratch[static FRAME_MAX_BYTES],
                                                  size_t body_limit, int64_t now_ms);
 
-enum { FASTCGI_MAX_RESPONSE_BYTES = 16 * 1024 };
+enum { FASTCGI_MAX_PIECE_BYTES = 16 * 1024 };
 
-/* Sends a CGI response and ends the request. */
-void fastcgi_send(struct fastcgi *connection, struct text response);
+/*
+ * Sends a piece of a CGI response, or keeps it for fastcgi_flush. The last piece ends the request.
+ * No earlier piece may be left to flush.
+ */
+void fastcgi_send(struct fastcgi *connection, struct text piece, bool is_last);
+
+/* For a writable connection. True once nothing is left to send, or the peer has gone. */
+bool fastcgi_flush(struct fastcgi *connection);
+
+/* Whether an answer has begun that still has pieces to come, or to flush. */
+bool fastcgi_is_answering(const struct fastcgi *connection);
 
 void fastcgi_close(struct fastcgi *connection);

@@ -14,10 +14,13 @@ enum fault {
     FAULT_COUNT,
 };
 
+enum { FAULTS_MAX_LOGS = 64 };
+
 /* Lives in shared memory. */
 struct faults {
     atomic_bool active[FAULT_COUNT];
-    atomic_ullong failed_log; /* FAULT_LOG: a mark of the last log that failed, and when it did */
+    /* FAULT_LOG: marks of the logs that are failing, or 0, and when one last did. */
+    atomic_ullong failed_logs[FAULTS_MAX_LOGS];
     atomic_llong failed_at_ms;
 };
 

@@ -1,6 +1,9 @@
 #include "server/frame.h"
 
 #include <fastcgi.h>
+#include <stdio.h>
+
+enum { VALUES_MAX_BYTES = 128 };
 
 /* Parameters are a stream of name length, value length, name, value, which may span records. */
 struct parameter_reader {
@@ -97,6 +100,11 @@ struct frame frame_scan(struct text bytes, size_t body_limit)
 
     for (struct text rest = bytes;
          frame.state == FRAME_PARTIAL && frame_take_record(&rest, &record);) {
+        if (record.version == FCGI_VERSION_1 && record.request_id == FCGI_NULL_REQUEST_ID &&
+            record.type > FCGI_DATA) {
+            frame.state = FRAME_MANAGEMENT;
+            break;
+        }
         request_id = request_id ? request_id : record.request_id;
         if (record.type != expected || record.request_id != request_id ||
             !is_sound(&record, &parameters))
@@ -117,4 +125,50 @@ struct frame frame_scan(struct text bytes, size_t body_limit)
         bytes.data[frame.length] != FCGI_VERSION_1)
         frame.state = FRAME_BROKEN;
     return frame;
+}
+
+void frame_add_record(struct buffer *records, unsigned type, unsigned request_id,
+                      struct text content)
+{
+    FCGI_Header header = {
+        .version = FCGI_VERSION_1,
+        .type = (unsigned char)type,
+        .requestIdB1 = (unsigned char)(request_id >> 8),
+        .requestIdB0 = (unsigned char)request_id,
+        .contentLengthB1 = (unsigned char)(content.length >> 8),
+        .contentLengthB0 = (unsigned char)content.length,
+    };
+
+    buffer_add(records, (struct text){(const char *)&header, sizeof header});
+    buffer_add(records, content);
+}
+
+/* No name that FastCGI defines is part of another, so a search finds those that were asked for. */
+static void add_value_if_asked(struct buffer *values, struct text asked, const char *name,
+                               unsigned value)
+{
+    char digits[sizeof "4294967295"];
+
+    if (!memmem(asked.data, asked.length, name, strlen(name)))
+        return;
+    snprintf(digits, sizeof digits, "%u", value);
+    buffer_printf(values, "%c%c%s%s", (int)strlen(name), (int)strlen(digits), name, digits);
+}
+
+void frame_answer_management(const struct frame_record *record, unsigned max_connections,
+                             struct buffer *reply)
+{
+    char storage[VALUES_MAX_BYTES];
+    struct buffer values = BUFFER_OVER(storage);
+
+    if (record->type != FCGI_GET_VALUES) {
+        FCGI_UnknownTypeBody body = {.type = (unsigned char)record->type};
+        frame_add_record(reply, FCGI_UNKNOWN_TYPE, FCGI_NULL_REQUEST_ID,
+                         (struct text){(const char *)&body, sizeof body});
+        return;
+    }
+    add_value_if_asked(&values, record->content, FCGI_MAX_CONNS, max_connections);
+    add_value_if_asked(&values, record->content, FCGI_MAX_REQS, max_connections);
+    add_value_if_asked(&values, record->content, FCGI_MPXS_CONNS, 0);
+    frame_add_record(reply, FCGI_GET_VALUES_RESULT, FCGI_NULL_REQUEST_ID, buffer_text(&values));
 }

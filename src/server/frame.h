@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "base/buffer.h"
 
 enum {
     FRAME_MAX_PARAMETER_BYTES = 64 * 1024, /* twice the headers that nginx takes by default */
@@ -14,6 +14,7 @@ enum {
 enum frame_state {
     FRAME_PARTIAL,
     FRAME_COMPLETE,
+    FRAME_MANAGEMENT, /* the record at `length` is about the connection, not a request */
     FRAME_BROKEN,
 };
 
@@ -34,3 +35,10 @@ struct frame_record {
     size_t padding;
 };
 MUST_CHECK bool frame_take_record(struct text *rest, struct frame_record *record);
+
+void frame_add_record(struct buffer *records, unsigned type, unsigned request_id,
+                      struct text content);
+
+/* Adds the reply to a management record. libfcgi would claim to take only one connection. */
+void frame_answer_management(const struct frame_record *record, unsigned max_connections,
+                             struct buffer *reply);

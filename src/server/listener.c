@@ -14,6 +14,9 @@
 
 enum { SOCKET_MODE = 0660, DIRECTORY_LOCK_TRIES = 100, DIRECTORY_LOCK_PAUSE_MS = 10 };
 
+/* The workers of a master that was killed keep its socket open until they have died too. */
+enum { DYING_POOL_MS = 2000, DYING_POOL_PAUSE_MS = 20 };
+
 #define KEEP_GROUP ((gid_t)-1)
 
 static const char *path_of(const struct listener *listener)
@@ -159,16 +162,24 @@ static int open_port(const struct listener *listener)
     return error || listen(listener->fd, SOMAXCONN) == 0 ? error : errno;
 }
 
+static int try_open(struct listener *listener)
+{
+    return listener->address.ss_family == AF_UNIX ? open_path(listener) : open_port(listener);
+}
+
 bool listener_open(struct listener *listener, struct problem *problem)
 {
-    sa_family_t family = listener->address.ss_family;
+    int64_t deadline_ms = clock_now_ms() + DYING_POOL_MS;
 
     if (listener->inherited)
         return true;
-    listener->fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    int error = listener->fd < 0    ? errno
-                : family == AF_UNIX ? open_path(listener)
-                                    : open_port(listener);
+    listener->fd =
+        socket(listener->address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int error = listener->fd < 0 ? errno : try_open(listener);
+    while (error == EADDRINUSE && clock_now_ms() < deadline_ms) {
+        clock_sleep_ms(DYING_POOL_PAUSE_MS);
+        error = try_open(listener);
+    }
     if (!error)
         return true;
     listener_remove(listener);

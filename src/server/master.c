@@ -242,7 +242,7 @@ static void stop(struct master *master)
     diag_info("stopped");
 }
 
-/* A worker holds a descriptor for each connection, and one for each log in its group. */
+/* A worker holds a descriptor for each connection, and one for each batch in flight. */
 static void raise_descriptor_limit(void)
 {
     struct rlimit limit;

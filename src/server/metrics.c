@@ -3,11 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum {
-    COUNT_GOOD_FOR_MS = 5000,
-    COUNT_ABANDONED_AFTER_MS = 10000, /* by a worker that has been killed */
-};
-
 struct family {
     struct buffer *text;
     const char *name;
@@ -78,35 +73,14 @@ static void write_latency(const struct service *service, struct buffer *text)
     add((struct family){text, "request_duration_seconds_count"}, count);
 }
 
-/* One worker counts at a time, and only when the root has changed or the count has aged. */
-static bool count_logs(const struct service *service, uint64_t *logs)
-{
-    struct stats *stats = &service->shared->stats;
-    long long now_ms = service->now_us / 1000;
-    long long counted_at_ms = atomic_load(&stats->counted_at_ms);
-    long long since_ms = atomic_load(&stats->counting_since_ms);
-    bool is_fresh = counted_at_ms > 0 && now_ms - counted_at_ms < COUNT_GOOD_FOR_MS &&
-                    atomic_load(&stats->counted_revision) == service->root.revision;
-
-    *logs = atomic_load(&stats->logs);
-    if (is_fresh || (since_ms > 0 && now_ms - since_ms < COUNT_ABANDONED_AFTER_MS) ||
-        !atomic_compare_exchange_strong(&stats->counting_since_ms, &since_ms, now_ms))
-        return counted_at_ms > 0;
-    bool counted = root_count_logs(&service->root, logs) == 0;
-    atomic_store(&stats->logs, *logs);
-    atomic_store(&stats->counted_revision, service->root.revision);
-    atomic_store(&stats->counted_at_ms, counted ? now_ms : 0);
-    atomic_store(&stats->counting_since_ms, 0);
-    return counted;
-}
-
 static void write_volume(const struct service *service, struct buffer *text)
 {
+    const struct stats *stats = &service->shared->stats;
     bool hosted = service->settings->hosted;
     uint64_t value;
 
-    if (hosted && !service->root_error && count_logs(service, &value))
-        add(begin(text, "logs", "gauge", "Logs in the root."), value);
+    if (hosted && !service->root_error && atomic_load(&stats->counted_at_ms) > 0)
+        add(begin(text, "logs", "gauge", "Logs in the root."), atomic_load(&stats->logs));
     if (hosted)
         add(begin(text, "logs_quota", "gauge", "The most logs that the root may hold."),
             service->settings->max_logs);
@@ -114,13 +88,12 @@ static void write_volume(const struct service *service, struct buffer *text)
         add(begin(text, "volume_free_bytes", "gauge", "Free space on the root's volume."), value);
 }
 
-static void write_pool(struct service *service, struct buffer *text)
+static void write_pool(const struct service *service, bool redis_is_up, struct buffer *text)
 {
     const struct stats *stats = &service->shared->stats;
 
     if (config_uses_redis(service->config))
-        add(begin(text, "redis_up", "gauge", "Whether Redis decides the limits now."),
-            service_redis_is_up(service));
+        add(begin(text, "redis_up", "gauge", "Whether Redis decides the limits now."), redis_is_up);
     add(begin(text, "recording_enabled", "gauge", "0 if either opt-out is in force."),
         !service->disabled);
     add(begin(text, "dropped_connections_total", "counter",
@@ -133,10 +106,10 @@ static void write_pool(struct service *service, struct buffer *text)
     add_labelled(reloads, "result", "failed", atomic_load(&stats->failed_reloads));
 }
 
-void metrics_write(struct service *service, struct buffer *text)
+void metrics_write(const struct service *service, bool redis_is_up, struct buffer *text)
 {
     write_requests(service, text);
     write_latency(service, text);
     write_volume(service, text);
-    write_pool(service, text);
+    write_pool(service, redis_is_up, text);
 }

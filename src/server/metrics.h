@@ -3,4 +3,4 @@
 
 #include "server/service.h"
 
-void metrics_write(struct service *service, struct buffer *text);
+void metrics_write(const struct service *service, bool redis_is_up, struct buffer *text);

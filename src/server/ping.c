@@ -7,21 +7,7 @@
 #include "server/frame.h"
 #include "server/listener.h"
 
-enum { TIMEOUT_SECONDS = 3, MESSAGE_BYTES = 4096 };
-
-static void add_record(struct buffer *request, unsigned char type, struct text content)
-{
-    FCGI_Header header = {
-        .version = FCGI_VERSION_1,
-        .type = type,
-        .requestIdB0 = 1,
-        .contentLengthB1 = (unsigned char)(content.length >> 8),
-        .contentLengthB0 = (unsigned char)content.length,
-    };
-
-    buffer_add(request, (struct text){(const char *)&header, sizeof header});
-    buffer_add(request, content);
-}
+enum { TIMEOUT_SECONDS = 3, MESSAGE_BYTES = 4096, REQUEST_ID = 1 };
 
 static void add_parameter(struct buffer *parameters, struct text name, struct text start,
                           struct text end)
@@ -44,10 +30,11 @@ static void write_request(struct buffer *request, const char *base_path)
     add_parameter(&parameters, TEXT("REQUEST_METHOD"), TEXT("GET"), TEXT(""));
     add_parameter(&parameters, TEXT("DOCUMENT_URI"), text_from(base_path),
                   TEXT("api/event-log/readyz"));
-    add_record(request, FCGI_BEGIN_REQUEST, (struct text){(const char *)&begin, sizeof begin});
-    add_record(request, FCGI_PARAMS, buffer_text(&parameters));
-    add_record(request, FCGI_PARAMS, TEXT(""));
-    add_record(request, FCGI_STDIN, TEXT(""));
+    frame_add_record(request, FCGI_BEGIN_REQUEST, REQUEST_ID,
+                     (struct text){(const char *)&begin, sizeof begin});
+    frame_add_record(request, FCGI_PARAMS, REQUEST_ID, buffer_text(&parameters));
+    frame_add_record(request, FCGI_PARAMS, REQUEST_ID, TEXT(""));
+    frame_add_record(request, FCGI_STDIN, REQUEST_ID, TEXT(""));
 }
 
 /* Sends `message`, and replaces it with all that comes back. Returns 0 or an errno value. */

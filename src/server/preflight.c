@@ -94,14 +94,16 @@ static void warn_of_logs(const struct settings *settings)
 
 static void warn_of_redis(const struct settings *settings)
 {
-    struct problem problem;
-    enum redis_health health = redis_probe(settings, &problem);
+    struct redis_findings redis;
 
-    if (health == REDIS_DOWN)
-        diag_warning("Redis is unavailable (%s); no new log can be made until REDIS_URL answers",
-                     problem.text);
-    else if (health == REDIS_MISCONFIGURED)
-        diag_warning("%s", problem.text);
+    redis_examine(settings, &redis);
+    if (redis.health == REDIS_DOWN)
+        diag_warning("Redis is unavailable (%s), so no new log can be made. %s", redis.problem.text,
+                     redis.remedy);
+    else if (redis.health == REDIS_MISCONFIGURED)
+        diag_warning("%s", redis.problem.text);
+    if (redis.unchecked.text[0])
+        diag_info("not checked, since Redis does not show it: %s", redis.unchecked.text);
 }
 
 void preflight_warn(const struct config *config)

@@ -1,9 +1,19 @@
-/* Every path but the ingest route: healthz, readyz, metrics, and 404 for the rest. */
+/* The routes healthz, readyz and metrics. */
 #pragma once
 
-#include "server/request.h"
-#include "server/service.h"
+#include "server/routes.h"
 
-/* `name` is what follows api/event-log/ in the path, if that is there. */
-void probes_answer(struct service *service, const struct request *request, struct text name,
-                   struct buffer *response);
+enum piece probes_write_healthz(struct service *service, struct exchange *exchange,
+                                struct buffer *piece);
+
+/* Asks Redis now, with a call that changes nothing. If that fails, the answer is ANSWER_NO_REDIS.
+ */
+enum step probes_check_redis(struct service *service, struct exchange *exchange);
+enum piece probes_write_readyz(struct service *service, struct exchange *exchange,
+                               struct buffer *piece);
+
+/* Between them these bring the pool's count of logs up to date, and then check Redis. */
+enum step probes_count_logs(struct service *service, struct exchange *exchange);
+enum step probes_keep_count(struct service *service, struct exchange *exchange);
+enum piece probes_write_metrics(struct service *service, struct exchange *exchange,
+                                struct buffer *piece);

@@ -41,9 +41,18 @@ void response_start(struct buffer *response, unsigned status)
 
 void response_add_error(struct buffer *response, const char *message)
 {
-    buffer_printf(response, "Content-Type: application/json\r\nContent-Length: %zu\r\n\r\n",
-                  sizeof "{\"error\":\"\"}" - 1 + strlen(message));
-    buffer_printf(response, "{\"error\":\"%s\"}", message);
+    buffer_add(response, TEXT("Content-Type: application/json\r\nContent-Length: "));
+    buffer_add_number(response, sizeof "{\"error\":\"\"}" - 1 + strlen(message));
+    buffer_add(response, TEXT("\r\n\r\n{\"error\":\""));
+    buffer_add(response, text_from(message));
+    buffer_add(response, TEXT("\"}"));
+}
+
+static void add_retry_after(struct buffer *response, int64_t wait_ms)
+{
+    buffer_add(response, TEXT("Retry-After: "));
+    buffer_add_number(response, (uint64_t)(wait_ms + 999) / 1000);
+    buffer_add(response, TEXT("\r\n"));
 }
 
 static void add_cors(struct buffer *response, const struct exchange *exchange, struct text origins)
@@ -61,11 +70,13 @@ static void add_cors(struct buffer *response, const struct exchange *exchange, s
                                   "Access-Control-Allow-Headers: Content-Type\r\n"
                                   "Access-Control-Max-Age: 600\r\n"));
     else
-        buffer_add(response, TEXT("Access-Control-Expose-Headers: Usage-Outcome, Retry-After\r\n"));
+        buffer_add(
+            response,
+            TEXT("Access-Control-Expose-Headers: Usage-Outcome, Retry-After, Usage-Cookie\r\n"));
 }
 
 void response_write(struct buffer *response, const struct exchange *exchange,
-                    const struct settings *settings)
+                    struct text set_cookie, const struct settings *settings)
 {
     const struct answer_form *form = answer_form(exchange->answer);
     bool quiet = settings->quiet_refusals && form->outcome != OUTCOME_INVALID;
@@ -76,9 +87,12 @@ void response_write(struct buffer *response, const struct exchange *exchange,
     if (exchange->answer == ANSWER_BAD_METHOD || exchange->answer == ANSWER_PREFLIGHT)
         add_header(response, TEXT("Allow"), TEXT("POST, OPTIONS"));
     if (exchange->answer == ANSWER_RATE_LIMITED || exchange->answer == ANSWER_CREATION_LIMITED)
-        buffer_printf(response, "Retry-After: %u\r\n", exchange->admission.retry_seconds);
-    if (exchange->set_cookie.length > 0)
-        add_header(response, TEXT("Set-Cookie"), exchange->set_cookie);
+        add_retry_after(response, exchange->admission.decision.wait_ms);
+    if (exchange->batch.is_identified && exchange->answer != ANSWER_DISABLED)
+        add_header(response, TEXT("Usage-Cookie"),
+                   exchange->batch.identity.is_new ? TEXT("new") : TEXT("kept"));
+    if (set_cookie.length > 0)
+        add_header(response, TEXT("Set-Cookie"), set_cookie);
     add_cors(response, exchange, text_from(settings->allowed_origins));
     if (status == NO_CONTENT)
         buffer_add(response, TEXT("\r\n"));

@@ -6,7 +6,7 @@
 
 /* The answer to an exchange on the ingest route. */
 void response_write(struct buffer *response, const struct exchange *exchange,
-                    const struct settings *settings);
+                    struct text set_cookie, const struct settings *settings);
 
 /* The status line and the headers that every response has. */
 void response_start(struct buffer *response, unsigned status);

@@ -1,6 +1,7 @@
 #include "server/service.h"
 
-#include "base/clock.h"
+#include <errno.h>
+#include <fcntl.h>
 
 static void observe_redis(void *faults, const char *cause)
 {
@@ -20,7 +21,8 @@ static void adopt(struct service *service, struct config *config, const struct s
     service->root.path = config->settings.root;
     keyring_init(&service->identifier.keyring, &config->keys);
     if (config_uses_redis(config))
-        limits_configure(&service->limits, &config->settings, &config->keys, &config->redis);
+        limits_configure(&service->limits, &config->settings, &config->keys, &config->redis,
+                         service->now_us / 1000);
 }
 
 void service_follow_reload(struct service *service)
@@ -39,32 +41,53 @@ void service_follow_reload(struct service *service)
     }
 }
 
-bool service_start(struct service *service, struct shared *shared, size_t worker)
+bool service_start(struct service *service, struct shared *shared, size_t worker, int epoll)
 {
+    struct redis_options redis = {
+        .epoll_fd = epoll,
+        .epoll_data.ptr = &service->limits,
+        .listener = observe_redis,
+        .context = &shared->faults,
+    };
+
     service->shared = shared;
     service->stats = &shared->stats.workers[worker];
     service->stamp = shared->stamp;
     root_init(&service->root, NULL);
-    limits_init(&service->limits, observe_redis, &shared->faults);
-    service_follow_reload(service);
-    if (!service->config)
+    if (!chores_init(&service->chores) || !limits_init(&service->limits, redis))
         return false;
-    service_begin_group(service);
-    if (config_uses_redis(service->config))
-        service_redis_is_up(service); /* so that a warning comes before the pool says "ready" */
-    return true;
+    service_follow_reload(service);
+    return service->config != NULL;
 }
 
-void service_begin_group(struct service *service)
+void service_look(struct service *service)
 {
-    service->now_us = clock_now_us();
     line_stamp_set_time(&service->stamp, time(NULL));
-    limits_begin_group(&service->limits, service->now_us / 1000);
     service->root_error = root_refresh(&service->root);
     service->disabled = service->settings->opt_out.active || root_is_disabled(&service->root);
 }
 
-bool service_redis_is_up(struct service *service)
+int service_lend_root(const struct service *service, struct exchange *exchange)
 {
-    return limits_decide(&service->limits, NULL, 0, &(struct quota_view){0});
+    root_close(&exchange->chore_root);
+    exchange->chore_root = service->root;
+    exchange->chore_root.path = NULL; /* a reload frees it */
+    exchange->chore_root.fd = fcntl(service->root.fd, F_DUPFD_CLOEXEC, 0);
+    return exchange->chore_root.fd < 0 ? errno : 0;
+}
+
+/* In a thread. */
+static void count_logs(void *subject)
+{
+    struct exchange *exchange = subject;
+
+    if (!exchange->chore_error)
+        exchange->chore_error = root_count_logs(&exchange->chore_root, &exchange->counted_logs);
+    root_close(&exchange->chore_root);
+}
+
+void service_count_logs(struct service *service, struct exchange *exchange)
+{
+    exchange->chore_error = service_lend_root(service, exchange);
+    chores_start(&service->chores, &exchange->chore, count_logs, exchange);
 }

@@ -1,41 +1,63 @@
 /* What one worker serves requests with. */
 #pragma once
 
-#include "limits/limits.h"
+#include "server/descriptors.h"
+#include "server/exchange.h"
 #include "server/shared.h"
-#include "session/identity.h"
 #include "session/recall.h"
-#include "store/root.h"
+#include "store/creation_lock.h"
 
 struct service {
     struct shared *shared;
     struct worker_stats *stats;
+    const struct route *routes;
 
+    /* A reload replaces these between two turns, so no exchange may keep a pointer into them. */
     uint64_t config_number;
     struct config *config;
     const struct settings *settings; /* the config's */
     struct schema schema;
-    struct limits limits;
 
-    /* As of the start of this group of requests. */
+    /* The worker sets these for each turn. */
+    int64_t now_us;
+    bool sheds_peers; /* each answer is its connection's last */
+
+    /* As of the last service_look. */
     struct root root;
     int root_error;
     bool disabled;
     struct line_stamp stamp;
-    int64_t now_us;
+
+    struct limits limits;
+    struct chores chores;
+    struct descriptors descriptors;
+    struct creation {
+        const struct exchange *maker; /* the one exchange that has the lock, or NULL */
+        struct creation_lock lock;
+        struct root root; /* as it was when the lock was taken; only to compare */
+    } creation;
+    LIST_HEAD(, exchange) syncs; /* those that lead one, the newest first */
 
     struct identifier identifier;
     struct recall recall;
+    char scratch[FRAME_MAX_BYTES];
 };
 
-/* `service` must be zeroed. False if memory ran out. */
-MUST_CHECK bool service_start(struct service *service, struct shared *shared, size_t worker);
+/*
+ * `service` must be zeroed but for `routes` and `now_us`, and last as long as the process. Redis's
+ * descriptors join `epoll`, with the address of `limits` as their data. False if that all fails.
+ */
+MUST_CHECK bool service_start(struct service *service, struct shared *shared, size_t worker,
+                              int epoll);
 
 /* Takes up a config that the master has published since the last call. */
 void service_follow_reload(struct service *service);
 
-/* Reads the clocks and looks at the root. Call it after a group's requests have arrived. */
-void service_begin_group(struct service *service);
+/* Reads the date and looks at the root. Call it after requests arrive, and before they run. */
+void service_look(struct service *service);
 
-/* Asks Redis now, with a call that changes nothing. */
-bool service_redis_is_up(struct service *service);
+/* Opens the exchange's `chore_root`. Returns 0 or an errno value. */
+MUST_CHECK int service_lend_root(const struct service *service, struct exchange *exchange);
+
+/* Starts the exchange's chore, to set its `counted_logs` or its `chore_error`. */
+void service_count_logs(struct service *service, struct exchange *exchange);

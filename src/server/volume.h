@@ -1,16 +1,18 @@
-/* What becomes of a batch whose log fails or is locked, and the faults that go with that. */
+/* The lasting faults of the volume and of single logs, as batches come upon them. */
 #pragma once
 
 #include "server/exchange.h"
 #include "server/service.h"
 
+/* Whether the root could not be opened. A local one that is missing is made by the next batch. */
+bool volume_lacks_root(const struct service *service);
+
 /* 0 if the root can take writes now, or else an errno value. */
 int volume_error(const struct service *service);
 
-/* Refuses the batch. */
-void volume_note_failure(struct service *service, struct exchange *exchange, int error);
+void volume_note_failure(struct service *service, const struct log *log, int error);
 
-/* Leaves the exchange for the next group, or refuses it if it has waited too long. */
-void volume_note_busy(struct service *service, struct exchange *exchange);
+/* For an exchange that has been refused because it waited too long. */
+void volume_note_delay(struct service *service, const struct exchange *exchange);
 
 void volume_note_success(struct service *service, const struct log *log);

@@ -4,209 +4,149 @@
 #include <malloc.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 #include <sysexits.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/diag.h"
-#include "server/route.h"
+#include "server/append.h"
+#include "server/peers.h"
+#include "server/routes.h"
 
 enum {
-    MAX_CONNECTIONS = 4096,
+    MAX_EVENTS = 64,
     TICK_MS = 1000,      /* an idle worker still shows the master that it lives */
-    LOCK_RETRY_MS = 1,   /* while a batch waits for a lock */
-    STALL_MS = 5000,     /* for a peer to send the rest of a request */
+    START_MS = 1000,     /* for Redis to answer or fail, so that a warning comes before "ready" */
     STOP_QUIET_MS = 100, /* at a stop, for requests that nginx has already sent on their way */
     STOP_MS = 3000,      /* and for all of it */
-    /* Each request in a group holds libfcgi's buffers; freeing them must not shrink the heap. */
+    /* Each request in flight holds libfcgi's buffers; freeing them must not shrink the heap. */
     HEAP_KEPT_BYTES = 4 * 1024 * 1024,
 };
 
-struct connection {
-    struct exchange exchange; /* first, so that an exchange leads back to its connection */
-    size_t slot;
-};
-
 struct worker {
-    struct listener *listener;
     int epoll;
     int signals;
-    bool accepting;
     int64_t now_ms;
     int64_t swept_at_ms;
     int64_t busy_at_ms;
     int64_t stopping_since_ms; /* 0 while running */
-
-    size_t connection_count;
-    size_t active_count;
-    struct connection *connections[MAX_CONNECTIONS];
-    struct exchange *active[MAX_CONNECTIONS]; /* those with a request that is not answered yet */
-    char scratch[FRAME_MAX_BYTES];
+    struct peers peers;
     struct service service;
 };
 
-static bool watch(const struct worker *worker, int fd, void *subject)
-{
-    struct epoll_event event = {.events = EPOLLIN, .data.ptr = subject};
+/* What epoll has reported in one turn. */
+struct news {
+    bool signal, connection, redis, chore;
+    struct peer *peers[MAX_EVENTS];
+    size_t peer_count;
+};
 
-    return epoll_ctl(worker->epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+static int timeout_ms(const struct worker *worker)
+{
+    int64_t now_us = clock_now_us();
+    int64_t peers_ms = (peers_deadline_us(&worker->peers) - now_us - 1) / 1000 + 1; /* rounded up */
+    int64_t limits_ms = limits_deadline_ms(&worker->service.limits) - now_us / 1000;
+    int64_t idle_ms = worker->stopping_since_ms ? STOP_QUIET_MS : TICK_MS;
+    int64_t shortest_ms = MIN(MIN(peers_ms, limits_ms), idle_ms);
+
+    return (int)MAX(shortest_ms, 0);
 }
 
-static void unwatch(const struct worker *worker, int fd)
+/* The only place where a worker waits. */
+static void wait_for_news(struct worker *worker, struct news *news)
 {
-    epoll_ctl(worker->epoll, EPOLL_CTL_DEL, fd, NULL);
-}
+    struct epoll_event events[MAX_EVENTS];
+    int count = epoll_wait(worker->epoll, events, MAX_EVENTS, timeout_ms(worker));
 
-static void close_connection(struct worker *worker, struct connection *connection, bool dropped)
-{
-    struct connection *last = worker->connections[--worker->connection_count];
-
-    last->slot = connection->slot;
-    worker->connections[last->slot] = last;
-    fastcgi_close(&connection->exchange.connection);
-    free(connection);
-    stats_add(worker->service.stats, COUNTER_DROPPED_CONNECTIONS, dropped);
-}
-
-/* Returns 0 or an errno value. */
-static int add_connection(struct worker *worker)
-{
-    if (worker->connection_count == MAX_CONNECTIONS)
-        return EMFILE;
-    int fd = listener_accept(worker->listener, worker->service.config);
-    if (fd < 0)
-        return errno;
-    struct connection *connection = calloc(1, sizeof *connection);
-    if (!connection || !watch(worker, fd, connection)) {
-        free(connection);
-        close(fd);
-        return ENOMEM;
-    }
-    fastcgi_open(&connection->exchange.connection, fd);
-    connection->slot = worker->connection_count++;
-    worker->connections[connection->slot] = connection;
-    return 0;
-}
-
-/* One for each turn, which spreads a burst over the workers. Out of room, wait for the sweep. */
-static void accept_one(struct worker *worker)
-{
-    struct faults *faults = &worker->service.shared->faults;
-    int error = add_connection(worker);
-
-    stats_add(worker->service.stats, COUNTER_DROPPED_CONNECTIONS, error == EACCES);
-    if (!error)
-        faults_end(faults, FAULT_CONNECTIONS);
-    if (error != EMFILE && error != ENFILE && error != ENOMEM && error != ENOBUFS)
-        return;
-    faults_begin(faults, FAULT_CONNECTIONS, strerror(error));
-    unwatch(worker, worker->listener->fd);
-    worker->accepting = false;
-}
-
-static void receive(struct worker *worker, struct connection *connection)
-{
-    struct exchange *exchange = &connection->exchange;
-
-    if (exchange->stage != STAGE_IDLE) {
-        /* The peer has hung up, or spoken out of turn, while its batch waits for a lock. */
-        unwatch(worker, exchange->connection.fd);
-        exchange->connection.finished = true;
-        return;
-    }
-    enum fastcgi_progress progress =
-        fastcgi_receive(&exchange->connection, worker->scratch, BATCH_MAX_BYTES, worker->now_ms);
-    if (progress == FASTCGI_REQUEST) {
-        route_begin(exchange, clock_now_us());
-        worker->active[worker->active_count++] = exchange;
-    } else if (progress != FASTCGI_WAITING) {
-        close_connection(worker, connection, progress == FASTCGI_BROKEN);
-    }
-}
-
-static void serve_active(struct worker *worker)
-{
-    size_t count = worker->active_count;
-
-    for (size_t i = 0; i < count; i++)
-        worker->active[i]->connection.retiring = worker->stopping_since_ms > 0;
-    for (size_t done = 0; done < count; done += LIMITS_MAX_GROUP)
-        route_serve(&worker->service, worker->active + done,
-                    count - done < LIMITS_MAX_GROUP ? count - done : LIMITS_MAX_GROUP);
-    worker->active_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct exchange *exchange = worker->active[i];
-        if (exchange->stage != STAGE_IDLE)
-            worker->active[worker->active_count++] = exchange;
-        else if (exchange->connection.finished)
-            close_connection(worker, (struct connection *)exchange, false);
-    }
-}
-
-/* Drops stalled peers, and returns how many others are part of the way through a request. */
-static size_t sweep(struct worker *worker)
-{
-    size_t partial = 0;
-
-    for (size_t i = worker->connection_count; i-- > 0;) {
-        const struct fastcgi *connection = &worker->connections[i]->exchange.connection;
-        if (connection->spool && worker->now_ms - connection->spooled_since_ms >= STALL_MS)
-            close_connection(worker, worker->connections[i], true);
-        else
-            partial += connection->spool != NULL;
-    }
-    if (!worker->accepting && !worker->stopping_since_ms)
-        worker->accepting = watch(worker, worker->listener->fd, worker->listener);
-    worker->swept_at_ms = worker->now_ms;
-    return partial;
-}
-
-/* What is queued on our own socket would be lost. systemd keeps its queue for the next pool. */
-static void begin_stop(struct worker *worker)
-{
-    unwatch(worker, worker->signals);
-    unwatch(worker, worker->listener->fd);
-    while (!worker->listener->inherited && add_connection(worker) == 0)
-        continue;
-    close(worker->listener->fd);
-    worker->stopping_since_ms = worker->now_ms;
-}
-
-static bool has_stopped(struct worker *worker)
-{
-    if (!worker->stopping_since_ms)
-        return false;
-    if (worker->connection_count == 0 || worker->now_ms - worker->stopping_since_ms >= STOP_MS)
-        return true;
-    return worker->now_ms - worker->busy_at_ms >= STOP_QUIET_MS && sweep(worker) == 0;
-}
-
-static void take_turn(struct worker *worker)
-{
-    struct epoll_event events[LIMITS_MAX_GROUP];
-    int idle_ms = worker->stopping_since_ms ? STOP_QUIET_MS : TICK_MS;
-    int count = epoll_wait(worker->epoll, events, COUNT_OF(events),
-                           worker->active_count > 0 ? LOCK_RETRY_MS : idle_ms);
-
-    worker->now_ms = clock_now_ms();
-    service_follow_reload(&worker->service);
+    worker->service.now_us = clock_now_us();
+    worker->now_ms = worker->service.now_us / 1000;
+    if (count > 0)
+        worker->busy_at_ms = worker->now_ms;
+    news->signal = news->connection = news->redis = news->chore = false;
+    news->peer_count = 0;
     for (int i = 0; i < count; i++) {
         void *subject = events[i].data.ptr;
         if (subject == &worker->signals)
-            begin_stop(worker);
-        else if (subject != worker->listener)
-            receive(worker, subject);
-        else if (!worker->stopping_since_ms)
-            accept_one(worker);
+            news->signal = true;
+        else if (subject == worker->peers.listener)
+            news->connection = true;
+        else if (subject == &worker->service.limits)
+            news->redis = true;
+        else if (subject == &worker->service.chores)
+            news->chore = true;
+        else
+            news->peers[news->peer_count++] = subject;
     }
-    if (count > 0 || worker->active_count > 0)
-        worker->busy_at_ms = worker->now_ms;
-    serve_active(worker);
-    if (worker->now_ms - worker->swept_at_ms >= TICK_MS)
-        sweep(worker);
+}
+
+static void begin_stop(struct worker *worker)
+{
+    epoll_ctl(worker->epoll, EPOLL_CTL_DEL, worker->signals, NULL);
+    peers_stop(&worker->peers);
+    worker->stopping_since_ms = worker->now_ms;
+}
+
+static void wake_decided(struct worker *worker)
+{
+    for (struct admission *admission; (admission = limits_take(&worker->service.limits));)
+        peers_wake(&worker->peers, exchange_of(admission));
+}
+
+static void wake_after_chores(struct worker *worker)
+{
+    for (struct exchange *exchange, *next; (exchange = chores_take(&worker->service.chores));)
+        for (; exchange; exchange = next) {
+            next = exchange->next_on_chore;
+            peers_wake(&worker->peers, exchange);
+        }
+}
+
+/* New requests go first, so that Redis decides them while the last group is being written. */
+static void take_turn(struct worker *worker)
+{
+    struct service *service = &worker->service;
+    struct peers *peers = &worker->peers;
+    struct news news;
+
+    wait_for_news(worker, &news);
+    service_follow_reload(service);
+    if (news.signal)
+        begin_stop(worker);
+    if (news.connection)
+        peers_accept(peers);
+    if (news.peer_count > 0 || peers_retry_is_due(peers))
+        service_look(service);
+
+    for (size_t i = 0; i < news.peer_count; i++)
+        peers_serve(peers, news.peers[i]);
+    limits_receive(&service->limits, news.redis);
+    limits_send(&service->limits, worker->now_ms);
+
+    if (news.chore)
+        wake_after_chores(worker);
+    wake_decided(worker);
+    /* Those that have waited for a log get into its next sync, however many others arrive. */
+    if (peers_retry_is_due(peers) || append_is_gathering(service))
+        peers_retry(peers);
+    append_start_syncs(service);
+    limits_send(&service->limits, worker->now_ms);
+
+    peers_make_room(peers);
+    if (worker->now_ms - worker->swept_at_ms >= TICK_MS) {
+        peers_sweep(peers);
+        worker->swept_at_ms = worker->now_ms;
+    }
+}
+
+static bool has_stopped(const struct worker *worker)
+{
+    if (!worker->stopping_since_ms)
+        return false;
+    if (TAILQ_EMPTY(&worker->peers.all) || worker->now_ms - worker->stopping_since_ms >= STOP_MS)
+        return true;
+    return worker->now_ms - worker->busy_at_ms >= STOP_QUIET_MS && peers_are_idle(&worker->peers);
 }
 
 /* Each is a hint, and the worker runs as well without it, if a little slower. */
@@ -215,13 +155,23 @@ static void tune_process(void)
     mallopt(M_TRIM_THRESHOLD, HEAP_KEPT_BYTES);
     /* libfcgi mixes small blocks with large ones, and each large one would empty the fast bins. */
     mallopt(M_MXFAST, 0);
+    mallopt(M_ARENA_MAX, 1); /* threads allocate next to nothing */
     /* A worker that wakes then lets nginx finish its turn, and so finds a larger group. */
     if (sched_getscheduler(0) == SCHED_OTHER)
         sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
-static bool start(struct worker *worker, struct shared *shared, size_t index)
+static bool watch(const struct worker *worker, int fd, void *subject)
 {
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = subject};
+
+    return epoll_ctl(worker->epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
+static bool start(struct worker *worker, struct shared *shared, size_t index,
+                  struct listener *listener)
+{
+    struct service *service = &worker->service;
     sigset_t stops;
 
     sigemptyset(&stops);
@@ -231,24 +181,34 @@ static bool start(struct worker *worker, struct shared *shared, size_t index)
     tune_process();
     worker->signals = signalfd(-1, &stops, SFD_CLOEXEC);
     worker->epoll = epoll_create1(EPOLL_CLOEXEC);
-    worker->accepting = true;
-    return watch(worker, worker->signals, &worker->signals) &&
-           watch(worker, worker->listener->fd, worker->listener) && FCGX_Init() == 0 &&
-           service_start(&worker->service, shared, index);
+    service->routes = routes_table;
+    service->now_us = clock_now_us();
+    return watch(worker, worker->signals, &worker->signals) && FCGX_Init() == 0 &&
+           peers_start(&worker->peers, service, listener, worker->epoll) &&
+           service_start(service, shared, index, worker->epoll) &&
+           watch(worker, service->chores.done_fd, &service->chores);
+}
+
+static bool awaits_redis(const struct service *service)
+{
+    return config_uses_redis(service->config) &&
+           redis_state(service->limits.redis) == REDIS_CONNECTING;
 }
 
 int worker_run(struct shared *shared, size_t index, struct listener *listener)
 {
-    /* It lasts as long as the process, as the thread that connects to Redis may. */
+    /* It lasts as long as the process, as its threads may. */
     static struct worker worker;
+    int64_t started_ms = clock_now_ms();
 
-    worker.listener = listener;
-    if (!start(&worker, shared, index)) {
+    if (!start(&worker, shared, index, listener)) {
         diag_error("a worker cannot start: %s", strerror(errno));
         return EX_OSERR;
     }
     do {
-        stats_beat(worker.service.stats);
+        /* The pool is ready once each worker has beaten. */
+        if (worker.now_ms - started_ms >= START_MS || !awaits_redis(&worker.service))
+            stats_beat(worker.service.stats);
         take_turn(&worker);
     } while (!has_stopped(&worker));
     return EX_OK;

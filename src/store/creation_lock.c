@@ -35,6 +35,17 @@ enum log_result creation_lock_try(struct creation_lock *lock, const struct root 
     return lock->error == EWOULDBLOCK ? LOG_BUSY : LOG_FAILED;
 }
 
+bool creation_lock_is_taken(const struct root *root)
+{
+    int fd = root_open(root, LOCK_NAME, O_RDONLY);
+
+    if (fd < 0)
+        return false;
+    bool taken = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(fd);
+    return taken;
+}
+
 int creation_lock_set_token(const struct creation_lock *lock, uint64_t token)
 {
     char digits[TOKEN_BYTES + 1];

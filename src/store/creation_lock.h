@@ -1,9 +1,8 @@
 /*
  * The lock under which a hosted pool makes logs, on every host that shares the root.
  *
- * Its file holds a token that changes before each new log. Redis keeps the same token beside its
- * count of logs, so a count that has missed a log, as a replica's can, is known to be stale. The
- * token also changes by itself when anything else adds to the root or takes from it.
+ * Its file holds the token that limits/protocol.h explains. The token also changes by itself when
+ * anything else adds to the root or takes from it.
  */
 #pragma once
 
@@ -18,6 +17,9 @@ struct creation_lock {
 
 /* Does not wait. Gives LOG_OK, LOG_BUSY, or LOG_FAILED with `error`. */
 MUST_CHECK enum log_result creation_lock_try(struct creation_lock *lock, const struct root *root);
+
+/* Whether someone is making a log at this moment. */
+bool creation_lock_is_taken(const struct root *root);
 
 /*
  * Returns 0 or an errno value. It must succeed before a log is made. Call it again afterwards, or

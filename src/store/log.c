@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 /* Our errno for a log that is not a regular file; open gives the same for a socket. */
 enum { NOT_REGULAR = ENXIO };
@@ -161,6 +162,11 @@ void log_mark_unsettled(const struct log *log)
     raise_sign(log, UNSETTLED_BYTES + log->status.st_size);
 }
 
+bool log_is_unsettled(const struct log *log)
+{
+    return find_sign(log, UNSETTLED_BYTES, KEPT_OPEN_BYTE - 1) >= UNSETTLED_BYTES;
+}
+
 void log_settle(struct log *log)
 {
     struct stat settled;
@@ -185,7 +191,7 @@ void log_undo(struct log *log, off_t size)
     struct stat now;
 
     log->own_end = 0;
-    if (fstat(log->fd, &now) == 0 && now.st_size == log->status.st_size &&
+    if (fstat(log->fd, &now) == 0 && now.st_size >= size && now.st_size <= log->status.st_size &&
         ftruncate(log->fd, size) == 0)
         log->status.st_size = size;
 }
@@ -217,17 +223,24 @@ enum log_result log_append(struct log *log, struct text lines, uint64_t cap_byte
     return LOG_OK;
 }
 
+enum log_result log_flush(struct log *log)
+{
+    int copy = fcntl(log->fd, F_DUPFD_CLOEXEC, 0);
+
+    return copy >= 0 && close(copy) == 0 ? LOG_OK : fail(log, errno);
+}
+
 static int sync_directories(const struct log *log)
 {
     if (!log_place_is_local(&log->place)) {
         int fd = root_open(log->root, log->place.directory, O_RDONLY | O_DIRECTORY);
-        int error = fd < 0 || fsync(fd) != 0 ? errno : 0;
+        int error = fd < 0 ? errno : file_sync_directory(fd);
         if (fd >= 0)
             close(fd);
         if (error && error != ENOENT) /* whoever took the log away has synced what it held */
             return error;
     }
-    return fsync(log->root->fd) != 0 ? errno : 0;
+    return file_sync_directory(log->root->fd);
 }
 
 enum log_result log_sync(struct log *log, bool is_new)

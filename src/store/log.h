@@ -65,6 +65,9 @@ MUST_CHECK enum log_result log_acquire(struct log *log, enum log_access access,
  */
 void log_mark_unsettled(const struct log *log);
 
+/* Whether another writer has done so, and is thus known to be waiting for the disk. */
+bool log_is_unsettled(const struct log *log);
+
 /*
  * For a reader: brings `status` to a size that no writer will take back. It does without if the
  * log stays locked for some milliseconds by one that has not marked it.
@@ -76,6 +79,12 @@ void log_settle(struct log *log);
  * the end of the file is closed first.
  */
 MUST_CHECK enum log_result log_append(struct log *log, struct text lines, uint64_t cap_bytes);
+
+/*
+ * Hands our appends on, as closing the log would, but keeps the lock. A network filesystem may
+ * only now say that they failed.
+ */
+MUST_CHECK enum log_result log_flush(struct log *log);
 
 /* Syncs the file, and with `is_new` the directories that lead to it. */
 MUST_CHECK enum log_result log_sync(struct log *log, bool is_new);

@@ -14,7 +14,7 @@ static int open_note(const struct log *log, int flags)
     return root_open(log->root, log_place_path(&log->place, ROOT_NOTE_NAME).text, flags);
 }
 
-int note_write(const struct log *log, const struct visitor_days *days, bool sync)
+int note_write(const struct log *log, const struct visitor_days *days)
 {
     char storage[VISITOR_DAYS_MAX_BYTES + 1];
     struct buffer text = BUFFER_OVER(storage);
@@ -27,9 +27,18 @@ int note_write(const struct log *log, const struct visitor_days *days, bool sync
     int error = root_adopt(log->root, fd);
     if (!error)
         error = file_write_all(fd, buffer_text(&text));
-    if (!error && sync && fdatasync(fd) != 0)
-        error = errno;
     return close(fd) == 0 || error ? error : errno;
+}
+
+int note_sync(const struct log *log)
+{
+    int fd = open_note(log, O_WRONLY);
+
+    if (fd < 0)
+        return errno == ENOENT ? 0 : errno;
+    int error = fdatasync(fd) == 0 ? 0 : errno;
+    close(fd);
+    return error;
 }
 
 int note_read(const struct log *log, struct visitor_days *days)

@@ -9,7 +9,10 @@
 #include "store/log.h"
 
 /* For a log that is locked and empty. */
-MUST_CHECK int note_write(const struct log *log, const struct visitor_days *days, bool sync);
+MUST_CHECK int note_write(const struct log *log, const struct visitor_days *days);
+
+/* Makes the note's content durable, if there is one. log_sync does the same for its name. */
+MUST_CHECK int note_sync(const struct log *log);
 
 /* With no note, or a damaged one, nothing is known. */
 MUST_CHECK int note_read(const struct log *log, struct visitor_days *days);

@@ -20,7 +20,7 @@ static void serve(struct fastcgi *connection)
     FUZZ_REQUIRE(!memchr(origin.data, '\n', origin.length));
     connection->retiring =
         request_is_json(&request) && !request_is_longer_than(&request, BODY_LIMIT);
-    fastcgi_send(connection, TEXT("Status: 204 No Content\r\n\r\n"));
+    fastcgi_send(connection, TEXT("Status: 204 No Content\r\n\r\n"), true);
 }
 
 /* Returns whether the connection goes on. */

@@ -1,0 +1,125 @@
+#include "server/ingest.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "server/response.h"
+#include "session/cookie.h"
+
+/* This and the next three give ANSWER_NONE if the request may go on. */
+static enum answer check_request(struct service *service, const struct request *request)
+{
+    if (text_equals(request->method, TEXT("OPTIONS")))
+        return ANSWER_PREFLIGHT;
+    if (!text_equals(request->method, TEXT("POST")))
+        return ANSWER_BAD_METHOD;
+    if (request->expects_hosted && !service->settings->hosted) {
+        faults_begin(&service->shared->faults, FAULT_NOT_HOSTED, "it sends USAGE_EXPECT_HOSTED");
+        return ANSWER_NOT_HOSTED;
+    }
+    if (service->disabled)
+        return ANSWER_DISABLED;
+    if (request->asks_privacy && service->settings->honor_gpc)
+        return ANSWER_OPTED_OUT;
+    if (request_is_longer_than(request, BATCH_MAX_BYTES))
+        return ANSWER_TOO_LARGE;
+    return request_is_json(request) ? ANSWER_NONE : ANSWER_BAD_TYPE;
+}
+
+static enum answer parse(const struct service *service, struct text body, struct buffer *lines)
+{
+    struct batch_reader reader = {
+        .schema = &service->schema,
+        .source = service->settings->hosted ? SOURCE_HOSTED_CLIENT : SOURCE_LOCAL_CLIENT,
+        .stamp = &service->stamp,
+        .lines = *lines,
+    };
+    enum batch_fault fault = batch_read(&reader, body);
+
+    *lines = reader.lines;
+    return fault ? answer_for_batch(fault, reader.event_fault) : ANSWER_NONE;
+}
+
+static enum answer identify(struct service *service, const struct request *request,
+                            struct identity *identity)
+{
+    struct credentials credentials = {.https = request->https, .now = service->stamp.second};
+
+    if (!service->settings->hosted)
+        return ANSWER_NONE;
+    for (size_t i = 0; i < request->cookie_header_count; i++)
+        identity_add_header(&service->identifier, &credentials, request->cookie_headers[i]);
+    bool found = identity_find(&service->identifier, &credentials, identity);
+    stats_add(service->stats, COUNTER_OWN_COOKIE_FAILURES, identity->own_cookie_failed);
+    stats_add(service->stats, COUNTER_FLASK_COOKIE_FAILURES, identity->flask_cookie_failed);
+    return found ? ANSWER_NONE : ANSWER_SESSION_CLOSED;
+}
+
+/* Moves what the later stages need off the stack. */
+static enum answer keep(struct exchange *exchange, struct text lines)
+{
+    struct text cookie = buffer_text(&exchange->batch.identity.set_cookie);
+    char *storage = malloc(lines.length + cookie.length + 1);
+
+    if (!storage)
+        return ANSWER_NO_MEMORY;
+    memcpy(storage, lines.data, lines.length);
+    memcpy(storage + lines.length, cookie.data, cookie.length);
+    exchange->storage = storage;
+    exchange->batch.lines = (struct text){storage, lines.length};
+    exchange->batch.set_cookie = (struct text){storage + lines.length, cookie.length};
+    return ANSWER_NONE;
+}
+
+enum step ingest_begin(struct service *service, struct exchange *exchange)
+{
+    char line_storage[BATCH_MAX_LINE_BYTES];
+    char cookie_storage[COOKIE_MAX_BYTES];
+    struct buffer lines = BUFFER_OVER(line_storage);
+    struct identity *identity = &exchange->batch.identity;
+
+    identity->set_cookie = BUFFER_OVER(cookie_storage);
+    enum answer answer = check_request(service, &exchange->request);
+    if (answer == ANSWER_NONE)
+        answer = parse(service, exchange->request.body, &lines);
+    if (answer == ANSWER_NONE)
+        answer = identify(service, &exchange->request, identity);
+    if (answer == ANSWER_NONE)
+        answer = keep(exchange, buffer_text(&lines));
+    identity->set_cookie = (struct buffer){0};
+    if (answer != ANSWER_NONE)
+        return exchange_conclude(exchange, answer);
+
+    exchange->batch.is_identified = true;
+    if (service->settings->hosted)
+        limits_begin(&exchange->admission, &identity->id);
+    log_init(&exchange->log, &service->root,
+             service->settings->hosted ? log_place_of(&identity->id) : LOG_PLACE_LOCAL);
+    return STEP_BATCH;
+}
+
+/* Only a batch that is written, and stays so, moves the cookie's days on. */
+static struct text choose_cookie(const struct service *service, const struct exchange *exchange,
+                                 struct buffer storage)
+{
+    if (exchange->answer == ANSWER_DISABLED)
+        return TEXT("");
+    if (exchange->answer != ANSWER_WRITTEN || !exchange->batch.days_moved)
+        return exchange->batch.set_cookie;
+
+    struct credentials sender = {.https = exchange->request.https, .now = service->stamp.second};
+    struct identity identity = exchange->batch.identity;
+    identity.set_cookie = storage;
+    identity_renew(&service->identifier, &sender, &identity);
+    return buffer_text(&identity.set_cookie);
+}
+
+enum piece ingest_write(struct service *service, struct exchange *exchange, struct buffer *piece)
+{
+    char cookie_storage[COOKIE_MAX_BYTES];
+
+    stats_add_answer(service->stats, exchange->answer, clock_now_us() - exchange->started_us);
+    response_write(piece, exchange, choose_cookie(service, exchange, BUFFER_OVER(cookie_storage)),
+                   service->settings);
+    return PIECE_LAST;
+}

@@ -1,0 +1,65 @@
+#include "server/routes.h"
+
+#include <stdio.h>
+
+#include "server/ingest.h"
+#include "server/probes.h"
+#include "server/response.h"
+
+const struct route routes_table[] = {
+    {"api/event-log/events", NULL, ingest_begin, NULL, ingest_write},
+    {"api/usage", NULL, ingest_begin, NULL, ingest_write},
+    {"api/event-log/healthz", "GET, HEAD", NULL, NULL, probes_write_healthz},
+    {"api/event-log/readyz", "GET, HEAD", probes_check_redis, NULL, probes_write_readyz},
+    {"api/event-log/metrics", "GET, HEAD", probes_count_logs, probes_keep_count,
+     probes_write_metrics},
+    {0},
+};
+
+static const struct route *find_path(const struct route *table, const struct request *request,
+                                     const struct settings *settings)
+{
+    struct text path = request->path;
+
+    if (!text_skip(&path, text_from(settings->base_path)))
+        return NULL;
+    for (const struct route *route = table; route->path; route++)
+        if (text_equals(path, text_from(route->path)))
+            return route;
+    return NULL;
+}
+
+static bool allows(const struct route *route, struct text method)
+{
+    for (struct text rest = text_from(route->methods); rest.length > 0;)
+        if (text_equals(text_trim(text_take(&rest, ',')), method))
+            return true;
+    return !route->methods;
+}
+
+static enum piece refuse(struct service *service, struct exchange *exchange, struct buffer *piece)
+{
+    const struct route *route = find_path(service->routes, &exchange->request, service->settings);
+    char message[sizeof "expected OPTIONS"];
+
+    if (!route) {
+        response_start(piece, 404);
+        response_add_error(piece, "expected the ingest route, healthz, readyz or metrics");
+        return PIECE_LAST;
+    }
+    snprintf(message, sizeof message, "expected %.*s", (int)strcspn(route->methods, ","),
+             route->methods);
+    response_start(piece, 405);
+    buffer_printf(piece, "Allow: %s\r\n", route->methods);
+    response_add_error(piece, message);
+    return PIECE_LAST;
+}
+
+const struct route *routes_find(const struct route *table, const struct request *request,
+                                const struct settings *settings)
+{
+    static const struct route refusal = {.write = refuse};
+    const struct route *route = find_path(table, request, settings);
+
+    return route && allows(route, request->method) ? route : &refusal;
+}
