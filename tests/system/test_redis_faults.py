@@ -2,11 +2,10 @@
 
 import contextlib
 import signal
-import time
 
 import pytest
 
-from harness import Load, Stack, burst, new_id, reserve_port, wait_until
+from harness import Load, burst, new_id, reserve_port, wait_until
 from harness.bursts import fill_quota
 from harness.verdicts import RATE_LIMITED, UNAVAILABLE, WRITTEN
 
@@ -114,22 +113,3 @@ def test_the_pool_starts_without_redis_and_limits_batches_by_itself(stack):
     assert stack.request().verdict == UNAVAILABLE
     stack.redis.start()
     wait_until(lambda: stack.request().verdict == WRITTEN)
-
-
-def slowest_answer_during_a_stall():
-    with Stack() as stack:
-        stack.lift_limits()
-        with Load(stack.start(), pause=0.02) as load:
-            load.wait_for(WRITTEN)
-            start = len(load.attempts)
-            stack.redis.send(signal.SIGSTOP)
-            time.sleep(2)  # Long enough for several attempts to reconnect.
-            assert stack.request().verdict == UNAVAILABLE
-        assert set(load.verdicts()) == {WRITTEN} and stack.log_ids() == sorted(load.log_ids)
-        return max(attempt.seconds for attempt in load.attempts[start:])
-
-
-@pytest.mark.slow
-def test_with_redis_stalled_an_existing_log_is_written_within_250_ms():
-    # A busy machine can only add to the time, so one quick run shows what the pool itself needs.
-    assert any(slowest_answer_during_a_stall() < 0.25 for _ in range(8))

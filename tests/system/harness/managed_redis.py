@@ -1,6 +1,9 @@
 """Stacks whose Redis is as providers run it: behind TLS, or in cluster mode."""
 
+import re
+
 from .certificates import make_certificate
+from .processes import SOURCE
 from .redis_server import TlsRedis
 
 
@@ -32,3 +35,11 @@ def use_tls(stack, subject="IP:127.0.0.1"):
 
 def add_nodes(stack, count):
     return [stack.add_redis(f"node-{number}") for number in range(count)]
+
+
+def add_the_manuals_user(redis, *changes):
+    """Returns the user's URL."""
+    manual = (SOURCE / "docs/limits.md").read_text()
+    line, = re.findall(r"^ +(ACL SETUSER .*)", manual, re.MULTILINE)
+    redis.command(*line.split(), *changes)
+    return f"redis://usagelog:PASSWORD@127.0.0.1:{redis.port}"
