@@ -180,12 +180,3 @@ void redis_examine(const struct settings *settings, struct redis_findings *findi
     }
     sodium_memzero(&url, sizeof url);
 }
-
-enum redis_health redis_probe(const struct settings *settings, struct problem *problem)
-{
-    struct redis_findings findings;
-
-    redis_examine(settings, &findings);
-    *problem = findings.problem;
-    return findings.health;
-}

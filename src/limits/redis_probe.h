@@ -19,5 +19,3 @@ struct redis_findings {
 
 /* Connects as a worker does, waiting for each step, and changes nothing. */
 void redis_examine(const struct settings *settings, struct redis_findings *findings);
-
-MUST_CHECK enum redis_health redis_probe(const struct settings *settings, struct problem *problem);
