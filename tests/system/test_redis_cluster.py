@@ -2,6 +2,7 @@
 
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -146,6 +147,7 @@ def test_the_quota_is_exact_when_the_urls_own_node_fails_and_a_stale_replica_tak
     assert len(stack.log_ids()) == 40
 
 
+@pytest.mark.skipif(not Path("/etc/hosts").exists(), reason="localhost has no address")
 def test_over_tls_a_node_may_bear_the_name_of_the_urls_host(stack):
     """Providers' nodes give their addresses, while their certificates have only the one name."""
     credentials = make_certificate(stack, subject="DNS:localhost")
