@@ -1,4 +1,6 @@
-/* The command schema: check, diff and gen. */
+/* The command schema: check, diff, gen and import. */
+#include <fcntl.h>
+#include <stdlib.h>
 #include <sysexits.h>
 
 #include "base/diag.h"
@@ -6,7 +8,10 @@
 #include "cli/output.h"
 #include "cli/workspace.h"
 #include "client/generate/generate.h"
+#include "client/schema_clashes.h"
 #include "client/schema_diff.h"
+#include "client/schema_import.h"
+#include "client/schema_page.h"
 #include "events/schema_file.h"
 
 enum { OPTION_OUTPUT };
@@ -49,6 +54,7 @@ static int check(const char *path)
 
     if (!load(&schema, path))
         return EX_CONFIG;
+    schema_clashes_warn(&schema);
     for (size_t i = 0; i < schema.event_count; i++)
         exported += schema.events[i].exported;
     printf("%s is valid: %zu event%s of %s, %zu exported.\n", path, schema.event_count,
@@ -108,6 +114,90 @@ static int generate(const struct invocation *invocation, const char *path)
     return status;
 }
 
+static int read_page(json_t **page, const char *path)
+{
+    struct file_content content;
+    struct problem problem;
+    int error = file_read(AT_FDCWD, path, 0, SCHEMA_PAGE_MAX_BYTES, &content);
+
+    if (error) {
+        diag_error("cannot read the page %s: %s", path, strerror(error));
+        return EX_NOINPUT;
+    }
+    *page = schema_page_parse(file_content_text(&content), &problem);
+    file_content_free(&content);
+    if (!*page)
+        diag_error("%s is not the page of events: %s", path, problem.text);
+    return *page ? EX_OK : EX_DATAERR;
+}
+
+/* Nothing is written unless the pool would load it. */
+static int write_merged(struct text merged, const char *path)
+{
+    struct schema schema;
+    struct problem problem = {"it is too large"};
+    struct output output;
+
+    if (merged.length > SCHEMA_FILE_MAX_BYTES || !schema_file_parse(&schema, merged, &problem)) {
+        diag_error("nothing is imported, as the result is no valid schema: %s", problem.text);
+        return EX_DATAERR;
+    }
+    schema_clashes_warn(&schema);
+    schema_free(&schema);
+    int status = output_open(&output, path);
+    if (status != EX_OK)
+        return status;
+    fwrite(merged.data, 1, merged.length, output.stream);
+    return output_commit(&output);
+}
+
+static int merge(struct text source, const struct schema *schema, json_t *page, const char *path)
+{
+    struct schema_import counts = {0};
+    char *merged = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&merged, &length);
+    int status = EX_OSERR;
+
+    if (stream)
+        counts = schema_import_print(stream, source, schema, page);
+    if (stream && fclose(stream) == 0)
+        status = write_merged((struct text){merged, length}, path);
+    else
+        diag_error("out of memory");
+    free(merged);
+    if (status != EX_OK)
+        return status;
+    diag_info("%zu added, %zu left out, %zu no longer on the page", counts.added, counts.left_out,
+              counts.missing);
+    if (counts.widening > 0)
+        diag_warning("the export widens by %zu value%s, which needs a privacy review",
+                     counts.widening, plural(counts.widening));
+    return EX_OK;
+}
+
+static int import(const struct invocation *invocation, const char *path)
+{
+    struct file_content source;
+    struct schema schema = {0};
+    struct problem problem;
+    json_t *page = NULL;
+    int status = EX_CONFIG;
+
+    if (schema_file_read(&source, path, &problem) &&
+        schema_file_parse(&schema, file_content_text(&source), &problem))
+        status = read_page(&page, invocation->operands[1]);
+    else
+        diag_error("schema %s: %s", path, problem.text);
+    if (page)
+        status =
+            merge(file_content_text(&source), &schema, page, invocation->options[OPTION_OUTPUT]);
+    json_decref(page);
+    schema_free(&schema);
+    file_content_free(&source);
+    return status;
+}
+
 static bool is_call(const struct invocation *invocation, const char *action, size_t operands)
 {
     return invocation->operand_count == operands + 1 &&
@@ -118,7 +208,9 @@ static int use_own_schema(struct workspace *workspace, const struct invocation *
 {
     const char *path = workspace->settings.schema_path;
 
-    return is_call(invocation, "check", 0) ? check(path) : generate(invocation, path);
+    if (is_call(invocation, "check", 0))
+        return check(path);
+    return is_call(invocation, "gen", 1) ? generate(invocation, path) : import(invocation, path);
 }
 
 /* Given its files it reads no settings, so that a build works whatever the machine has. */
@@ -126,35 +218,44 @@ static int run(const struct invocation *invocation)
 {
     char **operands = invocation->operands;
 
-    if (invocation->options[OPTION_OUTPUT] && !is_call(invocation, "gen", 1) &&
-        !is_call(invocation, "gen", 2))
-        return refuse("gen TARGET [FILE] with --output");
-    if (is_call(invocation, "check", 0) || is_call(invocation, "gen", 1))
+    if (is_call(invocation, "gen", 1) || is_call(invocation, "import", 1))
+        return workspace_run(invocation, WORKSPACE_SETTINGS, use_own_schema);
+    if (is_call(invocation, "gen", 2))
+        return generate(invocation, operands[2]);
+    if (is_call(invocation, "import", 2))
+        return import(invocation, operands[2]);
+    if (invocation->options[OPTION_OUTPUT])
+        return refuse("gen TARGET [FILE] or import PAGE [FILE] with --output");
+    if (is_call(invocation, "check", 0))
         return workspace_run(invocation, WORKSPACE_SETTINGS, use_own_schema);
     if (is_call(invocation, "check", 1))
         return check(operands[1]);
-    if (is_call(invocation, "gen", 2))
-        return generate(invocation, operands[2]);
     if (is_call(invocation, "diff", 2))
         return diff(operands[1], operands[2]);
-    return refuse("check [FILE], diff OLD NEW or gen TARGET [FILE]");
+    return refuse("check [FILE], diff OLD NEW, gen TARGET [FILE] or import PAGE [FILE]");
 }
 
 const struct command schema_command = {
     .name = "schema",
-    .operands = "check [FILE] | diff OLD NEW | gen c|python|typescript|markdown [FILE]",
-    .summary = "Check or compare schemas, or generate code from one",
+    .operands = "check [FILE] | diff OLD NEW | gen c|python|typescript|markdown [FILE] | "
+                "import PAGE [FILE]",
+    .summary = "Check, compare or extend schemas, or generate code from one",
     .description =
         "FILE is USAGE_SCHEMA unless it is given. A bad schema exits 78, with the place and the "
         "cause.\n"
-        "`check` only validates. `diff` lists what changed, marks what widens the export, and "
+        "`check` validates, and warns of names that clash in Prometheus. `diff` lists what "
+        "changed, marks what widens the export, and "
         "exits 65 if NEW would make lines written under OLD malformed.\n"
         "`gen` writes a C header, a Python module, the browser client's types or a page of "
-        "documentation. In the code, a wrong event or value fails to compile or type-check.",
+        "documentation. In the code, a wrong event or value fails to compile or type-check.\n"
+        "`import` prints the schema with the events and values that PAGE adds, where PAGE is the "
+        "visualizer's docs/src/event-logging.md. It removes nothing, lists the differences on "
+        "standard error, and exits 65 if PAGE is no such page.",
     .options = {[OPTION_OUTPUT] = OUTPUT_OPTION},
     .examples = "usagelog schema check events.json\n"
                 "usagelog schema diff events.json events.new.json\n"
                 "usagelog schema gen c events.json --output usage_events.h\n"
-                "usagelog schema gen typescript --output usagelog-client.d.ts",
+                "usagelog schema gen typescript --output usagelog-client.d.ts\n"
+                "usagelog schema import event-logging.md --output events.new.json",
     .run = run,
 };

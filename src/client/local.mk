@@ -29,7 +29,10 @@ libprogram_la_SOURCES += \
 	src/client/generate/python.c \
 	src/client/generate/c_names.c src/client/generate/c_names.h \
 	src/client/generate/typescript.c \
-	src/client/schema_diff.c src/client/schema_diff.h
+	src/client/schema_clashes.c src/client/schema_clashes.h \
+	src/client/schema_diff.c src/client/schema_diff.h \
+	src/client/schema_import.c src/client/schema_import.h \
+	src/client/schema_page.c src/client/schema_page.h
 AM_CPPFLAGS += -DLIBDIR='"$(libdir)"'
 EMBEDDED += \
 	src/client/generate/prelude.h.in.inc \

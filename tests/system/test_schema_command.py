@@ -97,3 +97,17 @@ def test_diff_sums_up_changes_to_the_whole_schema(stack):
         "kept_home: event added",
         "report: other events or fields feed the report",
         "5 changes: 1 breaking, 1 widening."])
+
+
+@pytest.mark.parametrize("name, field, warned", [
+    *(("e", label, f"e.{label}: ") for label in ("job", "instance", "le", "quantile",
+                                                 "exported_job", "otel_scope_name")),
+    ("usage_collector_parse_errors", "f", "usage_collector_parse_errors: "),
+    ("usage_collector", "f", "usage_collector: "),
+    ("usage_collectors", "jobs", None),
+])
+def test_check_warns_of_names_that_clash_in_prometheus(stack, name, field, warned):
+    stack.own_schema().write_text(json.dumps(schema(events={name: event(fields={field: LISTED})})))
+    result = stack.usagelog("schema", "check")
+    assert "is valid" in result.stdout
+    assert f"warning: {warned}" in result.stderr if warned else result.stderr == ""
