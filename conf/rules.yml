@@ -1,5 +1,5 @@
 # Prometheus recording rules for the totals of `usagelog counts`; add this file to rule_files.
-# Each gives the events of the last 7 days, and grafana-dashboard.json is built on them. They keep
+# Each covers the last 7 days, and grafana-dashboard.json is built on them. They keep
 # the label job, so that a hosted site and the exports of local installs can be told apart.
 groups:
   - name: usagelog-weekly
@@ -23,3 +23,10 @@ groups:
       - record: usagelog:tool_calls:increase1w
         expr: >
           round(sum by (job, tool, outcome) (increase(ttnn_visualizer_mcp_tool_called_total[1w])))
+
+      - record: usagelog:sessions:increase1w
+        expr: round(sum by (job) (increase(ttnn_visualizer_usage_collector_sessions_total[1w])))
+
+      # The total counts each visitor once, so its rise is the newcomers.
+      - record: usagelog:new_visitors:increase1w
+        expr: round(sum by (job) (increase(ttnn_visualizer_usage_collector_visitors_total[1w])))

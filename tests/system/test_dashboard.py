@@ -175,11 +175,12 @@ def test_prometheus_answers_every_panel_with_the_right_figures(stack):
         return {legend: values[-1] for legend, values in shown[title].items() if values[-1]}
 
     for title, value in {"Use": 28, "Change in use": 0, "Opens that led to use": 0.5,
-                         "Loads that failed": 0.2}.items():
+                         "Loads that failed": 0.2, "New visitors": 7, "Sessions": 7}.items():
         assert shown[title] == {title: [pytest.approx(value)]}
     assert shown["Use by calendar week"] == {"Use": [28, 28]}  # and no bar for the Sunday
     assert latest("Use of each view") == latest("Most used views") == {"graph": 21, "npe": 7}
     assert latest("Opens that led to use, by view") == {"graph": 0.75, "npe": 0.25}
+    assert latest("New visitors a week") == {"New visitors": 7}
     assert latest("Reports loaded, by kind") == {"npe": 28}
     assert latest("Failed loads, by reason") == {"other": 7}
     assert latest("Where reports came from") == {"demo": 28}
