@@ -102,6 +102,8 @@ master_companion *launch_choose_companion(const struct settings *settings,
     struct problem problem;
     enum consent consent = consent_read(&collection, settings, access, &problem);
 
+    if (access == CONSENT_READ_ONLY) /* at a real launch the exporter warns */
+        collection_warn(&collection);
     collection_wipe(&collection);
     if (consent == CONSENT_GIVEN)
         diag_info("export is on: totals go to the endpoint in " ROOT_COLLECTION_NAME);

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from harness import SOURCE
+from harness.processes import program
+from harness.roots import add_log, line, samples
 
 SHIPPED = SOURCE / "data/events.json"
 BREAKS = " [breaks old lines]"
@@ -111,3 +113,13 @@ def test_check_warns_of_names_that_clash_in_prometheus(stack, name, field, warne
     result = stack.usagelog("schema", "check")
     assert "is valid" in result.stdout
     assert f"warning: {warned}" in result.stderr if warned else result.stderr == ""
+
+
+@pytest.mark.parametrize("name", ["parse_errors", "sessions", "visitors", "scan_errors"])
+def test_the_textfile_stays_valid_with_an_event_named_like_our_own_metric(stack, name):
+    name = f"usage_collector_{name}"
+    stack.own_schema().write_text(json.dumps(schema(events={name: event(), "e": event()})))
+    add_log(stack, line(name, f="a") + line("e", f="a"))
+    text = stack.usagelog("counts", "--format", "prometheus").stdout
+    stack.run(program("promtool"), "check", "metrics", input=text)
+    assert {'app_e_total{f="a"} 1', "app_usage_collector_parse_errors_total 0"} <= {*samples(text)}

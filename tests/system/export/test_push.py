@@ -236,10 +236,10 @@ def test_rejected_points_get_a_warning_and_are_not_sent_again(stack, receiver, p
 def test_an_unknown_key_is_named_and_its_value_is_not(stack, receiver):
     write_collection(stack, {"enabled": True, "remote_write_endpoint": receiver.url,
                              "remote_write_token": TOKEN, "machineid": TOKEN})
-    for arguments in ([], ["--print"]):
-        errors = stack.usagelog("push", *arguments).stderr
-        assert re.search("warning: .*ignored: remote_write_token, machineid;", errors)
-        assert TOKEN not in errors
+    for result in (stack.usagelog("push"), stack.usagelog("push", "--print"),
+                   stack.usagelogd("--check")):
+        assert re.search("warning: .*ignored: remote_write_token, machineid;", result.stderr)
+        assert TOKEN not in result.stderr
 
 
 def test_pushes_in_one_second_have_different_times(stack, receiver):
