@@ -63,8 +63,9 @@ const struct setting setting_table[] = {
     {SETTING("USAGE_FSYNC", BOOLEAN, fsync), .fallback = "false",
      .help = "Syncs a log before answering, so that a batch also survives a power cut."},
     {SETTING("REDIS_URL", SECRET, redis_url), .fallback = "redis://127.0.0.1:6379/0",
-     .help = "redis://[user:password@]host:port/db, rediss:// likewise, unix:///path, or "
-             "redis+sentinel://[user:password@]host:port,host:port/name/db."},
+     .help = "redis://[user:password@]host:port/db, rediss:// likewise for TLS, unix:///path, or "
+             "redis+sentinel://[user:password@]host:port,host:port/name/db. For a cluster, name "
+             "any node."},
     {SETTING("USAGE_REDIS_PREFIX", STRING, redis_prefix),
      .fallback = "usagelog:", .help = "The start of every Redis key. Give each root its own."},
     {SETTING("USAGE_MAX_LOGS", NUMBER, max_logs), .minimum = 1, .maximum = LIMIT_MAXIMUM,
