@@ -35,7 +35,7 @@ static enum event_fault read_details(struct event *event, struct json_scan *deta
 
     memset(values, 0, type->field_count * sizeof values[0]);
     for (struct text key; json_scan_next_member(details, &key);) {
-        const struct schema_field *field = schema_find_field(type, json_scan_string(key, scratch));
+        const struct schema_field *field = event_find_field(event, json_scan_string(key, scratch));
         if (!field)
             return EVENT_UNKNOWN_FIELD;
         values[field - type->fields] = json_scan_take(details);

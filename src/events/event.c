@@ -22,9 +22,14 @@ enum event_fault event_begin(struct event *event, const struct schema *schema, s
     return EVENT_OK;
 }
 
+const struct schema_field *event_find_field(const struct event *event, struct text name)
+{
+    return schema_find_field(event->type, name);
+}
+
 enum event_fault event_set(struct event *event, struct text field, struct text value)
 {
-    const struct schema_field *definition = schema_find_field(event->type, field);
+    const struct schema_field *definition = event_find_field(event, field);
 
     if (!definition)
         return EVENT_UNKNOWN_FIELD;

@@ -36,5 +36,8 @@ MUST_CHECK enum event_fault event_begin(struct event *event, const struct schema
 MUST_CHECK enum event_fault event_set(struct event *event, struct text field, struct text value);
 MUST_CHECK enum event_fault event_finish(const struct event *event);
 
+/* The field that event_set would take that name for, or NULL. */
+const struct schema_field *event_find_field(const struct event *event, struct text name);
+
 /* What was expected. It repeats nothing of the event and needs no escaping in JSON. */
 const char *event_fault_message(enum event_fault fault);
