@@ -1,12 +1,20 @@
 // usagelog's browser client: batches events and posts them to usagelogd. It has no dependencies
 // and never throws into the page. `usagelog schema gen typescript` gives it the types of a schema.
+//
+// It keeps two promises:
+// - An event arrives at most once. A batch is sent again only on proof that it was not written.
+// - A person makes one log. The pool starts a log for each request that has no cookie, so until the
+//   cookie is known to be there (Receipt), all the site's tabs send one request at a time (Turn).
 
 const SEND_INTERVAL_MS = 2000;
 const REQUEST_TIMEOUT_MS = 30_000;
-// A beacon's answer cannot be seen, so its cookie is given this long to arrive.
-const BEACON_ANSWER_MS = 10_000;
+// A turn that was not used passes on after this long. An answer that no page will see has as long
+// to bring its cookie, or the shorter time if waiting would lose the events of a page that is left.
+const TURN_MS = 10_000;
+const LAST_CHANCE_TURN_MS = 1500;
 // The server's limits are for a minute, so this suits a refusal that names no time.
 const DEFAULT_RETRY_MS = 60_000;
+const MAX_BACKOFF_MS = 60_000;
 const MAX_RETRY_MS = 86_400_000;
 const ENGAGED_AFTER_MS = 10_000;
 
@@ -16,6 +24,8 @@ const MAX_BATCH_BYTES = 16_384;
 const MAX_QUEUED_EVENTS = 500;
 
 const SWITCH_KEY = "usagelog.recording";
+const TURN_KEY = "usagelog.turn";
+const RECEIPT_COOKIE = "usagelog_seen";
 const NOT_CONTENT = "dialog, [popover], [data-usagelog-ignore]";
 const NAME = /^[a-z][a-z0-9_]{0,63}$/;
 const VALUE = /^[A-Za-z0-9._:+-]{1,128}$/;
@@ -23,6 +33,15 @@ const MAX_FIELDS = 16;
 
 /**
  * @typedef {{event: string, details: Record<string, string>}} UsageEvent
+ *
+ * @typedef {{serial: number, event: UsageEvent}} Entry
+ *
+ * @typedef {object} Answer
+ * @property {string} outcome Usage-Outcome, or "failed".
+ * @property {boolean} unwritten Proof that nothing was written, for a reason that will pass.
+ * @property {number} [waitMs] How long the server wants to be left alone.
+ * @property {string} [cookie] "new" if it set a first cookie, "kept" if it needed to set none,
+ *   "either" if it does not say which.
  *
  * @typedef {object} Options
  * @property {string} [url] The route, with the site's BASE_PATH.
@@ -62,13 +81,21 @@ function copyEvent(event, details) {
 }
 
 /**
- * The first events of `queue` that fit in one request. They are ASCII, so lengths are bytes.
- * @param {UsageEvent[]} queue
+ * They are ASCII, so the length is in bytes.
+ * @param {Entry[]} batch
+ */
+function toBody(batch) {
+  return JSON.stringify({ events: batch.map(({ event }) => event) });
+}
+
+/**
+ * The first entries of `queue` that fit in one request.
+ * @param {Entry[]} queue
  */
 function nextBatch(queue) {
-  const events = queue.slice(0, MAX_BATCH_EVENTS);
-  while (JSON.stringify({ events }).length > MAX_BATCH_BYTES) events.pop();
-  return events;
+  const batch = queue.slice(0, MAX_BATCH_EVENTS);
+  while (toBody(batch).length > MAX_BATCH_BYTES) batch.pop();
+  return batch;
 }
 
 /**
@@ -79,6 +106,107 @@ function retryDelay(header) {
   if (!header) return 0;
   const delay = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return Number.isNaN(delay) ? 0 : Math.min(Math.max(delay, SEND_INTERVAL_MS), MAX_RETRY_MS);
+}
+
+/**
+ * @param {Response} response
+ * @returns {Answer}
+ */
+function readAnswer({ status, ok, headers }) {
+  const outcome = headers.get("Usage-Outcome") ?? "failed";
+  const limited = status === 429 || outcome.endsWith("_limited");
+  // Only the pool's own refusal is proof, which is a 204 if it is quiet. nginx's 502, and a 503
+  // from some other proxy, may come after the batch was written.
+  const refused = outcome === "unavailable" && (status === 503 || ok);
+  // The Flask route names no outcome.
+  const written = outcome === "written" || (outcome === "failed" && ok);
+  return {
+    outcome,
+    unwritten: limited || refused,
+    waitMs: retryDelay(headers.get("Retry-After")) || (limited ? DEFAULT_RETRY_MS : undefined),
+    cookie: headers.get("Usage-Cookie") ?? (written ? "either" : undefined),
+  };
+}
+
+/**
+ * A fetch that outlives the page, or an ordinary one if the browser's 64 KiB for those are in use.
+ * That refusal has the same error as a broken connection, after which sending again could count
+ * twice. It differs in that it comes at once and leaves no entry in the page's resource timing.
+ * @param {string} url
+ * @param {RequestInit} request
+ */
+async function fetchOutlivingPage(url, request) {
+  let mayHaveLeft = false;
+  /** @param {PerformanceEntry[]} entries */
+  const look = (entries) => (mayHaveLeft ||= entries.some(({ name }) => name === url));
+  const timing = new PerformanceObserver((list) => look(list.getEntries()));
+  timing.observe({ entryTypes: ["resource"] });
+  const response = fetch(url, { ...request, keepalive: true });
+  // Unlike a timer, a message is not put off in a hidden tab.
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = () => {
+    mayHaveLeft = true;
+    port1.close();
+  };
+  port2.postMessage(null);
+  try {
+    return await response;
+  } catch (error) {
+    look(timing.takeRecords());
+    if (mayHaveLeft) throw error;
+    return fetch(url, request);
+  } finally {
+    timing.disconnect();
+  }
+}
+
+/**
+ * Tries even when the browser says that it is offline, as a pool on this machine still answers.
+ * @param {string} url
+ * @param {Entry[]} batch
+ * @returns {Promise<Answer>}
+ */
+async function post(url, batch) {
+  const wasOffline = !navigator.onLine;
+  const controller = new AbortController();
+  const timeout = setTimeout(() => controller.abort(), REQUEST_TIMEOUT_MS);
+  try {
+    const response = await fetchOutlivingPage(url, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: toBody(batch),
+      credentials: "include",
+      signal: controller.signal,
+    });
+    // A body that is left unread keeps the request within the 64 KiB.
+    response.arrayBuffer().catch(() => {});
+    return readAnswer(response);
+  } catch {
+    const offline = wasOffline && !navigator.onLine && !controller.signal.aborted;
+    return { outcome: "failed", unwritten: offline };
+  } finally {
+    clearTimeout(timeout);
+  }
+}
+
+/**
+ * Says whether the browser took the batch.
+ * @param {string} url
+ * @param {Entry[]} batch
+ */
+function beacon(url, batch) {
+  const body = new Blob([toBody(batch)], { type: "application/json" });
+  return attempt(() => navigator.sendBeacon(url, body)) ?? false;
+}
+
+function isPrerendering() {
+  return attempt(() => "prerendering" in document && document.prerendering) === true;
+}
+
+/** Global Privacy Control or Do Not Track. */
+function asksForPrivacy() {
+  const control = "globalPrivacyControl" in navigator && navigator.globalPrivacyControl === true;
+  return control || navigator.doNotTrack === "1";
 }
 
 /** The visitor's choice. The site's tabs share it; without storage it lasts for this page. */
@@ -101,26 +229,146 @@ class Switch {
   }
 }
 
-/** The queue and its requests. An event is sent again only if it was surely not written. */
+/**
+ * Whether the browser has the pool's cookie, which no script can see. The receipt is a readable
+ * cookie that holds only the site's path. Unlike storage, it goes when the pool's cookie does: at
+ * the end of the browser session, or when cookies are cleared. Where that is refused, so is this.
+ */
+class Receipt {
+  #pair;
+  #path;
+  #keptWithoutReceipt = false;
+
+  /** @param {string} url */
+  constructor(url) {
+    const base = attempt(() => new URL(url).pathname.replace(/api\/[a-z/-]+$/, "")) ?? "/";
+    this.#pair = `${RECEIPT_COOKIE}=${encodeURIComponent(base)}`;
+    this.#path = attempt(() => location.pathname.startsWith(base)) ? base : "/";
+  }
+
+  get held() {
+    return this.#keptWithoutReceipt || this.#isStored();
+  }
+
+  /**
+   * Notes an answer's `cookie`, and says whether the request seems to have had none.
+   * @param {string} cookie
+   */
+  note(cookie) {
+    if (!this.#isStored()) this.#write("");
+    const stored = this.#isStored();
+    this.#keptWithoutReceipt = cookie === "kept" && !stored;
+    return cookie === "new" || (cookie === "either" && !stored);
+  }
+
+  withdraw() {
+    this.#write("; Max-Age=0");
+  }
+
+  #isStored() {
+    return attempt(() => document.cookie.split("; ").includes(this.#pair)) ?? false;
+  }
+
+  /** @param {string} lifetime */
+  #write(lifetime) {
+    attempt(() => (document.cookie = `${this.#pair}; Path=${this.#path}; SameSite=Lax${lifetime}`));
+  }
+}
+
+/**
+ * The right to send without a cookie, which one of the site's tabs has at a time. Tabs that take it
+ * in the same instant all write their names, and the last name stays. A tab takes it when it queues
+ * an event and looks again when it sends, by when that is settled.
+ *
+ * A Web Lock would not do: it cannot be had while a page is being left, it ends with the page and
+ * not with the page's request, and a site on plain HTTP has none.
+ */
+class Turn {
+  #name = Math.random().toString(36);
+  /** @type {string | undefined} */
+  #unstored;
+
+  /** With no owner, it is held for a request whose answer no page will see. */
+  #read() {
+    const text = this.#unstored ?? attempt(() => localStorage.getItem(TURN_KEY)) ?? "";
+    const [owner, since, length] = text.split(" ");
+    // The clock may have been set back.
+    const age = Math.abs(Date.now() - Number(since));
+    return { owner, age, taken: age < Number(length) };
+  }
+
+  /**
+   * @param {string} owner
+   * @param {number} length
+   */
+  #write(owner, length) {
+    const text = `${owner} ${Date.now()} ${length}`;
+    const stored = attempt(() => (localStorage.setItem(TURN_KEY, text), true));
+    this.#unstored = stored ? undefined : text;
+  }
+
+  get mine() {
+    return this.#read().owner === this.#name;
+  }
+
+  takeIfFree({ lastChance = false } = {}) {
+    const { owner, age, taken } = this.#read();
+    if (!taken || (lastChance && !owner && age >= LAST_CHANCE_TURN_MS))
+      this.#write(this.#name, TURN_MS);
+  }
+
+  holdForAnswer() {
+    this.#write(this.#name, REQUEST_TIMEOUT_MS);
+  }
+
+  leaveToUnseenAnswer() {
+    if (this.mine) this.#write("", TURN_MS);
+  }
+
+  release() {
+    const { owner, taken } = this.#read();
+    if (taken && owner !== this.#name) return;
+    this.#unstored = undefined;
+    attempt(() => localStorage.removeItem(TURN_KEY));
+  }
+}
+
+/** The queue, and when and how it is sent. */
 class Sender {
-  /** @type {UsageEvent[]} */
+  /** @type {Entry[]} */
   #queue = [];
+  #lastSerial = 0;
+  // Entries up to this one were discarded, and a refusal does not bring them back.
+  #discardedSerial = 0;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
-  #inFlight = false;
+  #requests = 0;
+  #backoffMs = SEND_INTERVAL_MS;
+  // The server has asked for a pause, which holds for a page that is hidden or left too.
   #paused = false;
   #stopped = false;
-  // The cookie is HttpOnly, so only an accepted batch shows that there is one.
-  #hasCookie = false;
-  #options;
+  /**
+   * Set between pagehide and pageshow, when no timer runs and no answer is seen.
+   * @type {"cached" | "ended" | undefined}
+   */
+  #gone;
+  // The page is gone and hidden, so no event is left that would flush the queue.
+  #flushedLast = false;
+  #lastHadNoCookie = false;
+  #turn = new Turn();
+  #receipt;
   #switch;
+  #url;
+  #onBatch;
 
   /**
    * @param {Required<Options>} options
    * @param {Switch} visitorSwitch
    */
-  constructor(options, visitorSwitch) {
-    this.#options = options;
+  constructor({ url, onBatch }, visitorSwitch) {
+    this.#url = attempt(() => new URL(url, document.baseURI).href) ?? url;
+    this.#onBatch = onBatch;
+    this.#receipt = new Receipt(this.#url);
     this.#switch = visitorSwitch;
   }
 
@@ -128,92 +376,160 @@ class Sender {
   add(event) {
     if (!event || this.#stopped || !this.#switch.on) return false;
     if (this.#queue.length >= MAX_QUEUED_EVENTS) return false;
-    this.#queue.push(event);
-    this.#schedule();
+    this.#queue.push({ serial: ++this.#lastSerial, event });
+    if (this.#flushedLast || (this.#gone && this.#receipt.held)) queueMicrotask(() => this.flush());
+    this.schedule();
     return true;
   }
 
-  /** A new array, so that a batch in flight cannot come back into the queue either. */
   discardIfOff() {
-    if (this.#stopped || !this.#switch.on) this.#queue = [];
+    if (!this.#switch.on) this.#discard();
   }
 
-  /** Hands the queue to the browser. Each request without a cookie would start a log of its own. */
-  leave() {
+  /** Sends all that it may, now. */
+  flush() {
+    this.#flushedLast = this.#gone && document.visibilityState === "hidden";
     this.discardIfOff();
-    if (this.#inFlight && !this.#hasCookie) return;
-    while (this.#queue.length > 0 && !this.#paused) {
-      const events = nextBatch(this.#queue);
-      const body = new Blob([JSON.stringify({ events })], { type: "application/json" });
-      if (!attempt(() => navigator.sendBeacon(this.#options.url, body))) return;
-      this.#queue.splice(0, events.length);
-      if (!this.#hasCookie) this.#pause(BEACON_ANSWER_MS);
-      attempt(() => this.#options.onBatch("beacon", events));
+    if (isPrerendering()) return;
+    if (this.#receipt.held) {
+      while (this.#sendNow());
+      return;
     }
+    // There is one request to spend. A page that is left while visible is hidden next, and may
+    // record more then.
+    if (document.visibilityState === "visible") return;
+    if (this.#requests === 0 && this.#queue.length > 0) {
+      this.#turn.takeIfFree({ lastChance: Boolean(this.#gone) });
+      if (this.#turn.mine) this.#sendNow();
+    }
+    if (this.#gone && this.#requests > 0) this.#turn.leaveToUnseenAnswer();
+    else if (this.#gone) this.#turn.release();
   }
 
-  #schedule() {
-    if (this.#timer === undefined && !this.#inFlight && this.#queue.length > 0)
-      this.#timer = setTimeout(() => this.#send(), SEND_INTERVAL_MS);
+  /** @param {"cached" | "ended"} [gone] */
+  setGone(gone) {
+    this.#gone = gone;
+    this.#flushedLast = false;
+    if (gone) this.flush();
+    else this.schedule();
+  }
+
+  /** Ends a wait that the server did not ask for. */
+  retrySoon() {
+    this.#backoffMs = SEND_INTERVAL_MS;
+    if (this.#paused) return;
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.schedule();
+  }
+
+  schedule() {
+    if (this.#timer !== undefined || this.#requests > 0 || this.#queue.length === 0) return;
+    if (!isPrerendering()) this.#wait(SEND_INTERVAL_MS);
   }
 
   /** @param {number} delay */
-  #pause(delay) {
+  #wait(delay) {
+    if (this.#queue.length > 0 && !this.#gone && !this.#receipt.held) this.#turn.takeIfFree();
     clearTimeout(this.#timer);
-    this.#paused = true;
-    this.#timer = setTimeout(() => this.#send(), delay);
+    this.#timer = setTimeout(() => {
+      this.#timer = undefined;
+      this.#paused = false;
+      this.discardIfOff();
+      if (this.#requests === 0 && (this.#receipt.held || this.#turn.mine)) this.#sendNow();
+      this.schedule();
+    }, delay);
   }
 
-  async #send() {
-    this.#timer = undefined;
-    this.#paused = false;
-    this.discardIfOff();
-    const queue = this.#queue;
-    const events = queue.splice(0, nextBatch(queue).length);
-    if (events.length === 0) return;
+  #discard() {
+    this.#queue = [];
+    this.#discardedSerial = this.#lastSerial;
+    if (this.#requests === 0) this.#turn.release();
+  }
 
-    this.#inFlight = true;
-    const response = await this.#post(events).catch(() => undefined);
-    this.#inFlight = false;
-    const outcome = response?.headers.get("Usage-Outcome") ?? "failed";
-    const limited = response?.status === 429 || outcome.endsWith("_limited");
-    if (limited) {
-      queue.unshift(...events);
-      queue.splice(MAX_QUEUED_EVENTS);
+  /** Sends one batch, and says whether it did. */
+  #sendNow() {
+    const batch = nextBatch(this.#queue);
+    if (batch.length === 0 || this.#paused) return false;
+    // A beacon hides its answer, and Firefox may drop one as the tab closes. So it serves only a
+    // page that enters the cache, or a browser whose fetch ends with the page. Offline, it would
+    // lose events that the page can send if it comes back.
+    const fetchOutlivesPage = "keepalive" in Request.prototype;
+    const asBeacon =
+      navigator.onLine &&
+      (fetchOutlivesPage ? this.#gone === "cached" : Boolean(this.#gone) || document.hidden);
+    if (asBeacon && !beacon(this.#url, batch)) return false;
+    this.#queue.splice(0, batch.length);
+    if (asBeacon) {
+      this.#turn.leaveToUnseenAnswer();
+      this.#report("beacon", batch);
+    } else {
+      this.#exchange(batch);
     }
-    if (response) this.#obey(response, outcome, limited);
-    this.#schedule();
-    attempt(() => this.#options.onBatch(outcome, events));
+    return true;
   }
 
-  /** @param {UsageEvent[]} events */
-  async #post(events) {
-    const controller = new AbortController();
-    const timeout = setTimeout(() => controller.abort(), REQUEST_TIMEOUT_MS);
-    try {
-      return await fetch(this.#options.url, {
-        method: "POST",
-        headers: { "Content-Type": "application/json" },
-        body: JSON.stringify({ events }),
-        credentials: "include",
-        keepalive: true,
-        signal: controller.signal,
-      });
-    } finally {
-      clearTimeout(timeout);
+  /** @param {Entry[]} batch */
+  async #exchange(batch) {
+    const shouldHaveCookie = this.#lastHadNoCookie;
+    if (!this.#receipt.held) this.#turn.holdForAnswer();
+    this.#requests++;
+    const answer = await post(this.#url, batch);
+    this.#requests--;
+
+    if (answer.cookie) this.#noteCookie(answer.cookie, shouldHaveCookie);
+    if (this.#requests === 0) this.#turn.release();
+    if (answer.unwritten) this.#putBack(batch);
+    this.#obey(answer);
+    this.schedule();
+    this.#report(answer.outcome, batch);
+  }
+
+  /**
+   * A browser that does not return the cookie would start a log with every batch.
+   * @param {string} cookie
+   * @param {boolean} shouldHaveCookie An earlier answer had set one when the request left.
+   */
+  #noteCookie(cookie, shouldHaveCookie) {
+    this.#lastHadNoCookie = this.#receipt.note(cookie);
+    this.#stopped ||= this.#lastHadNoCookie && shouldHaveCookie;
+    if (this.#stopped) this.#receipt.withdraw();
+  }
+
+  /** @param {Entry[]} batch */
+  #putBack(batch) {
+    this.#queue = [...batch.filter(({ serial }) => serial > this.#discardedSerial), ...this.#queue]
+      .sort((first, second) => first.serial - second.serial)
+      .slice(0, MAX_QUEUED_EVENTS);
+  }
+
+  /**
+   * A visitor who has stopped recording on their own page can resume there at any time, and only
+   * the pool knows when. So that `opted_out` does not stop the client.
+   * @param {Answer} answer
+   */
+  #obey({ outcome, unwritten, waitMs }) {
+    const optedOut = outcome === "opted_out";
+    this.#stopped ||= outcome === "disabled" || (optedOut && asksForPrivacy());
+    if (this.#stopped || optedOut) this.#discard();
+    if (waitMs) {
+      this.#paused = true;
+      this.#wait(waitMs);
+    } else if (!unwritten) {
+      this.#backoffMs = SEND_INTERVAL_MS;
+    } else if (!this.#paused) {
+      this.#wait(this.#backoffMs);
+      this.#backoffMs = Math.min(this.#backoffMs * 2, MAX_BACKOFF_MS);
     }
   }
 
   /**
-   * @param {Response} response
    * @param {string} outcome
-   * @param {boolean} limited
+   * @param {Entry[]} batch
    */
-  #obey(response, outcome, limited) {
-    const delay = retryDelay(response.headers.get("Retry-After"));
-    this.#hasCookie ||= outcome === "written";
-    this.#stopped = outcome === "disabled" || outcome === "opted_out";
-    if (delay > 0 || limited) this.#pause(delay || DEFAULT_RETRY_MS);
+  #report(outcome, batch) {
+    // A copy, as the batch may be back in the queue.
+    attempt(() => this.#onBatch(outcome, JSON.parse(toBody(batch)).events));
   }
 }
 
@@ -259,14 +575,92 @@ function watchEngagement(content, visitorSwitch, engaged) {
   };
 }
 
-/** @param {Sender} sender */
-function watchPage(sender) {
-  addEventListener("pagehide", () => sender.leave());
-  addEventListener("storage", () => sender.discardIfOff());
+/** The view that is open. Its engagement is watched only while the page is there to be seen. */
+class Views {
+  /** @type {{name: string, content: Element | null} | undefined} */
+  #current;
+  /** @type {(() => void) | undefined} */
+  #stopWatching;
+  #awaitsShowing = false;
+  #record;
+  #switch;
+
+  /**
+   * @param {(event: string, details: Record<string, string>) => boolean} record
+   * @param {Switch} visitorSwitch
+   */
+  constructor(record, visitorSwitch) {
+    this.#record = record;
+    this.#switch = visitorSwitch;
+  }
+
+  /**
+   * @param {string} name
+   * @param {Element | null} content
+   */
+  open(name, content) {
+    const view = { name, content };
+    this.#current = view;
+    this.#begin();
+    return () => {
+      if (this.#current !== view) return;
+      this.#current = undefined;
+      this.#stopWatching?.();
+    };
+  }
+
+  suspend() {
+    this.#stopWatching?.();
+    this.#awaitsShowing = true;
+  }
+
+  /** Does nothing if the page has opened or closed a view by itself meanwhile. */
+  resume() {
+    if (this.#awaitsShowing) this.#begin();
+  }
+
+  #begin() {
+    this.#stopWatching?.();
+    this.#awaitsShowing = isPrerendering();
+    if (!this.#current || this.#awaitsShowing) return;
+    const { name: view, content } = this.#current;
+    const engaged = () => this.#record("view_engaged", { view });
+    if (this.#record("view_opened", { view }) && content)
+      this.#stopWatching = attempt(() => watchEngagement(content, this.#switch, engaged));
+  }
+}
+
+/**
+ * @param {Sender} sender
+ * @param {Views} views
+ */
+function watchPage(sender, views) {
   // A phone may end a hidden page with no further event.
-  document.addEventListener("visibilitychange", () => {
-    if (document.visibilityState === "hidden") sender.leave();
+  const flushIfHidden = () => document.visibilityState === "hidden" && sender.flush();
+  // A listener that is added while the event is on its way runs after all of the page's own.
+  const listenLast = (/** @type {Event} */ { bubbles }) =>
+    (bubbles ? window : document).addEventListener("visibilitychange", flushIfHidden, {
+      once: true,
+    });
+  addEventListener("visibilitychange", listenLast, { capture: true });
+
+  // Firefox may drop a request that starts while a tab closes. This event comes before that.
+  addEventListener("beforeunload", () => sender.flush());
+  addEventListener("pagehide", ({ persisted }) => {
+    views.suspend();
+    sender.setGone(persisted ? "cached" : "ended");
   });
+  addEventListener("pageshow", ({ persisted }) => {
+    sender.setGone(undefined);
+    // After the page's own handlers, which may open a view too.
+    if (persisted) setTimeout(() => views.resume());
+  });
+  document.addEventListener("prerenderingchange", () => {
+    views.resume();
+    sender.schedule();
+  });
+  addEventListener("online", () => sender.retrySoon());
+  addEventListener("storage", () => sender.discardIfOff());
 }
 
 /**
@@ -279,9 +673,8 @@ export function createClient(options) {
     { url: options?.url ?? "/api/event-log/events", onBatch: options?.onBatch ?? (() => {}) },
     visitorSwitch,
   );
-  /** @type {(() => void) | undefined} */
-  let closeView;
-  attempt(() => watchPage(sender));
+  const views = new Views(record, visitorSwitch);
+  attempt(() => watchPage(sender, views));
 
   /**
    * Queues an event, and says whether it did.
@@ -289,22 +682,17 @@ export function createClient(options) {
    * @param {Record<string, string>} [details]
    */
   function record(event, details = {}) {
-    return sender.add(attempt(() => copyEvent(event, details)));
+    return attempt(() => sender.add(copyEvent(event, details))) ?? false;
   }
 
   /**
    * Ends the view that was open, records view_opened, and later view_engaged if it is earned.
    * @param {string} view
-   * @param {Element} content The view's own element, without the site's navigation.
+   * @param {Element | null} content The view's own element, without the site's navigation.
    * @returns {() => void} Ends this view.
    */
   function openView(view, content) {
-    const engaged = () => record("view_engaged", { view });
-    closeView?.();
-    closeView = record("view_opened", { view })
-      ? attempt(() => watchEngagement(content, visitorSwitch, engaged))
-      : undefined;
-    return closeView ?? (() => {});
+    return views.open(view, content);
   }
 
   /**

@@ -1,8 +1,7 @@
 // The browser client, its demo and the manual's walkthrough, through real nginx and the pool.
-/* global record, outcomes */
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -10,7 +9,15 @@ import { after, before, describe, test } from "node:test";
 
 import axe from "axe-core";
 
-import { launchBrowser, PREFIX, PYTHON, SOURCE, startStack, waitUntil } from "./helpers.mjs";
+import {
+  launchBrowser,
+  PREFIX,
+  PYTHON,
+  SOURCE,
+  startStack,
+  USAGELOG,
+  waitUntil,
+} from "./helpers.mjs";
 
 const CLIENT = path.join(SOURCE, "src/client");
 let browser;
@@ -32,7 +39,7 @@ describe("the client with a real pool", () => {
   describe("a hosted site", () => {
     let stack;
     before(async () => {
-      stack = await startStack({ pages: [CLIENT, path.join(SOURCE, "tests/browser")] });
+      stack = await startStack({ pages: [CLIENT] });
     });
     after(() => stack?.stop());
 
@@ -43,24 +50,6 @@ describe("the client with a real pool", () => {
         Object.entries(stack.logs()).flatMap(([id, log]) => (id in earlier ? [] : [log]));
       return (count) => waitUntil(() => logs().flat().length >= count).then(logs);
     }
-
-    test("a first visit makes one log, and leaving flushes into it", async (t) => {
-      const newLogs = watchNewLogs();
-      const page = await visit(t, `${stack.url}/client/index.html`);
-      await page.evaluate(() => record(170));
-      await page.clock.runFor(2000);
-      await waitUntil(() => page.evaluate(() => outcomes.includes("written")));
-      await page.goto("about:blank");
-      assert.deepEqual((await newLogs(170)).map((log) => log.length), [170]);
-    });
-
-    test("a visit that ends before the first batch is recorded", async (t) => {
-      const newLogs = watchNewLogs();
-      const page = await visit(t, `${stack.url}/client/index.html`);
-      await page.evaluate(() => record(3));
-      await page.goto("about:blank");
-      assert.deepEqual((await newLogs(3)).map((log) => log.length), [3]);
-    });
 
     test("the demo records what is clicked, and shows it", async (t) => {
       const newLogs = watchNewLogs();
@@ -82,6 +71,20 @@ describe("the client with a real pool", () => {
       await page.reload();
       assert.equal(await page.getByRole("switch").isChecked(), false);
     });
+  });
+
+  test("the example of docs/emitters.md compiles under tsc --strict", (t) => {
+    const cwd = mkdtempSync(path.join(tmpdir(), "usagelog-types-"));
+    t.after(() => rmSync(cwd, { recursive: true }));
+    const manual = readFileSync(path.join(SOURCE, "docs/emitters.md"), "utf8");
+    writeFileSync(path.join(cwd, "main.ts"), manual.match(/^```js\n(.*?)^```/ms)[1]);
+    const generate = ["--env-file", "/dev/null", "schema", "gen", "typescript"];
+    const types = execFileSync(USAGELOG, [...generate, path.join(SOURCE, "data/events.json")]);
+    writeFileSync(path.join(cwd, "usagelog-client.d.ts"), types);
+    const tsc = path.join(SOURCE, "node_modules/typescript/bin/tsc");
+    const flags = ["--strict", "--noEmit", "--skipDefaultLibCheck", "--lib", "es2022,dom"];
+    const { status, stdout } = spawnSync(process.execPath, [tsc, ...flags, "main.ts"], { cwd });
+    assert.deepEqual([status, stdout.toString()], [0, ""]);
   });
 
   test("the example of docs/add-an-event.md works as written", async (t) => {

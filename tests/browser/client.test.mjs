@@ -1,5 +1,5 @@
 // The browser client, case by case: real Chromium on a stopped clock, and a scripted server.
-/* global usage, record, openView, sent, outcomes */
+/* global usage, record, openView, sent, outcomes, enterCache */
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -20,6 +20,8 @@ const answer = (status, outcome, retryAfter) => (response) => {
   response.writeHead(status, { "Usage-Outcome": outcome }).end();
 };
 const written = answer(204, "written");
+const writtenWithCookie = (cookie) => (response) =>
+  written(response.setHeader("Usage-Cookie", cookie));
 
 let browser, context, page, server, url;
 /** What the server got, and its answers to the next requests. After those it says "written". */
@@ -53,11 +55,13 @@ describe("the client", () => {
     server.close();
   });
 
-  /** A test on a freshly loaded page, into which nothing may be thrown. */
+  /** A newcomer's test on a freshly loaded page, into which nothing may be thrown. */
   function scenario(name, body) {
     test(name, async () => {
       const errors = [];
       await page.reload();
+      await context.clearCookies();
+      await run(() => localStorage.clear());
       [received, script] = [[], []];
       page.removeAllListeners("pageerror");
       page.on("pageerror", (error) => errors.push(error));
@@ -76,8 +80,9 @@ describe("the client", () => {
   const hide = () =>
     run(() => {
       Object.defineProperty(document, "visibilityState", { value: "hidden", configurable: true });
-      document.dispatchEvent(new Event("visibilitychange"));
+      document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
     });
+  const leave = async () => (await hide(), run(() => enterCache()));
   const beacons = () => run(() => outcomes.filter((outcome) => outcome === "beacon").length);
   const settle = () =>
     waitUntil(() => run(() => outcomes.filter((name) => name !== "beacon").length === sent.length));
@@ -242,17 +247,99 @@ describe("the client", () => {
       assert.deepEqual(receivedSizes(), [1, 2]);
     });
 
-    scenario("without a cookie one beacon leaves; with one, all do", async () => {
-      await run(() => record(220));
+    scenario("without a cookie one beacon leaves, and its answer gets time", async () => {
+      await run(() => (record(120), enterCache()));
       await hide();
       await hide();
+      await run(() => dispatchEvent(new Event("pageshow")));
       await advance(9999);
       assert.deepEqual([await batchSizes(), await beacons()], [[], 1]);
-      await advance(1);
-      await hide();
-      await waitUntil(() => received.length === 5);
-      assert.deepEqual(receivedSizes().sort(), [20, 50, 50, 50, 50]);
+      await advance(2001);
+      await run(() => enterCache());
+      await waitUntil(() => received.length === 3);
+      assert.deepEqual([await batchSizes(), await beacons()], [[50], 2]);
+      assert.deepEqual(receivedSizes(), [50, 50, 20]);
       assert.ok(received.every(({ type }) => type === "application/json"));
+    });
+
+    for (const [stay, expected] of [
+      [1499, 0],
+      [1500, 1],
+    ]) {
+      scenario(`a newcomer's next page, left after ${stay} ms, sends ${expected}`, async () => {
+        await run(() => record());
+        await page.reload();
+        await waitUntil(() => received.length === 1);
+        await run(() => record());
+        await advance(stay);
+        await leave();
+        assert.equal((await batchSizes()).length + (await beacons()), expected);
+      });
+    }
+
+    scenario("the turn of a tab that has died passes on", async () => {
+      await run(() => (localStorage.setItem("usagelog.turn", `x ${Date.now()} 30000`), record()));
+      await advance(29_999);
+      assert.deepEqual(await batchSizes(), []);
+      await advance(2001);
+      assert.deepEqual(await batchSizes(), [1]);
+      assert.equal(await run(() => localStorage.length), 0);
+    });
+
+    for (const [cookies, goesOn] of [
+      [["new", "new"], false],
+      [["new", "kept", "new", "kept"], true],
+    ]) {
+      scenario(`after the cookie is ${cookies} it ${goesOn ? "goes on" : "stops"}`, async () => {
+        script.push(...cookies.map(writtenWithCookie));
+        await run(() => record(250));
+        await advance(2000, 2000, 2000, 2000, 2000);
+        assert.equal(received.length, goesOn ? 5 : 2);
+        assert.equal(await run(() => document.cookie), goesOn ? "usagelog_seen=%2F" : "");
+      });
+    }
+
+    scenario("a pool that needs no cookie is served where cookies are forbidden", async () => {
+      script.push(...Array(3).fill(writtenWithCookie("kept")));
+      await run(() => (Object.defineProperty(document, "cookie", { get: () => null.x }), record(150)));
+      await advance(2000, 2000, 2000);
+      assert.deepEqual(receivedSizes(), [50, 50, 50]);
+    });
+
+    scenario("the Flask route's bare 204 shows a cookie too", async () => {
+      await (await holdRequest())((response) => response.writeHead(204).end());
+      await run(() => record(60));
+      await hide();
+      assert.deepEqual(await batchSizes(), [1, 50, 10]);
+      await settle();
+    });
+
+    for (const status of [503, 204]) {
+      scenario(`after ${status} unavailable the batch waits ever longer`, async () => {
+        script.push(...Array(7).fill(answer(status, "unavailable")));
+        await run(() => record());
+        for (const [tries, seconds] of [2, 2, 4, 8, 16, 32, 60, 60].entries()) {
+          await advance(seconds * 1000 - 1);
+          assert.equal((await batchSizes()).length, tries);
+          await advance(1);
+        }
+        await advance(60_000);
+        assert.deepEqual(receivedSizes(), Array(8).fill(1));
+      });
+    }
+
+    scenario("refused batches keep their order, and the queue its bound", async () => {
+      await (await holdRequest())();
+      script.push(...Array(10).fill(answer(503, "unavailable")));
+      await run(() => Array.from({ length: 500 }, (_, n) => usage.record("n", { n: `${n}` })));
+      await run(() => addEventListener("visibilitychange", () => setTimeout(record, 0, 9)));
+      await hide();
+      await advance(0);
+      await advance(...Array(12).fill(60_000));
+      assert.deepEqual(
+        received.slice(11).flatMap(({ events }) => events.map(({ details }) => Number(details.n))),
+        [...Array(500).keys()],
+      );
     });
 
     for (const [name, status, header, wait] of [
@@ -276,6 +363,7 @@ describe("the client", () => {
     for (const [name, reply] of Object.entries({
       "a 422": answer(422, "invalid"),
       "a 502": answer(502, "unavailable"),
+      "another proxy's 503": (response) => response.writeHead(503).end(),
       "a broken answer": (response) =>
         response.socket.end("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n"),
       "no answer": () => context.clock.runFor(30_000),
@@ -289,8 +377,13 @@ describe("the client", () => {
       });
     }
 
-    for (const outcome of ["disabled", "opted_out"]) {
-      scenario(`it stops on ${outcome}`, async () => {
+    for (const [outcome, signal] of [
+      ["disabled", {}],
+      ["opted_out", { globalPrivacyControl: { value: true } }],
+      ["opted_out", { doNotTrack: { value: "1" } }],
+    ]) {
+      scenario(["it stops on", outcome, ...Object.keys(signal)].join(" "), async () => {
+        await run((properties) => void Object.defineProperties(navigator, properties), signal);
         script.push(answer(204, outcome));
         await run(() => record(60));
         await advance(2000, 60_000);
@@ -312,8 +405,10 @@ describe("the client", () => {
         navigator.sendBeacon = () => null.x;
         outcomes.push = (outcome) => (outcomes.unshift(outcome), null.x);
       });
+      await run(() => enterCache());
       await hide();
-      await advance(2000);
+      await run(() => dispatchEvent(new Event("pageshow")));
+      await advance(2000, 2000);
       assert.deepEqual(receivedSizes(), [1]);
     });
   });

@@ -36,10 +36,12 @@ class Page {
   errors = [];
   #connection;
   #id;
+  #userContext;
 
-  constructor(connection, id) {
+  constructor(connection, id, userContext) {
     this.#connection = connection;
     this.#id = id;
+    this.#userContext = userContext;
   }
 
   /** Any command that takes this tab as its `context`. */
@@ -91,13 +93,20 @@ class Page {
     return Buffer.from(data, "base64");
   }
 
+  /** Opens an empty tab in front of this one. */
+  async hide() {
+    const options = { type: "tab", userContext: this.#userContext };
+    await this.#connection.send("browsingContext.create", options);
+  }
+
   /** Shows this tab, which hides the one that was in front. */
   async bringToFront() {
     await this.send("browsingContext.activate");
   }
 
+  /** As the visitor does, so the page gets beforeunload. */
   async close() {
-    await this.send("browsingContext.close");
+    await this.send("browsingContext.close", { promptUnload: true });
   }
 }
 
@@ -139,7 +148,7 @@ export async function launchFirefox({ preferences = {} } = {}) {
   async function openTab(userContext, { background = false } = {}) {
     const options = { type: "tab", userContext, background };
     const { context } = await connection.send("browsingContext.create", options);
-    pages.set(context, new Page(connection, context));
+    pages.set(context, new Page(connection, context, userContext));
     return pages.get(context);
   }
 

@@ -22,7 +22,7 @@ const usage = createClient({
       const row = document.createElement("li");
       row.append(
         make("code", "", [event, ...fields].join(" ")),
-        make("span", `outcome ${outcome}`, outcome),
+        make("span", `outcome ${outcome}`, outcome === "beacon" ? "unknown (beacon)" : outcome),
       );
       list.prepend(row);
     }
@@ -53,4 +53,6 @@ const toggle = /** @type {HTMLInputElement} */ (byId("switch"));
 const showSwitch = () => (toggle.checked = usage.isEnabled());
 toggle.addEventListener("change", () => usage.setEnabled(toggle.checked));
 addEventListener("storage", showSwitch);
+// A page in the back/forward cache hears of no change.
+addEventListener("pageshow", showSwitch);
 showSwitch();
