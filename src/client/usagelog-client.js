@@ -342,7 +342,8 @@ class Sender {
   #discardedSerial = 0;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
-  #requests = 0;
+  /** @type {Set<Entry[]>} */
+  #inFlight = new Set();
   #backoffMs = SEND_INTERVAL_MS;
   // The server has asked for a pause, which holds for a page that is hidden or left too.
   #paused = false;
@@ -377,7 +378,8 @@ class Sender {
     if (!event || this.#stopped || !this.#switch.on) return false;
     if (this.#queue.length >= MAX_QUEUED_EVENTS) return false;
     this.#queue.push({ serial: ++this.#lastSerial, event });
-    if (this.#flushedLast || (this.#gone && this.#receipt.held)) queueMicrotask(() => this.flush());
+    if (this.#flushedLast || (this.#gone && this.#receipt.held))
+      queueMicrotask(() => this.flush());
     this.schedule();
     return true;
   }
@@ -388,7 +390,7 @@ class Sender {
 
   /** Sends all that it may, now. */
   flush() {
-    this.#flushedLast = this.#gone && document.visibilityState === "hidden";
+    this.#flushedLast = Boolean(this.#gone) && document.visibilityState === "hidden";
     this.discardIfOff();
     if (isPrerendering()) return;
     if (this.#receipt.held) {
@@ -398,20 +400,26 @@ class Sender {
     // There is one request to spend. A page that is left while visible is hidden next, and may
     // record more then.
     if (document.visibilityState === "visible") return;
-    if (this.#requests === 0 && this.#queue.length > 0) {
+    if (this.#inFlight.size === 0 && this.#queue.length > 0) {
       this.#turn.takeIfFree({ lastChance: Boolean(this.#gone) });
       if (this.#turn.mine) this.#sendNow();
     }
-    if (this.#gone && this.#requests > 0) this.#turn.leaveToUnseenAnswer();
+    if (this.#gone && this.#inFlight.size > 0) this.#turn.leaveToUnseenAnswer();
     else if (this.#gone) this.#turn.release();
   }
 
-  /** @param {"cached" | "ended"} [gone] */
-  setGone(gone) {
-    this.#gone = gone;
+  /** @param {"cached" | "ended"} fate */
+  leave(fate) {
+    this.#gone = fate;
+    this.flush();
+  }
+
+  comeBack() {
+    this.#gone = undefined;
     this.#flushedLast = false;
-    if (gone) this.flush();
-    else this.schedule();
+    // Firefox never delivers an answer that came while the page was in the cache.
+    this.#inFlight.clear();
+    this.schedule();
   }
 
   /** Ends a wait that the server did not ask for. */
@@ -424,7 +432,7 @@ class Sender {
   }
 
   schedule() {
-    if (this.#timer !== undefined || this.#requests > 0 || this.#queue.length === 0) return;
+    if (this.#timer !== undefined || this.#inFlight.size > 0 || this.#queue.length === 0) return;
     if (!isPrerendering()) this.#wait(SEND_INTERVAL_MS);
   }
 
@@ -436,7 +444,7 @@ class Sender {
       this.#timer = undefined;
       this.#paused = false;
       this.discardIfOff();
-      if (this.#requests === 0 && (this.#receipt.held || this.#turn.mine)) this.#sendNow();
+      if (this.#inFlight.size === 0 && (this.#receipt.held || this.#turn.mine)) this.#sendNow();
       this.schedule();
     }, delay);
   }
@@ -444,7 +452,7 @@ class Sender {
   #discard() {
     this.#queue = [];
     this.#discardedSerial = this.#lastSerial;
-    if (this.#requests === 0) this.#turn.release();
+    if (this.#inFlight.size === 0) this.#turn.release();
   }
 
   /** Sends one batch, and says whether it did. */
@@ -473,12 +481,12 @@ class Sender {
   async #exchange(batch) {
     const shouldHaveCookie = this.#lastHadNoCookie;
     if (!this.#receipt.held) this.#turn.holdForAnswer();
-    this.#requests++;
+    this.#inFlight.add(batch);
     const answer = await post(this.#url, batch);
-    this.#requests--;
+    this.#inFlight.delete(batch);
 
     if (answer.cookie) this.#noteCookie(answer.cookie, shouldHaveCookie);
-    if (this.#requests === 0) this.#turn.release();
+    if (this.#inFlight.size === 0) this.#turn.release();
     if (answer.unwritten) this.#putBack(batch);
     this.#obey(answer);
     this.schedule();
@@ -648,12 +656,13 @@ function watchPage(sender, views) {
   addEventListener("beforeunload", () => sender.flush());
   addEventListener("pagehide", ({ persisted }) => {
     views.suspend();
-    sender.setGone(persisted ? "cached" : "ended");
+    sender.leave(persisted ? "cached" : "ended");
   });
   addEventListener("pageshow", ({ persisted }) => {
-    sender.setGone(undefined);
+    if (!persisted) return;
+    sender.comeBack();
     // After the page's own handlers, which may open a view too.
-    if (persisted) setTimeout(() => views.resume());
+    setTimeout(() => views.resume());
   });
   document.addEventListener("prerenderingchange", () => {
     views.resume();

@@ -48,8 +48,9 @@ class Page {
       const box = document.querySelector(wanted).getBoundingClientRect();
       return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
     }, selector);
+    const press = { ...point, button: "left", clickCount: 1 };
     for (const type of ["mousePressed", "mouseReleased"])
-      await this.send("Input.dispatchMouseEvent", { type, ...point, button: "left", clickCount: 1 });
+      await this.send("Input.dispatchMouseEvent", { type, ...press });
   }
 
   /** Has the browser prerender `url`, and gives that page. Going there shows it. */

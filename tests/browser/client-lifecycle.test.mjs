@@ -364,7 +364,7 @@ function theRest(scenario) {
     });
   }
 
-  scenario("when a connection closes, only Chromium resends, as the manual says", async (visitor) => {
+  scenario("when a connection closes, Chromium resends, as the manual says", async (visitor) => {
     const page = await visitor.comeBack();
     visitor.network.alter = (_, response) => {
       visitor.network.alter = () => false;
@@ -379,7 +379,7 @@ function theRest(scenario) {
   });
 
   for (const cached of [true, false]) {
-    scenario(`the demo's switch is true after Back, ${cached ? "" : "not "}cached`, async (visitor) => {
+    scenario(`the demo's switch is true after Back (cached: ${cached})`, async (visitor) => {
       const page = await visitor.open(DEMO);
       await page.click("#switch");
       await see(page, () => !document.getElementById("switch").checked);
@@ -389,7 +389,7 @@ function theRest(scenario) {
       await (await visitor.open(DEMO)).click("#switch");
       await see(page, () => localStorage.getItem("usagelog.recording") === null);
       await page.evaluate(() => void setTimeout(() => history.back()));
-      await see(page, () => document.title === "usagelog demo" && document.readyState === "complete");
+      await see(page, () => "fail" in window && document.readyState === "complete");
       await see(page, () => document.getElementById("switch").checked);
       assert.equal(await page.evaluate(() => window.cached === true), cached);
     });
@@ -425,10 +425,10 @@ describe("the client's page", { concurrency: true }, () => {
   });
   after(() => stack?.stop());
 
-  inBrowser("in Chromium", launchChromium, 4, (scenario) => {
+  inBrowser("in Chromium", launchChromium, 6, (scenario) => {
     leavingAndTabs(scenario);
     theRest(scenario);
   });
-  // Its tabs share a window, so its tests take turns.
+  // Its tabs share a window, so its tests run one after another.
   inBrowser("in Firefox", launchFirefox, 1, leavingAndTabs);
 });

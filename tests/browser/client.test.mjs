@@ -1,5 +1,5 @@
 // The browser client, case by case: real Chromium on a stopped clock, and a scripted server.
-/* global usage, record, openView, sent, outcomes, enterCache */
+/* global usage, record, openView, sent, outcomes, enterCache, leaveCache */
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -251,7 +251,7 @@ describe("the client", () => {
       await run(() => (record(120), enterCache()));
       await hide();
       await hide();
-      await run(() => dispatchEvent(new Event("pageshow")));
+      await run(() => leaveCache());
       await advance(9999);
       assert.deepEqual([await batchSizes(), await beacons()], [[], 1]);
       await advance(2001);
@@ -277,6 +277,15 @@ describe("the client", () => {
       });
     }
 
+    scenario("a page that is back from the cache waits for no earlier answer", async () => {
+      await (await holdRequest())();
+      const release = await holdRequest();
+      await run(() => (enterCache(), leaveCache(), record(2)));
+      await context.clock.runFor(2000);
+      assert.deepEqual(await batchSizes(), [1, 1, 2]);
+      await release();
+    });
+
     scenario("the turn of a tab that has died passes on", async () => {
       await run(() => (localStorage.setItem("usagelog.turn", `x ${Date.now()} 30000`), record()));
       await advance(29_999);
@@ -301,7 +310,8 @@ describe("the client", () => {
 
     scenario("a pool that needs no cookie is served where cookies are forbidden", async () => {
       script.push(...Array(3).fill(writtenWithCookie("kept")));
-      await run(() => (Object.defineProperty(document, "cookie", { get: () => null.x }), record(150)));
+      await run(() => void Object.defineProperty(document, "cookie", { get: () => null.x }));
+      await run(() => record(150));
       await advance(2000, 2000, 2000);
       assert.deepEqual(receivedSizes(), [50, 50, 50]);
     });
@@ -407,7 +417,7 @@ describe("the client", () => {
       });
       await run(() => enterCache());
       await hide();
-      await run(() => dispatchEvent(new Event("pageshow")));
+      await run(() => leaveCache());
       await advance(2000, 2000);
       assert.deepEqual(receivedSizes(), [1]);
     });
