@@ -53,6 +53,6 @@ const toggle = /** @type {HTMLInputElement} */ (byId("switch"));
 const showSwitch = () => (toggle.checked = usage.isEnabled());
 toggle.addEventListener("change", () => usage.setEnabled(toggle.checked));
 addEventListener("storage", showSwitch);
-// A page in the back/forward cache hears of no change.
+// A page may have missed a change while it was in the back/forward cache.
 addEventListener("pageshow", showSwitch);
 showSwitch();
