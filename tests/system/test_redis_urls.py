@@ -111,6 +111,7 @@ def test_a_stopped_sentinel_costs_no_newcomer_and_the_last_that_answered_is_aske
     def close_the_connection_and_post():
         connection, = pool_connections(master)
         master.command("CLIENT", "KILL", "ID", connection)
+        wait_until(lambda: pool_connections(master) - {connection}, "a new connection, unasked")
         assert stack.request().verdict == WRITTEN
     first.send(signal.SIGSTOP)
     close_the_connection_and_post()
