@@ -70,7 +70,7 @@ static bool set_field(struct event *event, const char *word)
     enum event_fault fault = event_set(event, name, value);
 
     if (fault == EVENT_UNKNOWN_VALUE || fault == EVENT_RETIRED_VALUE)
-        return refuse(word, fault, list_values(schema_find_field(event->type, name)));
+        return refuse(word, fault, list_values(event_find_field(event, name)));
     return fault == EVENT_OK || refuse(word, fault, list_fields(event->type));
 }
 

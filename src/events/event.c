@@ -8,7 +8,8 @@ static bool is_client(enum event_source source)
 enum event_fault event_begin(struct event *event, const struct schema *schema, struct text name,
                              enum event_source source)
 {
-    const struct schema_event *type = schema_find_event(schema, name);
+    const struct schema_event *type =
+        schema_find_event(schema, schema_current_name(schema->renamed, name));
 
     if (!type)
         return EVENT_UNKNOWN;
@@ -24,7 +25,7 @@ enum event_fault event_begin(struct event *event, const struct schema *schema, s
 
 const struct schema_field *event_find_field(const struct event *event, struct text name)
 {
-    return schema_find_field(event->type, name);
+    return schema_find_field(event->type, schema_current_name(event->type->renamed, name));
 }
 
 enum event_fault event_set(struct event *event, struct text field, struct text value)
@@ -36,7 +37,8 @@ enum event_fault event_set(struct event *event, struct text field, struct text v
     struct text *slot = &event->values[definition - event->type->fields];
     if (slot->data)
         return EVENT_REPEATED_FIELD;
-    const struct schema_value *listed = schema_find_value(definition, value);
+    const struct schema_value *listed =
+        schema_find_value(definition, schema_current_name(definition->renamed, value));
     if (!listed && !schema_fits_shape(definition->shape, value))
         return EVENT_UNKNOWN_VALUE;
     if (listed && listed->retired && event->source != SOURCE_LOG)

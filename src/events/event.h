@@ -1,4 +1,7 @@
-/* One event, checked against the schema as it is put together: begin, set each field, finish. */
+/*
+ * One event, checked against the schema as it is put together: begin, set each field, finish. A
+ * name that the schema has renamed stands for the new one.
+ */
 #pragma once
 
 #include "events/schema.h"

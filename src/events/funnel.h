@@ -35,6 +35,9 @@ MUST_CHECK char *funnel_step_key(const struct funnel *funnel, size_t step);
 /* The reverse. NULL if the schema no longer has that funnel. */
 const struct funnel *funnel_find_by_key(const struct schema *schema, struct text key, size_t *step);
 
+/* A key with today's names, or else as it was. The caller frees it; NULL if memory has run out. */
+MUST_CHECK char *funnel_rename_key(const struct schema *schema, struct text key);
+
 /* Whether `text` has the form of such a key. */
 bool funnel_is_step_key(struct text text);
 

@@ -1,5 +1,7 @@
 #include "events/schema.h"
 
+#include <jansson.h>
+
 #define DIGITS "0123456789"
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 #define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -29,6 +31,23 @@ const struct schema_value *schema_find_value(const struct schema_field *field, s
         if (text_equals(field->values[i].name, name))
             return &field->values[i];
     return NULL;
+}
+
+/* A name may have been renamed again. The count of steps ends a circle. */
+struct text schema_current_name(const json_t *renamed, struct text name)
+{
+    char key[SCHEMA_MAX_VALUE_BYTES + 1];
+
+    if (!renamed)
+        return name;
+    for (size_t steps = json_object_size(renamed); steps > 0 && text_copy(name, key, sizeof key);
+         steps--) {
+        const char *next = json_string_value(json_object_get(renamed, key));
+        if (!next)
+            break;
+        name = text_from(next);
+    }
+    return name;
 }
 
 const struct schema_field *schema_next_field(const struct schema_event *event, const char *name)

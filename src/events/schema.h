@@ -12,6 +12,7 @@ enum {
     SCHEMA_MAX_EVENTS = 1024,
     SCHEMA_MAX_FIELDS = 16,
     SCHEMA_MAX_VALUES = 1024,
+    SCHEMA_MAX_RENAMES = 1024, /* in one place */
     SCHEMA_MAX_NAME_BYTES = 64,
     SCHEMA_MAX_VALUE_BYTES = 128,
 };
@@ -42,6 +43,7 @@ struct schema_field {
     enum schema_shape shape;
     struct schema_value *values;
     size_t value_count;
+    struct json_t *renamed; /* its values' earlier names, for schema_current_name; or NULL */
 };
 
 struct schema_event {
@@ -52,6 +54,7 @@ struct schema_event {
     bool local_only;
     struct schema_field *fields; /* in line order */
     size_t field_count;
+    struct json_t *renamed; /* likewise for its fields */
 };
 
 /* One field, with a list of values, of one event. Both are NULL if the role is not declared. */
@@ -70,16 +73,21 @@ struct schema {
     struct text service;
     struct schema_event *events;
     size_t event_count;
+    struct json_t *renamed; /* likewise for its events */
+    bool has_renames;       /* anywhere */
     struct schema_roles roles;
     struct funnel *funnels; /* see events/funnel.h */
     size_t funnel_count;
     struct json_t *document; /* owns the texts */
 };
 
-/* Each returns NULL if there is no such thing. */
+/* Each returns NULL if there is no such thing. They know only today's names. */
 const struct schema_event *schema_find_event(const struct schema *schema, struct text name);
 const struct schema_field *schema_find_field(const struct schema_event *event, struct text name);
 const struct schema_value *schema_find_value(const struct schema_field *field, struct text name);
+
+/* What `name` is called today, by one of the `renamed` above: itself, unless it was renamed. */
+struct text schema_current_name(const struct json_t *renamed, struct text name);
 
 /* The field whose name is the first to sort after `name`, or NULL. */
 const struct schema_field *schema_next_field(const struct schema_event *event, const char *name);

@@ -27,6 +27,61 @@ static bool read_flag(const json_t *object, const char *key, bool *flag, struct 
     return !value || json_is_boolean(value) || FAIL(problem, "%s: expected true or false", key);
 }
 
+/* How to tell the names of events, of an event's fields, or of a field's values. */
+struct naming {
+    const char *kind;
+    bool (*is_well_formed)(struct text name);
+    bool (*is_in_use)(const void *owner, struct text name);
+};
+
+static bool has_event(const void *schema, struct text name)
+{
+    return schema_find_event(schema, name) != NULL;
+}
+
+static bool has_field(const void *event, struct text name)
+{
+    return schema_find_field(event, name) != NULL;
+}
+
+static bool has_value(const void *field, struct text name)
+{
+    return schema_find_value(field, name) != NULL;
+}
+
+static bool is_field_name(struct text name)
+{
+    return schema_is_name(name) && !schema_is_reserved(name);
+}
+
+static const struct naming event_names = {"event", schema_is_name, has_event};
+static const struct naming field_names = {"field", is_field_name, has_field};
+static const struct naming value_names = {"value", schema_is_value, has_value};
+
+static bool read_renamed(json_t **renamed, const json_t *object, const struct naming *naming,
+                         const void *owner, struct problem *problem)
+{
+    const char *old;
+    json_t *new;
+
+    *renamed = json_object_get(object, "renamed");
+    if (*renamed && (!json_is_object(*renamed) || json_object_size(*renamed) > SCHEMA_MAX_RENAMES))
+        return FAIL(problem, "renamed: expected at most %d names, as in {\"old\": \"new\"}",
+                    SCHEMA_MAX_RENAMES);
+    json_object_foreach(*renamed, old, new) {
+        if (!naming->is_well_formed(text_from(old)))
+            return FAIL(problem, "renamed: no %s can have been called \"%.80s\"", naming->kind,
+                        old);
+        if (naming->is_in_use(owner, text_from(old)))
+            return FAIL(problem, "renamed: the %s \"%s\" is still listed; remove it there",
+                        naming->kind, old);
+        if (!json_is_string(new) ||
+            !naming->is_in_use(owner, schema_current_name(*renamed, text_from(old))))
+            return FAIL(problem, "renamed: \"%s\" does not lead to a listed %s", old, naming->kind);
+    }
+    return true;
+}
+
 static bool read_values(struct schema_field *field, const json_t *list, struct problem *problem)
 {
     size_t count = json_array_size(list);
@@ -88,8 +143,8 @@ static bool read_field(struct schema_field *field, json_t *object, enum schema_o
         return FAIL(problem, SCHEMA_JSON_NAME_RULE);
     if (schema_is_reserved(field->name))
         return FAIL(problem, "this name is reserved; give the field another");
-    if (!schema_json_check_object(object, "values, shape, retired, local_only, description",
-                                  problem) ||
+    if (!schema_json_check_object(
+            object, "values, shape, retired, local_only, renamed, description", problem) ||
         !read_description(object, &field->description, problem))
         return false;
     if (!values == !json_object_get(object, "shape"))
@@ -99,7 +154,8 @@ static bool read_field(struct schema_field *field, json_t *object, enum schema_o
     return read &&
            mark_values(field, object, "retired", offsetof(struct schema_value, retired), problem) &&
            mark_values(field, object, "local_only", offsetof(struct schema_value, local_only),
-                       problem);
+                       problem) &&
+           read_renamed(&field->renamed, object, &value_names, field, problem);
 }
 
 static bool read_fields(struct schema_event *event, json_t *fields, struct problem *problem)
@@ -128,8 +184,8 @@ static bool read_event(struct schema_event *event, json_t *object, struct proble
 {
     if (!schema_is_name(event->name))
         return FAIL(problem, SCHEMA_JSON_NAME_RULE);
-    if (!schema_json_check_object(object, "origin, fields, description, export, local_only",
-                                  problem))
+    if (!schema_json_check_object(
+            object, "origin, fields, description, export, local_only, renamed", problem))
         return false;
     event->origin = has_word(object, "origin", "server") ? ORIGIN_SERVER : ORIGIN_CLIENT;
     if (!has_word(object, "origin", schema_origin_name(event->origin)))
@@ -137,7 +193,8 @@ static bool read_event(struct schema_event *event, json_t *object, struct proble
     return read_description(object, &event->description, problem) &&
            read_flag(object, "export", &event->exported, problem) &&
            read_flag(object, "local_only", &event->local_only, problem) &&
-           read_fields(event, json_object_get(object, "fields"), problem);
+           read_fields(event, json_object_get(object, "fields"), problem) &&
+           read_renamed(&event->renamed, object, &field_names, event, problem);
 }
 
 static bool read_events(struct schema *schema, json_t *events, struct problem *problem)
@@ -230,8 +287,8 @@ static bool read_document(struct schema *schema, json_t *document, struct proble
     json_t *report = json_object_get(document, "report");
     struct text description;
 
-    if (!schema_json_check_object(document, "schema_version, service, events, report, description",
-                                  problem) ||
+    if (!schema_json_check_object(
+            document, "schema_version, service, events, renamed, report, description", problem) ||
         !read_description(document, &description, problem))
         return false;
     if (json_integer_value(json_object_get(document, "schema_version")) != SCHEMA_VERSION)
@@ -240,7 +297,20 @@ static bool read_document(struct schema *schema, json_t *document, struct proble
     if (!is_service(schema->service))
         return FAIL(problem, "service: expected a name that matches [a-z][a-z0-9_-]*");
     return read_events(schema, json_object_get(document, "events"), problem) &&
+           read_renamed(&schema->renamed, document, &event_names, schema, problem) &&
            (!report || read_roles(schema, report, problem) || schema_json_at(problem, "report"));
+}
+
+static bool has_renames(const struct schema *schema)
+{
+    bool found = schema->renamed != NULL;
+
+    for (size_t i = 0; i < schema->event_count; i++) {
+        found |= schema->events[i].renamed != NULL;
+        for (size_t j = 0; j < schema->events[i].field_count; j++)
+            found |= schema->events[i].fields[j].renamed != NULL;
+    }
+    return found;
 }
 
 bool schema_file_parse(struct schema *schema, struct text source, struct problem *problem)
@@ -254,10 +324,12 @@ bool schema_file_parse(struct schema *schema, struct text source, struct problem
     schema->document = json_loadb(source.data, source.length, JSON_REJECT_DUPLICATES, &error);
     if (!schema->document)
         return FAIL(problem, "line %d, column %d: %s", error.line, error.column, error.text);
-    if (read_document(schema, schema->document, problem))
-        return true;
-    schema_free(schema);
-    return false;
+    if (!read_document(schema, schema->document, problem)) {
+        schema_free(schema);
+        return false;
+    }
+    schema->has_renames = has_renames(schema);
+    return true;
 }
 
 bool schema_file_read(struct file_content *content, const char *path, struct problem *problem)

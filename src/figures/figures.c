@@ -43,41 +43,76 @@ static bool has_room(const struct figures *figures, const struct figures *more)
     return true;
 }
 
-/* Fills `map` with where each entry of `more` has gone. */
-static bool add_table(struct counters *table, const struct counters *more, uint32_t *map)
+struct keying {
+    figures_key_changer *change; /* NULL to keep the keys */
+    const void *context;
+};
+
+static const struct counter *add_entry(struct counters *table, enum figures_table which,
+                                       const struct counter *entry, struct keying keying)
 {
-    for (size_t i = 0; i < more->length; i++) {
+    if (!keying.change)
+        return counters_add(table, entry->key, entry->amount);
+    char *key = keying.change(which, entry->key, keying.context);
+    const struct counter *sum = key ? counters_add(table, text_from(key), entry->amount) : NULL;
+    free(key);
+    return sum;
+}
+
+/* Returns where each entry of `more` has gone, for the caller to free; NULL if memory ran out. */
+static uint32_t *add_table(struct counters *table, enum figures_table which,
+                           const struct counters *more, struct keying keying)
+{
+    uint32_t *map = calloc(more->length + 1, sizeof *map);
+
+    for (size_t i = 0; map && i < more->length; i++) {
         map[i] = ROW_NO_COLUMN;
         if (is_blank(&more->entries[i]))
             continue;
-        const struct counter *sum =
-            counters_add(table, more->entries[i].key, more->entries[i].amount);
-        if (!sum)
-            return false;
+        const struct counter *sum = add_entry(table, which, &more->entries[i], keying);
+        if (!sum) {
+            free(map);
+            return NULL;
+        }
         map[i] = (uint32_t)(sum - table->entries);
     }
-    return true;
+    return map;
 }
 
-int figures_add(struct figures *figures, const struct figures *more)
+static bool add_all(struct figures *figures, const struct figures *more, struct keying keying)
 {
     uint32_t *maps[TABLE_COUNT + 1] = {0}; /* the last is for fixed columns, which need none */
     bool added = true;
 
-    if (!has_room(figures, more))
-        return COUNTERS_FULL;
     for (size_t i = 0; i < NUMBER_COUNT; i++)
         count_up(&figures->numbers[i], more->numbers[i]);
-    for (size_t i = 0; added && i < TABLE_COUNT; i++) {
-        maps[i] = calloc(more->tables[i].length + 1, sizeof *maps[i]);
-        added = maps[i] && add_table(&figures->tables[i], &more->tables[i], maps[i]);
+    for (enum figures_table i = 0; added && i < TABLE_COUNT; i++) {
+        maps[i] = add_table(&figures->tables[i], i, &more->tables[i], keying);
+        added = maps[i] != NULL;
     }
     for (enum figures_timeline i = 0; added && i < TIMELINE_COUNT; i++)
         added = timeline_add_all(&figures->timelines[i], &more->timelines[i],
                                  maps[figures_columns_of(i)]);
     for (size_t i = 0; i < TABLE_COUNT; i++)
         free(maps[i]);
-    return added ? 0 : ENOMEM;
+    return added;
+}
+
+int figures_add(struct figures *figures, const struct figures *more)
+{
+    if (!has_room(figures, more))
+        return COUNTERS_FULL;
+    return add_all(figures, more, (struct keying){0}) ? 0 : ENOMEM;
+}
+
+bool figures_change_keys(struct figures *figures, figures_key_changer *change, const void *context)
+{
+    struct figures old = *figures;
+
+    *figures = (struct figures){0};
+    bool changed = add_all(figures, &old, (struct keying){change, context});
+    figures_free(&old);
+    return changed;
 }
 
 const char *figures_limit_text(void)

@@ -99,6 +99,13 @@ int figures_cohort_day(int day);
  */
 MUST_CHECK int figures_add(struct figures *figures, const struct figures *more);
 
+/* Gives the key that takes the place of another, for the caller to free; NULL if memory ran out. */
+typedef char *figures_key_changer(enum figures_table table, struct text key, const void *context);
+
+/* Entries that get the same key are added together. False, as after ENOMEM, if memory ran out. */
+MUST_CHECK bool figures_change_keys(struct figures *figures, figures_key_changer *change,
+                                    const void *context);
+
 /* What COUNTERS_FULL means to an operator. */
 const char *figures_limit_text(void);
 

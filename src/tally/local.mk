@@ -12,6 +12,7 @@ libprogram_la_SOURCES += \
 	src/tally/plan.c src/tally/plan.h \
 	src/tally/presence.c src/tally/presence.h \
 	src/tally/reclaim.c src/tally/reclaim.h \
+	src/tally/rename.c src/tally/rename.h \
 	src/tally/scan.c src/tally/scan.h \
 	src/tally/site.c src/tally/site.h \
 	src/tally/summarise.c src/tally/summarise.h \

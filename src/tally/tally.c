@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "events/entry.h"
 #include "tally/path.h"
+#include "tally/rename.h"
 #include "tally/site.h"
 
 struct reading {
@@ -151,7 +153,7 @@ static bool list_totals(struct tally *tally)
 
 static enum tally_result conclude(struct tally *tally, struct problem *problem)
 {
-    if (!list_totals(tally))
+    if (!rename_figures(&tally->figures, tally->schema) || !list_totals(tally))
         return fail(problem, "list the totals", ENOMEM);
     if (tally->scan_errors == 0)
         return TALLY_OK;
@@ -207,12 +209,15 @@ static struct amount amount_in(const struct tally *tally, enum figures_table tab
 
 uint64_t tally_reach(const struct tally *tally, struct text view)
 {
-    return amount_in(tally, TABLE_REACH, view).sessions;
+    /* A session that opened two views is in both, even once a rename has made them one. */
+    return MIN(amount_in(tally, TABLE_REACH, view).sessions,
+               tally->figures.numbers[NUMBER_FOLLOWED]);
 }
 
 uint64_t tally_engaged_reach(const struct tally *tally, struct text view)
 {
-    return amount_in(tally, TABLE_ENGAGEMENT, view).sessions;
+    return MIN(amount_in(tally, TABLE_ENGAGEMENT, view).sessions,
+               tally->figures.numbers[NUMBER_FOLLOWED_ENGAGEMENT]);
 }
 
 struct amount tally_step(const struct tally *tally, struct text from, struct text to)

@@ -150,3 +150,13 @@ def test_no_damage_to_the_page_breaks_old_lines_or_exports_an_event(stack):
         changes = stack.usagelog("schema", "diff", shipped, "new.json").stdout.splitlines()[:-1]
         assert all(change.endswith((": event added", ": value added [widens the export]"))
                    for change in changes)
+
+
+def test_a_page_from_before_a_rename_brings_no_old_name_back(stack):
+    schema = small_schema(stack, {"values": ["a"], "renamed": {"z": "a"}}, renamed={"d": "e"})
+    schema["events"]["e"]["renamed"] = {"g": "f"}
+    stack.own_schema().write_text(json.dumps(schema))
+    result = run_import(stack, "## Recorded events\n### `d`\n- `g`: `z`, `n`")
+    schema["events"]["e"]["fields"]["f"]["values"].append("n")
+    assert json.loads(result.stdout) == schema
+    assert notes(result) == ["added e.f=n", "1 added, 0 left out, 0 no longer on the page"]
