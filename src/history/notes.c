@@ -74,6 +74,9 @@ void history_find_notes(struct history_notes *notes, const struct history *histo
             "Each log is a visitor for %" PRIu64 " of the sessions, as it is with "
             "USAGE_COOKIE=flask, with USAGE_HISTORY=false and in a ledger of format 1.",
             numbers[NUMBER_UNLINKED_VISITORS]);
+    if (numbers[NUMBER_UNFINISHED_LINES] > 0)
+        add(notes, ON_ALL, "%" PRIu64 " of the lines are not counted, as they have no line end.",
+            numbers[NUMBER_UNFINISHED_LINES]);
     add(notes, ON_COHORTS, HISTORY_RETURNS_NOTE);
     if (tally->has_dates)
         add_funnel_notes(notes, tally);

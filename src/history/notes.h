@@ -15,7 +15,7 @@ enum history_topic {
 #define HISTORY_RETURNS_NOTE                                                                       \
     "Returns are a lower bound: whoever comes back without their cookie is a new visitor."
 
-enum { HISTORY_MAX_NOTES = FUNNEL_MAX_COUNT + 4 };
+enum { HISTORY_MAX_NOTES = FUNNEL_MAX_COUNT + 5 };
 
 struct history_note {
     unsigned topics; /* a bit for each that it bears on */

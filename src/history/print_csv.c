@@ -41,7 +41,7 @@ static void print_events(FILE *stream, const struct history *history)
 {
     struct csv_columns columns;
 
-    format_csv_head(stream, &columns, history->tally->schema);
+    format_csv_head(stream, &columns, history->tally->schema, true);
     for (size_t i = 0; i < history->period_count; i++) {
         const struct period *period = &history->periods[i];
         print_totals(stream, &columns, history->tally, bounds_of(period->from, period->to),

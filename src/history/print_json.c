@@ -90,8 +90,7 @@ void history_print_json(FILE *stream, const struct history *history, enum histor
             tally->schema->service.data, history_unit_name(history->unit));
     fprintf(stream, ",\n  \"min_sessions\": %" PRIu64, history->threshold);
     print_figure(stream, ",\n  \"visitors\": ", tally->figures.numbers[NUMBER_VISITORS]);
-    print_figure(stream,
-                 ",\n  \"returned_visitors\": ", tally->figures.numbers[NUMBER_RETURNED_VISITORS]);
+    print_figure(stream, ",\n  \"returned_visitors\": ", tally_returned_visitors(tally));
     fputs(",\n  \"periods\": [", stream);
     for (size_t i = 0; i < history->period_count; i++) {
         begin_item(stream, i);

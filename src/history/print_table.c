@@ -65,7 +65,7 @@ static void print_visitors(FILE *stream, const struct history *history)
         has_joined |= period->visitors == HISTORY_NULL;
     }
     fprintf(stream, "\nVisitors in all:  %" PRIu64 "\nCame back:        %" PRIu64 "\n\n",
-            numbers[NUMBER_VISITORS], numbers[NUMBER_RETURNED_VISITORS]);
+            numbers[NUMBER_VISITORS], tally_returned_visitors(history->tally));
     fputs(HISTORY_RETURNS_NOTE "\n", stream);
     if (has_joined)
         fputs("A dash: quiet days were joined, and visitors are known only for a whole day, week "

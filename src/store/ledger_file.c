@@ -123,13 +123,19 @@ void ledger_file_reserve(const struct root *root)
     close(fd);
 }
 
-void ledger_file_hold_room(const struct root *root)
+bool ledger_file_has_spare(const struct root *root)
 {
     struct stat spare;
+
+    return fstatat(root->fd, SPARE_NAME, &spare, 0) == 0 && spare.st_size > 0;
+}
+
+void ledger_file_hold_room(const struct root *root)
+{
     struct ledger_lock lock;
     struct problem problem;
 
-    if ((fstatat(root->fd, SPARE_NAME, &spare, 0) == 0 && spare.st_size > 0) ||
+    if (ledger_file_has_spare(root) ||
         ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, HOLD_PATIENCE_MS, &problem) != 0)
         return;
     ledger_file_reserve(root);

@@ -21,6 +21,9 @@ MUST_CHECK int ledger_file_save(const struct root *root, const struct ledger *le
 /* Makes the spare, as far as there is room. */
 void ledger_file_reserve(const struct root *root);
 
+/* Every root that a pool or a reclaim has used has one. */
+bool ledger_file_has_spare(const struct root *root);
+
 /* As ledger_file_reserve, for a caller without the lock, and only if there is no spare yet. */
 void ledger_file_hold_room(const struct root *root);
 

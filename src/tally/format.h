@@ -32,7 +32,9 @@ struct csv_columns {
     size_t count;
 };
 
-void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema);
+/* After the columns `from` and `to`, a field with such a name is headed "field.from". */
+void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema,
+                     bool follows_bounds);
 void format_csv_total(FILE *stream, const struct csv_columns *columns, const struct event *event,
                       uint64_t count);
 

@@ -25,13 +25,15 @@ static void write_cell(FILE *stream, const struct event *event, const char *colu
     fprintf(stream, ",%s%.*s", is_signed ? "'" : "", TEXT_ARGS(value));
 }
 
-void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema)
+void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema,
+                     bool follows_bounds)
 {
     columns->count = 0;
     fputs("event", stream);
     for (const char *column = ""; (column = next_column(schema, column));) {
         columns->names[columns->count++] = column;
-        fprintf(stream, ",%s", column);
+        bool clashes = follows_bounds && (strcmp(column, "from") == 0 || strcmp(column, "to") == 0);
+        fprintf(stream, ",%s%s", clashes ? "field." : "", column);
     }
     fputs(",count\n", stream);
 }
@@ -49,7 +51,7 @@ static void write_csv(FILE *stream, const struct tally *tally)
 {
     struct csv_columns columns;
 
-    format_csv_head(stream, &columns, tally->schema);
+    format_csv_head(stream, &columns, tally->schema, false);
     for (size_t i = 0; i < tally->total_count; i++)
         format_csv_total(stream, &columns, &tally->totals[i].event, tally->totals[i].count);
 }

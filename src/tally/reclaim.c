@@ -24,6 +24,7 @@ enum { EMPTY_DIRECTORY_SECONDS = 60 };
 
 struct batch {
     uint64_t number;
+    size_t max_logs;
     struct log_list folded;
     int64_t deadline_ms;
 };
@@ -40,7 +41,8 @@ struct run {
     uint64_t bytes; /* of the logs that have been added to `ledger` since it was loaded */
     /* Taken logs that the last batch could not add or delete. Every batch tries them again. */
     uint64_t stuck_logs;
-    bool has_leftovers; /* the last batch was full before it had tried all the taken logs */
+    size_t max_logs;    /* of the next batch */
+    bool has_leftovers; /* the last batch left taken logs for the next */
 };
 
 /* What a ledger holds, by today's schema. */
@@ -144,7 +146,7 @@ static bool take_log(struct run *run, const struct plan_candidate *candidate, ui
 static bool has_room(const struct batch *batch)
 {
     return batch->folded.length == 0 ||
-           (batch->folded.length < BATCH_MAX_LOGS && clock_now_ms() < batch->deadline_ms);
+           (batch->folded.length < batch->max_logs && clock_now_ms() < batch->deadline_ms);
 }
 
 static bool fold_log(struct run *run, struct batch *batch, const struct log_place *taken)
@@ -214,17 +216,6 @@ static bool put_off_the_rest(struct run *run, const struct batch *batch)
     return done;
 }
 
-static bool commit(struct run *run, const struct batch *batch)
-{
-    if (batch->folded.length == 0 && !run->ledger.is_outdated)
-        return true;
-    if (!put_off_the_rest(run, batch) ||
-        !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
-        return false;
-    run->ledger.batch = batch->number;
-    return succeeded(run, "write the ledger", ledger_file_save(run->root, &run->ledger));
-}
-
 /* Deletes the taken logs that the ledger includes, and uses their room for the next ledger. */
 static bool delete_folded(struct run *run)
 {
@@ -247,20 +238,39 @@ static bool delete_folded(struct run *run)
     return succeeded(run, "delete reclaimed logs", error);
 }
 
+static bool commit(struct run *run, const struct batch *batch, const struct holdings *before)
+{
+    if (batch->folded.length == 0 && !run->ledger.is_outdated)
+        return true;
+    if (!put_off_the_rest(run, batch) ||
+        !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
+        return false;
+    run->ledger.batch = batch->number;
+    int error = ledger_file_save(run->root, &run->ledger);
+    /* On a full disk the spare may hold a smaller batch, whose logs then make room for more. */
+    if (file_is_out_of_room(error) && batch->folded.length > 1) {
+        run->max_logs = batch->folded.length / 2;
+        run->has_leftovers = true;
+        return true;
+    }
+    if (!succeeded(run, "write the ledger", error))
+        return false;
+    run->max_logs = BATCH_MAX_LOGS;
+    note_gains(run, before);
+    return delete_folded(run);
+}
+
 static bool reclaim_batch(struct run *run, const struct holdings *before)
 {
-    struct batch batch = {.number = run->ledger.batch + 1};
+    struct batch batch = {.number = run->ledger.batch + 1, .max_logs = run->max_logs};
 
     if (!delete_folded(run))
         return false;
     run->stuck_logs = 0;
-    bool committed =
-        fold_leftovers(run, &batch) && fold_due_logs(run, &batch) && commit(run, &batch);
+    bool done =
+        fold_leftovers(run, &batch) && fold_due_logs(run, &batch) && commit(run, &batch, before);
     log_list_free(&batch.folded);
-    if (!committed)
-        return false;
-    note_gains(run, before);
-    return delete_folded(run);
+    return done;
 }
 
 /* Reads what would be folded, all in one go, and saves nothing. */
@@ -328,8 +338,11 @@ static void complete_outcome(const struct run *run)
 enum reclaim_result reclaim(const struct reclaim_request *request, struct reclaim_outcome *outcome,
                             struct problem *problem)
 {
-    struct run run = {
-        .request = request, .root = request->root, .outcome = outcome, .problem = problem};
+    struct run run = {.request = request,
+                      .root = request->root,
+                      .outcome = outcome,
+                      .problem = problem,
+                      .max_logs = BATCH_MAX_LOGS};
     enum reclaim_result result = RECLAIM_FAILED;
 
     *outcome = (struct reclaim_outcome){0};

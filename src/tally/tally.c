@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "events/entry.h"
+#include "store/ledger_file.h"
 #include "tally/path.h"
 #include "tally/rename.h"
 #include "tally/site.h"
@@ -14,6 +15,7 @@ struct reading {
     struct scan scan;
     uint64_t *marks; /* of the sites so far */
     size_t site_count;
+    const char *partial_site; /* an added one with an unreadable log, or NULL */
     struct problem *problem;
 };
 
@@ -82,15 +84,20 @@ static enum site_result read_other(struct site *site, const struct reading *read
     if (root_refresh(&root) != 0)
         return site_read_snapshot(site, path, scan.rules.parts, reading->problem);
     scan.root = &root;
-    bool hosted = log_list_kind_of(&root) != LOG_LIST_LOCAL;
-    enum site_result result = site_read_root(site, &scan, hosted, reading->problem);
+    enum log_list_kind kind = log_list_kind_of(&root);
+    enum site_result result = SITE_FAILED;
+    if (kind != LOG_LIST_NOTHING || ledger_file_has_spare(&root))
+        result = site_read_root(site, &scan, kind != LOG_LIST_LOCAL, reading->problem);
+    else
+        problem_set(reading->problem,
+                    "it holds no log and no ledger; mount the volume, or correct the path");
     root_close(&root);
     return result;
 }
 
 static enum tally_result add_site(struct reading *reading, const char *path)
 {
-    struct site site;
+    struct site site = {0};
     enum site_result read = read_other(&site, reading, path);
     enum tally_result result = read == SITE_OK        ? include(reading, &site)
                                : read == SITE_DAMAGED ? TALLY_ADDED_DAMAGED
@@ -98,6 +105,8 @@ static enum tally_result add_site(struct reading *reading, const char *path)
 
     if (result != TALLY_OK)
         problem_locate(reading->problem, "--add %.200s", path);
+    if (site.unreadable_logs > 0)
+        reading->partial_site = path;
     ledger_free(&site.ledger);
     return result;
 }
@@ -151,13 +160,18 @@ static bool list_totals(struct tally *tally)
     return true;
 }
 
-static enum tally_result conclude(struct tally *tally, struct problem *problem)
+static enum tally_result conclude(const struct reading *reading)
 {
+    struct tally *tally = reading->tally;
+    struct problem *problem = reading->problem;
+
     if (!rename_figures(&tally->figures, tally->schema) || !list_totals(tally))
         return fail(problem, "list the totals", ENOMEM);
     if (tally->scan_errors == 0)
         return TALLY_OK;
-    problem_set(problem, "cannot read %ju of the logs: %s", (uintmax_t)tally->scan_errors,
+    problem_set(problem, "cannot read %ju of the logs%s%.200s: %s", (uintmax_t)tally->scan_errors,
+                reading->partial_site ? ", at least one of them in the added " : "",
+                reading->partial_site ? reading->partial_site : "",
                 digest_error_text(tally->live.error));
     return TALLY_PARTIAL;
 }
@@ -187,7 +201,7 @@ enum tally_result tally_read(struct tally *tally, const struct settings *setting
     for (size_t i = 0; result == TALLY_OK && i < wanted.added_count; i++)
         result = add_site(&reading, wanted.added[i]);
     if (result == TALLY_OK)
-        result = conclude(tally, problem);
+        result = conclude(&reading);
     if (result != TALLY_OK && result != TALLY_PARTIAL) {
         tally_free(tally);
         tally->scan_errors = 1;
@@ -196,6 +210,13 @@ enum tally_result tally_read(struct tally *tally, const struct settings *setting
 out:
     free(reading.marks);
     return result;
+}
+
+uint64_t tally_returned_visitors(const struct tally *tally)
+{
+    const uint64_t *numbers = tally->figures.numbers;
+
+    return MIN(numbers[NUMBER_RETURNED_VISITORS], numbers[NUMBER_VISITORS]);
 }
 
 /* Views */

@@ -65,6 +65,10 @@ MUST_CHECK enum tally_result tally_read(struct tally *tally, const struct settin
 /* NULL if the event has never happened. */
 const struct tally_total *tally_find(const struct tally *tally, const struct event *event);
 
+/* Never more than there are visitors, even if the log of someone's first day was deleted by hand.
+ */
+uint64_t tally_returned_visitors(const struct tally *tally);
+
 /* The number of sessions that opened a view, or engaged with it, in a summary or not. */
 uint64_t tally_reach(const struct tally *tally, struct text view);
 uint64_t tally_engaged_reach(const struct tally *tally, struct text view);

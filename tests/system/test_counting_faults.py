@@ -145,6 +145,7 @@ def test_counts_says_how_many_lines_have_no_end(stack, content, events, unfinish
         warning = stack.usagelog("counts").stderr
         assert re.search(rf"\b{unfinished} of the lines are not counted.*no line end", warning)
         assert reading(stack) == ({GRAPH: events}, 0)
+        assert f"{unfinished} of the lines are not" in stack.usagelog("history").stdout
         assert run_json(stack, "status")["unfinished_lines"] == unfinished
 
 

@@ -173,6 +173,13 @@ def test_each_table_and_csv(stack):
         assert not re.search(f"[0-9a-f]{{32}}|{RUN_ID}|05:06", table + "".join(rows(word)))
 
 
+def test_a_field_called_from_does_not_hide_the_date(stack):
+    stack.own_schema().write_text(json.dumps({"schema_version": 1, "service": "app", "events": {
+        "moved": {"origin": "client", "fields": {"from": {"values": ["a"]}}}}}))
+    assert stack.usagelog("history", "events", "--format", "csv").stdout == (
+        "from,to,event,field.from,count\n")
+
+
 def declare(stack, funnels):
     schema = json.loads((SOURCE / "data/events.json").read_text())
     schema["report"]["funnels"] = funnels

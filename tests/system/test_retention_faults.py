@@ -1,6 +1,7 @@
 """Reclaim and compact neither lose nor double a count: killed, failing, racing or out of room."""
 
 import fcntl
+import json
 import os
 import random
 import re
@@ -230,6 +231,18 @@ def test_a_reclaim_on_a_full_disk_killed_at_every_step(stack, volume, ledger):
         stack.usagelog(*RECLAIM)
         assert reading(stack) == expected and b"05:06" not in (stack.root / "ledger").read_bytes()
         assert set(files(stack)) == LEDGER_FILES | {"filler"}, step
+
+
+def test_on_a_full_disk_a_batch_that_outgrows_the_spare_is_halved(stack, volume):
+    path, views = stack.own_schema(), [f"{number:0>100}".replace("0", "v") for number in range(900)]
+    path.write_text(path.read_text().replace('"topology",', json.dumps(views)[1:-1] + ","))
+    stack.usagelog("reclaim")
+    for first in range(0, 900, 90):
+        add_log(stack, opened(*views[first:first + 90]) * 9)
+    expected = reading(stack)
+    volume.fill()
+    assert run_json(stack, *RECLAIM)["events"] == 8100
+    assert reading(stack) == expected and set(files(stack)) == LEDGER_FILES | {"filler"}
 
 
 def test_with_not_a_byte_to_be_found_it_fails_and_loses_nothing(stack, volume):

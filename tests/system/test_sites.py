@@ -84,7 +84,8 @@ def twice(stack, other):
 
 
 def test_the_same_site_twice_is_refused(stack, other):
-    add_log(other, opened("graph"))
+    for site in (stack, other):
+        add_log(site, opened("graph"))
     for paths in twice(stack, other):
         result = stack.usagelog("counts", *(f"--add={path}" for path in paths), check=False)
         assert (result.returncode, result.stdout) == (64, "")
@@ -94,6 +95,7 @@ def test_the_same_site_twice_is_refused(stack, other):
 @pytest.mark.parametrize("command", ["counts", "history", "report"])
 @pytest.mark.parametrize("spoil, status, cause", [
     (lambda path: path.unlink(), 66, "No such file"),
+    (lambda path: path.unlink() or path.mkdir(), 66, "no log and no ledger"),
     (lambda path: path.write_text(""), 65, "the snapshot is damaged"),
     (lambda path: path.write_text(path.read_text()[:-40]), 65, "checksum"),
     (lambda path: path.write_text("usagelog-snapshot 3\n"), 65, "needs a newer usagelog"),
@@ -108,6 +110,14 @@ def test_a_bad_snapshot_gets_one_line_and_changes_nothing(stack, other, command,
     assert (result.returncode, result.stderr.count("\n")) == (status, 1)
     assert f"--add {path}: " in result.stderr and cause in result.stderr
     assert list(stack.home.iterdir()) == [output] and output.read_text() == "earlier"
+
+
+def test_a_new_site_adds_nothing_and_an_unreadable_log_is_found_in_its_own(stack, other):
+    other.start_pool()
+    assert run_json(stack, "counts", "--add", other.root)["totals"] == []
+    other.log_path("0" * 32).mkdir(parents=True)
+    result = stack.usagelog("history", "--add", other.root, check=False)
+    assert result.returncode == 74 and f"in the added {other.root}: " in result.stderr
 
 
 def test_a_snapshot_cannot_be_restored_as_the_ledger(stack):
