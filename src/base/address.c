@@ -4,7 +4,7 @@
 
 #define HOST_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._:%"
 
-enum { IPV4_OFFSET = 12, LOOPBACK_NETWORK = 127 };
+enum { IPV4_OFFSET = 12, IPV4_BITS = 32, IPV6_BITS = 128, LOOPBACK_NETWORK = 127 };
 
 bool address_parse_host_port(struct host_port *address, struct text text, uint16_t default_port)
 {
@@ -48,6 +48,28 @@ bool address_get_ip(struct in6_addr *ip, const struct sockaddr_storage *address)
     else if (address->ss_family == AF_INET6)
         *ip = ((const struct sockaddr_in6 *)address)->sin6_addr;
     return address->ss_family == AF_INET || address->ss_family == AF_INET6;
+}
+
+bool address_parse_range(struct ip_range *range, struct text text)
+{
+    bool has_bits = memchr(text.data, '/', text.length) != NULL;
+    struct text ip = text_take(&text, '/');
+    unsigned width = memchr(ip.data, ':', ip.length) ? IPV6_BITS : IPV4_BITS;
+    uint64_t bits = width;
+
+    if (has_bits && (!text_to_number(text, &bits) || bits > width))
+        return false;
+    range->bits = IPV6_BITS - width + (unsigned)bits;
+    return address_parse_ip(&range->ip, ip);
+}
+
+bool address_is_in_range(const struct in6_addr *ip, const struct ip_range *range)
+{
+    unsigned bytes = range->bits / 8;
+    unsigned rest = range->bits % 8;
+
+    return memcmp(ip, &range->ip, bytes) == 0 &&
+           (rest == 0 || (ip->s6_addr[bytes] ^ range->ip.s6_addr[bytes]) >> (8 - rest) == 0);
 }
 
 bool address_is_loopback(const struct in6_addr *ip)

@@ -4,3 +4,5 @@ libcore_la_SOURCES += \
 	src/config/setting_table.c src/config/setting_table.h \
 	src/config/setting_value.c src/config/setting_value.h \
 	src/config/settings.c src/config/settings.h
+
+libprogram_la_SOURCES += src/config/watch.c src/config/watch.h

@@ -1,5 +1,6 @@
 libprogram_la_SOURCES += \
 	src/server/admit.c src/server/admit.h \
+	src/server/allowlist.c src/server/allowlist.h \
 	src/server/answer.c src/server/answer.h \
 	src/server/append.c src/server/append.h \
 	src/server/child.c src/server/child.h \
