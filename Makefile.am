@@ -45,6 +45,7 @@ include src/tally/local.mk
 include src/history/local.mk
 include src/export/local.mk
 include src/report/local.mk
+include src/maintain/local.mk
 include src/cli/local.mk
 include src/manual/local.mk
 include conf/local.mk

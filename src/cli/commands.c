@@ -8,6 +8,7 @@ const struct command *const commands[] = {
     &history_command,
     &reclaim_command,
     &compact_command,
+    &maintain_command,
     &report_command,
     &snapshot_command,
     &record_command,

@@ -11,6 +11,7 @@ extern const struct command disable_command;
 extern const struct command enable_command;
 extern const struct command history_command;
 extern const struct command keygen_command;
+extern const struct command maintain_command;
 extern const struct command ping_command;
 extern const struct command push_command;
 extern const struct command report_command;

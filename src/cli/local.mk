@@ -26,6 +26,7 @@ libprogram_la_SOURCES += src/cli/reclaim.c
 libprogram_la_SOURCES += src/cli/status.c
 libprogram_la_SOURCES += src/cli/devices.c
 libprogram_la_SOURCES += src/cli/keygen.c
+libprogram_la_SOURCES += src/cli/maintain.c
 libprogram_la_SOURCES += src/cli/marker.c
 libprogram_la_SOURCES += src/cli/ping.c
 libprogram_la_SOURCES += src/cli/push.c

@@ -1,0 +1,199 @@
+/* The command maintain: runs reclaim, compact, counts and report, as the timers would. */
+#include <assert.h>
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sysexits.h>
+
+#include "base/diag.h"
+#include "cli/commands.h"
+#include "cli/quantity.h"
+#include "cli/workspace.h"
+#include "maintain/schedule.h"
+
+enum { OPTION_IDLE, OPTION_MAX_AGE, OPTION_KEEP, OPTION_ARCHIVE, OPTION_METRICS, OPTION_REPORT };
+
+enum {
+    MINUTE_MS = 60 * 1000,
+    MARGIN_MINUTES = 2, /* a minute's new logs may come at once, which leaves one to reclaim in */
+};
+
+#define DEFAULT_MAX_AGE "31d"
+
+struct quota {
+    uint64_t keep;       /* what reclaim leaves */
+    uint64_t high_water; /* with more logs than this, the free slots are under the margin */
+};
+
+static struct quota quota_for(const struct settings *settings, const struct invocation *maintain)
+{
+    uint64_t margin = MARGIN_MINUTES * settings->max_new_logs_per_minute;
+    struct quota quota = {
+        .keep = settings->max_logs * 2 / 3,
+        .high_water = settings->max_logs > margin ? settings->max_logs - margin : 0,
+    };
+    uint64_t keep;
+
+    if (text_to_number(text_trim(text_from(maintain->options[OPTION_KEEP])), &keep))
+        quota.keep = keep;
+    return quota;
+}
+
+/* Reads the settings anew, as each step does, and leaves their warnings to the steps. */
+static bool read_quota(const struct invocation *maintain, struct quota *quota, uint64_t *logs)
+{
+    struct settings settings;
+    struct problem problem;
+    struct root root;
+    bool is_read = settings_load(&settings, maintain->env_file, NULL, &problem);
+
+    root_init(&root, settings.root);
+    if (is_read)
+        *quota = quota_for(&settings, maintain);
+    if (is_read && logs)
+        is_read = root_refresh(&root) == 0 && root_count_logs(&root, logs) == 0;
+    root_close(&root);
+    sodium_memzero(&settings, sizeof settings);
+    return is_read;
+}
+
+static bool is_crowded(const void *context)
+{
+    struct quota quota;
+    uint64_t logs;
+
+    return read_quota(context, &quota, &logs) && logs > quota.high_water && logs > quota.keep;
+}
+
+static struct invocation step_for(const struct command *command, const struct invocation *maintain)
+{
+    return (struct invocation){.command = command, .env_file = maintain->env_file};
+}
+
+static void set_option(struct invocation *step, const char *name, const char *value)
+{
+    size_t count = command_option_count(step->command);
+    size_t index = 0;
+
+    while (index < count && strcmp(step->command->options[index].name, name) != 0)
+        index++;
+    assert(index < count);
+    step->options[index] = value;
+}
+
+static int run_reclaim(const void *context)
+{
+    const struct invocation *maintain = context;
+    const char *max_age = maintain->options[OPTION_MAX_AGE];
+    struct invocation reclaim = step_for(&reclaim_command, maintain);
+    char keep[sizeof "18446744073709551615"];
+    struct quota quota;
+
+    if (read_quota(maintain, &quota, NULL)) { /* or else reclaim says what is wrong */
+        snprintf(keep, sizeof keep, "%" PRIu64, quota.keep);
+        set_option(&reclaim, "keep", keep);
+    }
+    set_option(&reclaim, "idle", maintain->options[OPTION_IDLE]);
+    set_option(&reclaim, "max-age", max_age ? max_age : DEFAULT_MAX_AGE);
+    set_option(&reclaim, "archive", maintain->options[OPTION_ARCHIVE]);
+    return reclaim.command->run(&reclaim);
+}
+
+static int run_compact(const void *context)
+{
+    struct invocation compact = step_for(&compact_command, context);
+
+    return compact.command->run(&compact);
+}
+
+static int run_counts(const void *context)
+{
+    const struct invocation *maintain = context;
+    struct invocation counts = step_for(&counts_command, maintain);
+
+    set_option(&counts, "format", "prometheus");
+    set_option(&counts, "output", maintain->options[OPTION_METRICS]);
+    return counts.command->run(&counts);
+}
+
+static int run_report(const void *context)
+{
+    const struct invocation *maintain = context;
+    struct invocation report = step_for(&report_command, maintain);
+
+    set_option(&report, "output", maintain->options[OPTION_REPORT]);
+    return report.command->run(&report);
+}
+
+/* What no later run could put right is refused at the start. */
+static int check(struct workspace *workspace, const struct invocation *invocation)
+{
+    const char *const *options = invocation->options;
+    uint64_t number;
+
+    if (!quantity_seconds("--idle", options[OPTION_IDLE], &number) ||
+        !quantity_seconds("--max-age", options[OPTION_MAX_AGE], &number) ||
+        !quantity_count("--keep", options[OPTION_KEEP], &number))
+        return EX_USAGE;
+    if (!workspace->settings.hosted) {
+        diag_error("maintain is for hosted mode, and this is local mode (root %s); set "
+                   "SERVER_MODE, or use compact",
+                   workspace->settings.root);
+        return EX_CONFIG;
+    }
+    struct quota quota = quota_for(&workspace->settings, invocation);
+    if (quota.keep > quota.high_water)
+        diag_warning("keeping %" PRIu64 " logs leaves less room than two minutes of new ones take, "
+                     "so the quota may fill; lower --keep, or raise USAGE_MAX_LOGS",
+                     quota.keep);
+    return EX_OK;
+}
+
+static int run(const struct invocation *invocation)
+{
+    struct job jobs[4] = {
+        {.name = "reclaim",
+         .period_ms = 5 * MINUTE_MS,
+         .run = run_reclaim,
+         .is_urgent = is_crowded},
+        {.name = "compact", .period_ms = 5 * MINUTE_MS, .run = run_compact},
+    };
+    size_t count = 2;
+    int status = workspace_run(invocation, WORKSPACE_SCHEMA, check);
+
+    if (status != EX_OK)
+        return status;
+    if (invocation->options[OPTION_METRICS])
+        jobs[count++] = (struct job){.name = "counts", .period_ms = MINUTE_MS, .run = run_counts};
+    if (invocation->options[OPTION_REPORT])
+        jobs[count++] =
+            (struct job){.name = "report", .period_ms = 60 * MINUTE_MS, .run = run_report};
+    schedule_run(jobs, count, invocation);
+    return EX_OK;
+}
+
+const struct command maintain_command = {
+    .name = "maintain",
+    .summary = "Do what the timers do, as one foreground process",
+    .description =
+        "Runs reclaim and compact at the start and every 5 minutes. It also reclaims within 10 "
+        "seconds of the free slots falling under two minutes' worth of new logs. Hosted mode "
+        "only.\n"
+        "Each step reads the settings and the schema anew. One that fails is logged and tried "
+        "again. SIGTERM ends it with exit status 0.",
+    .options =
+        {
+            [OPTION_IDLE] = {"idle", "DURATION", "As for reclaim. The default is 7d."},
+            [OPTION_MAX_AGE] = {"max-age", "DURATION",
+                                "As for reclaim. The default is " DEFAULT_MAX_AGE "."},
+            [OPTION_KEEP] = {"keep", "N",
+                             "As for reclaim. The default is two thirds of USAGE_MAX_LOGS."},
+            [OPTION_ARCHIVE] = {"archive", "DIR", "As for reclaim."},
+            [OPTION_METRICS] = {"metrics", "FILE",
+                                "Write the counts to FILE every minute, for Prometheus."},
+            [OPTION_REPORT] = {"report", "FILE", "Write the report to FILE every hour."},
+        },
+    .examples = "usagelog maintain\n"
+                "usagelog maintain --metrics /var/lib/usagelog/usagelog.prom --report usage.html",
+    .run = run,
+};

@@ -1,0 +1,155 @@
+"""usagelog maintain, on a clock that stands still until the test moves it."""
+
+import datetime
+import fcntl
+import os
+import signal
+
+import pytest
+
+from harness.bursts import burst
+from harness.clock import Clock
+from harness.processes import USAGELOG, Server, children, wait_until
+from harness.roots import DAY_SECONDS, LATER, add_log, opened, reading
+from harness.verdicts import WRITTEN
+
+GRAPH = 'ttnn_visualizer_view_opened_total{view="graph"}'
+MAX_LOGS, NEW_LOGS_PER_MINUTE = 1024, 60
+
+
+class Maintain(Server):
+    def __init__(self, stack, *arguments):
+        super().__init__(stack.directory / "maintain.output")
+        self._now = datetime.datetime.now(datetime.timezone.utc)
+        self._clock = Clock(stack, self._now)
+        moved = {**self._clock.environment, "FAKETIME_DONT_FAKE_MONOTONIC": 0}
+        self.launch([USAGELOG, "--env-file", stack.env_file, "maintain", *arguments],
+                    env=stack.environment(moved))
+        stack.defer(self.stop)
+        self.wait_for_output("ready")
+
+    def pass_time(self, **duration):
+        self._now += datetime.timedelta(**duration)
+        self._clock.set(self._now)
+
+    def wait_for_rest(self):
+        self.wait_for(lambda: not children(self.pid), "its steps end")
+
+
+def holds(path, text):
+    return path.exists() and text in path.read_text()
+
+
+def fresh(*views):
+    return opened(*views, ts=LATER)
+
+
+def test_each_step_runs_at_the_start_and_then_at_its_own_pace(stack):
+    metrics, report, archive = (stack.directory / name for name in ("prom", "html", "archive"))
+    stack.configure(USAGE_MAX_LOG_BYTES=65536)
+    add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
+    add_log(stack, opened("graph", ts="2020-01-01T00:00:00Z") + fresh("graph"))
+    large = add_log(stack, fresh("tensors") * 500)
+    maintain = Maintain(stack, "--metrics", metrics, "--report", report, "--archive", archive)
+    maintain.wait_for(lambda: stack.log_ids() == [large] and len(stack.lines(large)) == 1
+                      and holds(metrics, f"{GRAPH} 3") and report.exists(), "the first round")
+    maintain.wait_for_rest()
+    assert len(list(archive.iterdir())) == 2
+
+    report.unlink()
+    idle = add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
+    maintain.pass_time(minutes=1)
+    maintain.wait_for(lambda: holds(metrics, f"{GRAPH} 4"), "the next counts")
+    maintain.wait_for_rest()
+    assert idle in stack.log_ids()
+    maintain.pass_time(minutes=4)
+    maintain.wait_for(lambda: idle not in stack.log_ids(), "the next reclaim")
+    maintain.wait_for_rest()
+    assert not report.exists()
+    maintain.pass_time(minutes=55)
+    maintain.wait_for(report.exists, "the next report")
+    assert maintain.stop() == 0
+    assert "error" not in maintain.output() and "warning" not in maintain.output()
+
+
+@pytest.mark.parametrize("bursts_a_minute", [1, 6])
+def test_newcomers_at_the_full_rate_never_find_the_quota_full(stack, bursts_a_minute):
+    """The test keeps the rate, since Redis's clock does not move. Left to the five-minute round
+    alone, the 904 logs that are there after the start would fill the quota in two minutes."""
+    stack.redis.start()
+    stack.pool.start(env={"USAGE_MAX_NEW_LOGS_PER_MINUTE": 100000})
+    stack.nginx.lift_edge_limits()
+    stack.nginx.start()
+    add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
+    maintain = Maintain(stack)
+    maintain.wait_for(lambda: not stack.log_ids(), "the first reclaim")
+    maintain.wait_for_rest()
+    high_water = MAX_LOGS - 2 * NEW_LOGS_PER_MINUTE
+    for _ in range(high_water):
+        add_log(stack, fresh("graph"))
+
+    minutes, size = 10, NEW_LOGS_PER_MINUTE // bursts_a_minute
+    for _ in range(minutes * bursts_a_minute):
+        assert burst(stack, size) == {WRITTEN: size}
+        is_crowded = len(stack.log_ids()) > high_water
+        maintain.pass_time(seconds=10)
+        if is_crowded:
+            maintain.wait_for(lambda: len(stack.log_ids()) <= high_water, "it reclaims")
+            maintain.wait_for_rest()
+        maintain.pass_time(seconds=60 / bursts_a_minute - 10)
+    assert maintain.stop() == 0
+    assert reading(stack)[0].total() == 1 + high_water + minutes * NEW_LOGS_PER_MINUTE
+
+
+def test_a_failed_step_is_tried_again_and_holds_up_no_other(stack):
+    metrics = stack.directory / "later" / "prom"
+    add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
+    maintain = Maintain(stack, "--metrics", metrics)
+    maintain.wait_for_output("counts failed (exit 73)")
+    maintain.wait_for(lambda: not stack.log_ids(), "it reclaims")
+    metrics.parent.mkdir()
+    maintain.pass_time(seconds=5)
+    maintain.wait_for_output("counts works again")
+    assert holds(metrics, f"{GRAPH} 1")
+
+
+def test_an_edited_quota_takes_effect(stack):
+    for idle in [0] * 9 + [8 * DAY_SECONDS]:
+        add_log(stack, fresh("graph"), idle=idle)
+    maintain = Maintain(stack)
+    maintain.wait_for(lambda: len(stack.log_ids()) == 9, "the first reclaim")
+    stack.configure(USAGE_MAX_LOGS=9, USAGE_MAX_NEW_LOGS_PER_MINUTE=1)
+    maintain.pass_time(seconds=10)
+    maintain.wait_for(lambda: len(stack.log_ids()) == 6, "it keeps two thirds")
+
+
+def test_a_hung_step_is_killed_and_does_not_delay_the_end(stack):
+    metrics = stack.directory / "prom"
+    add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
+    with open(f"{metrics}.usagelog-draft", "w") as draft:
+        fcntl.flock(draft, fcntl.LOCK_EX)  # another run's turn, which counts waits for
+        maintain = Maintain(stack, "--metrics", metrics)
+        counts = wait_until(lambda: (steps := children(maintain.pid)) and len(steps) == 1
+                            and not stack.log_ids() and steps[0], "counts alone")
+        os.kill(counts, signal.SIGSTOP)
+        maintain.pass_time(minutes=30)
+        maintain.wait_for_output("counts failed (signal 9)")
+        maintain.wait_for_rest()
+        maintain.pass_time(seconds=5)
+        wait_until(lambda: children(maintain.pid), "the next counts")
+        assert maintain.stop() == 0
+
+
+@pytest.mark.parametrize("arguments, settings, status, cause", [
+    (["--idle", "7"], {}, os.EX_USAGE, "--idle"),
+    (["--max-age", "soon"], {}, os.EX_USAGE, "--max-age"),
+    (["--keep", "-1"], {}, os.EX_USAGE, "--keep"),
+    ([], {"SERVER_MODE": "false"}, os.EX_CONFIG, "SERVER_MODE"),
+])
+def test_what_cannot_work_is_refused_at_the_start(stack, arguments, settings, status, cause):
+    result = stack.usagelog("maintain", *arguments, env=settings, check=False)
+    assert result.returncode == status and cause in result.stderr
+
+
+def test_too_little_room_is_warned_of(stack):
+    assert "the quota may fill" in Maintain(stack, "--keep", "905").output()
