@@ -9,9 +9,13 @@
 
 enum { MEMORY_MS = 60 * 1000 };
 
-static bool mentions(struct text text, const struct schema_event *event)
+/* Old lines may have an earlier name for it. */
+static bool may_engage(struct text lines, const struct schema *schema)
 {
-    return event && memmem(text.data, text.length, event->name.data, event->name.length);
+    const struct schema_event *event = schema->roles.view_engaged.event;
+
+    return event && (schema->renamed ||
+                     memmem(lines.data, lines.length, event->name.data, event->name.length));
 }
 
 /* Parses only a line that could move a day on, as few do. Returns whether it did. */
@@ -23,7 +27,7 @@ static bool add_line(struct visitor_days *days, struct text line, const struct s
     struct event event;
 
     if (day >= days->first && day <= days->last_active &&
-        (day <= days->last_engaged || !mentions(line, engaged)))
+        (day <= days->last_engaged || !may_engage(line, schema)))
         return false;
     return entry_parse(&entry, line) == ENTRY_WELL_FORMED && entry_check(&entry, schema, &event) &&
            visitor_days_add(days, day, event.type == engaged);
@@ -44,8 +48,7 @@ static bool could_move(const struct visitor_days *days, const struct recall_batc
     int day = date_at_start(entry_find_time(batch->lines));
 
     return day > days->last_active ||
-           (day > days->last_engaged &&
-            mentions(batch->lines, batch->schema->roles.view_engaged.event));
+           (day > days->last_engaged && may_engage(batch->lines, batch->schema));
 }
 
 /* Knows nothing if the log cannot be read, so that the next batch tries again. */
@@ -58,7 +61,8 @@ static struct visitor_days read_days(const struct log *log, const struct schema 
         return (struct visitor_days){0};
     reader_start(&reader, log->fd, log->status.st_size);
     for (struct text line; reader_next(&reader, &line);)
-        add_line(&days, line, schema);
+        if (line.length > DATE_BYTES)
+            add_line(&days, line, schema);
     return reader.error ? (struct visitor_days){0} : days;
 }
 

@@ -105,6 +105,8 @@ static enum log_result open_and_append(struct local_log *local, struct text line
         log_keep_open(log);
         result = append_and_unlock(local, lines, log->status.st_size == 0);
     }
+    if (result == LOG_OK)
+        result = log_flush(log);
     root_close(&local->root);
     if (log->fd <= STDERR_FILENO) /* or what the process prints would go into the log */
         log_close(log);
