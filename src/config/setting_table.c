@@ -28,6 +28,9 @@ const struct setting setting_table[] = {
      .help = "The root that holds the logs."},
     {SETTING("USAGE_SCHEMA", PATH, schema_path), .fallback_note = "the installed events.json",
      .help = "The file that defines the events."},
+    {SETTING("USAGE_SKIP_UNKNOWN", BOOLEAN, skip_unknown), .fallback = "false",
+     .help = "Writes a batch's valid events, and skips those that the schema does not accept. "
+             "false refuses the whole batch."},
     {SETTING("BASE_PATH", ROUTE, base_path), .fallback = "/",
      .help = "The prefix of every route. The final slash is optional."},
     {SETTING("ALLOWED_ORIGINS", ORIGINS, allowed_origins),

@@ -44,6 +44,7 @@ struct settings {
     char flask_cookie_name[SETTINGS_NAME_BYTES];
     bool cookie_secure;
     bool quiet_refusals;
+    bool skip_unknown;
     bool honor_gpc;
     bool history;
 

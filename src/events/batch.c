@@ -26,7 +26,8 @@ static bool split_event(struct json_scan *scan, struct text *name, struct text *
 }
 
 /* A client event has no field with a shape, so it keeps no pointer into `scratch`. */
-static enum event_fault read_details(struct event *event, struct json_scan *details)
+static enum event_fault read_details(struct event *event, struct json_scan *details,
+                                     const struct schema_field **culprit)
 {
     const struct schema_event *type = event->type;
     char scratch[JSON_SCAN_STRING_BYTES];
@@ -40,10 +41,22 @@ static enum event_fault read_details(struct event *event, struct json_scan *deta
             return EVENT_UNKNOWN_FIELD;
         values[field - type->fields] = json_scan_take(details);
     }
-    for (size_t i = 0; i < type->field_count && !fault; i++)
+    for (size_t i = 0; i < type->field_count && !fault; i++) {
+        *culprit = &type->fields[i];
         if (values[i].data)
             fault = event_set(event, type->fields[i].name, json_scan_string(values[i], scratch));
-    return fault ? fault : event_finish(event);
+    }
+    for (size_t i = 0; i < type->field_count && !fault; i++) {
+        *culprit = &type->fields[i];
+        fault = values[i].data ? EVENT_OK : EVENT_MISSING_FIELD;
+    }
+    return fault;
+}
+
+bool batch_may_skip(enum event_fault fault)
+{
+    return fault == EVENT_UNKNOWN || fault == EVENT_UNKNOWN_FIELD || fault == EVENT_UNKNOWN_VALUE ||
+           fault == EVENT_RETIRED_VALUE || fault == EVENT_LOCAL_ONLY;
 }
 
 static enum batch_fault read_event(struct batch_reader *reader, struct json_scan *scan)
@@ -57,14 +70,18 @@ static enum batch_fault read_event(struct batch_reader *reader, struct json_scan
     struct json_scan details = json_scan_start(object);
     if (!is_event || !json_scan_enter(&details, '{'))
         return BATCH_NOT_AN_EVENT;
-    reader->event_fault =
-        event_begin(&event, reader->schema, json_scan_string(name, scratch), reader->source);
-    if (!reader->event_fault)
-        reader->event_fault = read_details(&event, &details);
-    if (reader->event_fault)
-        return BATCH_OUTSIDE_SCHEMA;
-    line_write(&reader->lines, reader->stamp, &event);
-    return BATCH_OK;
+    name = json_scan_string(name, scratch);
+    const struct schema_field *field = NULL;
+    enum event_fault fault = event_begin(&event, reader->schema, name, reader->source);
+    if (!fault)
+        fault = read_details(&event, &details, &field);
+    if (!fault) {
+        line_write(&reader->lines, reader->stamp, &event);
+        return BATCH_OK;
+    }
+    reader->misfits[reader->misfit_count++] =
+        (struct batch_misfit){fault, schema_find_event(reader->schema, name), field};
+    return reader->skips_unknown && batch_may_skip(fault) ? BATCH_OK : BATCH_OUTSIDE_SCHEMA;
 }
 
 /* Reads to the end of the list whatever it finds, since a worse fault may follow. */
@@ -75,6 +92,7 @@ static enum batch_fault read_events(struct batch_reader *reader, struct json_sca
 
     reader->lines.length = 0;
     reader->lines.overflowed = false;
+    reader->misfit_count = 0;
     if (!json_scan_enter(scan, '[')) {
         json_scan_take(scan);
         return BATCH_NOT_A_BATCH;
@@ -85,6 +103,9 @@ static enum batch_fault read_events(struct batch_reader *reader, struct json_sca
         else
             fault = read_event(reader, scan);
     }
+    /* A batch that skipping cannot save is refused for its first fault, as without skipping. */
+    if (reader->misfit_count > 0 && (fault || reader->misfit_count == count))
+        fault = BATCH_OUTSIDE_SCHEMA;
     bool fits = count > 0 && count <= BATCH_MAX_EVENTS && !reader->lines.overflowed;
     return fits ? fault : BATCH_NOT_A_BATCH;
 }

@@ -18,12 +18,27 @@ enum batch_fault {
     BATCH_OUTSIDE_SCHEMA,
 };
 
+/* An event that the schema refuses. Nothing in it comes from the request. */
+struct batch_misfit {
+    enum event_fault fault;
+    const struct schema_event *event; /* NULL if the schema has no such event */
+    const struct schema_field *field; /* NULL unless one of the event's own fields is at fault */
+};
+
 struct batch_reader {
     const struct schema *schema;
     enum event_source source;
     const struct line_stamp *stamp;
-    struct buffer lines;          /* the caller's storage; complete only on BATCH_OK */
-    enum event_fault event_fault; /* the cause of BATCH_OUTSIDE_SCHEMA */
+    struct buffer lines; /* the caller's storage; complete only on BATCH_OK */
+    bool skips_unknown;
+
+    /* On BATCH_OK, the events that were skipped. On BATCH_OUTSIDE_SCHEMA, the first is the cause.
+     */
+    struct batch_misfit *misfits; /* the caller's storage, for BATCH_MAX_EVENTS */
+    size_t misfit_count;
 };
+
+/* Whether a frontend of another version could cause the fault, so that its event may be skipped. */
+bool batch_may_skip(enum event_fault fault);
 
 MUST_CHECK enum batch_fault batch_read(struct batch_reader *reader, struct text body);

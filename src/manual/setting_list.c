@@ -13,6 +13,7 @@ static const struct {
     const char *name, *value;
 } hosted_values[] = {
     {"SERVER_MODE", "true"},
+    {"USAGE_SKIP_UNKNOWN", "true"},
     {"USAGE_MAX_NEW_LOGS_PER_ADDRESS", "10"},
 };
 

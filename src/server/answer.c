@@ -76,13 +76,19 @@ const char *answer_outcome_name(enum outcome outcome)
     return names[outcome];
 }
 
-enum answer answer_for_batch(enum batch_fault fault, enum event_fault event_fault)
+enum answer answer_for_batch(enum batch_fault fault)
 {
     static const enum answer by_batch[] = {
         [BATCH_NOT_JSON] = ANSWER_NOT_JSON,
         [BATCH_NOT_A_BATCH] = ANSWER_NOT_A_BATCH,
         [BATCH_NOT_AN_EVENT] = ANSWER_NOT_AN_EVENT,
     };
+
+    return by_batch[fault];
+}
+
+enum answer answer_for_event(enum event_fault fault)
+{
     static const enum answer by_event[] = {
         [EVENT_UNKNOWN] = ANSWER_UNKNOWN_EVENT,       [EVENT_SERVER_ONLY] = ANSWER_SERVER_ONLY,
         [EVENT_LOCAL_ONLY] = ANSWER_LOCAL_ONLY,       [EVENT_UNKNOWN_FIELD] = ANSWER_WRONG_FIELDS,
@@ -90,5 +96,5 @@ enum answer answer_for_batch(enum batch_fault fault, enum event_fault event_faul
         [EVENT_UNKNOWN_VALUE] = ANSWER_UNKNOWN_VALUE, [EVENT_RETIRED_VALUE] = ANSWER_RETIRED_VALUE,
     };
 
-    return fault == BATCH_OUTSIDE_SCHEMA ? by_event[event_fault] : by_batch[fault];
+    return by_event[fault];
 }

@@ -63,4 +63,6 @@ struct answer_form {
 const struct answer_form *answer_form(enum answer answer);
 const char *answer_outcome_name(enum outcome outcome);
 
-enum answer answer_for_batch(enum batch_fault fault, enum event_fault event_fault);
+/* For BATCH_OUTSIDE_SCHEMA, it is the event's fault that has an answer. */
+enum answer answer_for_batch(enum batch_fault fault);
+enum answer answer_for_event(enum event_fault fault);

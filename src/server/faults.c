@@ -1,5 +1,7 @@
 #include "server/faults.h"
 
+#include <string.h>
+
 #include "base/diag.h"
 
 static const struct {
@@ -23,8 +25,21 @@ static const struct {
 
 void faults_begin(struct faults *faults, enum fault fault, const char *cause)
 {
-    if (!faults_active(faults, fault) && !atomic_exchange(&faults->active[fault], true))
-        diag_warning("%s (%s); %s", words[fault].what, cause, words[fault].consequence);
+    if (faults_active(faults, fault) || atomic_exchange(&faults->active[fault], true))
+        return;
+    size_t length = strnlen(cause, FAULTS_CAUSE_BYTES - 1);
+    for (size_t i = 0; i < FAULTS_CAUSE_BYTES; i++)
+        atomic_store(&faults->causes[fault][i], (char)(i < length ? cause[i] : 0));
+    diag_warning("%s (%s); %s", words[fault].what, cause, words[fault].consequence);
+}
+
+void faults_describe(const struct faults *faults, enum fault fault, struct problem *description)
+{
+    char cause[FAULTS_CAUSE_BYTES];
+
+    for (size_t i = 0; i < FAULTS_CAUSE_BYTES; i++)
+        cause[i] = atomic_load(&faults->causes[fault][i]);
+    problem_set(description, "%s (%s)", words[fault].what, cause);
 }
 
 void faults_end(struct faults *faults, enum fault fault)

@@ -4,6 +4,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/problem.h"
+
 enum fault {
     FAULT_REDIS,
     FAULT_VOLUME,
@@ -14,11 +16,12 @@ enum fault {
     FAULT_COUNT,
 };
 
-enum { FAULTS_MAX_LOGS = 64 };
+enum { FAULTS_MAX_LOGS = 64, FAULTS_CAUSE_BYTES = 256 };
 
 /* Lives in shared memory. */
 struct faults {
     atomic_bool active[FAULT_COUNT];
+    atomic_char causes[FAULT_COUNT][FAULTS_CAUSE_BYTES];
     /* FAULT_LOG: marks of the logs that are failing, or 0, and when one last did. */
     atomic_ullong failed_logs[FAULTS_MAX_LOGS];
     atomic_llong failed_at_ms;
@@ -26,6 +29,9 @@ struct faults {
 
 void faults_begin(struct faults *faults, enum fault fault, const char *cause);
 void faults_end(struct faults *faults, enum fault fault);
+
+/* The fault, with the cause that it last began with. */
+void faults_describe(const struct faults *faults, enum fault fault, struct problem *description);
 
 static inline bool faults_active(const struct faults *faults, enum fault fault)
 {

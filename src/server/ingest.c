@@ -3,8 +3,15 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "server/health.h"
 #include "server/response.h"
 #include "session/cookie.h"
+
+/* The exchange's `storage`. */
+struct kept {
+    struct misfit_list skipped;
+    char texts[]; /* the lines, then the cookie */
+};
 
 /* This and the next three give ANSWER_NONE if the request may go on. */
 static enum answer check_request(struct service *service, const struct request *request)
@@ -26,18 +33,30 @@ static enum answer check_request(struct service *service, const struct request *
     return request_is_json(request) ? ANSWER_NONE : ANSWER_BAD_TYPE;
 }
 
-static enum answer parse(const struct service *service, struct text body, struct buffer *lines)
+static enum answer parse(const struct service *service, struct text body, struct buffer *lines,
+                         struct misfit_list *skipped)
 {
+    struct misfits *known = &service->shared->stats.misfits;
+    struct batch_misfit misfits[BATCH_MAX_EVENTS];
     struct batch_reader reader = {
         .schema = &service->schema,
         .source = service->settings->hosted ? SOURCE_HOSTED_CLIENT : SOURCE_LOCAL_CLIENT,
         .stamp = &service->stamp,
         .lines = *lines,
+        .skips_unknown = service->settings->skip_unknown,
+        .misfits = misfits,
     };
     enum batch_fault fault = batch_read(&reader, body);
 
     *lines = reader.lines;
-    return fault ? answer_for_batch(fault, reader.event_fault) : ANSWER_NONE;
+    if (fault == BATCH_OUTSIDE_SCHEMA) {
+        misfits_note_refusal(known, &misfits[0], service->now_us / 1000);
+        return answer_for_event(misfits[0].fault);
+    }
+    if (fault)
+        return answer_for_batch(fault);
+    misfits_list(known, misfits, reader.misfit_count, skipped);
+    return ANSWER_NONE;
 }
 
 static enum answer identify(struct service *service, const struct request *request,
@@ -56,18 +75,20 @@ static enum answer identify(struct service *service, const struct request *reque
 }
 
 /* Moves what the later stages need off the stack. */
-static enum answer keep(struct exchange *exchange, struct text lines)
+static enum answer keep(struct exchange *exchange, struct text lines,
+                        const struct misfit_list *skipped)
 {
     struct text cookie = buffer_text(&exchange->batch.identity.set_cookie);
-    char *storage = malloc(lines.length + cookie.length + 1);
+    struct kept *kept = malloc(sizeof *kept + lines.length + cookie.length);
 
-    if (!storage)
+    if (!kept)
         return ANSWER_NO_MEMORY;
-    memcpy(storage, lines.data, lines.length);
-    memcpy(storage + lines.length, cookie.data, cookie.length);
-    exchange->storage = storage;
-    exchange->batch.lines = (struct text){storage, lines.length};
-    exchange->batch.set_cookie = (struct text){storage + lines.length, cookie.length};
+    kept->skipped = *skipped;
+    memcpy(kept->texts, lines.data, lines.length);
+    memcpy(kept->texts + lines.length, cookie.data, cookie.length);
+    exchange->storage = kept;
+    exchange->batch.lines = (struct text){kept->texts, lines.length};
+    exchange->batch.set_cookie = (struct text){kept->texts + lines.length, cookie.length};
     return ANSWER_NONE;
 }
 
@@ -77,15 +98,16 @@ enum step ingest_begin(struct service *service, struct exchange *exchange)
     char cookie_storage[COOKIE_MAX_BYTES];
     struct buffer lines = BUFFER_OVER(line_storage);
     struct identity *identity = &exchange->batch.identity;
+    struct misfit_list skipped = {0};
 
     identity->set_cookie = BUFFER_OVER(cookie_storage);
     enum answer answer = check_request(service, &exchange->request);
     if (answer == ANSWER_NONE)
-        answer = parse(service, exchange->request.body, &lines);
+        answer = parse(service, exchange->request.body, &lines, &skipped);
     if (answer == ANSWER_NONE)
         answer = identify(service, &exchange->request, identity);
     if (answer == ANSWER_NONE)
-        answer = keep(exchange, buffer_text(&lines));
+        answer = keep(exchange, buffer_text(&lines), &skipped);
     identity->set_cookie = (struct buffer){0};
     if (answer != ANSWER_NONE)
         return exchange_conclude(exchange, answer);
@@ -117,9 +139,14 @@ static struct text choose_cookie(const struct service *service, const struct exc
 enum piece ingest_write(struct service *service, struct exchange *exchange, struct buffer *piece)
 {
     char cookie_storage[COOKIE_MAX_BYTES];
+    const struct kept *kept = exchange->storage;
+    size_t skipped = exchange->answer == ANSWER_WRITTEN ? kept->skipped.count : 0;
 
+    if (skipped > 0)
+        misfits_note_skips(&service->shared->stats.misfits, &kept->skipped, service->now_us / 1000);
+    health_note_answer(service, exchange);
     stats_add_answer(service->stats, exchange->answer, clock_now_us() - exchange->started_us);
     response_write(piece, exchange, choose_cookie(service, exchange, BUFFER_OVER(cookie_storage)),
-                   service->settings);
+                   skipped, service->settings);
     return PIECE_LAST;
 }

@@ -8,14 +8,17 @@ libprogram_la_SOURCES += \
 	src/server/config.c src/server/config.h \
 	src/server/descriptors.c src/server/descriptors.h \
 	src/server/detach.c src/server/detach.h \
+	src/server/diagnosis.c src/server/diagnosis.h \
 	src/server/exchange.h \
 	src/server/fastcgi.c src/server/fastcgi.h \
 	src/server/faults.c src/server/faults.h \
 	src/server/frame.c src/server/frame.h \
+	src/server/health.c src/server/health.h \
 	src/server/ingest.c src/server/ingest.h \
 	src/server/listener.c src/server/listener.h \
 	src/server/master.c src/server/master.h \
 	src/server/metrics.c src/server/metrics.h \
+	src/server/misfits.c src/server/misfits.h \
 	src/server/peers.c src/server/peers.h \
 	src/server/ping.c src/server/ping.h \
 	src/server/preflight.c src/server/preflight.h \
@@ -27,6 +30,7 @@ libprogram_la_SOURCES += \
 	src/server/shared.c src/server/shared.h \
 	src/server/stages.c src/server/stages.h \
 	src/server/stats.c src/server/stats.h \
+	src/server/symptom.c src/server/symptom.h \
 	src/server/systemd.c src/server/systemd.h \
 	src/server/volume.c src/server/volume.h \
 	src/server/worker.c src/server/worker.h

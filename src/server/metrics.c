@@ -48,6 +48,10 @@ static void write_requests(const struct service *service, struct buffer *text)
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         add_labelled(family, "outcome", answer_outcome_name(outcome), by_outcome[outcome]);
 
+    add(begin(text, "unknown_paths_total", "counter",
+              "Requests for the ingest route under another BASE_PATH."),
+        total(service, COUNTER_UNKNOWN_PATHS));
+
     family = begin(text, "cookie_failures_total", "counter",
                    "Cookies that were forged, expired or malformed.");
     add_labelled(family, "cookie", "own", total(service, COUNTER_OWN_COOKIE_FAILURES));
@@ -112,4 +116,37 @@ void metrics_write(const struct service *service, bool redis_is_up, struct buffe
     write_latency(service, text);
     write_volume(service, text);
     write_pool(service, redis_is_up, text);
+}
+
+static bool share_labels(const struct misfit *a, const struct misfit *b)
+{
+    return b && a->fault == b->fault && strcmp(a->event, b->event) == 0;
+}
+
+/* The labels leave out the field, so the first misfit with the same labels speaks for them all. */
+static void add_skips(const struct misfits *misfits, size_t index, struct buffer *text)
+{
+    const struct misfit *misfit = misfits_get(misfits, index);
+    uint64_t count = 0;
+
+    if (!misfit || !batch_may_skip(misfit->fault))
+        return;
+    for (size_t i = 0; i < MISFITS_MAX; i++) {
+        const struct misfit *other = misfits_get(misfits, i);
+        if (!share_labels(misfit, other))
+            continue;
+        if (i < index)
+            return;
+        count += atomic_load(&other->skips);
+    }
+    buffer_printf(text, "usagelogd_skipped_events_total{reason=\"%s\",event=\"%s\"} %" PRIu64 "\n",
+                  answer_form(answer_for_event(misfit->fault))->reason, misfit->event, count);
+}
+
+void metrics_write_skips(const struct service *service, struct buffer *text)
+{
+    begin(text, "skipped_events_total", "counter",
+          "Events left out of a written batch. The event is empty unless the schema has it.");
+    for (size_t i = 0; i < MISFITS_MAX; i++)
+        add_skips(&service->shared->stats.misfits, i, text);
 }

@@ -1,5 +1,7 @@
 #include "server/probes.h"
 
+#include "server/diagnosis.h"
+#include "server/health.h"
 #include "server/metrics.h"
 #include "server/response.h"
 #include "server/volume.h"
@@ -39,7 +41,19 @@ enum piece probes_write_readyz(struct service *service, struct exchange *exchang
     if ((exchange->request.expects_hosted && !service->settings->hosted) ||
         (!service->settings->opt_out.active && volume_error(service) != 0))
         return write_words(piece, 503, "unavailable");
-    return write_words(piece, 200, exchange->answer == ANSWER_NO_REDIS ? "degraded" : "ok");
+    /* Not 503: a pool that is then sent no batches could never show that it has recovered. */
+    if (exchange->answer == ANSWER_NO_REDIS || health_fails_every_batch(service))
+        return write_words(piece, 200, "degraded");
+    return write_words(piece, 200, "ok");
+}
+
+enum piece probes_write_status(struct service *service, struct exchange *exchange,
+                               struct buffer *piece)
+{
+    (void)exchange;
+    response_start(piece, 200);
+    buffer_add(piece, TEXT("Content-Type: application/json\r\n\r\n"));
+    return diagnosis_write(service, piece) ? PIECE_LAST : PIECE_FAILED;
 }
 
 /* One worker counts at a time, and only when the root has changed or the count has aged. */
@@ -77,8 +91,12 @@ enum step probes_keep_count(struct service *service, struct exchange *exchange)
 enum piece probes_write_metrics(struct service *service, struct exchange *exchange,
                                 struct buffer *piece)
 {
+    if (exchange->pieces_written > 0) {
+        metrics_write_skips(service, piece);
+        return PIECE_LAST;
+    }
     response_start(piece, 200);
     buffer_add(piece, TEXT("Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n\r\n"));
     metrics_write(service, exchange->answer != ANSWER_NO_REDIS, piece);
-    return PIECE_LAST;
+    return PIECE_MORE;
 }

@@ -1,4 +1,4 @@
-/* The routes healthz, readyz and metrics. */
+/* The routes healthz, readyz and metrics, and the answer to `usagelog status`. */
 #pragma once
 
 #include "server/routes.h"
@@ -10,6 +10,8 @@ enum piece probes_write_healthz(struct service *service, struct exchange *exchan
  */
 enum step probes_check_redis(struct service *service, struct exchange *exchange);
 enum piece probes_write_readyz(struct service *service, struct exchange *exchange,
+                               struct buffer *piece);
+enum piece probes_write_status(struct service *service, struct exchange *exchange,
                                struct buffer *piece);
 
 /* Between them these bring the pool's count of logs up to date, and then check Redis. */

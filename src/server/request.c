@@ -40,6 +40,8 @@ static void read_parameter(struct request *request, struct text parameter)
         request->https |= is_set(parameter, TEXT("https"));
     else if (text_skip(&parameter, TEXT("USAGE_EXPECT_HOSTED=")))
         request->expects_hosted = true;
+    else if (text_skip(&parameter, TEXT("USAGE_ASK_STATUS=")))
+        request->asks_status = true;
 }
 
 void request_read(struct request *request, char *const *parameters, struct text body)
@@ -47,7 +49,7 @@ void request_read(struct request *request, char *const *parameters, struct text 
     request->method = request->path = request->origin = request->address = TEXT("");
     request->content_type = request->content_length = TEXT("");
     request->cookie_header_count = 0;
-    request->https = request->expects_hosted = request->asks_privacy = false;
+    request->https = request->expects_hosted = request->asks_status = request->asks_privacy = false;
     request->body = body;
     for (; *parameters; parameters++)
         read_parameter(request, text_from(*parameters));

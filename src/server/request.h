@@ -16,6 +16,7 @@ struct request {
     size_t cookie_header_count;
     bool https;
     bool expects_hosted;
+    bool asks_status;  /* a parameter that no HTTP request can make a web server send */
     bool asks_privacy; /* Sec-GPC or DNT */
     struct text body;
 };

@@ -70,13 +70,13 @@ static void add_cors(struct buffer *response, const struct exchange *exchange, s
                                   "Access-Control-Allow-Headers: Content-Type\r\n"
                                   "Access-Control-Max-Age: 600\r\n"));
     else
-        buffer_add(
-            response,
-            TEXT("Access-Control-Expose-Headers: Usage-Outcome, Retry-After, Usage-Cookie\r\n"));
+        buffer_add(response,
+                   TEXT("Access-Control-Expose-Headers: Usage-Outcome, Retry-After, Usage-Cookie, "
+                        "Usage-Skipped\r\n"));
 }
 
 void response_write(struct buffer *response, const struct exchange *exchange,
-                    struct text set_cookie, const struct settings *settings)
+                    struct text set_cookie, size_t skipped, const struct settings *settings)
 {
     const struct answer_form *form = answer_form(exchange->answer);
     bool quiet = settings->quiet_refusals && form->outcome != OUTCOME_INVALID;
@@ -84,6 +84,8 @@ void response_write(struct buffer *response, const struct exchange *exchange,
 
     response_start(response, status);
     add_header(response, TEXT("Usage-Outcome"), text_from(answer_outcome_name(form->outcome)));
+    if (skipped > 0)
+        buffer_printf(response, "Usage-Skipped: %zu\r\n", skipped);
     if (exchange->answer == ANSWER_BAD_METHOD || exchange->answer == ANSWER_PREFLIGHT)
         add_header(response, TEXT("Allow"), TEXT("POST, OPTIONS"));
     if (exchange->answer == ANSWER_RATE_LIMITED || exchange->answer == ANSWER_CREATION_LIMITED)

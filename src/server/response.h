@@ -4,9 +4,12 @@
 #include "base/buffer.h"
 #include "server/exchange.h"
 
+/* How the message of a 404 begins. `usagelog ping --url` knows the pool by it. */
+#define RESPONSE_UNKNOWN_PATH "expected the ingest route"
+
 /* The answer to an exchange on the ingest route. */
 void response_write(struct buffer *response, const struct exchange *exchange,
-                    struct text set_cookie, const struct settings *settings);
+                    struct text set_cookie, size_t skipped, const struct settings *settings);
 
 /* The status line and the headers that every response has. */
 void response_start(struct buffer *response, unsigned status);

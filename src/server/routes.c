@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "server/health.h"
 #include "server/ingest.h"
 #include "server/probes.h"
 #include "server/response.h"
@@ -37,14 +38,25 @@ static bool allows(const struct route *route, struct text method)
     return !route->methods;
 }
 
+/* Whether the path is the ingest route's under some BASE_PATH. */
+static bool is_meant_for_ingest(const struct route *table, struct text path)
+{
+    for (const struct route *route = table; route->path; route++)
+        if (route->begin == ingest_begin && text_ends_with_any_case(path, text_from(route->path)))
+            return true;
+    return false;
+}
+
 static enum piece refuse(struct service *service, struct exchange *exchange, struct buffer *piece)
 {
     const struct route *route = find_path(service->routes, &exchange->request, service->settings);
     char message[sizeof "expected OPTIONS"];
 
     if (!route) {
+        if (is_meant_for_ingest(service->routes, exchange->request.path))
+            health_note_unknown_path(service);
         response_start(piece, 404);
-        response_add_error(piece, "expected the ingest route, healthz, readyz or metrics");
+        response_add_error(piece, RESPONSE_UNKNOWN_PATH ", healthz, readyz or metrics");
         return PIECE_LAST;
     }
     snprintf(message, sizeof message, "expected %.*s", (int)strcspn(route->methods, ","),
@@ -59,7 +71,10 @@ const struct route *routes_find(const struct route *table, const struct request 
                                 const struct settings *settings)
 {
     static const struct route refusal = {.write = refuse};
+    static const struct route status = {.begin = probes_check_redis, .write = probes_write_status};
     const struct route *route = find_path(table, request, settings);
 
+    if (request->asks_status)
+        return &status;
     return route && allows(route, request->method) ? route : &refusal;
 }

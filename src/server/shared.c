@@ -11,6 +11,7 @@ struct shared *shared_create(void)
     if (shared == MAP_FAILED)
         return NULL;
     line_stamp_init(&shared->stamp);
+    misfits_init(&shared->stats.misfits);
     return shared;
 }
 
@@ -20,6 +21,7 @@ void shared_publish(struct shared *shared, const struct config *config)
     atomic_thread_fence(memory_order_release);
     memcpy(&shared->config, config, config_size(config));
     atomic_fetch_add(&shared->config_number, 1);
+    misfits_forget_sightings(&shared->stats.misfits);
 }
 
 struct config *shared_fetch(const struct shared *shared, uint64_t *number)

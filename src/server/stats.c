@@ -35,3 +35,42 @@ uint64_t stats_total(const struct stats *stats, size_t workers, size_t counter)
         total += atomic_load_explicit(&stats->workers[i].counters[counter], memory_order_relaxed);
     return total;
 }
+
+/* Never 0, which is a mark that has not been used. */
+static int64_t minute_of(int64_t now_ms)
+{
+    return now_ms / 60000 + STATS_RECENT_MINUTES;
+}
+
+void stats_mark_minute(struct worker_stats *stats, int64_t now_ms)
+{
+    int64_t minute = minute_of(now_ms);
+    struct stats_mark *mark = &stats->marks[minute % STATS_RECENT_MINUTES];
+
+    if (atomic_load_explicit(&mark->minute, memory_order_relaxed) == minute)
+        return;
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        atomic_store(&mark->counters[i], atomic_load(&stats->counters[i]));
+    atomic_store(&mark->minute, minute);
+}
+
+static uint64_t recent_in_worker(const struct worker_stats *stats, size_t counter, int64_t now)
+{
+    for (int64_t minute = now - STATS_RECENT_MINUTES + 1; minute <= now; minute++) {
+        const struct stats_mark *mark = &stats->marks[minute % STATS_RECENT_MINUTES];
+        if (atomic_load(&mark->minute) == minute) {
+            uint64_t before = atomic_load(&mark->counters[counter]);
+            return atomic_load(&stats->counters[counter]) - before;
+        }
+    }
+    return 0;
+}
+
+uint64_t stats_recent(const struct stats *stats, size_t workers, size_t counter, int64_t now_ms)
+{
+    uint64_t total = 0;
+
+    for (size_t i = 0; i < workers; i++)
+        total += recent_in_worker(&stats->workers[i], counter, minute_of(now_ms));
+    return total;
+}

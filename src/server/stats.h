@@ -6,8 +6,10 @@
 
 #include "config/settings.h"
 #include "server/answer.h"
+#include "server/misfits.h"
+#include "server/symptom.h"
 
-enum { STATS_LATENCY_BOUNDS = 12, STATS_CACHE_LINE_BYTES = 64 };
+enum { STATS_LATENCY_BOUNDS = 12, STATS_CACHE_LINE_BYTES = 64, STATS_RECENT_MINUTES = 15 };
 
 extern const int64_t stats_latency_bounds_us[STATS_LATENCY_BOUNDS];
 
@@ -18,6 +20,9 @@ enum counter {
     COUNTER_OWN_COOKIE_FAILURES,
     COUNTER_FLASK_COOKIE_FAILURES,
     COUNTER_DROPPED_CONNECTIONS,
+    COUNTER_UNKNOWN_PATHS,
+    COUNTER_NEW_LOGS,
+    COUNTER_LIMITED_PRIVATELY, /* newcomers with a private address who got 429 */
     COUNTER_COUNT,
 };
 
@@ -25,6 +30,11 @@ enum counter {
 struct worker_stats {
     alignas(STATS_CACHE_LINE_BYTES) atomic_ullong heartbeat;
     atomic_ullong counters[COUNTER_COUNT];
+    /* A ring: the counters as they were at the start of each recent minute that had a request. */
+    struct stats_mark {
+        atomic_llong minute;
+        atomic_ullong counters[COUNTER_COUNT];
+    } marks[STATS_RECENT_MINUTES];
 };
 
 struct stats {
@@ -38,6 +48,10 @@ struct stats {
     atomic_ullong counted_revision;
     atomic_ullong logs;
 
+    struct misfits misfits;
+    struct symptom refusals[ANSWER_COUNT];
+    struct symptom unknown_paths;
+
     struct worker_stats workers[SETTINGS_MAX_WORKERS];
 };
 
@@ -49,3 +63,9 @@ void stats_add_answer(struct worker_stats *stats, enum answer answer, int64_t la
 
 /* The sum over the first `workers` workers. */
 uint64_t stats_total(const struct stats *stats, size_t workers, size_t counter);
+
+/* Call it before adding to a counter that stats_recent is asked about. */
+void stats_mark_minute(struct worker_stats *stats, int64_t now_ms);
+
+/* As stats_total, but over this minute and the STATS_RECENT_MINUTES - 1 before it. */
+uint64_t stats_recent(const struct stats *stats, size_t workers, size_t counter, int64_t now_ms);

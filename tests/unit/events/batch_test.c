@@ -8,6 +8,8 @@
 
 static struct schema schema;
 static struct batch_reader reader;
+static struct batch_misfit misfits[BATCH_MAX_EVENTS];
+static bool skipping;
 
 static int set_up(void **state)
 {
@@ -30,7 +32,8 @@ static enum batch_fault read_with(const struct schema *vocabulary, enum event_so
     static struct line_stamp stamp = {.run_id = "3fa9c21e"};
 
     line_stamp_set_time(&stamp, 1798191000);
-    reader = (struct batch_reader){vocabulary, source, &stamp, BUFFER_OVER(storage), EVENT_OK};
+    reader = (struct batch_reader){vocabulary, source,  &stamp, BUFFER_OVER(storage),
+                                   skipping,   misfits, 0};
     return batch_read(&reader, body);
 }
 
@@ -71,7 +74,7 @@ TEST(a_nul_does_not_end_a_value)
     assert_int_equal(read_hosted("{\"events\":[{\"event\":\"view_opened\",\"details\":"
                                  "{\"view\":\"graph\\u0000\"}}]}"),
                      BATCH_OUTSIDE_SCHEMA);
-    assert_int_equal(reader.event_fault, EVENT_UNKNOWN_VALUE);
+    assert_int_equal(misfits[0].fault, EVENT_UNKNOWN_VALUE);
 }
 
 TEST(a_local_only_value_depends_on_the_mode)
@@ -81,7 +84,7 @@ TEST(a_local_only_value_depends_on_the_mode)
 
     assert_int_equal(read_with(&schema, SOURCE_LOCAL_CLIENT, body), BATCH_OK);
     assert_int_equal(read_with(&schema, SOURCE_HOSTED_CLIENT, body), BATCH_OUTSIDE_SCHEMA);
-    assert_int_equal(reader.event_fault, EVENT_LOCAL_ONLY);
+    assert_int_equal(misfits[0].fault, EVENT_LOCAL_ONLY);
 }
 
 /* An event without details is the one whose line is longest beside its JSON. */

@@ -1,0 +1,94 @@
+"""USAGE_SKIP_UNKNOWN: a frontend that is ahead of the schema loses only its new events."""
+
+import json
+
+import pytest
+
+from harness import batch, event, new_id
+
+GOOD = event("view_opened", view="graph")
+SKIPPED = [
+    (event("tool_used", tool="ruler"), "unknown_event", ""),
+    (event("view_opened", view="graph", pane="left"), "fields", "view_opened"),
+    (event("view_opened", view="flame"), "unknown_value", "view_opened"),
+    (event("view_engaged", view="retired"), "retired_value", "view_engaged"),
+    (event("report_loaded", kind="npe", source="local_tt_metal"), "local_only", "report_loaded"),
+]
+
+
+def skips(stack):
+    return {name: count for name, count in stack.metrics().items()
+            if name.startswith("usagelogd_skipped_events_total") and count}
+
+
+def series(reason, name):
+    return f'usagelogd_skipped_events_total{{reason="{reason}",event="{name}"}}'
+
+
+def edit_schema(stack, change):
+    path = stack.own_schema()
+    schema = json.loads(path.read_text())
+    change(schema)
+    path.write_text(json.dumps(schema))
+
+
+def retire_a_view(schema):
+    view = schema["events"]["view_engaged"]["fields"]["view"]
+    view["values"].append("retired")
+    view["retired"] = ["retired"]
+
+
+def test_each_kind_is_skipped_and_counted(stack):
+    edit_schema(stack, retire_a_view)
+    stack.start(USAGE_SKIP_UNKNOWN="true", ALLOWED_ORIGINS="https://other.example")
+    log_id = new_id()
+    visitor = stack.visitor(log_id)
+    for _ in range(2):
+        response = visitor.post(batch(GOOD, *(item for item, _, _ in SKIPPED), GOOD),
+                                headers={"Origin": "https://other.example"})
+        assert (*response.verdict, response.header("Usage-Skipped")) == (204, "written", "5")
+    assert "Usage-Skipped" in response.header("Access-Control-Expose-Headers")
+    assert [line.split()[-1] for line in stack.lines(log_id)] == ["view=graph"] * 4
+    assert skips(stack) == {series(reason, name): 2 for _, reason, name in SKIPPED}
+    assert stack.pool.output().count("an unknown value in view_opened.view, so that event") == 1
+    assert visitor.post(batch(GOOD)).header("Usage-Skipped") is None
+
+
+def test_any_other_batch_is_refused_as_without_skipping(stack):
+    new = SKIPPED[0][0]
+    bodies = [batch(new), batch(new, SKIPPED[2][0]), batch(GOOD, new, 7), batch(GOOD, 7, new),
+              batch(GOOD, new, event("view_opened")), batch(GOOD, event("app_start")),
+              batch(GOOD, *[new] * 50), batch(GOOD, new)[:-1]]
+
+    def answers():
+        return [(answer.status, answer.headers, answer.body)
+                for answer in map(stack.request, bodies)]
+
+    stack.start_pool()
+    assert stack.request(batch(GOOD, new)).verdict == (422, "invalid")
+    strict = answers()
+    stack.configure(USAGE_SKIP_UNKNOWN="true")
+    assert stack.pool.reload()
+    assert answers() == strict
+    assert (stack.log_ids(), skips(stack)) == ([], {})
+
+
+@pytest.mark.parametrize("quiet", ["false", "true"])
+def test_a_batch_that_is_not_written_skips_nothing(stack, quiet):
+    stack.start_pool(USAGE_SKIP_UNKNOWN="true", USAGE_MAX_LOG_BYTES=10, USAGE_QUIET_REFUSALS=quiet)
+    response = stack.request(batch(GOOD, SKIPPED[0][0]))
+    assert (response.outcome, response.header("Usage-Skipped")) == ("log_full", None)
+    assert skips(stack) == {}
+
+
+def test_more_kinds_than_the_pool_has_names_for_are_all_counted(stack):
+    names = [f"e{number}".ljust(64, "x") for number in range(147)]
+    edit_schema(stack, lambda schema: schema["events"].update(
+        {name: {**schema["events"]["view_opened"]} for name in names}))
+    stack.start_pool(USAGE_SKIP_UNKNOWN="true")
+    for start in range(0, len(names), 49):
+        items = [event(name, view="flame") for name in names[start:start + 49]]
+        assert stack.request(batch(GOOD, *items)).header("Usage-Skipped") == "49"
+    counts = skips(stack)
+    assert sum(counts.values()) == len(names)
+    assert counts[series("unknown_value", names[0])] == 1 < counts[series("unknown_value", "")]
