@@ -26,6 +26,7 @@ libprogram_la_SOURCES += \
 	src/server/request.c src/server/request.h \
 	src/server/response.c src/server/response.h \
 	src/server/routes.c src/server/routes.h \
+	src/server/schema_change.c src/server/schema_change.h \
 	src/server/service.c src/server/service.h \
 	src/server/shared.c src/server/shared.h \
 	src/server/stages.c src/server/stages.h \

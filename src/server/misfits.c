@@ -61,10 +61,11 @@ static size_t find_place(struct misfits *misfits, const struct batch_misfit *fou
     const char *field = found->field ? found->field->name.data : "";
 
     for (size_t i = 0; i < MISFITS_MAX; i++) {
-        const struct misfit *misfit = misfits_get(misfits, i);
-        if (misfit ? misfit->fault == found->fault && strcmp(misfit->event, event) == 0 &&
-                         strcmp(misfit->field, field) == 0
-                   : claim(&misfits->kinds[i], found->fault, event, field))
+        struct misfit *misfit = &misfits->kinds[i];
+        if (claim(misfit, found->fault, event, field))
+            return i;
+        if (atomic_load(&misfit->state) == PLACE_READY && misfit->fault == found->fault &&
+            strcmp(misfit->event, event) == 0 && strcmp(misfit->field, field) == 0)
             return i;
     }
     return found->fault;
