@@ -1,7 +1,9 @@
 /* The command report: one offline HTML file of what the logs say. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "base/date.h"
 #include "base/diag.h"
 #include "base/file.h"
 #include "cli/commands.h"
@@ -10,9 +12,10 @@
 #include "cli/reading.h"
 #include "history/history.h"
 #include "report/data.h"
+#include "report/marks.h"
 #include "report/page.h"
 
-enum { OPTION_OUTPUT, OPTION_MIN_SESSIONS, OPTION_ADD };
+enum { OPTION_OUTPUT, OPTION_MIN_SESSIONS, OPTION_MARKS, OPTION_NO_HISTORY, OPTION_ADD };
 
 /* Past the page for the most combinations that a scan can hold. */
 enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
@@ -76,21 +79,41 @@ static int write_report(const struct report *report, struct output *output)
     return status;
 }
 
-static int make_report(struct workspace *workspace, const struct invocation *invocation)
+static int read_marks(const char *path, json_t **marks)
 {
+    struct file_content file;
+    struct problem problem;
+    int error = file_read(AT_FDCWD, path, 0, MARKS_MAX_BYTES, &file);
+
+    if (error == EFBIG) {
+        diag_error("--marks %s: the file is larger than %d KiB", path, MARKS_MAX_BYTES / 1024);
+        return EX_DATAERR;
+    }
+    if (error != 0) {
+        diag_error("--marks %s: %s", path, strerror(error));
+        return EX_NOINPUT;
+    }
+    *marks = marks_parse(file_content_text(&file), &problem);
+    file_content_free(&file);
+    if (!*marks)
+        diag_error("--marks %s: %s", path, problem.text);
+    return *marks ? EX_OK : EX_DATAERR;
+}
+
+/* `report` has all that the options give. */
+static int read_and_write(const struct workspace *workspace, const struct invocation *invocation,
+                          struct report report)
+{
+    unsigned parts = FIGURES_RETURNS | FIGURES_PATHS | (report.with_history ? FIGURES_DATES : 0);
     struct tally tally;
-    struct report report = {.tally = &tally, .min_sessions = HISTORY_DEFAULT_THRESHOLD};
     struct output output;
     struct problem problem;
-
-    if (!quantity_positive("--min-sessions", invocation->options[OPTION_MIN_SESSIONS],
-                           &report.min_sessions))
-        return EX_USAGE;
     int status = output_open(&output, invocation->options[OPTION_OUTPUT]);
+
     if (status != EX_OK)
         return status;
-    int read_status = reading_take(
-        workspace, reading_wants(invocation, FIGURES_RETURNS | FIGURES_PATHS), &tally, &problem);
+    int read_status = reading_take(workspace, reading_wants(invocation, parts), &tally, &problem);
+    report.tally = &tally;
     report.hosted = !tally.is_own;
     report.problem = why_no_figures(read_status, &tally);
     if (read_status != EX_OK)
@@ -102,11 +125,34 @@ static int make_report(struct workspace *workspace, const struct invocation *inv
     return status == EX_OK ? read_status : status;
 }
 
+static int make_report(struct workspace *workspace, const struct invocation *invocation)
+{
+    const char *const *options = invocation->options;
+    struct report report = {
+        .min_sessions = HISTORY_DEFAULT_THRESHOLD,
+        .with_history = workspace->settings.history && !options[OPTION_NO_HISTORY],
+        .today = date_of_time(time(NULL)),
+    };
+
+    if (!quantity_positive("--min-sessions", options[OPTION_MIN_SESSIONS], &report.min_sessions))
+        return EX_USAGE;
+    int status = options[OPTION_MARKS] ? read_marks(options[OPTION_MARKS], &report.marks) : EX_OK;
+    if (report.marks && !report.with_history)
+        diag_warning("the marks are left out, since USAGE_HISTORY is false");
+    if (status == EX_OK)
+        status = read_and_write(workspace, invocation, report);
+    json_decref(report.marks);
+    return status;
+}
+
 static int run(const struct invocation *invocation)
 {
-    if (invocation->options[OPTION_OUTPUT])
+    if (!invocation->options[OPTION_OUTPUT])
+        diag_error("report needs --output FILE, such as --output usage.html");
+    else if (invocation->options[OPTION_MARKS] && invocation->options[OPTION_NO_HISTORY])
+        diag_error("--marks are dates, so they cannot be given with --no-history");
+    else
         return workspace_run(invocation, WORKSPACE_SCHEMA, make_report);
-    diag_error("report needs --output FILE, such as --output usage.html");
     return EX_USAGE;
 }
 
@@ -114,22 +160,28 @@ const struct command report_command = {
     .name = "report",
     .summary = "Write a report as one offline HTML file",
     .description =
-        "Shows which views are used, the paths between them, which loads fail, whether sessions "
-        "return, and every total. The file uses no network and holds no ID or time.\n"
+        "Shows whether usage is growing and what has changed, which views are used, the paths "
+        "between them, funnels, which loads fail, whether visitors return, and every total. The "
+        "file uses no network, and holds no ID and no event's time.\n"
         "If anything cannot be read, the file says so and the exit status is not 0. If nothing "
         "can be counted, a report that is already there keeps its figures, marked as out of date.",
     .options =
         {
             [OPTION_OUTPUT] = {"output", "FILE",
                                "Replace FILE atomically, with mode 0644. Required."},
-            [OPTION_MIN_SESSIONS] =
-                {"min-sessions", "N",
-                 "Withhold reach, paths and return that rest on fewer than N "
-                 "sessions. The default is 5. A local report withholds nothing."},
+            [OPTION_MIN_SESSIONS] = {"min-sessions", "N",
+                                     "Withhold reach, paths and return that rest on fewer than N "
+                                     "sessions, and join days with fewer visitors. The default is "
+                                     "5. A local report withholds nothing."},
+            [OPTION_MARKS] = {"marks", "FILE",
+                              "Draw the dates in FILE, such as releases, on the charts. Each line "
+                              "is a date and a label."},
+            [OPTION_NO_HISTORY] = {"no-history", NULL, "Write a report with no date in it."},
             [OPTION_ADD] = READING_ADD_OPTION,
         },
     .repeating = "add",
     .examples = "usagelog report --output usage.html\n"
+                "usagelog report --output usage.html --marks releases.txt\n"
                 "usagelog report --output public.html --min-sessions 20",
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "report/data.h"
 
 #include "base/json_build.h"
+#include "report/dated.h"
 #include "report/json.h"
 #include "report/sessions.h"
 
@@ -81,13 +82,14 @@ static json_t *describe_loads(const struct schema_roles *roles)
 
 static json_t *describe_coverage(const struct tally *tally)
 {
-    return json_pack("{so so so so so so}",
+    return json_pack("{so so so so so so so}",
         "live_logs", report_count(tally->live.logs),
         "reclaimed_logs", report_count(tally->reclaimed_logs),
         "compacted_logs", report_count(tally->live.compacted_logs),
         "full_logs", report_count(tally->live.full_logs),
         "unreadable_logs", report_count(tally->scan_errors),
-        "malformed_lines", report_count(tally->malformed_lines));
+        "malformed_lines", report_count(tally->malformed_lines),
+        "unfinished_lines", report_count(tally->figures.numbers[NUMBER_UNFINISHED_LINES]));
 }
 
 static json_t *describe_report(const struct report *report)
@@ -96,8 +98,9 @@ static json_t *describe_report(const struct report *report)
     const struct schema *schema = tally->schema;
     uint64_t min_sessions = threshold_of(report);
     bool counted = !report->problem;
+    bool dated = counted && report->with_history;
 
-    return json_pack("{si ss s{ss si} ss so ss? sn so so so so so}",
+    return json_pack("{si ss s{ss si} ss so ss? sn so so so so so so so}",
         "format", DATA_FORMAT,
         "tool_version", PACKAGE_VERSION,
         "schema", "service", schema->service.data, "version", SCHEMA_VERSION,
@@ -109,7 +112,9 @@ static json_t *describe_report(const struct report *report)
         "views", describe_views(&schema->roles),
         "loads", describe_loads(&schema->roles),
         "events", describe_events(tally),
-        "sessions", counted ? sessions_describe(tally, min_sessions, report->hosted) : json_null());
+        "sessions", counted ? sessions_describe(tally, min_sessions, report->hosted) : json_null(),
+        "history", dated ? dated_describe(tally, min_sessions, report->today) : json_null(),
+        "marks", dated && report->marks ? json_incref(report->marks) : json_array());
 }
 // clang-format on
 
@@ -130,6 +135,7 @@ char *report_stale_data(const struct report *report, struct text earlier)
 
     if (json_is_null(json_object_get(document, "problem")) &&
         threshold >= (double)threshold_of(report) &&
+        (report->with_history || !json_is_object(json_object_get(document, "history"))) &&
         json_object_set_new(document, "stale", json_string(report->problem)) == 0)
         data = json_dumps(document, JSON_COMPACT);
     json_decref(document);

@@ -1,11 +1,17 @@
-/* A count in the report's JSON. */
+/* A count, or a figure that may be withheld, in the report's JSON. */
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* jansson's integers are signed, so the very largest counts become reals. */
 static inline json_t *report_count(uint64_t count)
 {
     return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
+}
+
+static inline json_t *report_figure(uint64_t count, bool withheld)
+{
+    return withheld ? json_string("withheld") : report_count(count);
 }

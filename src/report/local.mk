@@ -1,6 +1,8 @@
 libprogram_la_SOURCES += \
 	src/report/data.c src/report/data.h \
+	src/report/dated.c src/report/dated.h \
 	src/report/json.h \
+	src/report/marks.c src/report/marks.h \
 	src/report/page.c src/report/page.h \
 	src/report/sessions.c src/report/sessions.h \
 	src/report/withhold.c src/report/withhold.h
@@ -11,23 +13,40 @@ report_page = \
 	src/report/page/base.css \
 	src/report/page/charts.css \
 	src/report/page/table.css \
+	src/report/page/time/time.css \
 	src/report/page/graph/graph.css \
+	src/report/page/print.css \
 	src/report/page/dom.js \
+	src/report/page/address.js \
 	src/report/page/figures.js \
+	src/report/page/time/dates.js \
+	src/report/page/time/timeline.js \
+	src/report/page/time/range.js \
+	src/report/page/time/measures.js \
+	src/report/page/time/statistics.js \
+	src/report/page/time/changes.js \
 	src/report/page/data.js \
+	src/report/page/scope.js \
 	src/report/page/charts.js \
 	src/report/page/table.js \
+	src/report/page/time/chart.js \
+	src/report/page/time/controls.js \
 	src/report/page/tablist.js \
 	src/report/page/graph/layout.js \
+	src/report/page/graph/routes.js \
 	src/report/page/graph/shapes.js \
 	src/report/page/graph/viewport.js \
 	src/report/page/graph/graph.js \
 	src/report/page/graph/export.js \
 	src/report/page/tabs/panels.js \
+	src/report/page/tabs/changes.js \
 	src/report/page/tabs/overview.js \
+	src/report/page/tabs/trends.js \
 	src/report/page/tabs/views.js \
 	src/report/page/tabs/paths.js \
+	src/report/page/tabs/funnels.js \
 	src/report/page/tabs/reports.js \
+	src/report/page/tabs/cohorts.js \
 	src/report/page/tabs/return.js \
 	src/report/page/tabs/events.js \
 	src/report/page/main.js \

@@ -12,11 +12,6 @@ static const struct {
     int first_day, last_day;
 } day_groups[] = {{1, 1}, {2, 2}, {3, 5}, {6, FIGURES_DAY_CLASSES}};
 
-static json_t *figure(uint64_t count, bool withheld)
-{
-    return withheld ? json_string("withheld") : report_count(count);
-}
-
 static json_t *describe_days(const uint64_t *numbers, uint64_t min_sessions)
 {
     uint64_t sizes[COUNT_OF(day_groups)] = {0};
@@ -28,7 +23,8 @@ static json_t *describe_days(const uint64_t *numbers, uint64_t min_sessions)
     }
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         json_t *last = i + 1 < COUNT_OF(sizes) ? json_integer(day_groups[i].last_day) : json_null();
-        json_t *size = figure(sizes[i], withhold_group(sizes, COUNT_OF(sizes), i, min_sessions));
+        json_t *size =
+            report_figure(sizes[i], withhold_group(sizes, COUNT_OF(sizes), i, min_sessions));
 
         groups = json_build_append(groups, json_pack("{si so so}", "from", day_groups[i].first_day,
                                                      "to", last, "sessions", size));
@@ -39,16 +35,22 @@ static json_t *describe_days(const uint64_t *numbers, uint64_t min_sessions)
 static json_t *describe_reach(const struct tally *tally, const struct schema_field *views,
                               uint64_t min_sessions)
 {
+    const uint64_t *numbers = tally->figures.numbers;
     json_t *rows = json_array();
 
     for (size_t i = 0; i < views->value_count; i++) {
         struct text view = views->values[i].name;
         uint64_t reach = tally_reach(tally, view);
-        bool withheld =
-            withhold_reach(reach, tally->figures.numbers[NUMBER_FOLLOWED], min_sessions);
+        uint64_t engaged = tally_engaged_reach(tally, view);
+        bool withheld = withhold_reach(reach, numbers[NUMBER_FOLLOWED], min_sessions);
+        /* Those who opened the view and did not engage are a figure too. */
+        bool engaged_withheld =
+            withhold_reach(engaged, numbers[NUMBER_FOLLOWED_ENGAGEMENT], min_sessions) ||
+            (engaged < reach && withhold_reach(engaged, reach, min_sessions));
 
-        rows = json_build_append(
-            rows, json_pack("{ss so}", "view", view.data, "sessions", figure(reach, withheld)));
+        rows = json_build_append(rows, json_pack("{ss so so}", "view", view.data, "sessions",
+                                                 report_figure(reach, withheld), "engaged",
+                                                 report_figure(engaged, engaged_withheld)));
     }
     return rows;
 }
@@ -75,7 +77,7 @@ static json_t *describe_step(const struct step *step, const struct schema_field 
 {
     return json_pack("{ss ss so}", "from", path_place_name(views, step->from).data, "to",
                      path_place_name(views, step->to).data, "count",
-                     figure(step->transitions, step->verdict != STEP_SHOWN));
+                     report_figure(step->transitions, step->verdict != STEP_SHOWN));
 }
 
 static json_t *describe_steps(const struct tally *tally, const struct schema_field *views,
@@ -103,10 +105,12 @@ json_t *sessions_describe(const struct tally *tally, uint64_t min_sessions, bool
     const struct schema_field *views = tally->schema->roles.view_opened.field;
 
     // clang-format off
-    return json_pack("{so so so so so so}",
+    return json_pack("{so so so so so so so}",
         "total", report_count(numbers[NUMBER_SESSIONS]),
         "unordered", report_count(numbers[NUMBER_UNORDERED]),
         "unfollowed", report_count(numbers[NUMBER_SESSIONS] - numbers[NUMBER_FOLLOWED]),
+        "unfollowed_engagement",
+            report_count(numbers[NUMBER_SESSIONS] - numbers[NUMBER_FOLLOWED_ENGAGEMENT]),
         "active_days", describe_days(numbers, min_sessions),
         "reach", views && with_reach ? describe_reach(tally, views, min_sessions) : json_null(),
         "steps", views ? describe_steps(tally, views, min_sessions) : json_array());

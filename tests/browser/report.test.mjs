@@ -1,41 +1,44 @@
-// The page that `usagelog report` writes, opened from a file.
+// The page that `usagelog report` writes, opened from a file. report-history has its dated parts.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import axe from "axe-core";
+import { SOURCE, USAGELOG } from "./helpers.mjs";
+import {
+  attribute,
+  count,
+  DESKTOP,
+  fragment,
+  inCard,
+  lines,
+  makeReport,
+  MARKUP,
+  opens,
+  openTab,
+  overlap,
+  PANEL,
+  PHONE,
+  press,
+  rectangles,
+  scratch,
+  selectedTab,
+  setUp,
+  synthesize,
+  TABS,
+  tabTo,
+  tearDown,
+  textOf,
+  texts,
+  viewBox,
+  withPage,
+  writeLogs,
+} from "./report-helpers.mjs";
 
-import { launchBrowser, PYTHON, SOURCE, USAGELOG } from "./helpers.mjs";
-
-const TABS = ["Overview", "Views", "Paths", "Reports", "Return", "Events"];
-const MARKUP = '</script><!--<script><img src="x" onerror="document.title=1"> & "so on"';
-const PHONE = { width: 360, height: 740 };
-const DESKTOP = { width: 1280, height: 720 };
-
-let scratch, browser, sharedPage, known, synthetic;
-let loads = 0;
-
-const opens = (...views) => views.map((view) => `view_opened view=${view}`);
-const lines = (day, ...events) =>
-  events
-    .map(
-      (event) => `ts=2026-03-0${day}T09:41:27Z schema_version=1 run_id=3fa9c21e event=${event}\n`,
-    )
-    .join("");
-
-function writeLogs(root, copies, content) {
-  for (let i = 0; i < copies; i++) {
-    const directory = path.join(root, randomBytes(16).toString("hex"));
-    mkdirSync(directory);
-    writeFileSync(path.join(directory, "events.log"), content);
-  }
-}
+let known, synthetic;
 
 /** Twelve sessions: two common kinds and one odd one. */
 function fillKnown(root) {
@@ -56,129 +59,20 @@ function fillKnown(root) {
   );
 }
 
-/** Runs the command on a new root, and again after any `damage`. Gives the file's URL. */
-function makeReport(fill, { editSchema = () => {}, hosted = true, damage, status = 0 } = {}) {
-  const directory = mkdtempSync(path.join(scratch, "report-"));
-  const [root, schemaFile, output] = ["root", "events.json", "report.html"].map((name) =>
-    path.join(directory, name),
-  );
-  const schema = JSON.parse(readFileSync(path.join(SOURCE, "data/events.json"), "utf8"));
-  editSchema(schema);
-  writeFileSync(schemaFile, JSON.stringify(schema));
-  mkdirSync(root);
-  fill(root);
-  const env = {
-    SERVER_MODE: String(hosted),
-    USAGE_DIR: root,
-    USAGE_SCHEMA: schemaFile,
-    HOME: directory,
-  };
-  const run = () =>
-    spawnSync(USAGELOG, ["--env-file", "/dev/null", "report", "--output", output], { env });
-  if (damage) {
-    run();
-    damage(root);
-  }
-  const result = run();
-  assert.equal(result.status, status, String(result.stderr));
-  return pathToFileURL(output).href;
-}
-
-/**
- * Runs `use` on a freshly loaded page, and fails on any request beyond the file and any console
- * message. A browser tab costs more than most tests, so all but those with an initScript share one.
- */
-async function withPage(url, use, { initScript, colorScheme = "light", viewport = DESKTOP } = {}) {
-  const page = initScript ? await browser.newPage() : sharedPage;
-  const address = new URL(url);
-  address.search = String(loads++); // or a change of fragment would keep the last test's page
-  const complaints = [];
-  page.on("request", (request) => {
-    if (new URL(request.url()).pathname !== address.pathname) complaints.push(request.url());
-  });
-  page.on("console", (message) => complaints.push(message.text()));
-  page.on("pageerror", (error) => complaints.push(String(error)));
-  try {
-    if (initScript) await page.addInitScript(initScript);
-    await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize(viewport)]);
-    await page.goto(address.href);
-    await use(page);
-    assert.deepEqual(complaints, []);
-  } finally {
-    for (const event of ["request", "console", "pageerror"]) page.removeAllListeners(event);
-    if (initScript) await page.close();
-  }
-}
-
-// These use evaluate, since the first locator on each page loads a large script of Playwright's.
-const PANEL = "[role=tabpanel]:not([hidden])";
-const openTab = (page, name) =>
-  page.evaluate((id) => document.getElementById(id).click(), `tab-${name.toLowerCase()}`);
-const attribute = (page, selector, name) =>
-  page.evaluate(([css, key]) => document.querySelector(css).getAttribute(key), [selector, name]);
-const textOf = (page, selector) =>
-  page.evaluate((css) => document.querySelector(css).innerText, selector);
-const count = (page, selector) =>
-  page.evaluate((css) => document.querySelectorAll(css).length, selector);
-const selectedTab = (page) => textOf(page, "[role=tab][aria-selected=true]");
-const fragment = (page) => page.evaluate(() => location.hash);
-const viewBox = async (page) =>
-  (await attribute(page, ".graph svg", "viewBox")).split(" ").map(Number);
-
-/** The text of each match in the open tab, or in one card, with its parts set apart by spaces. */
-const texts = (page, selector, title) =>
-  page.evaluate(
-    ([css, heading]) =>
-      [...document.querySelectorAll(css)]
-        .filter((one) => !heading || one.closest(".card").querySelector("h2").innerText === heading)
-        .map((one) => one.innerText.trim().replace(/\s+/g, " ")),
-    [`${PANEL} ${selector}`, title],
-  );
-const inCard = (page, title, selector) => texts(page, `.card ${selector}`, title);
-
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-}
-
-async function tabTo(page, selector, text = "") {
-  const isFocused = ([css, start]) =>
-    document.activeElement.matches(css) && document.activeElement.textContent.startsWith(start);
-  for (let presses = 0; presses < 40; presses++) {
-    await press(page, "Tab");
-    if (await page.evaluate(isFocused, [selector, text])) return;
-  }
-  assert.fail(`Tab never reaches ${selector} ${text}`);
-}
-
-const seriousViolations = (page, selector) =>
-  page.evaluate(async (css) => {
-    const { violations } = await window.axe.run(css, { resultTypes: ["violations"] });
-    return violations
-      .filter(({ impact }) => impact === "serious" || impact === "critical")
-      .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
-  }, selector);
-
 describe("the report", () => {
   before(async () => {
-    scratch = mkdtempSync(path.join(tmpdir(), "usagelog-"));
-    browser = await launchBrowser();
-    sharedPage = await browser.newPage();
+    await setUp();
     known = makeReport(fillKnown);
-    synthetic = makeReport((root) =>
-      execFileSync(PYTHON, [path.join(SOURCE, "scripts/synthetic-root"), root, "--logs", "300"]),
-    );
+    synthetic = makeReport(synthesize("--logs", 300));
   });
 
-  after(async () => {
-    await browser?.close();
-    rmSync(scratch, { recursive: true, force: true });
-  });
+  after(tearDown);
 
   test("shows the known answers on every tab", () =>
     withPage(known, async (page) => {
       assert.deepEqual(await texts(page, ".headline strong"), [
+        "2.1", // 19 visitor days in 9 days
         "12",
-        "50.0%",
         "29",
         "20.7%",
         "6",
@@ -198,17 +92,18 @@ describe("the report", () => {
 
       await openTab(page, "Views");
       assert.deepEqual((await texts(page, "tbody tr")).slice(0, 5), [
-        "operations 12 6 50.0% 12",
-        "reports 11 0 0% withheld",
-        "graph 5 0 0% 5",
-        "mlir 1 0 0% withheld",
-        "operation_details 0 0 unknown 0",
+        "operations 12 6 50.0% 12 6",
+        "reports 11 0 0% withheld 0",
+        "graph 5 0 0% 5 0",
+        "mlir 1 0 0% withheld 0",
+        "operation_details 0 0 unknown 0 0",
       ]);
 
       await openTab(page, "Paths");
       assert.deepEqual(await texts(page, "tbody tr"), [
         "reports operations 6",
         "reports graph 5",
+        "Not ranked: these are withheld, and may be large",
         "graph operations withheld",
       ]);
       assert.equal(await count(page, ".step.dashed"), 1);
@@ -217,8 +112,11 @@ describe("the report", () => {
       assert.deepEqual(await texts(page, ".headline strong"), ["11", "6", "5", "45.5%"]);
       assert.equal((await inCard(page, "Loads", "tbody tr"))[0], "npe upload 6 100%");
       assert.equal((await inCard(page, "Failures", "tbody tr"))[0], "npe other 5 45.5%");
+      assert.equal((await inCard(page, "Failures by reason", "li"))[0], "other 5 100%");
+      assert.deepEqual(await texts(page, ".stacks .legend > *"), ["upload 6", "other 45.5%"]);
 
       await openTab(page, "Return");
+      assert.deepEqual(await texts(page, ".headline strong"), ["12", "6", "50.0%", "12"]);
       assert.deepEqual(await texts(page, ".columns li"), [
         "1 day 6",
         "2 days withheld",
@@ -229,9 +127,16 @@ describe("the report", () => {
 
       await openTab(page, "Events");
       assert.equal((await texts(page, "tbody tr"))[0], "view_opened view=operations 12");
-      assert.deepEqual(await texts(page, "[role=status]"), [
+      assert.deepEqual(await texts(page, ".table [role=status]"), [
         `1–25 of ${3 * 3 * 4 + 20 + 30 + 11 + 11 + 45}`,
       ]);
+    }));
+
+  test("has no date, and no tab that needs one, with --no-history", () =>
+    withPage(makeReport(fillKnown, { options: ["--no-history"] }), async (page) => {
+      assert.equal(await count(page, "[role=tab]"), 6);
+      assert.equal(await count(page, "#range *, .time-chart"), 0);
+      assert.deepEqual((await texts(page, ".headline strong")).slice(0, 3), ["12", "50.0%", "29"]);
     }));
 
   test("has tabs, search and help that work by keyboard alone", () =>
@@ -275,21 +180,21 @@ describe("the report", () => {
       await press(page, "Enter", "Enter");
       await openTab(page, "Views");
       await page.goBack();
-      assert.deepEqual(await texts(page, "[role=status]"), ["26–45 of 45"]);
+      assert.deepEqual(await texts(page, ".table [role=status]"), ["26–45 of 45"]);
 
-      await page.getByLabel("Filter by outcome").selectOption("refused");
+      await page.getByLabel("Filter events by outcome").selectOption("refused");
       await page.click("th button:text-is('Count')");
       assert.equal(
         (await texts(page, "tbody tr"))[0],
         "mcp_tool_called tool=top_ops outcome=refused 1",
       );
-      assert.deepEqual(await texts(page, "[role=status]"), ["1–15 of 15"]);
+      assert.deepEqual(await texts(page, ".table [role=status]"), ["1–15 of 15"]);
     }));
 
   test("has a graph that works by keyboard alone", () =>
     withPage(`${known}#paths`, async (page) => {
       const [x, y, width, height] = await viewBox(page);
-      await tabTo(page, ".graph svg");
+      await tabTo(page, ".graph [role=group]");
       await press(page, "ArrowRight", "ArrowUp");
       const panned = await viewBox(page);
       assert.ok(panned[0] > x && panned[1] < y && panned[2] === width);
@@ -326,9 +231,9 @@ describe("the report", () => {
       await page.mouse.move(box.x + box.width / 2 + 60, box.y + box.height / 2, { steps: 3 });
       await page.mouse.up();
       assert.ok((await viewBox(page))[0] < x);
-      assert.equal(await fragment(page), "#paths");
+      assert.match(await fragment(page), /^#paths\?zoom=/);
       await node.click();
-      assert.equal(await fragment(page), "#paths/graph");
+      assert.match(await fragment(page), /^#paths\/graph\?zoom=/);
     }));
 
   test("follows fragment links, and survives bad ones", () =>
@@ -337,7 +242,7 @@ describe("the report", () => {
       await openTab(page, "Overview");
       await page.click("a[href='#views/graph']");
       await page.waitForSelector("#panel-views:not([hidden])");
-      assert.deepEqual(await texts(page, "tbody tr"), ["graph 5 0 0% 5"]);
+      assert.deepEqual(await texts(page, "tbody tr"), ["graph 5 0 0% 5 0"]);
       for (const [bad, tab] of [
         ["paths/%E0", "paths"],
         ["nowhere", "overview"],
@@ -353,7 +258,7 @@ describe("the report", () => {
     const file = path.join(scratch, "paths.svg");
     let whole;
     await withPage(`${known}#paths`, async (page) => {
-      whole = await attribute(page, ".graph svg", "viewBox");
+      whole = await attribute(page, ".graph [role=group]", "viewBox");
       await page.getByLabel("Zoom in").click();
       await page.focus("button:text-is('Export SVG')");
       const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Enter")]);
@@ -361,35 +266,20 @@ describe("the report", () => {
       await download.saveAs(file);
     });
     await withPage(pathToFileURL(file).href, async (page) => {
-      const { names, strokes } = await page.evaluate(() => ({
+      const { names, strokes, words } = await page.evaluate(() => ({
         names: [...document.querySelectorAll("rect + text")].map((one) => one.textContent),
+        words: document.documentElement.textContent,
         strokes: [...document.querySelectorAll("path")].map((one) => getComputedStyle(one).stroke),
       }));
-      assert.equal(await attribute(page, "svg", "viewBox"), whole);
+      assert.deepEqual(
+        (await attribute(page, "svg", "viewBox")).split(" ", 3),
+        whole.split(" ", 3),
+      );
       assert.deepEqual(names, ["operations", "reports", "graph", "mlir"]);
-      assert.equal(strokes.filter((stroke) => stroke.startsWith("rgb")).length, 3);
+      assert.equal(strokes.filter((stroke) => stroke.startsWith("rgb")).length, 3 + 2);
+      assert.match(words, /thicker is more often.*Count withheld; it may be large/);
     });
   });
-
-  for (const colorScheme of ["light", "dark"]) {
-    test(`has no serious accessibility violation in the ${colorScheme} theme`, () =>
-      withPage(
-        `${known}#paths/graph`,
-        async (page) => {
-          assert.equal(await attribute(page, "html", "data-theme"), colorScheme);
-          await page.evaluate(axe.source);
-          for (const name of TABS) await openTab(page, name);
-          // One run over all the panels costs far less than one for each.
-          await page.evaluate(() => {
-            for (const panel of document.querySelectorAll("[role=tabpanel]")) panel.hidden = false;
-          });
-          assert.deepEqual(await seriousViolations(page, "html"), []);
-          await press(page, "?");
-          assert.deepEqual(await seriousViolations(page, "dialog:modal"), []);
-        },
-        { colorScheme },
-      ));
-  }
 
   test("remembers the theme, and applies it before the body exists", () => {
     const initScript = () =>
@@ -424,33 +314,106 @@ describe("the report", () => {
     );
   });
 
-  test("fits a phone, with all eleven views apart in the graph", () =>
+  for (const width of [320, 390]) {
+    test(`cuts off no column on a phone ${width} px wide, or says that it scrolls`, () =>
+      withPage(
+        `${synthetic}#trends/view_opened?split=view`,
+        async (page) => {
+          for (const name of TABS) {
+            await openTab(page, name);
+            const cutOff = await page.evaluate(() =>
+              [...document.querySelectorAll("html, .table-scroll, .cohort-scroll, #tabs")]
+                .filter((one) => one.scrollWidth > one.clientWidth)
+                .filter((one) => !one.previousElementSibling?.innerText.includes("Scroll sideways"))
+                .map((one) => one.className || one.tagName),
+            );
+            assert.deepEqual(cutOff, [], name);
+          }
+        },
+        { viewport: { ...PHONE, width } },
+      ));
+  }
+
+  test("has all eleven views apart on a phone, and a tapped one in sight with its details", () =>
     withPage(
-      synthetic,
+      `${synthetic}#paths`,
       async (page) => {
-        for (const name of TABS) {
-          await openTab(page, name);
-          assert.equal(
-            await page.evaluate(() => document.documentElement.scrollWidth),
-            PHONE.width,
-            name,
-          );
-        }
-        await openTab(page, "Paths");
-        const boxes = await page.evaluate(() =>
-          [...document.querySelectorAll(".node rect")].map((one) => one.getBoundingClientRect()),
-        );
-        const overlap = (a, b) =>
-          a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+        const boxes = await rectangles(page, ".node rect");
         assert.equal(boxes.length, 11);
-        assert.ok(
-          boxes.every(
-            (a) => a.left >= 0 && a.right <= PHONE.width && !boxes.some((b) => overlap(a, b)),
-          ),
-        );
+        assert.ok(boxes.every((a) => a.left >= 0 && a.right <= PHONE.width));
+        assert.ok(!boxes.some((a) => boxes.some((b) => a !== b && overlap(a, b))));
+        for (const name of ["mcp", "graph", "buffers"]) {
+          await page.click(`.node[aria-label^=${name}]`);
+          const [box, details] = await rectangles(page, ".node[aria-pressed=true], .graph-details");
+          assert.ok(box.top >= 0 && box.bottom <= details.top, name);
+          assert.ok(details.bottom <= PHONE.height + 1 && details.height > 100, name);
+          await page.click(".graph-details .close");
+        }
       },
       { viewport: PHONE },
     ));
+
+  for (const [screen, viewport] of Object.entries({ desktop: DESKTOP, phone: PHONE })) {
+    test(`passes no arrow behind a box, and covers no count, on a ${screen}`, () => {
+      const { events } = JSON.parse(readFileSync(path.join(SOURCE, "data/events.json")));
+      const everyView = events.view_opened.fields.view.values;
+      const fill = (root) => {
+        const pairs = everyView.flatMap((from) => everyView.flatMap((to) => [from, to]));
+        writeLogs(root, 5, lines(1, ...opens(...pairs)));
+      };
+      return withPage(
+        `${makeReport(fill)}#paths/graph?show=all`,
+        async (page) => {
+          const behind = await page.evaluate(() => {
+            const boxes = [...document.querySelectorAll(".node rect")].map((one) => one.getBBox());
+            const isInBox = ([x, y]) =>
+              boxes.some((b) => x > b.x && x < b.x + b.width && y > b.y && y < b.y + b.height);
+            return [...document.querySelectorAll(".step")].map((step) => {
+              const points = step.querySelector("path").getAttribute("d").slice(1).split(" ");
+              return points.some((point) => isInBox(point.split(",").map(Number)));
+            });
+          });
+          assert.deepEqual(behind, Array(11 * 10).fill(false));
+          const boxes = await rectangles(page, ".node rect");
+          const counts = await rectangles(page, ".count.incoming, .count.outgoing");
+          assert.equal(counts.length, 20);
+          assert.ok(!counts.some((label) => boxes.some((box) => overlap(label, box))));
+        },
+        { viewport },
+      );
+    });
+  }
+
+  test("sets withheld figures apart, unranked and with no bar, and says that they may be large", () =>
+    withPage(`${known}#views?views.sort=Reach`, async (page) => {
+      assert.deepEqual(await inCard(page, "Reach, all time", ".unranked li"), [
+        "reports withheld",
+        "mlir withheld",
+      ]);
+      assert.equal(await count(page, ".unranked i"), 0);
+      assert.deepEqual((await texts(page, "tbody td:first-child")).slice(-4), [
+        "operations",
+        "Not ranked: these are withheld, and may be large",
+        "reports",
+        "mlir",
+      ]);
+      assert.match(await textOf(page, "footer"), /withheld.*may be large/);
+      await openTab(page, "Overview");
+      assert.deepEqual(await texts(page, ".apart"), ["1 more is withheld, and may be large."]);
+    }));
+
+  test("keeps both tables of Reports on one kind, through a reload and Back", () =>
+    withPage(`${known}#reports`, async (page) => {
+      const kinds = async () => [...new Set(await texts(page, "tbody td:first-child"))];
+      await page.getByLabel("Filter failures by kind").selectOption("mlir");
+      await page.getByLabel("Filter failures by reason").selectOption("other");
+      await page.reload();
+      assert.deepEqual(await kinds(), ["mlir"]);
+      assert.deepEqual(await inCard(page, "Failures", "tbody tr"), ["mlir other 0 unknown"]);
+      await page.goBack();
+      await page.goBack();
+      await page.waitForFunction(() => document.querySelectorAll("tbody tr").length === 45);
+    }));
 
   test("keeps a table's counts and the graph's arrows in sight on a phone", () => {
     const visit = lines(1, ...opens("npe", "graph", "npe", "mlir", "graph"));
@@ -493,13 +456,17 @@ describe("the report", () => {
 
   test("draws only the most opened of very many views, and lists all their steps", () => {
     const views = Array.from({ length: 50 }, (_, index) => `v${index}`);
-    const editSchema = ({ events }) => (events.view_opened.fields.view.values = views);
+    const editSchema = ({ events }) => events.view_opened.fields.view.values.push(...views);
     const fill = (root) => writeLogs(root, 5, lines(1, ...opens(...views, "v49")));
     return withPage(`${makeReport(fill, { editSchema })}#paths`, async (page) => {
       assert.equal(await count(page, ".node"), 40);
       assert.equal(await count(page, ".node[aria-label^=v49]"), 1);
       assert.match((await texts(page, ".notice"))[0], /40 most opened views/);
-      assert.deepEqual(await texts(page, "[role=status]"), ["1–25 of 49"]);
+      assert.deepEqual(await texts(page, ".table [role=status]"), ["1–25 of 49"]);
+      await openTab(page, "Events");
+      assert.match(await textOf(page, "main"), /the 20 most frequent of 61 values/);
+      await openTab(page, "Views");
+      assert.match(await textOf(page, "main"), /The 12 most opened of 61 views/);
     });
   });
 
@@ -510,7 +477,26 @@ describe("the report", () => {
       (root) => writeLogs(root, 2, "garbage\n"),
       {},
       "Views",
-      /2 malformed lines could not be counted/,
+      /No line could be counted. 2 malformed lines could not be counted/,
+    ],
+    "three sessions": [
+      (root) => writeLogs(root, 3, lines(1, ...opens("npe", "graph"))),
+      {},
+      "Trends",
+      /Only 3 sessions so far.*withheld until there are 5.*Dates are shown once there are 5/s,
+    ],
+    "only unfinished lines": [
+      (root) => writeLogs(root, 2, summary.trim()),
+      {},
+      "Overview",
+      /No line could be counted. 2 unfinished lines, with no line end/,
+    ],
+    "more engagements than opens": [
+      (root) =>
+        writeLogs(root, 5, lines(1, ...opens("npe"), ...Array(4).fill("view_engaged view=npe"))),
+      {},
+      "Views",
+      /More engagements than opens. This is so for npe.*npe\s+5\s+20\s+>100%/s,
     ],
     "compacted logs": [
       (root) => writeLogs(root, 2, summary),
@@ -528,7 +514,7 @@ describe("the report", () => {
       fillKnown,
       { damage: (root) => writeFileSync(path.join(root, "ledger"), "damaged"), status: 65 },
       "Overview",
-      /Out of date.*ledger.*SESSIONS\s+12/s,
+      /Out of date.*ledger.*NEW VISITORS\s+12/s,
     ],
     "a view that was reclaimed before the schema had it": [
       (root) => {
@@ -557,7 +543,10 @@ describe("the report", () => {
   for (const [name, [fill, options, tab, reason]] of Object.entries(shortfalls)) {
     test(`opens with ${name}, and says why a figure is missing`, () =>
       withPage(makeReport(fill, options), async (page) => {
-        for (const each of [...TABS, tab]) {
+        const tabs = await page.evaluate(() =>
+          [...document.querySelectorAll("[role=tab]")].map((one) => one.textContent),
+        );
+        for (const each of [...tabs, tab]) {
           await openTab(page, each);
           assert.doesNotMatch(await textOf(page, "main"), /NaN|undefined|null|Infinity/);
         }

@@ -1,5 +1,7 @@
 """The data in the file that usagelog report writes. tests/browser/ has the page itself."""
 
+import datetime
+import itertools
 import json
 import re
 
@@ -130,7 +132,7 @@ def test_the_order_of_withheld_steps_does_not_rank_them(stack):
 
 def test_the_file_holds_no_id_run_id_time_or_path(known):
     page = make_report(known, "--min-sessions", 1)
-    for secret in [*known.log_ids(), RUN_ID, "2026-03", "09:41", str(known.directory)]:
+    for secret in [*known.log_ids(), RUN_ID, "09:41", str(known.directory)]:
         assert secret not in page
     assert (known.directory / "report.html").stat().st_mode & 0o777 == 0o644
 
@@ -155,7 +157,10 @@ def test_compacting_costs_only_the_steps_and_the_report_says_so(stack):
     assert steps(before) == {("reports", "graph"): 100, ("graph", "reports"): 95,
                              ("graph", "npe"): 5}
     assert after == {**before, "coverage": {**before["coverage"], "compacted_logs": 5},
-                     "sessions": {**before["sessions"], "steps": [], "unordered": 5}}
+                     "sessions": {**before["sessions"], "steps": [], "unordered": 5},
+                     "history": after["history"]}
+    assert "compacted" in after["history"]["notes"]["funnels"][0]
+    assert after["history"]["day"]["totals"] == before["history"]["day"]["totals"]
 
     stack.usagelog("reclaim", "--idle", "0s")
     assert report(stack)["sessions"] == after["sessions"]
@@ -265,6 +270,7 @@ def test_a_total_past_63_bits_does_not_turn_negative(stack):
     ([], "--output"),
     (["--output", "r.html", "--min-sessions", "0"], "--min-sessions"),
     (["--output", "r.html", "--min-sessions", "five"], "--min-sessions"),
+    (["--output", "r.html", "--marks", "/dev/null", "--no-history"], "--no-history"),
 ])
 def test_bad_options_write_nothing(stack, options, complaint):
     result = stack.usagelog("report", *options, check=False)
@@ -286,3 +292,97 @@ def test_the_synthetic_root_is_repeatable_valid_and_gives_a_small_file(stack):
     assert len(page.encode()) < 300 * 1024
     refusal = stack.run(SOURCE / "scripts/synthetic-root", stack.root, check=False)
     assert refusal.returncode == 1 and "not empty" in refusal.stderr
+
+
+def dates_in(page):
+    return set(re.findall(r"20\d\d-\d\d-\d\d", page))
+
+
+def test_the_only_dates_are_the_bounds_of_periods_and_the_marks(known):
+    (known.directory / "marks").write_text("2026-03-04 Release\n")
+    periods = [period for by in ["day", "week", "month"] for period in json.loads(
+        known.usagelog("history", "--by", by, "--format", "json").stdout)["periods"]]
+    bounds = {period[end] for period in periods for end in ["from", "to"]}
+    assert "2026-03-03" not in bounds  # Only the odd session was active then.
+    page = make_report(known, "--marks", known.directory / "marks")
+    assert dates_in(page) == bounds | {"2026-03-04"}
+
+
+@pytest.mark.parametrize("options, setting", [(["--no-history"], None), ([], "false")])
+def test_a_report_without_history_has_no_date_even_from_an_earlier_one(known, options, setting):
+    dated = make_report(known)
+    known.configure(USAGE_HISTORY=setting)
+    page = make_report(known, *options)
+    assert not dates_in(page)
+    assert data_of(page) == {**data_of(dated), "history": None}
+
+    (known.directory / "report.html").write_text(dated)
+    (known.root / "ledger").write_text("damaged")
+    assert not dates_in(make_report(known, *options, status=65))
+
+
+@pytest.mark.parametrize("days_ahead, unfinished", [(-40, 0), (1, 1)])
+def test_a_period_that_has_not_ended_is_flagged(stack, days_ahead, unfinished):
+    day = datetime.datetime.now(datetime.timezone.utc).date() + datetime.timedelta(days_ahead)
+    write_logs(stack, 5, lines(1, *opens("npe")).replace("2026-03-01", str(day)))
+    history = report(stack)["history"]
+    assert [history[by]["unfinished"] for by in ["day", "week", "month"]] == [unfinished] * 3
+
+
+@pytest.mark.parametrize("do, do_not, shown", [(5, 5, 5), (4, 9, WITHHELD), (9, 4, WITHHELD)])
+def test_returning_and_engaging_are_withheld_as_reach_is(stack, do, do_not, shown):
+    write_logs(stack, do, lines(1, *opens("npe")) + lines(2, "view_engaged view=npe"))
+    write_logs(stack, do_not, lines(1, *opens("npe")))
+    data = report(stack)
+    assert data["history"]["returned_visitors"] == shown
+    assert {"view": "npe", "sessions": do + do_not, "engaged": shown} in data["sessions"]["reach"]
+
+
+def test_engaged_reach_does_not_give_away_the_few_who_only_opened(stack):
+    write_logs(stack, 6, lines(1, *opens("npe"), "view_engaged view=npe"))
+    write_logs(stack, 1, lines(1, *opens("npe")))
+    write_logs(stack, 9, lines(1, *opens("graph")))
+    assert {"view": "npe", "sessions": 7, "engaged": WITHHELD} in report(stack)["sessions"]["reach"]
+
+
+def test_marks_are_read_from_an_ordinary_file_and_put_in_order(known):
+    marks = known.directory / "marks"
+    marks.write_bytes("\ufeff# Releases\r\n 2026-03-09\tb  é \r\n\r\n2026-03-02 </script>\n"
+                      "2026-03-09 a".encode())
+    assert report(known, "--marks", marks)["marks"] == [
+        {"date": "2026-03-02", "label": "</script>"}, {"date": "2026-03-09", "label": "b  é"},
+        {"date": "2026-03-09", "label": "a"}]
+
+
+@pytest.mark.parametrize("content, status, complaint", [
+    (None, 66, "No such file"),
+    (b"2026-03-02 a\n2026-02-30 b\n", 65, "line 2: expected a date and a label"),
+    (b"2026-03-02", 65, "line 1: expected a date and a label"),
+    (b"2026-03-022 a", 65, "line 1: expected a date and a label"),
+    (b"2026-03-02 \xff", 65, "UTF-8"),
+    (b"2026-03-02 a\0b", 65, "UTF-8"),
+    (b"2026-03-02 " + b"a" * 201, 65, "longer than 200 bytes"),
+    (b"2026-03-02 a\n" * 30000, 65, "larger than 256 KiB"),
+], ids=range(8))
+def test_bad_marks_are_named_and_leave_the_earlier_report(known, content, status, complaint):
+    earlier = make_report(known)
+    marks, output = known.directory / "marks", known.directory / "report.html"
+    if content:
+        marks.write_bytes(content)
+    result = known.usagelog("report", "--output", output, "--marks", marks, check=False)
+    assert result.returncode == status and complaint in result.stderr
+    assert output.read_text() == earlier
+
+
+def test_a_busy_year_with_every_combination_on_every_day_is_under_400_kib(stack):
+    events = json.loads((SOURCE / "data/events.json").read_text())["events"]
+    summaries = [" ".join([f"event={name} schema_version=1", *pairs, "count=150\n"])
+                 for name, event in events.items() if not event.get("local_only")
+                 for pairs in itertools.product(*([f"{field}={value}" for value in rule["values"]]
+                                                  for field, rule in event["fields"].items()))]
+    days = [datetime.date(2025, 1, 1) + datetime.timedelta(day) for day in range(365)]
+    for day in days:
+        write_logs(stack, 1, "".join(f"ts={day}T09:41:27Z {line}" for line in summaries))
+    page = make_report(stack, "--min-sessions", 1)
+    assert [len(row) for row in data_of(page)["history"]["day"]["totals"]] == [117] * 365
+    assert len(page.encode()) < 400 * 1024

@@ -1,12 +1,20 @@
 // Charts made of plain elements, so that their figures can be read, copied and searched.
 import { blank, html } from "./dom.js";
-import { figure, formatBriefly, formatCount, formatPercent, magnitude, sum } from "./figures.js";
+import {
+  figure,
+  formatBriefly,
+  formatCount,
+  formatPercent,
+  magnitude,
+  sum,
+  WITHHELD_HEADING,
+} from "./figures.js";
 
 /** @typedef {import("./figures.js").Figure} Figure */
 /** @typedef {import("./figures.js").Format} Format */
 
 const SERIES_COLOURS = 8; // --series-0 and on, in base.css
-const NOTHING_YET = "None recorded yet.";
+const NOTHING_YET = "None recorded.";
 
 /**
  * @param {string} property
@@ -18,7 +26,7 @@ function scaled(property, part, whole) {
 }
 
 /** @param {number} index */
-function seriesColour(index) {
+export function seriesColour(index) {
   return `background:var(--series-${index % SERIES_COLOURS})`;
 }
 
@@ -31,57 +39,89 @@ function legend(names) {
 }
 
 /**
+ * @typedef {object} Headline
+ * @property {string} label
+ * @property {Figure} value
+ * @property {Format} [format]
+ * @property {string} [note]
+ * @property {string} [href]
+ * @property {import("./dom.js").Child} [change]
+ * @property {import("./dom.js").Child} [sparkline]
+ */
+
+/**
  * A strip of large figures.
- * @param {{label: string, value: Figure, format?: Format, note?: string, href?: string}[]} items
+ * @param {Headline[]} items
  */
 export function headlines(items) {
-  const cells = items.map(({ label, value, format, note, href }) =>
+  const cells = items.map(({ label, value, format, note, href, change, sparkline }) =>
     html(
       href ? "a" : "div",
       { class: "headline", href },
       html("span", { class: "label" }, label),
       html("strong", {}, figure(value, format)),
-      note && html("small", {}, note),
+      (change || note) && html("small", {}, note && html("span", {}, note), " ", change),
+      sparkline,
     ),
   );
   return html("div", { class: "headlines" }, ...cells);
 }
 
+/** @typedef {{label: string, value: Figure, share?: Figure, href?: string}} Bar */
 /**
- * Rows with a bar behind each label.
- * @param {{label: string, value: Figure, share?: Figure, href?: string}[]} rows
- * @param {{format?: Format, shareFormat?: Format, whole?: number, heads?: string[], empty?: string}} options
+ * @typedef {object} BarOptions
+ * @property {Format} [format]
+ * @property {Format} [shareFormat]
+ * @property {number} [whole] the value that fills a bar
+ * @property {string[]} [heads]
+ * @property {string} [empty]
+ * @property {number} [most] how many ranked rows to show
+ * @property {string} [current] the label of the row that is chosen
  */
-export function barList(rows, { format, shareFormat, whole, heads, empty = NOTHING_YET } = {}) {
-  if (rows.length === 0) return blank(empty);
-  const longest = whole ?? Math.max(...rows.map((row) => magnitude(row.value)));
-  const items = rows.map(({ label, value, share, href }) => {
-    const bar = html("i", { style: scaled("width", magnitude(value), longest) });
+
+/**
+ * Rows with a bar behind each label. Withheld ones have no bar, and stand apart.
+ * @param {Bar[]} rows
+ * @param {BarOptions} options
+ */
+export function barList(rows, options = {}) {
+  const { format = formatCount, shareFormat, whole, heads, most, current } = options;
+  if (rows.length === 0) return blank(options.empty ?? NOTHING_YET);
+  const known = rows.filter((row) => row.value !== "withheld").slice(0, most);
+  const withheld = rows.filter((row) => row.value === "withheld");
+  const longest = whole ?? Math.max(...known.map((row) => magnitude(row.value)));
+  const item = (/** @type {Bar} */ { label, value, share, href }) => {
+    const bar = typeof value === "number" && html("i", { style: scaled("width", value, longest) });
+    const chosen = label === current ? "true" : null;
     const row = html(
       href ? "a" : "div",
-      { class: "bar-row", href },
+      { class: "bar-row", href, "data-key": href && `bar ${label}`, "aria-current": chosen },
       html("span", { class: "bar-label" }, bar, html("span", {}, label)),
       html("span", { class: "bar-value" }, figure(value, format)),
       share !== undefined && html("span", { class: "bar-share" }, figure(share, shareFormat)),
     );
     return html("li", {}, row);
-  });
-  const head =
-    heads && html("div", { class: "bar-heads" }, ...heads.map((h) => html("span", {}, h)));
+  };
   // One width for all the values keeps the bars on one scale.
-  const digits = Math.max(
-    ...rows.map((row) => (format ?? formatCount)(magnitude(row.value)).length),
-  );
+  const digits = Math.max(1, ...known.map((row) => format(magnitude(row.value)).length));
+  const more = `${formatCount(withheld.length)} more are withheld, and may be large.`;
+  const apart = most
+    ? [html("p", { class: "apart" }, more.replace(/^1 more are/, "1 more is"))]
+    : [
+        html("p", { class: "apart" }, WITHHELD_HEADING),
+        html("ul", { class: "bars unranked" }, ...withheld.map(item)),
+      ];
   return html(
     "div",
     { style: `--digits:${digits}` },
-    head,
-    html("ul", { class: "bars" }, ...items),
+    heads && html("div", { class: "bar-heads" }, ...heads.map((head) => html("span", {}, head))),
+    html("ul", { class: "bars" }, ...known.map(item)),
+    ...(withheld.length > 0 ? apart : []),
   );
 }
 
 /**
- * One bar a row, divided among the series.
+ * One bar a row, divided among the series, with each part's figure under it.
  * @param {string[]} series
  * @param {{label: string, parts: number[], value: Figure}[]} rows
  * @param {Format} format
@@ -90,15 +130,24 @@ export function stackedBars(series, rows, format = formatCount) {
   const longest = Math.max(0, ...rows.map((row) => sum(row.parts)));
   if (longest === 0) return blank(NOTHING_YET);
   const items = rows.map(({ label, parts, value }) => {
-    const titles = parts.map((part, index) => `${series[index]}: ${format(part)}`);
-    const segments = parts.map((part, index) => {
+    const pieces = parts.map((part, index) => {
       const style = `${scaled("width", part, longest)};${seriesColour(index)}`;
-      return part > 0 && html("i", { style, title: titles[index] });
+      return part > 0 && html("i", { style });
     });
-    const bar = html("div", { role: "img", "aria-label": titles.join(", ") }, ...segments);
-    return html("li", {}, html("span", {}, label), bar, figure(value, format));
+    const figures = parts.map((part, index) => {
+      const swatch = html("i", { style: seriesColour(index) });
+      return part > 0 && html("span", {}, swatch, `${series[index]} `, html("b", {}, format(part)));
+    });
+    return html(
+      "li",
+      {},
+      html("span", {}, label),
+      figure(value, format),
+      html("div", { class: "stack" }, ...pieces),
+      html("p", { class: "legend" }, ...figures),
+    );
   });
-  return html("div", {}, html("ul", { class: "stacks" }, ...items), legend(series));
+  return html("ul", { class: "stacks" }, ...items);
 }
 
 /**

@@ -1,6 +1,8 @@
 // The embedded data (see docs/report.md for its format), and the figures that follow from it.
 import { byId } from "./dom.js";
 import { magnitude, plural, ranked, ratio, sum } from "./figures.js";
+import { measuresOf } from "./time/measures.js";
+import { Timeline } from "./time/timeline.js";
 
 /** @typedef {import("./figures.js").Figure} Figure */
 /**
@@ -23,9 +25,44 @@ import { magnitude, plural, ranked, ratio, sum } from "./figures.js";
  * @property {number} total
  * @property {number} unordered those with compacted opens
  * @property {number} unfollowed those reclaimed before the schema declared views
+ * @property {number} unfollowed_engagement those reclaimed before engaged reach was counted
  * @property {{from: number, to: number | null, sessions: Figure}[]} active_days
- * @property {{view: string, sessions: Figure}[] | null} reach
+ * @property {{view: string, sessions: Figure, engaged: Figure}[] | null} reach
  * @property {Step[]} steps
+ *
+ * @typedef {object} PeriodColumns each list has an entry for each period
+ * @property {string[]} from
+ * @property {string[]} to
+ * @property {(number | null)[]} visitors
+ * @property {(number | null)[]} engaged_visitors
+ * @property {number} unfinished how many of the last periods are
+ *
+ * @typedef {object} DayColumns
+ * @property {number[]} new_visitors
+ * @property {number[]} visitor_days
+ * @property {number[][]} totals in the order of all the events' totals; -n stands for n zeros
+ * @property {number[][][]} funnels the sessions at each step of each funnel
+ *
+ * @typedef {object} Funnel
+ * @property {string} name
+ * @property {{event: string, fields: Record<string, string[]>}[]} steps
+ *
+ * @typedef {object} Cohort
+ * @property {string} from
+ * @property {string} to
+ * @property {number} visitors
+ * @property {(number | null)[]} returned null is withheld
+ * @property {(number | null)[]} engaged
+ *
+ * @typedef {object} HistoryData
+ * @property {number} visitors
+ * @property {Figure} returned_visitors
+ * @property {{visitors: string[], funnels: string[]}} notes
+ * @property {Funnel[]} funnels
+ * @property {PeriodColumns & DayColumns} day
+ * @property {PeriodColumns} week
+ * @property {PeriodColumns} month
+ * @property {Cohort[]} cohorts
  *
  * @typedef {object} Report
  * @property {number} format
@@ -40,12 +77,32 @@ import { magnitude, plural, ranked, ratio, sum } from "./figures.js";
  * @property {{loaded: string, failed: string, kind: string, source: string, reason: string} | null} loads
  * @property {EventData[]} events
  * @property {Sessions | null} sessions
+ * @property {HistoryData | null} history
+ * @property {import("./time/range.js").Mark[]} marks in order
  */
 
 /** @type {Report} */
 export const report = JSON.parse(byId("report-data").textContent ?? "");
 
 export const isHosted = report.mode === "hosted";
+
+/** Null if nothing has a date. */
+export const timeline = report.history?.day.from.length
+  ? new Timeline(report.events, report.history)
+  : null;
+
+/** One for each date, with the labels of all its lines. */
+export const marks = [...new Set(report.marks.map(({ date }) => date))].map((date) => {
+  const labels = report.marks.filter((mark) => mark.date === date).map(({ label }) => label);
+  return { date, label: labels.join(", ") };
+});
+
+export const measures = timeline ? measuresOf(timeline, report) : [];
+
+/** @param {string | undefined} id */
+export function measureNamed(id) {
+  return measures.find((measure) => measure.id === id);
+}
 
 /** @param {string} name */
 export function eventNamed(name) {
@@ -54,11 +111,12 @@ export function eventNamed(name) {
 
 /**
  * How often an event happened with the given values.
+ * @param {EventData[]} events with their totals for some range
  * @param {string} name
  * @param {Record<string, string>} where
  */
-export function countOf(name, where = {}) {
-  const { fields = [], totals = [] } = eventNamed(name) ?? {};
+export function countOf(events, name, where = {}) {
+  const { fields = [], totals = [] } = events.find((event) => event.name === name) ?? {};
   const wanted = fields.map((field) =>
     Object.hasOwn(where, field.name) ? where[field.name] : null,
   );
@@ -82,28 +140,44 @@ export function valuesOf(fieldName, ...eventNames) {
   return [...new Set(values)];
 }
 
-/** Each view's figures, most opened first. */
-export function viewFigures() {
+/**
+ * Each view's figures, most opened first. Reach is for all time.
+ * @param {EventData[]} events
+ */
+export function viewFigures(events) {
   if (!report.views) return [];
   const { opened, engaged, field } = report.views;
   const views = valuesOf(field, opened, engaged).map((name) => {
-    const opens = countOf(opened, { [field]: name });
-    const engagements = countOf(engaged, { [field]: name });
-    const counted = report.sessions?.reach?.find(({ view }) => view === name)?.sessions ?? null;
-    // Reclaiming keeps the opens of a view that the schema does not have yet, but not its reach.
-    const reach = counted === 0 && opens > 0 ? null : counted;
-    return { name, opens, engagements, rate: ratio(engagements, opens), reach };
+    const opens = countOf(events, opened, { [field]: name });
+    const engagements = countOf(events, engaged, { [field]: name });
+    const counted = report.sessions?.reach?.find(({ view }) => view === name);
+    // Reclaiming keeps the events of a view that the schema does not have yet, but not its reach.
+    const known = (/** @type {Figure | undefined} */ sessions, /** @type {string} */ event) =>
+      sessions === 0 && countOf(report.events, event, { [field]: name })
+        ? null
+        : (sessions ?? null);
+    return {
+      name,
+      opens,
+      engagements,
+      rate: ratio(engagements, opens),
+      reach: known(counted?.sessions, opened),
+      engagedReach: known(counted?.engaged, engaged),
+    };
   });
   return ranked(views, (view) => view.opens);
 }
 
-/** Each kind's loads and failures, most tried first. */
-export function loadFigures() {
+/**
+ * Each kind's loads and failures, most tried first.
+ * @param {EventData[]} events
+ */
+export function loadFigures(events) {
   if (!report.loads) return [];
   const { loaded, failed, kind } = report.loads;
   const kinds = valuesOf(kind, loaded, failed).map((name) => {
-    const loads = countOf(loaded, { [kind]: name });
-    const failures = countOf(failed, { [kind]: name });
+    const loads = countOf(events, loaded, { [kind]: name });
+    const failures = countOf(events, failed, { [kind]: name });
     return { name, loads, failures, rate: ratio(failures, loads + failures) };
   });
   return ranked(kinds, ({ loads, failures }) => loads + failures);
@@ -141,4 +215,13 @@ export function whyUnfollowed() {
   const unfollowed = report.sessions?.unfollowed;
   if (!unfollowed) return null;
   return `Reach and paths leave out ${plural(unfollowed, "session")} reclaimed before the schema declared its views.`;
+}
+
+/** Why a report that has a history has no dates in it. */
+export function whyUndated() {
+  const visitors = report.history?.visitors ?? 0;
+  if (visitors === 0) return "No events have been recorded yet.";
+  return visitors < report.min_sessions
+    ? `Dates are shown once there are ${plural(report.min_sessions, "visitor")}.`
+    : "Too few of the events have a date. Those that an earlier usagelog reclaimed have none.";
 }

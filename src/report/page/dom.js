@@ -102,10 +102,59 @@ export function blank(reason) {
 }
 
 /**
- * The fragment of a tab, or of one thing in it.
- * @param {string} tab
- * @param {string} detail
+ * Puts controls beside a card's title.
+ * @param {HTMLElement} section a card
+ * @param {Child[]} controls
  */
-export function fragment(tab, detail = "") {
-  return detail ? `#${tab}/${encodeURIComponent(detail)}` : `#${tab}`;
+export function withControls(section, ...controls) {
+  section.firstElementChild?.append(html("div", { class: "controls" }, ...controls));
+  return section;
+}
+
+/**
+ * A labelled list to choose from.
+ * @param {string} label
+ * @param {string} chosen
+ * @param {(value: string) => void} action
+ * @param {Child[]} options
+ */
+export function menu(label, chosen, action, ...options) {
+  const select = html("select", { "aria-label": label, "data-key": label }, ...options);
+  select.value = chosen;
+  select.addEventListener("change", () => action(select.value));
+  return select;
+}
+
+/**
+ * A row of buttons, of which one is pressed.
+ * @param {string} label
+ * @param {[string, string][]} choices values, with their labels
+ * @param {string} chosen
+ * @param {(value: string) => void} action
+ */
+export function segments(label, choices, chosen, action) {
+  const buttons = choices.map(([value, text]) =>
+    button(text, () => action(value), {
+      "aria-pressed": String(value === chosen),
+      "data-key": `${label} ${text}`,
+    }),
+  );
+  return html("div", { class: "segments", role: "group", "aria-label": label }, ...buttons);
+}
+
+/**
+ * Replaces part of the page, and gives the keyboard's focus back to the control that had it, or to
+ * the new one with its data-key.
+ * @param {() => void} redraw
+ * @param {() => HTMLElement} fallback what gets the focus if that control has gone
+ */
+export function keepingFocus(redraw, fallback) {
+  const focused = /** @type {HTMLElement} */ (document.activeElement);
+  redraw();
+  if (focused === document.activeElement) return;
+  const { key } = focused.dataset;
+  /** @type {HTMLElement | null} */
+  const twin = key ? document.querySelector(`[data-key="${CSS.escape(key)}"]`) : null;
+  (focused.isConnected ? focused : twin)?.focus({ preventScroll: true });
+  if (document.activeElement === document.body) fallback().focus({ preventScroll: true });
 }

@@ -4,23 +4,36 @@ import { html } from "./dom.js";
 /** @typedef {number | "withheld" | null} Figure null is unknown */
 /** @typedef {(value: number) => string} Format */
 
+export const WITHHELD_HEADING = "Not ranked: these are withheld, and may be large";
+
+// Making a formatter costs far more than using one.
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const ROUGH = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+const TENTHS = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
 /** @type {Format} */
 export function formatCount(value) {
-  return Number.isSafeInteger(value) ? value.toLocaleString("en") : `≈${value.toExponential(2)}`;
+  return value <= Number.MAX_SAFE_INTEGER ? WHOLE.format(value) : `≈${value.toExponential(2)}`;
 }
 
 /** @type {Format} for where there is little room */
 export function formatBriefly(value) {
-  if (value < 10000) return formatCount(value);
-  return value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+  return value < 10000 ? formatAverage(value) : COMPACT.format(value);
 }
 
 /** @type {Format} */
+export function formatAverage(value) {
+  if (value < 1) return ROUGH.format(value);
+  return value < 100 ? TENTHS.format(value) : formatCount(value);
+}
+
+/** @type {Format} for a share, which passes 100% only if some of the whole went unrecorded */
 export function formatPercent(value) {
+  if (value > 1) return ">100%";
   if (value > 0 && value < 0.001) return "<0.1%";
   if (value > 0.999 && value < 1) return ">99.9%";
-  const digits = Number.isInteger(value) ? 0 : 1;
-  return value.toLocaleString("en", { style: "percent", minimumFractionDigits: digits });
+  return `${(100 * value).toFixed(Number.isInteger(value) ? 0 : 1)}%`;
 }
 
 /**
@@ -55,13 +68,17 @@ export function sum(values) {
 }
 
 /**
- * A copy, largest first.
+ * A copy, largest first. What is not a number has no rank, and comes after the zeros.
  * @template Item
  * @param {Item[]} items
  * @param {(item: Item) => Figure} size
  */
 export function ranked(items, size) {
-  return [...items].sort((a, b) => magnitude(size(b)) - magnitude(size(a)));
+  const rank = (/** @type {Figure} */ value) => (value === "withheld" ? -2 : (value ?? -1));
+  return items
+    .map((item) => ({ item, rank: rank(size(item)) }))
+    .sort((a, b) => b.rank - a.rank)
+    .map(({ item }) => item);
 }
 
 /**

@@ -1,13 +1,16 @@
 // Fills in the page's frame, starts the tabs and handles the keys that work everywhere.
-import { isHosted, report } from "./data.js";
-import { byId, notice } from "./dom.js";
+import { choose } from "./address.js";
+import { isHosted, report, timeline, whyUndated } from "./data.js";
+import { byId, notice, setChildren } from "./dom.js";
 import { plural } from "./figures.js";
 import { TabList } from "./tablist.js";
 import { eventsTab } from "./tabs/events.js";
+import { funnelsTab } from "./tabs/funnels.js";
 import { overviewTab } from "./tabs/overview.js";
 import { pathsTab } from "./tabs/paths.js";
 import { reportsTab } from "./tabs/reports.js";
 import { returnTab } from "./tabs/return.js";
+import { trendsTab } from "./tabs/trends.js";
 import { viewsTab } from "./tabs/views.js";
 
 function sessionDefinition() {
@@ -18,29 +21,66 @@ function sessionDefinition() {
   return report.min_sessions > 1 ? `${definition} ${rule}` : `${definition} Nothing is withheld.`;
 }
 
+function visitorDefinition() {
+  if (!report.history) return "";
+  const days = " Days are UTC, and weeks run from Monday.";
+  if (!isHosted) return days;
+  const cookie = " A visitor is one cookie, however many logs it has had.";
+  const visitor = [cookie, ...report.history.notes.visitors].join(" ");
+  const joined = ` Days with fewer than ${report.min_sessions} visitors are joined with their neighbours.`;
+  return visitor + days + (report.min_sessions > 1 ? joined : "");
+}
+
 function describeReport() {
   const { schema } = report;
   document.title = `${schema.service} usage report`;
   byId("service").textContent = schema.service;
   byId("subtitle").textContent = `Usage report · ${isHosted ? "hosted site" : "local install"}`;
-  byId("definition").textContent = sessionDefinition();
+  byId("definition").textContent = sessionDefinition() + visitorDefinition();
   byId("versions").textContent =
     `usagelog ${report.tool_version} · schema ${schema.service} version ${schema.version} · ` +
     `data format ${report.format}`;
 }
 
-/** What qualifies every figure on every tab. */
-function generalNotices() {
-  if (!report.coverage) return [notice("No figures.", report.problem ?? "")];
-  const { unreadable_logs: unreadable, full_logs: full, malformed_lines: lines } = report.coverage;
+/** @param {Record<string, number>} coverage */
+function coverageNotice(coverage) {
+  const { unreadable_logs: unreadable, full_logs: full } = coverage;
+  const { malformed_lines: malformed, unfinished_lines: unfinished } = coverage;
   const reasons = [
     unreadable > 0 && `${plural(unreadable, "log")} could not be read.`,
     full > 0 && `${plural(full, "log")} reached the size cap and stopped recording.`,
-    lines > 0 && `${plural(lines, "malformed line")} could not be counted.`,
+    malformed > 0 && `${plural(malformed, "malformed line")} could not be counted.`,
+    unfinished > 0 &&
+      `${plural(unfinished, "unfinished line")}, with no line end, had to be left out.`,
   ].filter(Boolean);
-  if (reasons.length > 0) return [notice("Partial figures.", reasons.join(" "))];
-  if (report.events.some((event) => event.totals.length > 0)) return [];
-  return [notice("No data.", "No events have been recorded yet. “usagelog status” may say why.")];
+  if (report.events.some((event) => event.totals.length > 0)) {
+    return reasons.length > 0 && notice("Partial figures.", reasons.join(" "));
+  }
+  const cause = reasons.length > 0 ? reasons.join(" ") : "No events have been recorded yet.";
+  const title = reasons.length > 0 ? "No line could be counted." : "No data.";
+  return notice(title, `${cause} “usagelog status” may say why.`);
+}
+
+function tooFewNotice() {
+  const sessions = report.sessions?.total ?? 0;
+  if (sessions === 0) return null;
+  const undated = report.history && !timeline ? whyUndated() : "";
+  if (sessions >= report.min_sessions) return undated && notice("No dates.", undated);
+  return notice(
+    `Only ${plural(sessions, "session")} so far.`,
+    `The totals are exact, but reach, paths and return are withheld until there are ${report.min_sessions}. ${undated}`,
+  );
+}
+
+/** What qualifies every figure on every tab. */
+function generalNotices() {
+  if (!report.coverage) return [notice("No figures.", report.problem ?? "")];
+  const stale = `These figures are from an earlier run. The last one counted nothing. ${report.stale}`;
+  return [
+    report.stale && notice("Out of date.", stale),
+    coverageNotice(report.coverage),
+    tooFewNotice(),
+  ];
 }
 
 /** @param {TabList} tabs */
@@ -65,7 +105,7 @@ function listenForKeys(tabs) {
     const { key, target } = event;
     const search = target instanceof HTMLInputElement && target.type === "search" ? target : null;
     if (key === "Escape" && search?.value) clearSearch(search);
-    else if (key === "Escape") tabs.clearSelection();
+    else if (key === "Escape") choose({ detail: "" });
     else if (key === "?" && !search) keys.showModal();
     else if (key === "/" && !search) focusSearch(tabs);
     else return;
@@ -74,9 +114,16 @@ function listenForKeys(tabs) {
 }
 
 describeReport();
-if (report.stale) {
-  const reason = `These figures are from an earlier run. The last one counted nothing. ${report.stale}`;
-  byId("panels").append(notice("Out of date.", reason));
-}
-byId("panels").append(...generalNotices());
-listenForKeys(new TabList([overviewTab, viewsTab, pathsTab, reportsTab, returnTab, eventsTab]));
+setChildren(byId("notices"), generalNotices());
+byId("print").addEventListener("click", () => print());
+const TABS = [
+  overviewTab,
+  trendsTab,
+  viewsTab,
+  pathsTab,
+  funnelsTab,
+  reportsTab,
+  returnTab,
+  eventsTab,
+];
+listenForKeys(new TabList(TABS.filter((tab) => report.history || !tab.needsHistory)));

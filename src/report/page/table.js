@@ -1,6 +1,8 @@
 // A table that sorts, filters by field, searches all its rows and shows them a page at a time.
-import { button, html, setAttributes, setChildren } from "./dom.js";
-import { figure, formatCount } from "./figures.js";
+// Its state is in the address, under keys that start with its name. On paper it is whole.
+import { choose, noteChoice } from "./address.js";
+import { button, html, menu, setAttributes, setChildren } from "./dom.js";
+import { figure, formatCount, WITHHELD_HEADING } from "./figures.js";
 
 /** @typedef {import("./figures.js").Figure} Figure */
 /**
@@ -10,10 +12,12 @@ import { figure, formatCount } from "./figures.js";
  *
  * @typedef {object} Row
  * @property {(Figure | string)[]} cells
- * @property {Map<string, string>} fields what the row can be filtered by
+ * @property {Map<string, string>} [fields] what the row can be filtered by
+ * @property {number} [order] what its first column sorts by, if not by its text
  */
 
 const PAGE_ROWS = 25;
+const MOST_PHONE_COLUMNS = 3; // with more, a phone gives each row several lines
 const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 /**
@@ -23,6 +27,7 @@ const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 function cellContent(cell, { format }) {
   if (format) return [figure(/** @type {Figure} */ (cell), format)];
   // On a phone, a long name=value would push the figures out of sight.
+  if (!String(cell).includes("=")) return [String(cell)];
   const words = String(cell).split(" ");
   return words.flatMap((word) => {
     const [name, value] = word.split("=");
@@ -44,44 +49,130 @@ function compareCells(a, b, direction) {
 
 export class Table {
   /**
+   * @param {import("./scope.js").Scope} scope
    * @param {string} name says what the rows are, in the plural
    * @param {Column[]} columns
    * @param {Row[]} rows
+   * @param {{detail?: string, rankedBy?: number}} options the field whose filter is the tab's
+   *   detail, and the column that the rows come ranked by
    */
-  constructor(name, columns, rows) {
+  constructor({ place, printing }, name, columns, rows, { detail, rankedBy = -1 } = {}) {
+    this.name = name;
+    this.printing = printing;
     this.columns = columns;
-    this.rows = rows.map((row) => ({ ...row, text: this.searchText(row) }));
-    /** @type {Map<string, string>} */
-    this.filters = new Map();
-    this.sort = { column: -1, direction: 1 };
-    this.page = 0;
-    /** Called when the reader changes a filter. */
-    this.onFilter = () => {};
+    this.pageRows = printing ? Math.max(1, rows.length) : PAGE_ROWS;
+    const [, minus, title] = /^(-?)(.*)$/s.exec(place.get(`${name}.sort`)) ?? [];
+    const column = columns.findIndex((candidate) => candidate.title === title);
+    this.sort = { column, direction: minus ? -1 : 1 };
+    this.rankedBy = column < 0 ? rankedBy : column;
+    const filtered = printing ? { rows, menus: [] } : this.filter(rows, place, detail);
+    this.rows = this.sorted(filtered.rows);
+    /** @type {string[] | undefined} */
+    this.searchTexts = undefined;
 
     const label = `Search ${name}`;
-    this.search = html("input", { type: "search", placeholder: label, "aria-label": label });
-    this.search.addEventListener("input", () => this.showPage(0));
-    this.selects = html("div", { class: "filters" });
-    this.heads = columns.map((column, index) => this.head(column, index));
+    const attributes = { placeholder: label, "aria-label": label, "data-key": label };
+    this.search = html("input", { type: "search", ...attributes });
+    this.search.value = printing ? "" : place.get(`${name}.search`);
+    this.search.addEventListener("input", () => {
+      noteChoice(label, { [`${name}.search`]: this.search.value, [`${name}.page`]: "" });
+      this.showPage(0);
+    });
+    this.page = this.lastPage = 0;
     this.body = html("tbody");
     this.status = html("span", { role: "status" });
-    this.previous = button("Previous", () => this.showPage(this.page - 1));
-    this.next = button("Next", () => this.showPage(this.page + 1));
-    this.element = this.assemble(name);
-    this.drawFilters();
-    this.showPage(0);
+    this.previous = this.pageButton("Previous", -1);
+    this.next = this.pageButton("Next", 1);
+    this.element = this.assemble(filtered.menus);
+    this.showPage((parseInt(place.get(`${name}.page`)) || 1) - 1);
   }
 
-  /** @param {string} name */
-  assemble(name) {
-    const table = html("table", {}, html("thead", {}, html("tr", {}, ...this.heads)), this.body);
+  /** @param {HTMLElement[]} menus */
+  assemble(menus) {
+    const heads = this.columns.map((column, index) => this.head(column, index));
+    const table = html(
+      "table",
+      { "aria-label": this.name, class: heads.length > MOST_PHONE_COLUMNS ? "wide" : null },
+      html("thead", {}, html("tr", {}, ...heads)),
+      this.body,
+    );
     return html(
       "div",
       { class: "table" },
-      html("div", { class: "table-tools" }, this.search, this.selects),
-      html("div", { class: "table-scroll", role: "group", "aria-label": name }, table),
+      html("div", { class: "table-tools" }, this.search, ...menus),
+      html("div", { class: "table-scroll" }, table),
       html("div", { class: "table-pages" }, this.status, this.previous, this.next),
     );
+  }
+
+  /**
+   * @param {string} label
+   * @param {number} step
+   */
+  pageButton(label, step) {
+    const turn = () => {
+      const page = Math.max(0, Math.min(this.page + step, this.lastPage));
+      choose({ [`${this.name}.page`]: page ? String(page + 1) : "" });
+    };
+    return button(label, turn, { "data-key": `${this.name} ${label}` });
+  }
+
+  /**
+   * @param {Column} column
+   * @param {number} index
+   */
+  head({ title, format }, index) {
+    const { column, direction } = this.sort;
+    const descendsNext = column === index ? direction > 0 : Boolean(format);
+    const sortBy = () =>
+      choose({
+        [`${this.name}.sort`]: descendsNext ? `-${title}` : title,
+        [`${this.name}.page`]: "",
+      });
+    const order = direction > 0 ? "ascending" : "descending";
+    return html(
+      "th",
+      { scope: "col", class: format && "figures", "aria-sort": column === index ? order : null },
+      // A button would be left out of the heads that repeat on each sheet.
+      this.printing ? title : button(title, sortBy, { "data-key": `${this.name} by ${title}` }),
+    );
+  }
+
+  /**
+   * Offers each field that all the rows have which the filters before it leave.
+   * @param {Row[]} rows
+   * @param {import("./address.js").Place} place
+   * @param {string | undefined} detail
+   */
+  filter(rows, place, detail) {
+    const menus = [];
+    for (let index = 0; index < (rows[0]?.fields?.size ?? 0); index++) {
+      const field = [...(rows[0].fields?.keys() ?? [])][index];
+      if (!rows.every((row) => row.fields?.has(field))) break;
+      const values = [...new Set(rows.map((row) => row.fields?.get(field) ?? ""))];
+      const key = field === detail ? "detail" : `${this.name}.with.${field}`;
+      const chosen = values.includes(place.get(key)) ? place.get(key) : "";
+      if (chosen) rows = rows.filter((row) => row.fields?.get(field) === chosen);
+      menus.push(
+        menu(
+          `Filter ${this.name} by ${field}`,
+          chosen,
+          (value) => choose({ [key]: value, [`${this.name}.page`]: "" }),
+          html("option", { value: "" }, `Any ${field}`),
+          ...values.sort(naturalOrder).map((value) => html("option", {}, value)),
+        ),
+      );
+    }
+    return { rows, menus };
+  }
+
+  /** @param {Row[]} rows */
+  sorted(rows) {
+    const { column, direction } = this.sort;
+    if (column < 0) return rows;
+    const keyOf = (/** @type {Row} */ { cells, order }) =>
+      column === 0 ? (order ?? cells[0]) : cells[column];
+    return [...rows].sort((a, b) => compareCells(keyOf(a), keyOf(b), direction));
   }
 
   /** @param {Row} row */
@@ -94,103 +185,41 @@ export class Table {
     return `${text} ${text.replaceAll(",", "")}`;
   }
 
-  /**
-   * @param {Column} column
-   * @param {number} index
-   */
-  head({ title, format }, index) {
-    const sortBy = () => {
-      const firstDirection = format ? -1 : 1;
-      const direction = this.sort.column === index ? -this.sort.direction : firstDirection;
-      this.sort = { column: index, direction };
-      for (const head of this.heads) head.removeAttribute("aria-sort");
-      this.heads[index].setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-      this.showPage(0);
-    };
-    return html("th", { scope: "col", class: format && "figures" }, button(title, sortBy));
-  }
-
-  /**
-   * Shows the rows with this value in this field, and nothing but those.
-   * @param {string} field
-   * @param {string} value
-   */
-  showOnly(field, value) {
-    const exists = this.rows.some((row) => row.fields.get(field) === value);
-    this.filters = new Map(exists ? [[field, value]] : []);
-    this.search.value = "";
-    this.drawFilters();
-    this.showPage(0);
-  }
-
-  /** Offers each field that all the rows have which the filters before it leave. */
-  drawFilters() {
-    const offered = new Map();
-    let rows = this.rows;
-    for (let index = 0; index < (rows[0]?.fields.size ?? 0); index++) {
-      const field = [...rows[0].fields.keys()][index];
-      if (!rows.every((row) => row.fields.has(field))) break;
-      const values = [...new Set(rows.map((row) => row.fields.get(field) ?? ""))];
-      const chosen = this.filters.get(field) ?? "";
-      if (values.includes(chosen)) rows = rows.filter((row) => row.fields.get(field) === chosen);
-      else this.filters.delete(field);
-      offered.set(field, this.select(field, values));
-    }
-    this.filters = new Map([...this.filters].filter(([field]) => offered.has(field)));
-    setChildren(this.selects, [...offered.values()]);
-    return offered;
-  }
-
-  /**
-   * @param {string} field
-   * @param {string[]} values
-   */
-  select(field, values) {
-    const options = values.sort(naturalOrder).map((value) => html("option", {}, value));
-    const any = html("option", { value: "" }, `Any ${field}`);
-    const select = html("select", { "aria-label": `Filter by ${field}` }, any, ...options);
-    select.value = this.filters.get(field) ?? "";
-    select.addEventListener("change", () => {
-      this.filters.set(field, select.value);
-      this.drawFilters().get(field).focus();
-      this.showPage(0);
-      this.onFilter();
-    });
-    return select;
-  }
-
   matchingRows() {
-    const words = this.search.value.toLowerCase().split(/\s+/);
-    const filters = [...this.filters];
-    const rows = this.rows
-      .filter((row) => filters.every(([field, value]) => row.fields.get(field) === value))
-      .filter((row) => words.every((word) => row.text.includes(word)));
-    const { column, direction } = this.sort;
-    if (column >= 0) rows.sort((a, b) => compareCells(a.cells[column], b.cells[column], direction));
-    return rows;
+    const words = this.search.value.toLowerCase().match(/\S+/g);
+    if (!words) return this.rows;
+    const texts = (this.searchTexts ??= this.rows.map((row) => this.searchText(row)));
+    return this.rows.filter((_, index) => words.every((word) => texts[index].includes(word)));
   }
 
   /** @param {Row} row */
   drawRow({ cells }) {
-    const drawn = this.columns.map((column, index) =>
-      html("td", { class: column.format && "figures" }, ...cellContent(cells[index], column)),
-    );
+    const drawn = this.columns.map((column, index) => {
+      const attributes = column.format ? { class: "figures", "data-title": column.title } : {};
+      return html("td", attributes, ...cellContent(cells[index], column));
+    });
     return html("tr", {}, ...drawn);
   }
 
   /** @param {number} page */
   showPage(page) {
     const rows = this.matchingRows();
-    const lastPage = Math.max(0, Math.ceil(rows.length / PAGE_ROWS) - 1);
-    this.page = Math.max(0, Math.min(page, lastPage));
-    const first = this.page * PAGE_ROWS;
-    const shown = rows.slice(first, first + PAGE_ROWS).map((row) => this.drawRow(row));
-    setChildren(this.body, shown);
+    this.lastPage = Math.max(0, Math.ceil(rows.length / this.pageRows) - 1);
+    this.page = Math.max(0, Math.min(page, this.lastPage));
+    const first = this.page * this.pageRows;
+    const shown = rows.slice(first, first + this.pageRows);
+    const drawn = shown.map((row) => this.drawRow(row));
+    const unranked = shown.findIndex(({ cells }) => cells[this.rankedBy] === "withheld");
+    if (unranked >= 0) {
+      const heading = html("td", { colspan: this.columns.length }, WITHHELD_HEADING);
+      drawn.splice(unranked, 0, html("tr", { class: "apart" }, heading));
+    }
+    setChildren(this.body, drawn);
     const range = `${formatCount(first + 1)}–${formatCount(first + shown.length)}`;
     this.status.textContent = rows.length ? `${range} of ${formatCount(rows.length)}` : "No rows";
     // aria-disabled, because a disabled button would drop the keyboard's focus.
-    const hidden = lastPage === 0 ? "" : null;
+    const hidden = this.lastPage === 0 ? "" : null;
     setAttributes(this.previous, { hidden, "aria-disabled": String(this.page === 0) });
-    setAttributes(this.next, { hidden, "aria-disabled": String(this.page === lastPage) });
+    setAttributes(this.next, { hidden, "aria-disabled": String(this.page === this.lastPage) });
   }
 }

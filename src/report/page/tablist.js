@@ -1,43 +1,29 @@
-// ARIA tabs, kept in step with the address's fragment. A panel is built once, so it keeps its state.
-import { button, byId, fragment, html, setAttributes, setChildren } from "./dom.js";
+// ARIA tabs. The open one is drawn afresh from the address whenever that changes; printing draws all.
+import { goTo, here, Place } from "./address.js";
+import { timeline } from "./data.js";
+import { button, byId, html, keepingFocus, setAttributes, setChildren } from "./dom.js";
+import { scopeOf } from "./scope.js";
+import { RangeBar } from "./time/controls.js";
+import { formatDates } from "./time/dates.js";
 
 /**
- * @typedef {object} Panel
- * @property {import("./dom.js").Child[]} content
- * @property {(detail: string) => void} [select] goes to what a fragment names; "" is nothing
- * @property {() => string} [selected] what the fragment should name now
- *
  * @typedef {object} Tab
  * @property {string} id
  * @property {string} title
- * @property {() => Panel} build
+ * @property {boolean} [needsHistory] a report without one has no such tab
+ * @property {boolean} [allTime] it does not follow the range
+ * @property {(scope: import("./scope.js").Scope) => import("./dom.js").Child[]} draw an element of
+ *   class "selection" is brought into sight when the address gets a new detail
  */
-
-/**
- * Records a selection in the address, without adding to the history.
- * @param {string} tab
- * @param {string} detail
- */
-export function rememberSelection(tab, detail) {
-  history.replaceState(null, "", fragment(tab, detail));
-}
-
-function parseFragment() {
-  const [id, detail = ""] = location.hash.slice(1).split("/");
-  try {
-    return { id, detail: decodeURIComponent(detail) };
-  } catch {
-    return { id, detail: "" };
-  }
-}
 
 export class TabList {
   /** @param {Tab[]} tabs */
   constructor(tabs) {
     this.tabs = tabs;
     this.current = 0;
-    /** @type {Panel[]} */
-    this.built = [];
+    /** Where the reader left each tab. */
+    this.places = tabs.map(({ id }) => new Place(`#${id}`));
+    this.rangeBar = timeline && new RangeBar(byId("range"), timeline);
     this.buttons = tabs.map(({ id, title }, index) => {
       const attributes = { role: "tab", id: `tab-${id}`, "aria-controls": `panel-${id}` };
       return button(title, () => this.open(index), attributes);
@@ -54,26 +40,53 @@ export class TabList {
     byId("tabs").addEventListener("keydown", (event) => this.onKey(event));
     byId("panels").append(...this.panels);
     addEventListener("hashchange", () => this.followLink());
-    this.followFragment();
+    addEventListener("chosen", () => this.draw());
+    addEventListener("beforeprint", () => this.drawForPaper());
+    addEventListener("afterprint", () => this.draw());
+    this.draw();
+    this.revealSelection();
   }
 
   get panel() {
     return this.panels[this.current];
   }
 
-  /** @param {number} shown */
-  show(shown) {
-    this.current = shown;
-    this.buttons.forEach((tab, index) => {
-      const selected = index === shown;
-      setAttributes(tab, { "aria-selected": String(selected), tabindex: selected ? 0 : -1 });
-      this.panels[index].hidden = !selected;
+  /** @param {number} index */
+  placeOf(index) {
+    if (index === this.current) return here();
+    return this.places[index].with(here().shared);
+  }
+
+  draw() {
+    const place = here();
+    const named = this.tabs.findIndex((tab) => tab.id === place.tab);
+    this.current = Math.max(0, named);
+    if (named < 0) history.replaceState(null, "", this.places[0].with(place.shared).href);
+    this.places[this.current] = here();
+    const tab = this.tabs[this.current];
+    const scope = scopeOf(here(), false);
+    const redraw = () => {
+      byId("range").hidden = !scope.range || Boolean(tab.allTime);
+      if (scope.range) this.rangeBar?.show(scope.range);
+      this.buttons.forEach((each, index) => {
+        const selected = index === this.current;
+        setAttributes(each, { "aria-selected": String(selected), tabindex: selected ? 0 : -1 });
+        this.panels[index].hidden = !selected;
+        setChildren(this.panels[index], selected ? tab.draw(scope) : []);
+      });
+    };
+    keepingFocus(redraw, () => this.buttons[this.current]);
+  }
+
+  drawForPaper() {
+    byId("range").hidden = !timeline;
+    this.tabs.forEach((tab, index) => {
+      const scope = scopeOf(this.placeOf(index), true);
+      const dates = scope.range && (tab.allTime ? "All time" : formatDates(scope.range.span));
+      const title = html("h2", { class: "sheet-title" }, tab.title, " ", html("small", {}, dates));
+      this.panels[index].hidden = false;
+      setChildren(this.panels[index], [index > 0 && title, ...tab.draw(scope)]);
     });
-    if (!this.built[shown]) {
-      this.built[shown] = this.tabs[shown].build();
-      setChildren(this.panel, this.built[shown].content);
-    }
-    return this.built[shown];
   }
 
   /**
@@ -81,33 +94,21 @@ export class TabList {
    * @param {number} index
    */
   open(index) {
-    const address = fragment(this.tabs[index].id, this.show(index).selected?.());
-    if (address !== location.hash) history.pushState(null, "", address);
+    this.places[this.current] = here();
+    goTo(this.placeOf(index));
     this.buttons[index].focus();
   }
 
-  clearSelection() {
-    const panel = this.built[this.current];
-    if (!panel.selected?.()) return;
-    panel.select?.("");
-    rememberSelection(this.tabs[this.current].id, "");
-    if (document.activeElement === document.body) this.buttons[this.current].focus();
+  revealSelection() {
+    if (here().detail) this.panel.querySelector(".selection")?.scrollIntoView({ block: "nearest" });
   }
 
-  followFragment() {
-    const { id, detail } = parseFragment();
-    const index = this.tabs.findIndex((tab) => tab.id === id);
-    const panel = this.show(Math.max(0, index));
-    if (detail !== panel.selected?.()) panel.select?.(detail);
-  }
-
-  /** The link that had the focus may be hidden now, so the focus moves to where it led. */
   followLink() {
-    const before = this.current;
-    this.followFragment();
-    if (this.current === before) return;
-    this.buttons[this.current].focus({ preventScroll: true });
-    if (!parseFragment().detail) scrollTo(0, 0);
+    const left = this.places[this.current];
+    this.draw();
+    const { tab, detail } = here();
+    if (tab !== left.tab) scrollTo(0, 0);
+    if (tab !== left.tab || detail !== left.detail) this.revealSelection();
   }
 
   /** @param {KeyboardEvent} event */

@@ -1,6 +1,7 @@
 // Saves the graph as an SVG file that needs no style sheet, in the colours now on the screen.
 import { html, setAttributes, svg } from "../dom.js";
 
+const KEY_MARGIN = 16;
 const EXPORTED_STYLES = [
   "fill",
   "stroke",
@@ -38,19 +39,23 @@ function standaloneCopy(element) {
 
 /**
  * @param {SVGSVGElement} drawing
+ * @param {SVGSVGElement} key goes under the drawing
  * @param {import("./viewport.js").Bounds} bounds
  * @param {string} name of the file, less its extension
  * @param {string} description
  */
-export function downloadSvg(drawing, bounds, name, description) {
-  const { x, y, width, height } = bounds;
+export function downloadSvg(drawing, key, bounds, name, description) {
+  const { x, y, width } = bounds;
+  const height = bounds.height + key.height.baseVal.value + KEY_MARGIN;
+  const keyAt = { transform: `translate(${x + KEY_MARGIN} ${y + bounds.height})` };
   const file = svg(
     "svg",
     { viewBox: `${x} ${y} ${width} ${height}`, width, height },
     svg("title", {}, name),
     svg("desc", {}, description),
-    svg("rect", { ...bounds, fill: getComputedStyle(drawing).backgroundColor }),
+    svg("rect", { x, y, width, height, fill: getComputedStyle(drawing).backgroundColor }),
     ...[...drawing.children].map(standaloneCopy),
+    svg("g", keyAt, ...[...key.children].map(standaloneCopy)),
   );
   const text = new XMLSerializer().serializeToString(file);
   const href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(text)}`;

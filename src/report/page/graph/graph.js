@@ -2,7 +2,8 @@
 import { setAttributes, svg } from "../dom.js";
 import { magnitude } from "../figures.js";
 import { placeNodes } from "./layout.js";
-import { boxSize, nodeShape, routeBetween, stepArrow, stepLabel } from "./shapes.js";
+import { labelSpot, routeBetween } from "./routes.js";
+import { boxSize, nodeShape, stepArrow, stepLabel } from "./shapes.js";
 import { Viewport } from "./viewport.js";
 
 /** @typedef {import("../data.js").Step} Step */
@@ -13,7 +14,7 @@ const PADDING = 18;
 const NARROW_PIXELS = 700;
 const LEAST_COLUMN_WIDTH = 150; // leaves room for an arrow between the smallest boxes
 const WIDE_GRID = { aspect: 1, gap: 54, rowHeight: 160 };
-const NARROW_GRID = { aspect: 0.2, gap: 18, rowHeight: 112 };
+const NARROW_GRID = { aspect: 0.2, gap: 22, rowHeight: 112 };
 
 /**
  * The steps that are drawn at first: the most taken, and each view's main way in and out.
@@ -60,14 +61,12 @@ function placeBoxes(views, steps, weightOf) {
 function boundsOf(boxes, points) {
   const xs = boxes.flatMap(({ x, width }) => [x - width / 2, x + width / 2]);
   const ys = boxes.flatMap(({ y, height }) => [y - height / 2, y + height / 2]);
-  xs.push(...points.map((point) => point.x));
-  ys.push(...points.map((point) => point.y));
-  const [left, right, top, bottom] = [
-    Math.min(...xs),
-    Math.max(...xs),
-    Math.min(...ys),
-    Math.max(...ys),
-  ];
+  let [left, right] = [Math.min(...xs), Math.max(...xs)];
+  let [top, bottom] = [Math.min(...ys), Math.max(...ys)];
+  for (const { x, y } of points) {
+    [left, right] = [Math.min(left, x), Math.max(right, x)];
+    [top, bottom] = [Math.min(top, y), Math.max(bottom, y)];
+  }
   const width = Math.max(right - left + 2 * PADDING, 360);
   const height = Math.max(bottom - top + 2 * PADDING, 480);
   return { x: (left + right - width) / 2, y: (top + bottom - height) / 2, width, height };
@@ -87,6 +86,7 @@ export class Graph {
       Math.sqrt(magnitude(step.count) / (magnitude(steps[0].count) || 1));
     const main = mainSteps(views, steps);
     const boxes = placeBoxes(views, main, weightOf);
+    this.boxes = boxes;
     const boxOf = (/** @type {string} */ name) =>
       boxes[views.findIndex((view) => view.name === name)];
     this.nodes = new Map(views.map((view) => [view.name, this.node(view, boxOf(view.name))]));
@@ -98,18 +98,19 @@ export class Graph {
     });
     this.bounds = boundsOf(
       boxes,
-      this.edges.map(({ curve }) => curve[curve.length >> 1]),
+      this.edges.flatMap(({ curve }) => curve),
     );
     this.drawing = svg(
       "svg",
       {
         role: "group",
         tabindex: 0,
+        style: `--aspect:${(this.bounds.width / this.bounds.height).toFixed(3)}`,
         "aria-label": "Graph of views. Arrows pan, plus and minus zoom, 0 fits.",
       },
       svg("g", { "aria-hidden": "true" }, ...this.edges.map((edge) => edge.arrow)),
-      svg("g", { "aria-hidden": "true" }, ...this.edges.map((edge) => edge.label)),
       ...this.nodes.values(),
+      svg("g", { "aria-hidden": "true" }, ...this.edges.map((edge) => edge.label)),
     );
     this.viewport = new Viewport(this.drawing, this.bounds);
     this.drawing.addEventListener("click", (event) => {
@@ -138,19 +139,24 @@ export class Graph {
   select(name) {
     this.selected = this.nodes.has(name) ? name : "";
     this.drawing.classList.toggle("has-selection", this.selected !== "");
-    for (const [view, node] of this.nodes) node.setAttribute("aria-pressed", String(view === name));
-    for (const { step, curve, arrow, label } of this.edges) {
-      // Labels sit away from the selected view, where its arrows have spread out.
-      setAttributes(label, curve[Math.floor(curve.length * (step.to === name ? 0.35 : 0.6))]);
+    for (const [view, node] of this.nodes) {
+      node.setAttribute("aria-pressed", String(view === name));
+      node.classList.toggle("selection", view === name);
+    }
+    const taken = [...this.boxes];
+    for (const { step, curve, arrow, label } of [...this.edges].reverse()) {
+      if (step.to === name || step.from === name) {
+        // Labels sit away from the selected view, where its arrows have spread out.
+        const along = step.to === name ? 0.35 : 0.6;
+        const spot = labelSpot(curve, along, label.textContent ?? "", taken);
+        taken.push(spot);
+        setAttributes(label, { x: spot.x.toFixed(1), y: spot.y.toFixed(1) });
+      }
       for (const shape of [arrow, label]) {
         shape.classList.toggle("incoming", step.to === name);
         shape.classList.toggle("outgoing", step.from === name);
       }
     }
-  }
-
-  focusSelected() {
-    this.nodes.get(this.selected)?.focus();
   }
 
   /** @param {boolean} all */

@@ -6,11 +6,9 @@ import { formatCount, plural } from "../figures.js";
 /** @typedef {Point & {width: number, height: number}} Box x and y are its centre */
 
 const BOX_HEIGHT = 48;
-const BOX_MARGIN = 5; // between a box and an arrow's end
 const LETTER_WIDTH = 8.6; // generous, as the reader's font is not known
-// None is straight, which keeps the two directions apart.
-const BENDS = [0.09, 0.06, 0.13, 0.03, -0.11, 0.17, -0.15, 0.21, -0.19, 0.25, -0.23];
-const CURVE_SAMPLES = 160;
+const KEY_ROW_HEIGHT = 18;
+const WITHHELD_THICKNESS = 2.4;
 
 /**
  * @param {string} name
@@ -42,47 +40,6 @@ export function nodeShape(name, opens, { x, y, width, height }) {
   );
 }
 
-/**
- * @param {Box} box
- * @param {Point} point
- */
-function touches(box, { x, y }) {
-  return (
-    Math.abs(x - box.x) < box.width / 2 + BOX_MARGIN &&
-    Math.abs(y - box.y) < box.height / 2 + BOX_MARGIN
-  );
-}
-
-/**
- * Points along a curve from one box's edge to the other's.
- * @param {Box} from
- * @param {Box} to
- * @param {number} bend how far its middle lies to the left, as a share of its length
- */
-function curveBetween(from, to, bend) {
-  const [dx, dy] = [to.x - from.x, to.y - from.y];
-  const points = Array.from({ length: CURVE_SAMPLES }, (_, index) => {
-    const along = index / CURVE_SAMPLES;
-    const aside = 4 * along * (1 - along) * bend;
-    return { x: from.x + dx * along + dy * aside, y: from.y + dy * along - dx * aside };
-  });
-  return points.filter((point) => !touches(from, point) && !touches(to, point));
-}
-
-/**
- * The gentlest curve that goes round the other boxes, or the gentlest of all if none does.
- * @param {Box} from
- * @param {Box} to
- * @param {Box[]} boxes
- */
-export function routeBetween(from, to, boxes) {
-  for (const bend of BENDS) {
-    const curve = curveBetween(from, to, bend);
-    if (!boxes.some((box) => curve.some((point) => touches(box, point)))) return curve;
-  }
-  return curveBetween(from, to, BENDS[0]);
-}
-
 /** @param {Point[]} points */
 function coordinates(...points) {
   return points.map(({ x, y }) => `${x.toFixed(1)},${y.toFixed(1)}`).join(" ");
@@ -97,20 +54,13 @@ function arrowParts(curve, thickness) {
   const isClear = (/** @type {Point} */ { x, y }) =>
     Math.hypot(tip.x - x, tip.y - y) > 7 + thickness * 1.2;
   const shaft = [curve[0], ...curve.filter(isClear)];
-  const [start, middle, base] = [shaft[0], shaft[shaft.length >> 1], shaft[shaft.length - 1]];
-  const control = {
-    x: 2 * middle.x - (start.x + base.x) / 2,
-    y: 2 * middle.y - (start.y + base.y) / 2,
-  };
+  const base = shaft[shaft.length - 1];
   const wing = (/** @type {number} */ side) => ({
     x: base.x + side * (tip.y - base.y),
     y: base.y - side * (tip.x - base.x),
   });
   return [
-    svg("path", {
-      d: `M${coordinates(start)}Q${coordinates(control, base)}`,
-      "stroke-width": thickness.toFixed(1),
-    }),
+    svg("path", { d: `M${coordinates(...shaft)}`, "stroke-width": thickness.toFixed(1) }),
     svg("polygon", { points: coordinates(tip, wing(0.55), wing(-0.55)) }),
   ];
 }
@@ -137,6 +87,31 @@ export function stepArrow(step, curve, weight) {
       style: `--weight:${weight.toFixed(2)}`,
     },
     svg("title", {}, `${step.from} → ${step.to}: ${stepLabel(step).textContent}`),
-    ...arrowParts(curve, 1.3 + 7 * weight ** 1.5),
+    ...arrowParts(curve, step.count === "withheld" ? WITHHELD_THICKNESS : 1.3 + 7 * weight ** 1.5),
   );
+}
+
+/**
+ * What the arrows mean, as rows from the origin down.
+ * @param {string} selected a view, or ""
+ * @param {boolean} anyWithheld
+ */
+export function graphKey(selected, anyWithheld) {
+  const rows = selected
+    ? [
+        ["incoming", `Into ${selected}; thicker is more often`],
+        ["outgoing", `Out of ${selected}`],
+      ]
+    : [["", "A step; thicker is more often"]];
+  if (anyWithheld) rows.push(["dashed", "Count withheld; it may be large"]);
+  const entries = rows.flatMap(([kind, meaning], index) => {
+    const y = KEY_ROW_HEIGHT * (index + 0.5);
+    const line = Array.from({ length: 32 }, (_, x) => ({ x, y }));
+    return [
+      svg("g", { class: `sample ${kind}` }, ...arrowParts(line, WITHHELD_THICKNESS)),
+      svg("text", { x: 40, y: y + 4 }, meaning),
+    ];
+  });
+  const height = KEY_ROW_HEIGHT * rows.length;
+  return svg("svg", { class: "graph-key", width: "100%", height }, ...entries);
 }

@@ -5,6 +5,7 @@
 const ZOOM_STEP = 1.3;
 const ZOOM_RANGE = { least: 0.5, most: 8 };
 const PAN_STEP = 0.1; // of the visible width
+const WHEEL_REST_MS = 200;
 const DRAG_PIXELS = 4; // less movement than this is a click
 
 export class Viewport {
@@ -20,6 +21,10 @@ export class Viewport {
     this.pointers = new Map();
     /** Whether the latest press became a drag, so that its click should be ignored. */
     this.dragged = false;
+    /** Called when the reader has finished a move. */
+    this.onMoved = () => {};
+    this.wheelTimer = 0;
+    drawing.addEventListener("keyup", () => this.onMoved());
     drawing.addEventListener("keydown", (event) => this.onKey(event));
     drawing.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
     drawing.addEventListener("pointerdown", (event) => {
@@ -27,8 +32,8 @@ export class Viewport {
       if (event.button === 0) this.pointers.set(event.pointerId, event);
     });
     addEventListener("pointermove", (event) => this.onMove(event));
-    addEventListener("pointerup", (event) => this.pointers.delete(event.pointerId));
-    addEventListener("pointercancel", (event) => this.pointers.delete(event.pointerId));
+    addEventListener("pointerup", (event) => this.onRelease(event));
+    addEventListener("pointercancel", (event) => this.onRelease(event));
     this.fit();
   }
 
@@ -37,6 +42,22 @@ export class Viewport {
     this.view = view;
     this.drawing.setAttribute("viewBox", `${view.x} ${view.y} ${view.width} ${view.height}`);
     this.drawing.classList.toggle("zoomed", view.width < this.bounds.width);
+  }
+
+  /** The zoom and the corner, for a link; "" when all fits. */
+  get position() {
+    const { x, y, width } = this.view;
+    if (this.view === this.bounds) return "";
+    return [(this.bounds.width / width).toFixed(3), Math.round(x), Math.round(y)].join("_");
+  }
+
+  set position(position) {
+    if (position === this.position) return;
+    const [level, x, y] = position.split("_").map(Number);
+    const { width, height } = this.bounds;
+    if (level >= ZOOM_RANGE.least && level <= ZOOM_RANGE.most && Number.isFinite(x + y)) {
+      this.show({ x, y, width: width / level, height: height / level });
+    } else this.fit();
   }
 
   fit() {
@@ -120,6 +141,13 @@ export class Viewport {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     this.zoom(ZOOM_STEP ** Math.max(-1, Math.min(1, -event.deltaY / 40)), this.pointOf(event));
+    clearTimeout(this.wheelTimer);
+    this.wheelTimer = setTimeout(() => this.drawing.isConnected && this.onMoved(), WHEEL_REST_MS);
+  }
+
+  /** @param {PointerEvent} event */
+  onRelease({ pointerId }) {
+    if (this.pointers.delete(pointerId)) this.onMoved();
   }
 
   /** @param {PointerEvent} event */

@@ -1,12 +1,13 @@
 // The Events tab: every combination that the schema allows, and a chart of the chosen event.
 import { barList, stackedBars } from "../charts.js";
-import { countOf, eventNamed, report, valuesOf, whyUnknown } from "../data.js";
-import { card, fragment, html, notice, setAttributes, setChildren } from "../dom.js";
+import { countOf, measureNamed, valuesOf, whyUnknown } from "../data.js";
+import { card, html, notice } from "../dom.js";
 import { formatCount, plural, ranked } from "../figures.js";
 import { Table } from "../table.js";
-import { rememberSelection } from "../tablist.js";
-import { eventBars, fieldNotes, unknownPanel } from "./panels.js";
+import { timeChart } from "../time/chart.js";
+import { eventBars, fieldNotes, selection, unknownPanel } from "./panels.js";
 
+/** @typedef {import("../scope.js").Scope} Scope */
 /** @typedef {import("../data.js").EventData} EventData */
 
 const MOST_COMBINATIONS = 20000; // for one event; more would make the page slow
@@ -37,8 +38,9 @@ function combinationsOf(event) {
   return combinations.map((values) => ({ values, count: counts.get(values.join(" ")) ?? 0 }));
 }
 
-function eventsTable() {
-  const rows = report.events.flatMap((event) =>
+/** @param {Scope} scope */
+function eventsTable(scope) {
+  const rows = scope.events.flatMap((event) =>
     combinationsOf(event).map(({ values, count }) => {
       /** @type {[string, string][]} */
       const pairs = values.map((value, index) => [event.fields[index].name, value]);
@@ -52,9 +54,11 @@ function eventsTable() {
     { title: "Count", format: formatCount },
   ];
   return new Table(
+    scope,
     "events",
     columns,
     ranked(rows, (row) => row.count),
+    { detail: "event" },
   );
 }
 
@@ -62,17 +66,19 @@ function eventsTable() {
  * An event by its first field, divided by its second where that has few enough values.
  * @param {EventData} event
  */
-function eventChart({ name, fields: [first, second] }) {
-  if (!first) return barList([{ label: name, value: countOf(name) }]);
+function eventChart(event) {
+  const { name, fields } = event;
+  const [first, second] = fields;
+  if (!first) return barList([{ label: name, value: countOf([event], name) }]);
   const all = valuesOf(first.name, name).map((label) => ({
     label,
-    value: countOf(name, { [first.name]: label }),
+    value: countOf([event], name, { [first.name]: label }),
   }));
   const rows = ranked(all, (row) => row.value).slice(0, MOST_BARS);
   const series = second ? valuesOf(second.name, name) : [];
   if (series.length === 0 || series.length > MOST_SERIES) return barList(rows);
   const partsOf = (/** @type {string} */ label) =>
-    series.map((value) => countOf(name, { [first.name]: label, [second.name]: value }));
+    series.map((value) => countOf([event], name, { [first.name]: label, [second.name]: value }));
   return stackedBars(
     series,
     rows.map((row) => ({ ...row, parts: partsOf(row.label) })),
@@ -81,7 +87,21 @@ function eventChart({ name, fields: [first, second] }) {
 
 /** @param {EventData} event */
 function eventCard(event) {
-  return card(event.name, event.description ?? "", eventChart(event), fieldNotes(event.name));
+  const { name, description, fields } = event;
+  const values = fields.length > 0 ? valuesOf(fields[0].name, name).length : 0;
+  const cut = `These are the ${MOST_BARS} most frequent of ${plural(values, "value")}. The table has all.`;
+  const note = values > MOST_BARS && html("p", { class: "apart" }, cut);
+  return card(name, description ?? "", eventChart(event), note, fieldNotes(name));
+}
+
+/**
+ * @param {Scope} scope
+ * @param {string} name
+ */
+function eventOverTime({ range }, name) {
+  const line = measureNamed(name)?.line();
+  if (!range || !line) return null;
+  return card(`${name} by ${range.by}`, "", timeChart(range, [{ name, line, colour: 0 }]));
 }
 
 /** @param {EventData} event */
@@ -94,43 +114,24 @@ function tooLargeNotice(event) {
 export const eventsTab = {
   id: "events",
   title: "Events",
-  build() {
+  draw(scope) {
     const reason = whyUnknown();
     if (reason) return unknownPanel("Events", reason);
-    const events = eventBars();
-    const list = barList(events);
-    const table = eventsTable();
-    const chart = html("div", { class: "slot" });
-    const selected = () => table.filters.get("event") ?? "";
-    const drawChart = () => {
-      const event = eventNamed(selected() || events[0]?.label);
-      setChildren(chart, [event && eventCard(event)]);
-      for (const link of list.querySelectorAll("a")) {
-        setAttributes(link, {
-          "aria-current": link.hash === fragment("events", event?.name) ? "true" : null,
-        });
-      }
-    };
-    table.onFilter = () => {
-      rememberSelection("events", selected());
-      drawChart();
-    };
-    const select = (/** @type {string} */ name) => {
-      table.showOnly("event", name);
-      drawChart();
-      if (name) scrollTo(0, 0);
-    };
-    drawChart();
-    const content = [
-      ...report.events.filter(isTooLarge).map(tooLargeNotice),
+    const bars = eventBars(scope);
+    const [event] = [scope.place.detail, bars[0]?.label].flatMap((name) =>
+      scope.events.filter((candidate) => candidate.name === name),
+    );
+    const list = barList(bars, { current: event?.name });
+    return [
+      ...scope.events.filter(isTooLarge).map(tooLargeNotice),
       html(
         "div",
         { class: "side-by-side chooser" },
-        card("Events", "Choose one to chart it.", list),
-        chart,
+        card("Events", scope.printing ? "" : "Choose one to chart it.", list),
+        event && selection(eventCard(event)),
       ),
-      card("Every combination", "Choose an event to filter by its fields.", table.element),
+      event && eventOverTime(scope, event.name),
+      card("Every combination", "", eventsTable(scope).element),
     ];
-    return { content, select, selected };
   },
 };

@@ -1,18 +1,23 @@
 // The Paths tab: the graph, the details of the selected view, and every step as a table.
+import { choose, here, noteChoice } from "../address.js";
 import { barList } from "../charts.js";
 import { isHosted, rankedSteps, report, viewFigures, whyUnfollowed, whyUnknown } from "../data.js";
-import { blank, button, card, fragment, html, notice, setChildren } from "../dom.js";
+import { blank, button, card, html, notice } from "../dom.js";
 import { formatCount, plural } from "../figures.js";
 import { downloadSvg } from "../graph/export.js";
 import { Graph } from "../graph/graph.js";
+import { graphKey } from "../graph/shapes.js";
 import { Table } from "../table.js";
-import { rememberSelection } from "../tablist.js";
-import { stepBar, unknownPanel } from "./panels.js";
+import { allTime, selection, stepBar, unknownPanel } from "./panels.js";
 
+/** @typedef {import("../scope.js").Scope} Scope */
 /** @typedef {import("../data.js").Step} Step */
 
 const SUGGESTED_STEPS = 10;
 const GRAPHED_VIEWS = 40; // more would be slow to place, and illegible
+
+/** @type {Graph | undefined} made once, since placing the views takes a while */
+let pathsGraph;
 
 function pathNotices() {
   const unordered = report.sessions?.unordered ?? 0;
@@ -39,7 +44,7 @@ function neighbourList(steps, end) {
   const rows = steps.map((step) => ({
     label: step[end],
     value: step.count,
-    href: fragment("paths", step[end]),
+    href: here().with({ detail: step[end] }).href,
   }));
   return barList(rows, { empty: "None to show." });
 }
@@ -49,13 +54,16 @@ function neighbourList(steps, end) {
  * @param {Step[]} steps
  */
 function selectionDetails(name, steps) {
-  const view = viewFigures().find((candidate) => candidate.name === name);
+  const view = viewFigures(report.events).find((candidate) => candidate.name === name);
   if (!view) {
-    const rows = steps.slice(0, SUGGESTED_STEPS).map(stepBar);
-    const hint = html("p", {}, "Select a view to see what comes before and after it.");
-    return [html("h3", {}, "Most taken steps"), hint, barList(rows, { empty: "None to show." })];
+    return [
+      html("h3", {}, "Most taken steps"),
+      html("p", {}, "Select a view to see what comes before and after it."),
+      barList(steps.map(stepBar), { empty: "None to show.", most: SUGGESTED_STEPS }),
+    ];
   }
   return [
+    button("Close", () => choose({ detail: "" }), { class: "close" }),
     html("h3", {}, name),
     html("p", {}, `${plural(view.opens, "open")} · ${plural(view.engagements, "engagement")}`),
     html("h4", { class: "incoming" }, "Came from"),
@@ -78,31 +86,78 @@ function selectionDetails(name, steps) {
 function graphOfTopViews(views, steps) {
   const top = views.slice(0, GRAPHED_VIEWS);
   const names = new Set(top.map((view) => view.name));
-  return new Graph(
+  const graph = new Graph(
     top,
     steps.filter(({ from, to }) => names.has(from) && names.has(to)),
   );
+  graph.onChoose = (name) => {
+    choose({ detail: name });
+    // On a narrow screen the details rise over the foot of the graph.
+    graph.nodes.get(name)?.scrollIntoView({ block: "nearest" });
+  };
+  graph.viewport.onMoved = () => noteChoice("zoom", { zoom: graph.viewport.position });
+  return graph;
 }
 
-/** @param {Graph} graph */
-function graphTools(graph) {
-  const all = html("input", { type: "checkbox" });
-  all.addEventListener("change", () => graph.showAllSteps(all.checked));
+/**
+ * @param {Scope} scope
+ * @param {Graph} graph
+ * @param {SVGSVGElement} key
+ */
+function graphTools({ place }, { drawing, bounds, viewport }, key) {
+  const all = html("input", { type: "checkbox", "data-key": "All steps" });
+  all.checked = place.get("show") === "all";
+  all.addEventListener("change", () => choose({ show: all.checked ? "all" : "" }));
+  /** @type {(text: string, label: string, move: () => void) => HTMLElement} */
+  const mover = (text, label, move) => {
+    const action = () => {
+      move();
+      viewport.onMoved();
+    };
+    return button(text, action, { "aria-label": label, "data-key": label });
+  };
   const save = () =>
-    downloadSvg(graph.drawing, graph.bounds, `${report.schema.service}-paths`, pathRules());
+    downloadSvg(drawing, key, bounds, `${report.schema.service}-paths`, pathRules());
   return html(
     "div",
     { class: "graph-tools" },
     html("label", {}, all, "All steps"),
-    button("−", () => graph.viewport.zoomOut(), { "aria-label": "Zoom out" }),
-    button("+", () => graph.viewport.zoomIn(), { "aria-label": "Zoom in" }),
-    button("Fit", () => graph.viewport.fit()),
+    mover("−", "Zoom out", () => viewport.zoomOut()),
+    mover("+", "Zoom in", () => viewport.zoomIn()),
+    mover("Fit", "Fit", () => viewport.fit()),
     button("Export SVG", save),
   );
 }
 
-/** @param {Step[]} steps */
-function stepsCard(steps) {
+/**
+ * @param {Scope} scope
+ * @param {Graph} graph
+ * @param {Step[]} steps
+ */
+function graphStage(scope, graph, steps) {
+  const { place, printing } = scope;
+  graph.select(place.detail);
+  graph.showAllSteps(place.get("show") === "all");
+  graph.viewport.position = printing ? "" : place.get("zoom");
+  const { selected } = graph;
+  const key = graphKey(
+    selected,
+    steps.some((step) => step.count === "withheld"),
+  );
+  const details = html("div", { class: "graph-details" }, ...selectionDetails(selected, steps));
+  return html(
+    "div",
+    { class: "graph" },
+    html("div", { class: "graph-canvas" }, graphTools(scope, graph, key), graph.drawing, key),
+    selected ? selection(details) : details,
+  );
+}
+
+/**
+ * @param {Scope} scope
+ * @param {Step[]} steps
+ */
+function stepsCard(scope, steps) {
   const columns = [{ title: "From" }, { title: "To" }, { title: "Times", format: formatCount }];
   const rows = steps.map(({ from, to, count }) => ({
     cells: [from, to, count],
@@ -111,44 +166,30 @@ function stepsCard(steps) {
       ["destination", to],
     ]),
   }));
-  return card("Steps", "", new Table("steps", columns, rows).element);
+  const table = new Table(scope, "steps", columns, rows, { rankedBy: 2 });
+  return card(allTime("Steps"), "", table.element);
 }
 
 /** @type {import("../tablist.js").Tab} */
 export const pathsTab = {
   id: "paths",
   title: "Paths",
-  build() {
-    const title = "Which view follows which";
+  allTime: true,
+  draw(scope) {
+    const title = allTime("Which view follows which");
     const reason = whyUnknown("views");
     if (reason) return unknownPanel(title, reason);
-    const views = viewFigures().filter((view) => view.opens > 0);
+    const views = viewFigures(report.events).filter((view) => view.opens > 0);
     if (views.length === 0)
-      return { content: [card(title, pathRules(), blank("No view has been opened yet."))] };
-
+      return [card(title, pathRules(), blank("No view has been opened yet."))];
     const steps = rankedSteps();
-    const graph = graphOfTopViews(views, steps);
-    const details = html("div", { class: "graph-details", "aria-live": "polite" });
-    const select = (/** @type {string} */ name) => {
-      graph.select(name);
-      const hadFocus = details.contains(document.activeElement);
-      setChildren(details, selectionDetails(graph.selected, steps));
-      if (hadFocus) graph.focusSelected();
-    };
-    graph.onChoose = (name) => {
-      select(name);
-      rememberSelection("paths", name);
-    };
-    select("");
-    const canvas = html("div", { class: "graph-canvas" }, graphTools(graph), graph.drawing);
-    const stage = html("div", { class: "graph" }, canvas, details);
+    pathsGraph ??= graphOfTopViews(views, steps);
     const cut = `It has the ${GRAPHED_VIEWS} most opened views. The table has every step.`;
-    const content = [
+    return [
       pathNotices(),
       views.length > GRAPHED_VIEWS && notice("The graph is partial.", cut),
-      card(title, pathRules(), stage),
-      stepsCard(steps),
+      card(title, pathRules(), graphStage(scope, pathsGraph, steps)),
+      stepsCard(scope, steps),
     ];
-    return { content, select, selected: () => graph.selected };
   },
 };

@@ -1,24 +1,29 @@
 // The Reports tab: loads by kind and source, and failures by kind and reason.
-import { headlines, stackedBars } from "../charts.js";
+import { barList, headlines, stackedBars } from "../charts.js";
 import { countOf, loadFigures, report, valuesOf, whyUnknown } from "../data.js";
 import { card, sideBySide } from "../dom.js";
 import { formatCount, formatPercent, magnitude, ranked, ratio, sum } from "../figures.js";
 import { Table } from "../table.js";
-import { fieldNotes, filteredPanel, unknownPanel } from "./panels.js";
+import { fieldNotes, selection, trendOf, unknownPanel } from "./panels.js";
+
+/** @typedef {import("../scope.js").Scope} Scope */
 
 /**
  * Splits each kind's count of an event by a second field. Its commonest value comes first.
+ * @param {Scope} scope
  * @param {string} event
  * @param {string} kindField
  * @param {string} field
  */
-function splitKinds(event, kindField, field) {
-  const series = ranked(valuesOf(field, event), (value) => countOf(event, { [field]: value }));
-  const kinds = loadFigures().map((kind) => ({
+function splitKinds(scope, event, kindField, field) {
+  const count = (/** @type {Record<string, string>} */ where) =>
+    countOf(scope.events, event, where);
+  const series = ranked(valuesOf(field, event), (value) => count({ [field]: value }));
+  const kinds = loadFigures(scope.events).map((kind) => ({
     ...kind,
-    counts: series.map((value) => countOf(event, { [kindField]: kind.name, [field]: value })),
+    counts: series.map((value) => count({ [kindField]: kind.name, [field]: value })),
   }));
-  return { series, kinds, notes: fieldNotes(event) };
+  return { scope, series, kinds, notes: fieldNotes(event) };
 }
 
 /** @typedef {ReturnType<typeof splitKinds>} Split */
@@ -29,7 +34,7 @@ function splitKinds(event, kindField, field) {
  * @param {Split} split
  * @param {(kind: Split["kinds"][0]) => number} whole what a share is of
  */
-function splitTable(name, [seriesTitle, countTitle, shareTitle], { series, kinds }, whole) {
+function splitTable(name, [seriesTitle, countTitle, shareTitle], { scope, series, kinds }, whole) {
   const columns = [
     { title: "Kind" },
     { title: seriesTitle },
@@ -47,24 +52,26 @@ function splitTable(name, [seriesTitle, countTitle, shareTitle], { series, kinds
     })),
   );
   return new Table(
+    scope,
     name,
     columns,
     ranked(rows, (row) => row.count),
+    { detail: "kind" },
   );
 }
 
 /** @param {Split} sources */
-function loadsCard({ series, kinds, notes }) {
+function loadsCard({ series, kinds }) {
   const rows = kinds.map(({ name, counts, loads }) => ({
     label: name,
     parts: counts,
     value: loads,
   }));
-  return card("Loads by kind and source", "Reports that loaded.", stackedBars(series, rows), notes);
+  return card("Loads by kind and source", "Reports that loaded.", stackedBars(series, rows));
 }
 
 /** @param {Split} reasons */
-function failuresCard({ series, kinds, notes }) {
+function failuresCard({ series, kinds }) {
   const rows = ranked(kinds, (kind) => kind.rate).map(
     ({ name, counts, loads, failures, rate }) => ({
       label: name,
@@ -77,19 +84,40 @@ function failuresCard({ series, kinds, notes }) {
     "Failure rate by kind and reason",
     explanation,
     stackedBars(series, rows, formatPercent),
-    notes,
   );
 }
 
+/**
+ * Each value's total over all kinds.
+ * @param {string} title
+ * @param {string[]} heads
+ * @param {Split} split
+ */
+function totalsCard(title, heads, { series, kinds, notes }) {
+  const totals = series.map((_, index) => sum(kinds.map((kind) => kind.counts[index])));
+  const rows = series.map((label, index) => ({
+    label,
+    value: totals[index],
+    share: ratio(totals[index], sum(totals)),
+  }));
+  return card(title, "", barList(rows, { heads, shareFormat: formatPercent }), notes);
+}
+
 /** @param {Split} split */
-function loadHeadlines({ kinds }) {
+function loadHeadlines({ scope, kinds }) {
   const loads = sum(kinds.map((kind) => kind.loads));
   const failures = sum(kinds.map((kind) => kind.failures));
+  const rate = ratio(failures, loads + failures);
   return headlines([
-    { label: "Attempts", value: loads + failures },
-    { label: "Loaded", value: loads },
-    { label: "Failed", value: failures },
-    { label: "Failure rate", value: ratio(failures, loads + failures), format: formatPercent },
+    { label: "Attempts", value: loads + failures, ...trendOf(scope, "load-attempts") },
+    { label: "Loaded", value: loads, ...trendOf(scope, report.loads?.loaded) },
+    { label: "Failed", value: failures, ...trendOf(scope, report.loads?.failed) },
+    {
+      label: "Failure rate",
+      value: rate,
+      format: formatPercent,
+      ...trendOf(scope, "failure-rate"),
+    },
   ]);
 }
 
@@ -97,12 +125,12 @@ function loadHeadlines({ kinds }) {
 export const reportsTab = {
   id: "reports",
   title: "Reports",
-  build() {
+  draw(scope) {
     const unknown = whyUnknown("loads");
     if (unknown || !report.loads) return unknownPanel("Reports", unknown ?? "");
     const { loaded, failed, kind, source, reason } = report.loads;
-    const sources = splitKinds(loaded, kind, source);
-    const reasons = splitKinds(failed, kind, reason);
+    const sources = splitKinds(scope, loaded, kind, source);
+    const reasons = splitKinds(scope, failed, kind, reason);
     const loads = splitTable("loads", ["Source", "Loads", "Share"], sources, (k) => k.loads);
     const failures = splitTable(
       "failures",
@@ -110,18 +138,17 @@ export const reportsTab = {
       reasons,
       (k) => k.loads + k.failures,
     );
-    return filteredPanel(
-      "reports",
-      "kind",
-      [loads, failures],
-      [
-        loadHeadlines(sources),
-        sideBySide(loadsCard(sources), failuresCard(reasons)),
-        sideBySide(
-          card("Loads", "The share is of that kind's loads.", loads.element),
-          card("Failures", "The rate is of that kind's attempts.", failures.element),
-        ),
-      ],
-    );
+    return [
+      loadHeadlines(sources),
+      sideBySide(loadsCard(sources), failuresCard(reasons)),
+      sideBySide(
+        totalsCard("Loads by source", ["Source", "Loads", "Share"], sources),
+        totalsCard("Failures by reason", ["Reason", "Failures", "Share"], reasons),
+      ),
+      sideBySide(
+        selection(card("Loads", "The share is of that kind's loads.", loads.element)),
+        card("Failures", "The rate is of that kind's attempts.", failures.element),
+      ),
+    ];
   },
 };

@@ -1,9 +1,10 @@
-// The Return tab: on how many days sessions were active.
+// The Return tab: how many visitors came back, the cohorts, and on how many days sessions were active.
 import { columnChart, headlines, ringChart } from "../charts.js";
 import { report, returningSessions, whyUnknown } from "../data.js";
 import { card, notice, sideBySide } from "../dom.js";
 import { formatPercent, magnitude, plural, ratio, sum } from "../figures.js";
-import { unknownPanel } from "./panels.js";
+import { cohortCards } from "./cohorts.js";
+import { allTime, unknownPanel } from "./panels.js";
 
 /** @param {{from: number, to: number | null}} bucket */
 function daysLabel({ from, to }) {
@@ -30,24 +31,45 @@ function returnCards({ total, active_days: buckets }) {
   const caveat =
     "Somebody who comes back without the cookie, or after a reclaim, is a new session.";
   return sideBySide(
-    card("Sessions by active days", days, columnChart(["Sessions"], groups)),
-    card("Share of sessions", caveat, ringChart(shares)),
+    card(allTime("Sessions by active days"), days, columnChart(["Sessions"], groups)),
+    card(allTime("Share of sessions"), caveat, ringChart(shares)),
   );
+}
+
+/** @param {import("../data.js").Sessions} sessions */
+function returnHeadlines({ total }) {
+  if (!report.history) {
+    const returned = returningSessions();
+    const rate = { value: ratio(returned, total), format: formatPercent };
+    return headlines([
+      { label: "Sessions", value: total },
+      { label: "Returned", value: returned, note: "at least" },
+      { label: "Return rate", ...rate, note: "at least" },
+    ]);
+  }
+  const { visitors, returned_visitors: cameBack } = report.history;
+  const note = "at least; all time";
+  return headlines([
+    { label: "Visitors", value: visitors, note: "all time" },
+    { label: "Came back another day", value: cameBack, note },
+    { label: "Share who came back", value: ratio(cameBack, visitors), format: formatPercent, note },
+    { label: "Sessions", value: total, note: "one for each log; all time" },
+  ]);
 }
 
 /** @type {import("../tablist.js").Tab} */
 export const returnTab = {
   id: "return",
   title: "Return",
-  build() {
+  draw(scope) {
     const { sessions } = report;
     if (!sessions) return unknownPanel("Return", whyUnknown() ?? "");
-    const returned = returningSessions();
-    const figures = headlines([
-      { label: "Sessions", value: sessions.total },
-      { label: "Returned", value: returned },
-      { label: "Return rate", value: ratio(returned, sessions.total), format: formatPercent },
-    ]);
-    return { content: [withheldNotice(sessions), figures, returnCards(sessions)] };
+    return [
+      ...(report.history?.notes.visitors ?? []).map((note) => notice("Visitors.", note)),
+      returnHeadlines(sessions),
+      ...cohortCards(scope),
+      withheldNotice(sessions),
+      returnCards(sessions),
+    ];
   },
 };

@@ -1,11 +1,12 @@
 // The Views tab: opens, engagements, their ratio, and reach.
 import { barList, columnChart } from "../charts.js";
 import { eventNamed, isHosted, report, viewFigures, whyUnfollowed, whyUnknown } from "../data.js";
-import { card, notice, sideBySide } from "../dom.js";
+import { card, html, notice } from "../dom.js";
 import { formatCount, formatPercent, plural, ranked, ratio } from "../figures.js";
 import { Table } from "../table.js";
-import { filteredPanel, unknownPanel } from "./panels.js";
+import { allTime, excessNotice, selection, unknownPanel } from "./panels.js";
 
+/** @typedef {import("../scope.js").Scope} Scope */
 /** @typedef {ReturnType<typeof viewFigures>} Views */
 
 const CHARTED_VIEWS = 12;
@@ -16,8 +17,9 @@ function opensCard(views) {
     .slice(0, CHARTED_VIEWS)
     .map(({ name, opens, engagements }) => ({ label: name, values: [opens, engagements] }));
   const meaning = eventNamed(report.views?.engaged ?? "")?.description;
-  const scope = views.length > groups.length ? `The ${groups.length} most opened views. ` : "";
-  const explanation = scope + (meaning ? `Engagement: ${meaning}` : "");
+  const cut = `The ${groups.length} most opened of ${views.length} views. The table has all. `;
+  const explanation =
+    (views.length > groups.length ? cut : "") + (meaning ? `Engagement: ${meaning}` : "");
   return card("Opens and engagements", explanation, columnChart(["Opens", "Engagements"], groups));
 }
 
@@ -31,63 +33,79 @@ function engagementCard(views) {
   return card("Engagement rate", explanation, barList(rows, { format: formatPercent, whole: 1 }));
 }
 
-/** @param {Views} views */
-function reachCard(views) {
-  const whole = (report.sessions?.total ?? 0) - (report.sessions?.unfollowed ?? 0);
-  const rows = ranked(views, (view) => view.reach).map(({ name, reach }) => ({
+/**
+ * @param {Views} views
+ * @param {"reach" | "engagedReach"} key
+ */
+function reachCard(views, key) {
+  const missed = report.sessions?.[key === "reach" ? "unfollowed" : "unfollowed_engagement"] ?? 0;
+  const whole = (report.sessions?.total ?? 0) - missed;
+  const rows = ranked(views, (view) => view[key]).map(({ name, [key]: reach }) => ({
     label: name,
     value: reach,
     share: typeof reach === "number" && whole > 0 ? ratio(reach, whole) : undefined,
   }));
+  const [title, did] = key === "reach" ? ["Reach", "opened"] : ["Engaged reach", "engaged with"];
+  const rest = key === "reach" ? "did not" : "opened it and did not";
   const explanation = [
-    `How many of the ${plural(whole, "session")} opened each view.`,
-    views.some((view) => view.reach === "withheld") &&
-      `Withheld if fewer than ${report.min_sessions} did, or fewer than that did not.`,
-    views.some((view) => view.reach === null && view.opens > 0) &&
-      "Unknown if its logs were reclaimed before the schema had the view.",
+    `How many of the ${plural(whole, "session")} ${did} each view.`,
+    missed > 0 && `It leaves out ${formatCount(missed)} reclaimed before this was counted.`,
+    rows.some((row) => row.value === "withheld") &&
+      `Withheld if fewer than ${report.min_sessions} did, or fewer than that ${rest}.`,
+    rows.some((row) => row.value === null) &&
+      "Unknown if its logs were reclaimed before this was counted for the view.",
   ]
     .filter(Boolean)
     .join(" ");
-  return card("Reach", explanation, barList(rows, { whole, shareFormat: formatPercent }));
+  return card(allTime(title), explanation, barList(rows, { whole, shareFormat: formatPercent }));
 }
 
-/** @param {Views} views */
-function viewsTable(views) {
+/**
+ * @param {Scope} scope
+ * @param {Views} views
+ */
+function viewsCard(scope, views) {
   const columns = [
     { title: "View" },
     { title: "Opens", format: formatCount },
     { title: "Engagements", format: formatCount },
     { title: "Rate", format: formatPercent },
-    ...(isHosted ? [{ title: "Reach", format: formatCount }] : []),
+    ...(isHosted ? ["Reach", "Engaged reach"] : []).map((title) => ({
+      title,
+      format: formatCount,
+    })),
   ];
-  const rows = views.map(({ name, opens, engagements, rate, reach }) => ({
-    cells: [name, opens, engagements, rate, ...(isHosted ? [reach] : [])],
+  const rows = views.map(({ name, opens, engagements, rate, reach, engagedReach }) => ({
+    cells: [name, opens, engagements, rate, reach, engagedReach].slice(0, columns.length),
     fields: new Map([["view", name]]),
   }));
-  return new Table("views", columns, rows);
+  const table = new Table(scope, "views", columns, rows, { detail: "view" });
+  const reach = scope.range ? "Both kinds of reach are for all time." : "";
+  const noReach = "A local install is one session, so there is no reach.";
+  return card("All views", isHosted ? reach : noReach, table.element);
 }
 
 /** @type {import("../tablist.js").Tab} */
 export const viewsTab = {
   id: "views",
   title: "Views",
-  build() {
+  draw(scope) {
     const reason = whyUnknown("views");
     if (reason) return unknownPanel("Views", reason);
-    const views = viewFigures();
-    const table = viewsTable(views);
+    const views = viewFigures(scope.events);
     const unfollowed = whyUnfollowed();
-    const noReach = isHosted ? "" : "A local install is one session, so there is no reach.";
-    return filteredPanel(
-      "views",
-      "view",
-      [table],
-      [
-        unfollowed && notice("Partial figures.", unfollowed),
-        opensCard(views),
-        sideBySide(engagementCard(views), isHosted && reachCard(views)),
-        card("All views", noReach, table.element),
-      ],
-    );
+    return [
+      unfollowed && notice("Partial figures.", unfollowed),
+      excessNotice(scope),
+      opensCard(views),
+      html(
+        "div",
+        { class: "side-by-side thirds" },
+        engagementCard(views),
+        isHosted && reachCard(views, "reach"),
+        isHosted && reachCard(views, "engagedReach"),
+      ),
+      selection(viewsCard(scope, views)),
+    ];
   },
 };

@@ -1,0 +1,12 @@
+/* The report's `history`: periods, cohorts and funnels, in the compact form of docs/report.md. */
+#pragma once
+
+#include <jansson.h>
+
+#include "tally/tally.h"
+
+/*
+ * The tally has dates. Periods that reach `today` are counted as unfinished; that day itself is not
+ * told. A new reference, or NULL if memory ran out.
+ */
+MUST_CHECK json_t *dated_describe(const struct tally *tally, uint64_t min_sessions, int today);

@@ -1,0 +1,298 @@
+// Lines over time, and sparklines. The lines are an SVG that stretches, and all text is HTML placed
+// by percentages, so a chart fits any screen or paper without being drawn again.
+import { here } from "../address.js";
+import { seriesColour } from "../charts.js";
+import { marks } from "../data.js";
+import { blank, html, setChildren, svg } from "../dom.js";
+import { figure, formatAverage, formatBriefly, formatCount, formatPercent } from "../figures.js";
+import { dateTicks, dayOf, formatDates, GRAIN_DAYS } from "./dates.js";
+import { drawnValue, exactValue } from "./measures.js";
+import { countBefore } from "./timeline.js";
+
+/** @typedef {import("./range.js").DateRange} DateRange */
+/** @typedef {import("./timeline.js").Period} Period */
+/** @typedef {{name: string, line: import("./measures.js").Line, colour: number}} Trace */
+/** @typedef {(day: number) => number} Across from a day's start to a percentage of the width */
+
+const MOST_DATE_TICKS = 8;
+const MOST_DOTS = 45; // with more periods, only a point that stands alone gets a dot
+const MOST_BANDS = 120; // with more periods, joined neighbours share their hatching
+const LEAST_MARK_ROOM = 3; // percent of the width; a mark with less has no label
+const SPARKLINE_POINTS = 120;
+const STRETCHED = { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" };
+
+/**
+ * @param {Period[]} periods
+ * @returns {Across}
+ */
+function acrossOf(periods) {
+  const [start, end] = [periods[0].from, periods[periods.length - 1].to + 1];
+  return (day) => (100 * (day - start)) / (end - start);
+}
+
+/**
+ * Round values from 0 to at least the highest.
+ * @param {number} highest
+ * @param {boolean} isRate
+ */
+function valueTicks(highest, isRate) {
+  const top = highest || 1;
+  const power = 10 ** Math.floor(Math.log10(top / 6));
+  const round = [1, 2, 5, 10].map((digit) => digit * power).find((step) => top / step <= 6) ?? top;
+  const step = isRate || top < 1 ? round : Math.max(1, round);
+  return Array.from({ length: Math.ceil(top / step - 1e-9) + 1 }, (_, index) => index * step);
+}
+
+/**
+ * A whole period is a point at its middle, and a joined one is level from end to end. The way into
+ * an unfinished one is dashed.
+ * @param {Period[]} periods
+ * @param {(number | null)[]} values
+ * @param {number} top
+ * @param {boolean} dotted
+ */
+function pathsOf(periods, values, top, dotted = false) {
+  const across = acrossOf(periods);
+  const paths = { area: "", solid: "", dashed: "", dots: "", hollow: "" };
+  let last = "";
+  periods.forEach(({ from, to, joined, unfinished }, index) => {
+    const value = values[index];
+    if (value === null) return void (last = "");
+    const y = (100 - (100 * Math.min(value, top)) / top).toFixed(2);
+    const xs = (joined ? [from, to + 1] : [(from + to + 1) / 2]).map((x) => across(x).toFixed(2));
+    const points = xs.map((x) => `${x},${y}`);
+    const isLast = (values[index + 1] ?? null) === null;
+    const way = `L${points.join(" ")}`;
+    if (unfinished) paths.dashed += `M${last || points[0]}${way}`;
+    else {
+      paths.solid += last ? way : `M${points.join(" ")}`;
+      paths.area += last ? way : `M${xs[0]},100${way}`;
+      if (isLast || periods[index + 1].unfinished) paths.area += "V100Z";
+    }
+    if (!joined && (dotted || unfinished || (!last && isLast))) {
+      paths.dots += `M${points[0]}h0.001`;
+      if (unfinished) paths.hollow += `M${points[0]}h0.001`;
+    }
+    last = points[points.length - 1];
+  });
+  return paths;
+}
+
+/**
+ * @param {Record<string, string>} paths by class
+ * @param {number} colour
+ */
+function traceShape(paths, colour) {
+  const shapes = Object.entries(paths).map(([name, d]) => d && svg("path", { class: name, d }));
+  return svg("g", { style: `color:var(--series-${colour})` }, ...shapes);
+}
+
+/** @param {(number | null)[]} values */
+function highestOf(values) {
+  return values.reduce((/** @type {number} */ most, value) => Math.max(most, value ?? 0), 0);
+}
+
+/**
+ * @param {DateRange} range
+ * @param {import("./measures.js").Line} line
+ */
+export function sparkline({ periods, by }, line) {
+  // An unfinished period would end every line with a fall. A stride of 7 would see one weekday.
+  const finished = periods.filter((period) => !period.unfinished);
+  const stride = Math.ceil(finished.length / SPARKLINE_POINTS);
+  const shown = finished.filter((_, index) => index % (stride % 7 ? stride : stride + 1) === 0);
+  if (shown.length < 2) return null;
+  const values = shown.map((period) => drawnValue(line, period, by));
+  const { area, solid } = pathsOf(shown, values, highestOf(values) || 1);
+  return svg("svg", { class: "sparkline", ...STRETCHED }, traceShape({ area, solid }, 0));
+}
+
+/**
+ * Hatching behind joined periods, and a shade behind the time before a mark.
+ * @param {DateRange} range
+ * @param {Across} across
+ */
+function bandsOf({ periods, mark }, across) {
+  const band = (/** @type {string} */ kind, /** @type {{from: number, to: number}} */ days) => {
+    const style = `left:${across(days.from)}%;right:${100 - across(days.to + 1)}%`;
+    return html("i", { class: kind, style });
+  };
+  /** @type {{from: number, to: number}[]} */
+  const runs = [];
+  for (const { from, to } of periods.filter((period) => period.joined)) {
+    const last = runs[runs.length - 1];
+    if (periods.length > MOST_BANDS && last?.to === from - 1) last.to = to;
+    else runs.push({ from, to });
+  }
+  return [
+    mark && band("before", { from: periods[0].from, to: dayOf(mark.date) - 1 }),
+    ...runs.map((run) => band("joined", run)),
+  ];
+}
+
+/**
+ * Each mark's line, and its label. A label keeps to the room that is nearer its line than another's.
+ * @param {Across} across
+ */
+function marksOn(across) {
+  const shown = marks
+    .map((mark) => ({ ...mark, x: across(dayOf(mark.date)) }))
+    .filter(({ x }) => x >= 0 && x < 100);
+  const labels = shown.map(({ date, label, x }, index) => {
+    const left = index > 0 ? (shown[index - 1].x + x) / 2 : 0;
+    const right = index + 1 < shown.length ? (shown[index + 1].x + x) / 2 : 100;
+    if (right - left < LEAST_MARK_ROOM) return null;
+    const { href } = here().with({ range: `after-${date}` });
+    const style = `left:${left}%;width:${right - left}%;--left:${x - left};--right:${right - x}`;
+    // The keyboard chooses a mark from the menu above, and need not pass each one on every chart.
+    return html("div", { style }, html("a", { href, title: label, tabindex: -1 }, label));
+  });
+  return {
+    lines: shown.map(({ x }) => html("i", { class: "mark", style: `left:${x}%` })),
+    labels: shown.length > 0 && html("div", { class: "mark-labels" }, ...labels),
+  };
+}
+
+/**
+ * A period's dates, and what sets it apart.
+ * @param {Period} period
+ */
+export function periodLabel(period) {
+  const notes = [period.joined && "joined", period.unfinished && "unfinished"].filter(Boolean);
+  return formatDates(period) + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
+}
+
+/**
+ * @param {Period} period
+ * @param {DateRange} range
+ * @param {Trace[]} traces
+ */
+function readoutOf(period, { by }, traces) {
+  const rows = traces.map(({ name, line, colour }) => {
+    const [exact, drawn] = [exactValue(line, period), drawnValue(line, period, by)];
+    const average = drawn !== null && drawn !== exact && `${formatAverage(drawn)} a ${by}`;
+    return html(
+      "p",
+      {},
+      html("i", { style: seriesColour(colour) }),
+      html("span", {}, name),
+      average && html("small", {}, average),
+      (exact !== null || !average) && figure(exact, line.whole ? formatPercent : formatCount),
+    );
+  });
+  return [html("strong", {}, periodLabel(period)), ...rows];
+}
+
+/**
+ * Shows the figures of the period under the pointer, or of the one that the arrow keys have reached.
+ * @param {HTMLElement} plot
+ * @param {DateRange} range
+ * @param {Trace[]} traces
+ */
+function addReadout(plot, range, traces) {
+  const { periods } = range;
+  const across = acrossOf(periods);
+  const cursor = html("i", { class: "cursor" });
+  const readout = html("div", { class: "readout", role: "status" });
+  let current = periods.length - 1;
+  const read = (/** @type {number} */ index) => {
+    current = Math.max(0, Math.min(index, periods.length - 1));
+    const [left, right] = [periods[current].from, periods[current].to + 1].map(across);
+    cursor.style.cssText = `left:${left}%;width:${right - left}%`;
+    readout.style.cssText = `--at:${(left + right) / 2}%`;
+    readout.classList.toggle("leftward", left + right > 100);
+    setChildren(readout, readoutOf(periods[current], range, traces));
+    plot.classList.add("reading");
+  };
+  const follow = (/** @type {PointerEvent} */ { clientX }) => {
+    const { left, width } = plot.getBoundingClientRect();
+    read(countBefore(periods, ({ to }) => across(to + 1) > (100 * (clientX - left)) / width));
+  };
+  const stop = () => plot.classList.remove("reading");
+  plot.addEventListener("pointermove", follow);
+  plot.addEventListener("pointerdown", follow);
+  plot.addEventListener("pointerleave", (event) => event.pointerType === "touch" || stop());
+  plot.addEventListener("focus", () => read(current));
+  plot.addEventListener("blur", stop);
+  plot.addEventListener("keydown", (event) => {
+    /** @type {Record<string, number>} */
+    const targets = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: Infinity };
+    if (!(event.key in targets) || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    read(targets[event.key]);
+  });
+  plot.append(cursor, readout);
+}
+
+/**
+ * @param {DateRange} range
+ * @param {Trace[]} traces
+ */
+function timeLegend({ periods, by, mark }, traces) {
+  const entry = (/** @type {import("../dom.js").Attributes} */ swatch, text = "") =>
+    html("li", {}, html("i", swatch), text);
+  const unknown = traces.filter(({ line }) => line.distinct && (by !== "day" || !line.part));
+  const isAveraged = !traces[0].line.whole && unknown.length < traces.length;
+  const names = unknown.map(({ name }) => name.toLowerCase()).join(" and ");
+  const joined =
+    "Joined for privacy" +
+    (isAveraged ? `, drawn as the average ${by}` : "") +
+    (names && `; ${names} are unknown there`);
+  return html(
+    "ul",
+    { class: "legend" },
+    ...traces.map(({ name, colour }) => entry({ style: seriesColour(colour) }, name)),
+    mark && entry({ class: "before" }, "Before the mark"),
+    periods.some((period) => period.joined) && entry({ class: "joined" }, joined),
+    periods.some((period) => period.unfinished) && entry({ class: "unfinished" }, "Unfinished"),
+  );
+}
+
+/**
+ * @param {DateRange} range
+ * @param {Trace[]} traces all counts, or all rates
+ * @param {{filled?: boolean}} options whether the first line has a wash under it
+ */
+export function timeChart(range, traces, { filled = traces.length === 1 } = {}) {
+  if (traces.length === 0) return blank("None recorded in this range.");
+  const { periods, by } = range;
+  const across = acrossOf(periods);
+  const isRate = Boolean(traces[0].line.whole);
+  const values = traces.map(({ line }) => periods.map((period) => drawnValue(line, period, by)));
+  const ticks = valueTicks(Math.min(isRate ? 1 : Infinity, highestOf(values.flat())), isRate);
+  const top = ticks[ticks.length - 1];
+  const length = (periods[periods.length - 1].to - periods[0].from) / GRAIN_DAYS[by];
+  const shapes = traces.map(({ colour }, index) => {
+    const paths = pathsOf(periods, values[index], top, length < MOST_DOTS);
+    return traceShape({ ...paths, area: filled && index === 0 ? paths.area : "" }, colour);
+  });
+  const grid = ticks.map((tick) => {
+    const label = isRate ? `${formatAverage(100 * tick)}%` : formatBriefly(tick);
+    const style = `bottom:${(100 * tick) / top}%`;
+    return html("div", { class: "level", style, "aria-hidden": "true" }, html("span", {}, label));
+  });
+  const dates = dateTicks(periods[0].from, periods[periods.length - 1].to, MOST_DATE_TICKS)
+    .map(({ day, label }) => ({ x: across(by === "day" ? day + 0.5 : day), label }))
+    .filter(({ x }) => x < 98)
+    .map(({ x, label }) => html("span", { style: `left:${x}%` }, label));
+  const marked = marksOn(across);
+  const names = traces.map(({ name }) => name).join(", ");
+  const label = `${names}, by ${by}. The arrow keys read each period.`;
+  const plot = html(
+    "div",
+    { class: "plot", role: "group", tabindex: 0, "aria-label": label },
+    ...bandsOf(range, across),
+    ...grid,
+    ...marked.lines,
+    svg("svg", { ...STRETCHED, class: periods.length > 200 ? "dense" : null }, ...shapes.reverse()),
+  );
+  addReadout(plot, range, traces);
+  return html(
+    "div",
+    { class: "time-chart" },
+    marked.labels,
+    plot,
+    html("div", { class: "date-axis", "aria-hidden": "true" }, ...dates),
+    timeLegend(range, traces),
+  );
+}

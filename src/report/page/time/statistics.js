@@ -1,0 +1,129 @@
+// The quasi-likelihood F test of whether a rate differs between two runs of periods.
+//
+// A plain Poisson or binomial test takes every event to be independent, and so finds changes
+// everywhere: one visitor makes many events. This one divides the likelihood ratio by how much more
+// than that the figure is seen to vary from day to day.
+import { sum } from "../figures.js";
+
+/** @typedef {{day: number, count: number, exposure: number}} Sample one period, from that day */
+
+const LEAST_DIFFERENCES = 6;
+const MOST_DEGREES = 200; // more would change little
+
+/** @param {{count: number, exposure: number}[]} samples */
+function pooled(samples) {
+  const count = sum(samples.map((sample) => sample.count));
+  const exposure = sum(samples.map((sample) => sample.exposure));
+  return { count, exposure, rate: count / exposure };
+}
+
+/**
+ * Twice the log of the likelihood ratio of a rate for each side to one rate for both.
+ * @param {{count: number, exposure: number}[]} sides
+ * @param {boolean} isShare
+ */
+function devianceOf(sides, isShare) {
+  const common = pooled(sides).rate;
+  const gain = (/** @type {number} */ seen, /** @type {number} */ expected) =>
+    seen > 0 ? 2 * seen * Math.log(seen / expected) : 0;
+  const gains = sides.flatMap(({ count, exposure }) => [
+    gain(count, exposure * common),
+    isShare ? gain(exposure - count, exposure * (1 - common)) : 0,
+  ]);
+  return Math.max(0, sum(gains));
+}
+
+/**
+ * The chance that F with 1 and `degrees` degrees of freedom is above `f`, which is that of
+ * Student's t lying beyond its root. For even degrees that is a finite series.
+ * @param {number} f
+ * @param {number} degrees rounded down to an even number, 2 or more
+ */
+export function chanceAbove(f, degrees) {
+  const half = Math.floor(degrees / 2);
+  const rest = (2 * half) / (2 * half + f);
+  let [term, series] = [1, 0];
+  for (let k = 1; k <= half; k++) {
+    series += term;
+    term *= (rest * (2 * k - 1)) / (2 * k);
+  }
+  return Math.max(0, 1 - Math.sqrt(1 - rest) * series);
+}
+
+/**
+ * Each period's Pearson residual is set against that of a week before, or else the last one. So
+ * neither quiet weekends nor a step within a run pass for noise.
+ * @param {Sample[][]} runs in order of time
+ * @param {boolean} isShare
+ */
+function dispersionOf(runs, isShare) {
+  /** @type {Map<number, number>} */
+  const residuals = new Map();
+  let [squares, differences, last] = [0, 0, NaN];
+  for (const samples of runs) {
+    const { rate } = pooled(samples);
+    for (const { day, count, exposure } of samples) {
+      const variance = exposure * rate * (isShare ? 1 - rate : 1);
+      if (!(variance > 0)) continue;
+      const residual = (count - exposure * rate) / Math.sqrt(variance);
+      const inFirstWeek = day - runs[0][0].day < 7;
+      const other = residuals.get(day - 7) ?? (inFirstWeek ? NaN : last);
+      if (!Number.isNaN(other)) {
+        squares += (residual - other) ** 2 / 2;
+        differences++;
+      }
+      residuals.set(day, (last = residual));
+    }
+  }
+  // Neighbouring differences share a period, so each is worth two thirds of a degree of freedom.
+  const degrees = Math.min(MOST_DEGREES, (2 * differences) / 3);
+  return differences < LEAST_DIFFERENCES
+    ? null
+    : { dispersion: Math.max(1, squares / differences), degrees };
+}
+
+/**
+ * Null if there is too little to test.
+ * @param {Sample[]} before
+ * @param {Sample[]} now
+ * @param {boolean} isShare whether each count is a part of its exposure
+ * @param {number} designEffect how far the periods themselves are from independent, 1 or more
+ */
+export function testRates(before, now, isShare, designEffect) {
+  const sides = [pooled(before), pooled(now)];
+  if (sides.some(({ exposure, rate }) => exposure === 0 || (isShare && rate > 1))) return null;
+  const noise = dispersionOf([before, now], isShare);
+  if (!noise) return null;
+  const f = devianceOf(sides, isShare) / (noise.dispersion * designEffect);
+  // Half an event on each side keeps a move from or to zero finite.
+  const [was, is] = sides.map(({ count, exposure }) => (count + 0.5) / exposure);
+  return {
+    before: sides[0].rate,
+    now: sides[1].rate,
+    logRatio: Math.log(is / was),
+    f,
+    chance: chanceAbove(f, noise.degrees),
+  };
+}
+
+/**
+ * The day from which one new rate best explains the samples, with the rates on its two sides.
+ * @param {Sample[]} samples in order of time
+ * @param {boolean} isShare
+ */
+export function likeliestStep(samples, isShare) {
+  const all = pooled(samples);
+  const early = { count: 0, exposure: 0 };
+  let best = { deviance: 0, day: NaN, before: all.rate, since: all.rate };
+  for (const { day, count, exposure } of samples) {
+    const late = { count: all.count - early.count, exposure: all.exposure - early.exposure };
+    const deviance = devianceOf([early, late], isShare);
+    if (deviance > best.deviance) {
+      const [before, since] = [early, late].map((side) => side.count / side.exposure);
+      best = { deviance, day, before, since };
+    }
+    early.count += count;
+    early.exposure += exposure;
+  }
+  return best;
+}
