@@ -170,7 +170,7 @@ static json_t *describe_histories(const struct history by[HISTORY_UNIT_COUNT], i
 {
     const struct history *days = &by[HISTORY_DAY];
     uint64_t visitors = days->tally->figures.numbers[NUMBER_VISITORS];
-    uint64_t returned = days->tally->figures.numbers[NUMBER_RETURNED_VISITORS];
+    uint64_t returned = tally_returned_visitors(days->tally);
 
     return json_pack("{so so s{so so} so so so so so}",
         "visitors", report_count(visitors),

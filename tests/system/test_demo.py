@@ -1,5 +1,6 @@
 """scripts/demo, the first command that a newcomer runs."""
 
+import contextlib
 import os
 import re
 import signal
@@ -29,16 +30,44 @@ def descendants(pid):
     return [found for child in children(pid) for found in (child, *descendants(child))]
 
 
+def server_named(demo, name):
+    def is_it(pid):
+        with contextlib.suppress(OSError):  # The demo's own sleeps come and go.
+            return Path(f"/proc/{pid}/comm").read_text().startswith(name)
+
+    return next(filter(is_it, children(demo.pid)))
+
+
+def post_as_told(stack, demo):
+    return stack.run("sh", "-c", re.search(r"curl -i (.*\\\n)*.*", demo.output())[0]).stdout
+
+
 def test_it_shows_the_line_that_it_wrote_and_its_curl_command_adds_another(stack, demo):
     log = Path(re.search(r"\S+/[0-9a-f]{32}/events\.log", demo.output())[0])
     [line] = log.read_text().splitlines()
     assert "event=view_opened" in line and line in demo.output()
-    command = re.search(r"curl -i (.*\\\n)*.*", demo.output())[0]
-    assert "Usage-Outcome: written" in stack.run("sh", "-c", command).stdout
+    assert "Usage-Outcome: written" in post_as_told(stack, demo)
     demo.wait_for_output(log.read_text().splitlines()[1])
 
 
-@pytest.mark.parametrize("ending", ["Ctrl-C", "kill", "a server dies"])
+def test_it_serves_a_report_that_says_it_is_synthetic(stack, demo):
+    url = re.search(r"http://\S+/report\.html", demo.output())[0]
+    page = stack.run("curl", "-qsSf", "--noproxy", "*", url).stdout
+    assert '"service":"synthetic-example"' in page and '"label":"Release' in page
+
+
+def test_it_starts_a_stopped_redis_and_pool_again_and_keeps_the_log(stack, demo):
+    log = Path(re.search(r"\S+/[0-9a-f]{32}/events\.log", demo.output())[0])
+    os.kill(server_named(demo, "redis"), signal.SIGKILL)
+    os.kill(server_named(demo, "usagelogd"), signal.SIGTERM)
+    for name in ["redis", "usagelogd"]:
+        demo.wait_for_output(f"{name} stopped")
+        demo.wait_for_output(f"{name} is running again")
+    assert "Usage-Outcome: written" in post_as_told(stack, demo)
+    assert len(log.read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize("ending", ["Ctrl-C", "kill", "nginx dies"])
 def test_it_leaves_no_process_and_no_file_behind(stack, demo, ending):
     started = descendants(demo.pid)
     assert len(started) >= 6
@@ -47,8 +76,8 @@ def test_it_leaves_no_process_and_no_file_behind(stack, demo, ending):
     elif ending == "kill":
         demo.send(signal.SIGTERM)
     else:
-        os.kill(children(demo.pid)[0], signal.SIGTERM)
+        os.kill(server_named(demo, "nginx"), signal.SIGTERM)
     wait_until(lambda: demo.process.poll() is not None)
-    assert demo.process.returncode == (1 if ending == "a server dies" else 0)
+    assert demo.process.returncode == (1 if ending == "nginx dies" else 0)
     assert not any(map(is_running, started))
     assert not list(stack.directory.glob("usagelog-demo.*"))
