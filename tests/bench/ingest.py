@@ -1,6 +1,7 @@
 """The pool's speed through one nginx, beside a responder that does nothing and a Flask route.
 
-Usage: ingest.py RESPONDER [SCENARIO...]. $ROUNDS and $SECONDS_EACH set the length of the run.
+Usage: ingest.py DIRECTORY [SCENARIO...], where the directory has `responder` and `distance`.
+$SCENARIOS chooses scenarios too. $ROUNDS and $SECONDS_EACH set the length of the run.
 """
 
 import collections
@@ -14,14 +15,17 @@ import time
 from pathlib import Path
 
 from harness import EVENTS_PATH, Stack, event, new_id
+from harness.fastcgi import FastCGI
 from harness.flask_site import sign_session
-from harness.processes import Server, program
+from harness.processes import Server, children, program, reserve_port
 
 HERE = Path(__file__).resolve().parent
 ROUNDS = int(os.environ.get("ROUNDS", 9))
 SECONDS = int(os.environ.get("SECONDS_EACH", 2))
 CONNECTIONS = 32
 SESSIONS = 256
+FAR_CONNECTIONS = 256
+FAR_MICROSECONDS = 2000
 SETTLE_SECONDS = 0.05
 UNREACHED = 10 ** 9
 EVENTS = [event("view_opened", view="operations"), event("view_engaged", view="operations"),
@@ -29,7 +33,7 @@ EVENTS = [event("view_opened", view="operations"), event("view_engaged", view="o
           event("view_opened", view="tensors"),
           event("report_load_failed", kind="npe", reason_class="parse_error")]
 
-Run = collections.namedtuple("Run", "accepted refused rate p99_ms")
+Run = collections.namedtuple("Run", "accepted refused rate p99_ms cpu_us")
 
 OTHER_UPSTREAMS = """
 upstream nothing {{ server unix:{0}/nothing.sock; keepalive 64; keepalive_requests 1000000; }}
@@ -50,16 +54,26 @@ def body_of(count):
     return json.dumps({"events": (EVENTS * 10)[:count]}, separators=(",", ":"))
 
 
+def cpu_nanoseconds(server):
+    """Of a server and its children, so far."""
+    return sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+               for pid in (server.pid, *children(server.pid)))
+
+
 class Bench:
-    def __init__(self, stack, responder):
+    def __init__(self, stack, programs):
         self.stack = stack
+        self.programs = programs
+        self.pools = [stack.pool]
+        self.servers = {"pool": stack.pool, "Redis": stack.redis}
         self.cookies = []
         self.written = self.lines_due = self.events = 0
         stack.start_pool(USAGE_SCHEMA=os.environ["USAGE_SCHEMA"], USAGE_MAX_LOGS=UNREACHED,
                          USAGE_MAX_NEW_LOGS_PER_MINUTE=UNREACHED, USAGE_MAX_LOG_BYTES=UNREACHED,
                          USAGE_MAX_BATCHES_PER_MINUTE=UNREACHED)
-        self._start_rivals(responder)
-        self._start_nginx()
+        self._start_rivals(programs / "responder")
+        self._start_nginx(stack.nginx)
+        self.servers["nginx"] = stack.nginx
 
     def _start_rivals(self, responder):
         directory = self.stack.directory
@@ -75,12 +89,13 @@ class Bench:
             self.stack.defer(server.stop)
             server.launch(command, env=environment)
             server.wait_for((directory / f"{name}.sock").exists, f"{name} listens")
+            self.servers[name] = server
 
-    def _start_nginx(self):
+    def _start_nginx(self, nginx):
         """The responder gets the shipped location too, so that only the upstream differs."""
-        nginx = self.stack.nginx
         files = nginx.directory / "usagelog"
         nginx.edit("http.conf", "rate=100r/s", "rate=1000000r/s")
+        nginx.edit("ingest.conf", "usagelog_connections 100", "usagelog_connections 1000")
         nginx.lift_edge_limits()
         passing = (files / "fastcgi.conf").read_text().replace("pass usagelogd", "pass nothing")
         (files / "nothing.conf").write_text(
@@ -90,27 +105,50 @@ class Bench:
         nginx.add_to_site(OTHER_LOCATIONS)
         nginx.start()
 
+    def add_far_pool(self):
+        """A second pool on the same root, which reaches Redis by a delay. Returns its nginx."""
+        port, relay = reserve_port(), Server(self.stack.directory / "distance.output")
+        self.stack.defer(relay.stop)
+        relay.launch([self.programs / "distance", port, self.stack.redis.port, FAR_MICROSECONDS])
+        relay.wait_for_output("listening")
+        pool = self.stack.add_pool("far").start(env={"REDIS_URL": f"redis://127.0.0.1:{port}/0"})
+        nginx = self.stack.add_nginx("far-nginx", pool)
+        self._start_nginx(nginx)
+        self.pools.append(pool)
+        self.servers.update({"far pool": pool, "its nginx": nginx, "the delay": relay})
+        return nginx
+
     def add_sessions(self, total):
-        """Each has a compressed Flask session, as the visualizer sets one, and our own cookie."""
+        """Each has a compressed Flask session, as the visualizer sets one, and the cookie that the
+        pool gave it. Its first batch has every kind of event, so no later one changes that cookie."""
         visitor = self.stack.visitor()
-        self.events = 1
+        self.settle()
+        self.events = len(EVENTS)
         while len(self.cookies) < total:
             session = {"event_log_id": new_id(), "instances": [new_id()[:12] for _ in range(3)]}
             visitor.cookies = {"session": sign_session(self.stack.settings["SECRET_KEY"], session)}
             assert visitor.cookies["session"].startswith("."), "the session is not compressed"
-            assert visitor.post(body_of(1).encode()).verdict == (204, "written")
+            assert visitor.post(body_of(self.events).encode()).verdict == (204, "written")
             self.cookies.append("; ".join(map("=".join, visitor.cookies.items())))
 
-    def wrk(self, path, body, sessions):
+    def wrk(self, path, body, sessions=SESSIONS, nginx=None, connections=CONNECTIONS):
         cookies = self.stack.directory / "cookies"
         cookies.write_text("\n".join(self.cookies[:sessions]) + "\n")
+        before = {name: cpu_nanoseconds(server) for name, server in self.servers.items()}
         output = subprocess.run(
-            [program("wrk"), "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "-s", HERE / "post.lua",
-             self.stack.nginx.url + path, "--", cookies, body],
+            [program("wrk"), "-t1", f"-c{connections}", f"-d{SECONDS}s", "-s", HERE / "post.lua",
+             (nginx or self.stack.nginx).url + path, "--", cookies, body],
             check=True, capture_output=True, text=True).stdout
         answers, refused, failed, microseconds, p99 = map(int, output.splitlines()[-1].split())
         assert failed == 0, output
-        return Run(answers - refused, refused, answers / microseconds * 1e6, p99 / 1000)
+        cpu_us = {name: (cpu_nanoseconds(server) - before[name]) / 1000 / answers
+                  for name, server in self.servers.items()}
+        return Run(answers - refused, refused, answers / microseconds * 1e6, p99 / 1000, cpu_us)
+
+    def _written_by(self, pool):
+        with FastCGI(pool.socket) as connection:
+            text = connection.get("/api/event-log/metrics").text
+        return int(re.search(r'outcome="written"} (\d+)', text)[1])
 
     def settle(self):
         """Counts the batches written since the last call, with those that wrk left in flight."""
@@ -118,15 +156,15 @@ class Bench:
         while self.written != last:
             time.sleep(SETTLE_SECONDS)
             last = self.written
-            self.written = int(self.stack.metrics()['usagelogd_requests_total{outcome="written"}'])
+            self.written = sum(map(self._written_by, self.pools))
         self.lines_due += (self.written - start) * self.events
         return self.written - start
 
-    def pool(self, events, sessions=SESSIONS, body=None):
+    def pool(self, events, sessions=SESSIONS, body=None, nginx=None, connections=CONNECTIONS):
         self.settle()
         self.events = events
-        run = self.wrk(EVENTS_PATH, body or body_of(events), sessions)
-        assert run.accepted <= self.settle() <= run.accepted + CONNECTIONS
+        run = self.wrk(EVENTS_PATH, body or body_of(events), sessions, nginx, connections)
+        assert run.accepted <= self.settle() <= run.accepted + connections
         return run
 
     def check_disk(self):
@@ -137,7 +175,7 @@ class Bench:
             lines += log.read_bytes().count(b"\n")
             os.truncate(log, 0)
         assert lines == self.lines_due, f"{lines} lines on disk, {self.lines_due} acknowledged"
-        assert "Redis is unavailable" not in self.stack.pool.output()
+        assert not any("Redis is unavailable" in pool.output() for pool in self.pools)
         self.lines_due = 0
 
     def memory_kib(self, field="Pss"):
@@ -145,7 +183,7 @@ class Bench:
         texts = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids]
         return sum(int(re.search(rf"^{field}: +(\d+)", text, re.M)[1]) for text in texts)
 
-    def compare(self, title, contenders, refused=False):
+    def compare(self, title, contenders, refusing=()):
         """Runs the contenders in turn, round after round, and prints each one's median."""
         runs = {name: [] for name in contenders}
         for _ in range(ROUNDS):
@@ -155,21 +193,26 @@ class Bench:
         first = next(iter(runs.values()))
         print(f"\n{title} (the pool's PSS: {self.memory_kib() / 1024:.1f} MiB)")
         for name, its in runs.items():
-            assert all(run.refused > run.accepted if refused else not run.refused for run in its)
+            assert all(run.refused > run.accepted if name in refusing else not run.refused
+                       for run in its), f"{name} gave the wrong answers: {its}"
             rates = [run.rate for run in its]
             ratio = statistics.median(ours.rate / rate for ours, rate in zip(first, rates))
             print(f"  {name:<14}{statistics.median(rates):>8,.0f} a second "
                   f"({min(rates):,.0f} to {max(rates):,.0f}), "
                   f"p99 {statistics.median(run.p99_ms for run in its):.1f} ms"
-                  + ("" if its is first else f"; the first is {ratio:.2f} times this"), flush=True)
+                  + ("" if its is first else f"; the first is {ratio:.2f} times this"))
+            cpu_us = {part: statistics.median(run.cpu_us[part] for run in its)
+                      for part in self.servers}
+            print(f"{'':16}µs of CPU a request: " + ", ".join(
+                f"{part} {time:.1f}" for part, time in cpu_us.items() if time >= 0.05), flush=True)
 
 
 def batches_of(events):
     def scenario(bench):
         bench.compare(f"Events in a batch: {events}", {
             "usagelogd": lambda: bench.pool(events),
-            "doing nothing": lambda: bench.wrk("/nothing", body_of(events), SESSIONS),
-            "Flask": lambda: bench.wrk("/flask", body_of(events), SESSIONS)})
+            "doing nothing": lambda: bench.wrk("/nothing", body_of(events)),
+            "Flask": lambda: bench.wrk("/flask", body_of(events))})
     return scenario
 
 
@@ -192,9 +235,18 @@ def refusals(bench):
     limit(1)
     bench.compare("A flood of refused requests", {
         "over the rate": lambda: bench.pool(5),
-        "invalid": lambda: bench.pool(5, body=body_of(5).replace("parse_error", "no_such"))},
-        refused=True)
+        "invalid": lambda: bench.pool(5, body=body_of(5).replace("parse_error", "no_such")),
+        "doing nothing": lambda: bench.wrk("/nothing", body_of(5))},
+        refusing=("over the rate", "invalid"))
     limit(UNREACHED)
+
+
+def far_redis(bench):
+    nginx = bench.add_far_pool()
+    bench.compare(f"5 events a batch over {FAR_CONNECTIONS} connections, with Redis", {
+        f"{FAR_MICROSECONDS / 1000:g} ms away":
+            lambda: bench.pool(5, nginx=nginx, connections=FAR_CONNECTIONS),
+        "on loopback": lambda: bench.pool(5, connections=FAR_CONNECTIONS)})
 
 
 def many_logs(bench):
@@ -205,7 +257,7 @@ def many_logs(bench):
 
 
 SCENARIOS = {"5": batches_of(5), "1": batches_of(1), "50": batches_of(50), "growth": growth,
-             "refusals": refusals, "logs": many_logs}
+             "refusals": refusals, "logs": many_logs, "far": far_redis}
 
 
 def main():
@@ -213,7 +265,7 @@ def main():
     with Stack() as stack:
         bench = Bench(stack, Path(sys.argv[1]).resolve())
         bench.add_sessions(SESSIONS)
-        for name in sys.argv[2:] or SCENARIOS:
+        for name in sys.argv[2:] or os.environ.get("SCENARIOS", "").split() or SCENARIOS:
             SCENARIOS[name](bench)
         print("\nEvery 204 was on disk.")
 

@@ -26,9 +26,10 @@ bench-scan:
 EXTRA_DIST += tests/bench/scan.py
 
 BENCHMARKS += bench-ingest
-EXTRA_PROGRAMS += tests/bench/responder
+EXTRA_PROGRAMS += tests/bench/distance tests/bench/responder
+tests_bench_distance_LDADD =
 tests_bench_responder_LDADD = $(FCGI_LIBS)
 .PHONY: bench-ingest
-bench-ingest: tests/bench/responder
-	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/ingest.py $< $(SCENARIOS)
+bench-ingest: tests/bench/distance tests/bench/responder
+	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/ingest.py tests/bench $(SCENARIOS)
 EXTRA_DIST += tests/bench/flask_route.py tests/bench/ingest.py tests/bench/post.lua
