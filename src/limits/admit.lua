@@ -118,10 +118,11 @@ local function count_logs(kind, quota, max_logs)
   return logs
 end
 
-local function new_log(kind, window, address)
+local function new_log(kind, window, address, network, shares)
   local new_logs, quota = KEYS[#KEYS - KEY_NEW_LOGS], KEYS[#KEYS - KEY_QUOTA]
   local max_new_logs, max_logs = tonumber(ARGV[ARG_MAX_NEW_LOGS]), tonumber(ARGV[ARG_MAX_LOGS])
   local max_per_address = tonumber(ARGV[ARG_MAX_PER_ADDRESS])
+  local max_per_network = shares * max_per_address
 
   require_writes()
   local logs = count_logs(kind, quota, max_logs)
@@ -134,6 +135,9 @@ local function new_log(kind, window, address)
   local wait = wait_for(new_logs, max_new_logs)
   if max_per_address > 0 then
     wait = math.max(wait, wait_for(address, max_per_address))
+  end
+  if max_per_network > 0 then
+    wait = math.max(wait, wait_for(network, max_per_network))
   end
   if wait > 0 then
     return VERDICT_CREATION_LIMITED, wait
@@ -148,6 +152,9 @@ local function new_log(kind, window, address)
   use(new_logs, max_new_logs)
   if max_per_address > 0 then
     use(address, max_per_address)
+  end
+  if max_per_network > 0 then
+    use(network, max_per_network)
   end
   redis.call('HSET', quota, 'logs', string.format('%.0f', logs + 1), 'token', ARGV[ARG_NEXT_TOKEN])
   return VERDICT_ADMITTED, 0
@@ -165,8 +172,10 @@ for i = 1, #kinds do
     answers[i] = wait == 0 and admitted or answer(VERDICT_RATE_LIMITED, wait)
     key = key + 1
   else
-    answers[i] = answer((kind == ADMIT_CHECK and check or new_log)(kind, KEYS[key], KEYS[key + 1]))
-    key = key + 2
+    local decide = kind == ADMIT_CHECK and check or new_log
+    local shares = string.byte(ARGV[ARG_NETWORK_SHARES], i)
+    answers[i] = answer(decide(kind, KEYS[key], KEYS[key + 1], KEYS[key + 2], shares))
+    key = key + 3
   end
 end
 return table.concat(answers)

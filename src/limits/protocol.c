@@ -85,12 +85,16 @@ struct script_words protocol_write(struct protocol_call *call, const struct limi
     for (size_t i = 0; i < count; i++)
         buffer_add_byte(&text, (char)questions[i]->kind);
     struct text kinds = buffer_text(&text);
+    for (size_t i = 0; i < count; i++)
+        buffer_add_byte(&text, (char)questions[i]->network_shares);
+    struct text shares = text_after(buffer_text(&text), count);
 
     for (size_t i = 0; i < count; i++) {
         call->words[keys++] = write_key(&text, TEXT("log:"), &questions[i]->log);
         if (questions[i]->kind == ADMIT_BATCH)
             continue;
         call->words[keys++] = write_key(&text, TEXT("address:"), &questions[i]->address);
+        call->words[keys++] = write_key(&text, TEXT("network:"), &questions[i]->network);
         if (!quota || questions[i]->kind != ADMIT_CHECK)
             quota = &questions[i]->quota; /* the latest view serves the whole group */
     }
@@ -100,6 +104,7 @@ struct script_words protocol_write(struct protocol_call *call, const struct limi
     struct text *arguments = call->words + keys;
     arguments[ARG_KINDS] = kinds;
     arguments[ARG_MAX_BATCHES] = write_number(&text, limits->batches);
+    arguments[ARG_NETWORK_SHARES] = shares;
     if (quota)
         write_quota(arguments, &text, limits, quota);
     assert(!text.overflowed);

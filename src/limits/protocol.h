@@ -21,10 +21,10 @@
  * or twice, and a kill between any two steps: each costs one more count of the disk, and none lets
  * the quota be passed.
  *
- * A CALL. Its keys are each admission's log window and, unless it is ADMIT_BATCH, its address
- * window. The SHARED_KEYS follow, and the arguments after ARG_MAX_BATCHES, unless all are
- * ADMIT_BATCH. For each admission the reply has a byte of verdict, and three of milliseconds to
- * wait, the highest first.
+ * A CALL. Its keys are each admission's log window and, unless it is ADMIT_BATCH, the windows of
+ * its address and its network. The SHARED_KEYS follow, and the arguments after ARG_MAX_BATCHES,
+ * unless all are ADMIT_BATCH. For each admission the reply has a byte of verdict, and three of
+ * milliseconds to wait, the highest first.
  *
  * Pools of different releases can share a Redis, so the keys' names and contents must not change.
  */
@@ -52,6 +52,7 @@
     X(ARG_MAX_BATCHES)                                                                             \
     X(ARG_MAX_NEW_LOGS)                                                                            \
     X(ARG_MAX_PER_ADDRESS)                                                                         \
+    X(ARG_NETWORK_SHARES) /* a byte for each admission: its `network_shares` */                    \
     X(ARG_MAX_LOGS)                                                                                \
     X(ARG_REVISION)                                                                                \
     X(ARG_TOKEN)                                                                                   \
@@ -75,11 +76,11 @@ enum {
     PROTOCOL_HASH_BYTES = 16,
     PROTOCOL_ANSWER_BYTES = 4,
     PROTOCOL_MAX_WORDS =
-        2 * PROTOCOL_MAX_GROUP + PROTOCOL_SHARED_KEY_COUNT + PROTOCOL_ARGUMENT_COUNT,
-    PROTOCOL_WORD_BYTES = sizeof "address:" + 2 * PROTOCOL_HASH_BYTES, /* on average, at most */
+        3 * PROTOCOL_MAX_GROUP + PROTOCOL_SHARED_KEY_COUNT + PROTOCOL_ARGUMENT_COUNT,
+    PROTOCOL_WORD_BYTES = sizeof "network:" + 1 + 2 * PROTOCOL_HASH_BYTES, /* on average, at most */
 };
 
-/* Stands for a log or an address in Redis. */
+/* Stands for a log, an address or a network in Redis. */
 union window_hash {
     unsigned char bytes[PROTOCOL_HASH_BYTES];
     uint64_t number;
@@ -101,7 +102,9 @@ struct quota_view {
 struct question {
     enum admission_kind kind;
     union window_hash log;
-    union window_hash address; /* this and the next, unless it is ADMIT_BATCH */
+    union window_hash address; /* this and the rest, unless it is ADMIT_BATCH */
+    union window_hash network;
+    unsigned char network_shares; /* its limit is so many addresses'; 0 if it has none */
     struct quota_view quota;
 };
 

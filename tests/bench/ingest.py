@@ -120,7 +120,7 @@ class Bench:
 
     def add_sessions(self, total):
         """Each has a compressed Flask session, as the visualizer sets one, and the cookie that the
-        pool gave it. Its first batch has every kind of event, so no later one changes that cookie."""
+        pool gave it. Its first batch has every kind of event, so that cookie does not change."""
         visitor = self.stack.visitor()
         self.settle()
         self.events = len(EVENTS)

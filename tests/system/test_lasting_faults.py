@@ -11,7 +11,6 @@ import pytest
 from harness import SOURCE, new_id, wait_until
 from harness.fastcgi import encode_request
 from harness.verdicts import UNAVAILABLE, WRITTEN
-from test_storage import start_traced
 
 ACL_COMMANDS = re.search(r"ACL SETUSER .* ~usagelog:\* (.*)",
                          (SOURCE / "docs/limits.md").read_text())[1]
@@ -49,6 +48,19 @@ def test_a_log_without_room_beside_one_with_room_is_one_fault(stack):
     assert len(lines_with(stack, "be written")) == 1
 
 
+def test_the_fault_of_bad_logs_is_over_only_when_all_of_them_work(stack):
+    paths = [stack.log_path(new_id()) for _ in range(2)]
+    stack.start_pool()
+    for path in paths:
+        path.mkdir(parents=True)
+        assert stack.request(log_id=path.parent.name).verdict == UNAVAILABLE
+    for path in reversed(paths):
+        assert not lines_with(stack, "written again")
+        path.rmdir()
+        assert stack.request(log_id=path.parent.name).verdict == WRITTEN
+    assert len(lines_with(stack, "written again")) == 1
+
+
 def test_a_leased_log_holds_up_no_other(stack):
     """A file server that exports the root takes leases for its clients."""
     leased, other = (stack.write_log(new_id()).parent.name for _ in range(2))
@@ -79,20 +91,3 @@ def test_a_reload_that_loses_the_list_of_peers_is_refused(stack):
     stack.configure(FCGI_WEB_SERVER_ADDRS=None)
     assert not stack.pool.reload()
     assert lines_with(stack, "FCGI_WEB_SERVER_ADDRS")
-
-
-@pytest.mark.slow
-def test_a_worker_that_syncs_many_logs_slowly_is_not_killed_as_hung(stack):
-    stack.configure(USAGE_FSYNC="true")
-    log_ids = [stack.write_log(new_id(), "\n").parent.name for _ in range(12)]
-    trace = start_traced(stack, "-e", "trace=fdatasync", "-e", "inject=fdatasync:delay_enter=1s")
-    connections = [stack.fastcgi() for _ in log_ids]
-    for connection in connections:
-        connection.get("/api/event-log/healthz")
-    [worker] = stack.pool.workers()
-    os.kill(worker, signal.SIGSTOP)
-    wait_until(lambda: "stopped by SIGSTOP" in trace.read_text())
-    for connection, log_id in zip(connections, log_ids):
-        connection.socket.sendall(encode_request(HTTP_COOKIE=stack.session_cookie(log_id)))
-    os.kill(worker, signal.SIGCONT)
-    assert {connection.read_response().verdict for connection in connections} == {WRITTEN}

@@ -125,11 +125,46 @@ def test_one_address_cannot_use_up_the_new_logs(stack):
 @pytest.mark.parametrize("first, second, shared", [
     ("2001:db8:0:1::1", "2001:DB8:0:1:ffff:0:0:2", True),
     ("2001:db8:0:1::1", "2001:db8:0:2::1", False),
-    ("::ffff:192.0.2.1", "192.0.2.1", True), ("::ffff:192.0.2.1", "::ffff:192.0.2.2", False)])
+    ("::ffff:192.0.2.1", "192.0.2.1", True), ("::ffff:192.0.2.1", "::ffff:192.0.2.2", False),
+    ("64:ff9b::192.0.2.1", "64:ff9b::192.0.2.2", False), ("::1", "0.0.0.1", False),
+    ("2001:db8::5efe:192.0.2.1", "192.0.2.1", False)])
 def test_an_ipv6_network_counts_as_one_address(stack, first, second, shared):
     stack.start_pool(USAGE_MAX_NEW_LOGS_PER_ADDRESS=1)
     assert stack.request(REMOTE_ADDR=first).verdict == WRITTEN
     assert stack.request(REMOTE_ADDR=second).verdict == (CREATION_LIMITED if shared else WRITTEN)
+
+
+def test_an_address_that_embeds_an_ipv4_one_counts_as_that(stack):
+    stack.start_pool(USAGE_MAX_NEW_LOGS_PER_ADDRESS=1)
+    assert stack.request(REMOTE_ADDR="192.0.2.1").verdict == WRITTEN
+    for address in ("::ffff:0:192.0.2.1", "::192.0.2.1", "64:ff9b::192.0.2.1", "2002:c000:201:7::9",
+                    "2001:0:4136:e378:8000:63bf:3fff:fdfe"):
+        assert stack.request(REMOTE_ADDR=address).verdict == CREATION_LIMITED, address
+
+
+def test_an_ipv6_48_gets_three_times_an_addresss_new_logs(stack):
+    stack.start_pool(USAGE_MAX_NEW_LOGS_PER_ADDRESS=2)
+    addresses = ["2001:db8:1::1"] * 4 + [f"2001:db8:1:{subnet}::1" for subnet in range(1, 7)]
+    answers = [stack.request(REMOTE_ADDR=address) for address in addresses]
+    assert [answer.verdict for answer in answers] == [
+        *[WRITTEN] * 2, *[CREATION_LIMITED] * 2, *[WRITTEN] * 4, *[CREATION_LIMITED] * 2]
+    assert 1 <= int(answers[-1].header("Retry-After")) <= MINUTE
+    assert stack.request(REMOTE_ADDR="2001:db8:2::1").verdict == WRITTEN
+
+
+def test_a_refused_log_is_refused_again_without_redis_or_the_disk_until_a_reload(stack):
+    log_id = new_id()
+    stack.start_pool(USAGE_WORKERS=1, USAGE_MAX_BATCHES_PER_MINUTE=1)
+    assert [stack.request(log_id=log_id).verdict for _ in range(2)] == [WRITTEN, RATE_LIMITED]
+    age_rates(stack, MINUTE + 1)  # Redis would now admit it, and opening the log would fail.
+    aside = stack.log_path(log_id).rename(stack.directory / "aside")
+    stack.log_path(log_id).mkdir()
+    refusal = stack.request(log_id=log_id)
+    assert refusal.verdict == RATE_LIMITED and 1 <= int(refusal.header("Retry-After")) <= MINUTE
+    stack.log_path(log_id).rmdir()
+    aside.rename(stack.log_path(log_id))
+    assert stack.pool.reload()
+    assert stack.request(log_id=log_id).verdict == WRITTEN
 
 
 def test_only_id_directories_that_hold_a_log_count_against_the_quota(stack):

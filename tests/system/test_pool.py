@@ -4,15 +4,16 @@ import contextlib
 import fcntl
 import grp
 import os
+import resource
 import signal
 import socket
 import struct
-import time
 
 import pytest
 
 from harness import new_id, parse_line, reserve_port, wait_until
-from harness.fastcgi import FastCGI, encode_request
+from harness.fastcgi import HEADER, FastCGI, encode_request
+from harness.pool import open_files
 from harness.processes import PATIENCE_SECONDS, children, is_running
 from harness.verdicts import DISABLED, WRITTEN
 
@@ -44,13 +45,22 @@ def test_a_stop_finishes_the_request_in_flight_and_exits_0(stack, number):
     for kept in (connection, idle):
         kept.request()
     workers = stack.pool.workers()
+    with open("/proc/net/unix") as table:
+        [listener] = {f"socket:[{row[6]}]" for row in map(str.split, table)
+                      if row[-1] == str(stack.pool.socket) and int(row[3], 16)}
+
+    def listens(worker):
+        return listener in open_files(worker)
+    assert all(map(listens, workers))
     with stack.write_log(log_id).open() as log:
         fcntl.flock(log, fcntl.LOCK_EX)
         connection.socket.sendall(encode_request(HTTP_COOKIE=stack.session_cookie(log_id)))
+        wait_until(lambda: stack.pool.has_open(log))
         for pid in (stack.pool.pid, *workers):  # As a terminal or systemd does.
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
-        time.sleep(0.1)  # For the signal to arrive first. The test holds if it has not.
+        # A worker that has seen the signal closes its listener.
+        wait_until(lambda: not any(map(listens, workers)), interval=0.001)
     assert connection.read_response().verdict == WRITTEN
     assert stack.pool.process.wait(PATIENCE_SECONDS) == 0
     assert not any(map(is_running, workers)) and not stack.pool.socket.exists()
@@ -61,6 +71,70 @@ def test_workers_do_not_outlive_the_master_and_its_socket_can_be_used_again(stac
     stack.pool.stop(signal.SIGKILL)
     wait_until(lambda: not any(map(is_running, workers)))
     assert stack.start_pool().request().verdict == WRITTEN
+
+
+def test_a_start_waits_for_the_workers_of_a_killed_pool_to_let_the_socket_go(stack):
+    stack.redis.start()
+    with socket.socket(socket.AF_UNIX) as dying:
+        dying.bind(str(stack.pool.socket))
+        dying.listen()
+        dying.settimeout(PATIENCE_SECONDS)
+        stack.pool.start(wait=False)
+        dying.accept()[0].close()  # The new pool has found the socket in use.
+    stack.pool.wait_for_output("ready")
+    assert stack.request().verdict == WRITTEN
+
+
+def test_a_crash_dumps_no_core(stack):
+    def allow_cores():
+        resource.setrlimit(resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2)
+    stack.redis.start()
+    stack.pool.start(preexec_fn=allow_cores)
+    for worker in stack.pool.workers():
+        assert resource.prlimit(worker, resource.RLIMIT_CORE) == (0, 0)
+    stack.pool.send(signal.SIGABRT)
+    assert os.waitid(os.P_PID, stack.pool.pid, os.WEXITED | os.WNOWAIT).si_code == os.CLD_KILLED
+
+
+def test_management_records_are_answered_and_the_connection_goes_on(stack):
+    get_values, get_values_result, unknown_type = 9, 10, 11
+    connection = stack.start_pool().fastcgi()
+    names = b"\x0e\x00FCGI_MAX_CONNS\x05\x00OTHER\x0f\x00FCGI_MPXS_CONNS"
+    connection.socket.sendall(HEADER.pack(1, get_values, 0, len(names), 0) + names)
+    assert connection.read_record() == (
+        get_values_result, b"\x0e\x04FCGI_MAX_CONNS4096\x0f\x01FCGI_MPXS_CONNS0")
+    connection.socket.sendall(HEADER.pack(1, 99, 0, 0, 0) + encode_request())
+    assert connection.read_record() == (unknown_type, bytes([99]) + bytes(7))
+    assert connection.read_response().verdict == connection.request().verdict == WRITTEN
+
+
+def start_with_128_descriptors(stack):
+    stack.lift_limits()
+    stack.configure(USAGE_WORKERS=1)
+    stack.redis.start()
+    stack.pool.start(wrapper=["prlimit", "--nofile=128:128"])
+
+
+@pytest.mark.parametrize("fsync", ["false", "true"])
+def test_a_burst_past_the_limit_on_descriptors_fails_no_batch(stack, fsync):
+    stack.configure(USAGE_FSYNC=fsync)
+    start_with_128_descriptors(stack)
+    log_ids = [stack.write_log(new_id()).parent.name for _ in range(200)]
+    with stack.pool.paused():
+        connections = [stack.fastcgi() for _ in log_ids]
+        for connection, log_id in zip(connections, log_ids):
+            connection.socket.sendall(encode_request(HTTP_COOKIE=stack.session_cookie(log_id)))
+    assert {connection.read_response().verdict for connection in connections} == {WRITTEN}
+    assert stack.request().verdict == WRITTEN
+
+
+def test_idle_peers_give_way_and_the_crowd_is_one_fault(stack):
+    start_with_128_descriptors(stack)
+    for _ in range(200):
+        stack.fastcgi()
+    assert stack.request().verdict == WRITTEN
+    stack.pool.wait_for_output("connections are accepted again")
+    assert stack.pool.output().count("connections") == 2
 
 
 def test_a_second_pool_on_a_live_socket_refuses_to_start(stack):

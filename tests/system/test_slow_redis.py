@@ -1,8 +1,10 @@
-"""A Redis that works is not taken for one that has failed, though it or the worker is slow."""
+"""A slow Redis holds up only the batches that it must decide, and is not taken for one that has
+failed."""
 
 import contextlib
 import itertools
 import os
+import re
 import select
 import signal
 import socket
@@ -14,7 +16,8 @@ import pytest
 
 from harness import new_id, wait_until
 from harness.fastcgi import encode_request
-from harness.verdicts import WRITTEN
+from harness.verdicts import UNAVAILABLE, WRITTEN
+from test_storage import start_traced
 
 
 class Relay:
@@ -55,15 +58,14 @@ def start_behind_relay(stack):
 
 
 def test_a_crowd_of_newcomers_is_served_though_redis_is_some_way_off(stack):
-    relay, worker = start_behind_relay(stack)
+    relay, _ = start_behind_relay(stack)
     connections = [stack.fastcgi() for _ in range(50)]
     for connection in connections:
         connection.get("/")
     relay.before_reply = lambda: time.sleep(0.005)
-    os.kill(worker, signal.SIGSTOP)  # So that they all make one group.
-    for connection in connections:
-        connection.socket.sendall(encode_request())
-    os.kill(worker, signal.SIGCONT)
+    with stack.pool.paused():
+        for connection in connections:
+            connection.socket.sendall(encode_request())
     assert Counter(each.read_response().verdict for each in connections) == {WRITTEN: 50}
 
 
@@ -82,3 +84,49 @@ def test_a_worker_that_was_held_up_does_not_blame_redis(stack, is_newcomer, held
     assert stack.request(log_id=log_id).verdict == WRITTEN
     assert next(replies) > held_reply
     assert stack.request().verdict == WRITTEN
+
+
+def test_with_redis_stalled_the_worker_asks_to_sleep_for_under_250_ms_and_only_once(stack):
+    """A busy machine adds to any wait, so this reads the waits that the worker itself chose."""
+    log_id = stack.write_log(new_id()).parent.name
+    trace = start_traced(stack, "-s", "40", "-e", "trace=%desc,%network,/sleep,futex")
+    wait_until(lambda: stack.probe("readyz").text.strip() == "ok")
+    [worker], connection = stack.pool.workers(), stack.fastcgi()
+    stack.redis.send(signal.SIGSTOP)
+    for _ in range(2):
+        assert connection.request(HTTP_COOKIE=stack.session_cookie(log_id)).verdict == WRITTEN
+    assert stack.request().verdict == UNAVAILABLE
+    wait_until(lambda: "Status: 503" in trace.read_text())
+
+    calls = "\n".join(re.findall(rf"^{worker} +(.*)", trace.read_text(), re.MULTILINE))
+    first, second = re.findall(r"events\.log.*?Status: 204", calls, re.DOTALL)
+    assert not re.search(r"^(p?poll|p?select|\w*sleep)|FUTEX_WAIT_BITSET", first + second, re.M)
+    waits = [sum(map(int, re.findall(r"(\d+)(?:, NULL, 8)?\) += 0$", "\n".join(
+        line for line in part.splitlines() if "epoll_" in line and "wait" in line), re.M)))
+        for part in (first, second)]
+    assert "EVALSHA" in first and waits[0] < 250
+    assert "EVALSHA" not in second and waits[1] == 0
+
+
+def test_a_call_that_redis_has_not_answered_holds_up_no_other_request(stack):
+    relay, _ = start_behind_relay(stack)
+    log_id = stack.write_log(new_id()).parent.name
+    request = encode_request(HTTP_COOKIE=stack.session_cookie(log_id))
+    waiting, other = stack.fastcgi(), stack.fastcgi()
+    is_held, may_pass = threading.Event(), threading.Event()
+    relay.before_reply = lambda: (is_held.set(), may_pass.wait())
+    stack.defer(may_pass.set)
+
+    def overtakes():
+        """False if the machine was so slow that the call timed out first."""
+        wait_until(lambda: may_pass.set() or stack.probe("readyz").text.strip() == "ok")
+        is_held.clear()
+        may_pass.clear()
+        waiting.socket.sendall(request)
+        assert is_held.wait(30)
+        assert other.get("/api/event-log/healthz").status == 200
+        still_waits = not select.select([waiting.socket], [], [], 0)[0]
+        may_pass.set()
+        assert waiting.read_response().verdict == WRITTEN
+        return still_waits
+    wait_until(overtakes, timeout=10)

@@ -4,10 +4,12 @@ import fcntl
 import os
 import re
 import resource
+import select
 import shutil
 import signal
 import stat
 import time
+from pathlib import Path
 
 import pytest
 
@@ -93,7 +95,7 @@ def test_a_writer_that_waited_for_the_lock_follows_a_replaced_log(stack):
     with stack.write_log(log_id).open() as log:
         fcntl.flock(log, fcntl.LOCK_EX)
         connection.socket.sendall(request)
-        time.sleep(0.1)  # For the worker to reach the lock. The test holds if it has not.
+        wait_until(lambda: stack.pool.has_open(log), interval=0.001)
         replacement.rename(stack.log_path(log_id))
         fcntl.flock(log, fcntl.LOCK_UN)
         assert connection.read_response().verdict == WRITTEN
@@ -128,7 +130,7 @@ def start_traced(stack, *options):
 
 
 @pytest.mark.parametrize("fsync, syncs", [("true", 2), ("false", 0)])
-def test_fsync_syncs_each_log_of_a_group_once_before_any_answer(stack, fsync, syncs):
+def test_fsync_syncs_each_log_of_a_group_once_before_its_answers(stack, fsync, syncs):
     stack.configure(USAGE_FSYNC=fsync)
     log_ids = [stack.write_log(new_id()).parent.name for _ in range(2)]
     trace = start_traced(stack, "-s", "40", "-e", "trace=fsync,fdatasync,write,writev,%network")
@@ -144,7 +146,9 @@ def test_fsync_syncs_each_log_of_a_group_once_before_any_answer(stack, fsync, sy
     assert [connection.read_response().verdict for connection in connections] == [WRITTEN] * 10
     wait_until(lambda: trace.read_text().count("Status: 204") == 10)
     steps = re.findall(r"sync(?=\(\d+<\S*events\.log>)|Status: 204", trace.read_text())
-    assert steps == ["sync"] * syncs + ["Status: 204"] * 10
+    assert steps.count("sync") == syncs
+    for end in range(len(steps) if syncs else 0):
+        assert steps[:end].count("Status: 204") <= 5 * steps[:end].count("sync")
 
 
 def test_fsync_makes_a_new_logs_name_last_too(stack):
@@ -161,6 +165,59 @@ def test_a_batch_that_could_not_be_synced_is_not_acknowledged_or_kept(stack):
     start_traced(stack, "-e", "inject=fsync,fdatasync:error=EIO")
     assert stack.request(log_id=log_id).verdict == UNAVAILABLE
     assert stack.lines(log_id) == []
+
+
+def test_a_batch_whose_close_fails_is_not_acknowledged_or_kept(stack):
+    """NFS may report a full disk only then."""
+    path = stack.write_log(new_id(), OLD_LINE + "\n")
+    start_traced(stack, "-P", path, "-e", "inject=close:error=ENOSPC:when=1")
+    assert stack.request(log_id=path.parent.name).verdict == UNAVAILABLE
+    assert path.read_text() == OLD_LINE + "\n"
+
+
+def test_a_filesystem_that_cannot_sync_directories_takes_new_logs(stack):
+    stack.configure(USAGE_FSYNC="true")
+    trace = start_traced(stack, "-e", "trace=fsync", "-e", "inject=fsync:error=EINVAL")
+    assert stack.request().verdict == WRITTEN
+    assert "INJECTED" in trace.read_text()
+
+
+def threads_in_a_delayed_call(stack):
+    """strace stops a thread for a moment at each call, and for long at one that it delays."""
+    [worker] = stack.pool.workers()
+    return sum(task.joinpath("stat").read_text().rpartition(")")[2].split()[0] == "t"
+               for task in Path(f"/proc/{worker}/task").iterdir() if task.name != str(worker))
+
+
+def send_batches(stack, log_ids):
+    connections = [stack.fastcgi() for _ in log_ids]
+    for connection, log_id in zip(connections, log_ids):
+        connection.socket.sendall(encode_request(HTTP_COOKIE=stack.session_cookie(log_id)))
+    return connections
+
+
+@pytest.mark.slow
+def test_120_logs_are_synced_at_once(stack):
+    stack.configure(USAGE_FSYNC="true")
+    log_ids = [stack.write_log(new_id(), "\n").parent.name for _ in range(120)]
+    start_traced(stack, "--seccomp-bpf", "-e", "trace=fdatasync",
+                 "-e", "inject=fdatasync:delay_enter=4s")
+    connections = send_batches(stack, log_ids)
+    wait_until(lambda: threads_in_a_delayed_call(stack) == len(log_ids), timeout=10)
+    assert {connection.read_response().verdict for connection in connections} == {WRITTEN}
+
+
+@pytest.mark.slow
+def test_a_slow_sync_delays_only_its_own_visitor_whose_next_batch_waits_for_it(stack):
+    stack.configure(USAGE_FSYNC="true")
+    slow, other = (stack.write_log(new_id(), "\n") for _ in range(2))
+    start_traced(stack, "-P", slow, "-e", "inject=fdatasync:delay_enter=2s")
+    [first] = send_batches(stack, [slow.parent.name])
+    wait_until(lambda: slow.stat().st_size > 1)
+    [second] = send_batches(stack, [slow.parent.name])
+    assert stack.request(log_id=other.parent.name).verdict == WRITTEN
+    assert not select.select([first.socket], [], [], 0)[0]
+    assert first.read_response().verdict == second.read_response().verdict == WRITTEN
 
 
 def test_the_logs_are_counted_only_on_demand_and_not_for_each_request(stack):

@@ -75,11 +75,15 @@ class FastCGI:
         return self.request(b"", REQUEST_METHOD="GET", DOCUMENT_URI=path, CONTENT_TYPE="",
                             CONTENT_LENGTH="")
 
+    def read_record(self):
+        """The next record's type and content."""
+        _, kind, _, length, padding = HEADER.unpack(self._read(HEADER.size))
+        return kind, self._read(length + padding)[:length]
+
     def read_response(self):
         output = b""
         while True:
-            _, kind, _, length, padding = HEADER.unpack(self._read(HEADER.size))
-            content = self._read(length + padding)[:length]
+            kind, content = self.read_record()
             assert not (kind == STDERR and content), "nginx would log this beside the address"
             if kind == STDOUT:
                 output += content

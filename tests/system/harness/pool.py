@@ -1,12 +1,25 @@
 """usagelogd, as installed."""
 
+import contextlib
+import os
 import signal
+from pathlib import Path
 
 from .processes import USAGELOGD, Server, children
 
 READY = "usagelogd: ready"
 RELOADED = "usagelogd: reloaded"
 RELOAD_FAILED = "reload failed"
+
+
+def open_files(pid):
+    """What a process has open, as /proc names it."""
+    names = set()
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for link in Path(f"/proc/{pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                names.add(os.readlink(link))
+    return names
 
 
 class Pool(Server):
@@ -26,6 +39,21 @@ class Pool(Server):
 
     def workers(self):
         return children(self.pid)
+
+    def has_open(self, file):
+        return any(os.path.realpath(file.name) in open_files(worker) for worker in self.workers())
+
+    @contextlib.contextmanager
+    def paused(self):
+        """Stops the workers, so that all that is sent in the block reaches them at once."""
+        workers = self.workers()
+        for worker in workers:
+            os.kill(worker, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            for worker in workers:
+                os.kill(worker, signal.SIGCONT)
 
     def reload(self):
         """Sends SIGHUP, and says whether the pool took the new configuration."""

@@ -63,6 +63,14 @@ TEST(parameters_have_a_bound_in_all)
     assert_int_equal(frame_scan(buffer_text(&request), 100).state, FRAME_BROKEN);
 }
 
+TEST(a_management_record_is_found_wherever_it_comes)
+{
+    struct frame frame = frame_scan(TEXT(BEGIN "\1\11\0\0\0\0\0\0" PARAMS("\0", "")), 100);
+
+    assert_int_equal(frame.state, FRAME_MANAGEMENT);
+    assert_int_equal(frame.length, sizeof BEGIN - 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -70,6 +78,7 @@ int main(void)
         cmocka_unit_test(the_excess_starts_after_the_record_that_passes_the_limit),
         cmocka_unit_test(what_libfcgi_could_choke_on_is_broken),
         cmocka_unit_test(parameters_have_a_bound_in_all),
+        cmocka_unit_test(a_management_record_is_found_wherever_it_comes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,2 +1,3 @@
 check_PROGRAMS += tests/unit/server/child_test
 check_PROGRAMS += tests/unit/server/frame_test
+check_PROGRAMS += tests/unit/server/stages_test
