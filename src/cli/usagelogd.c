@@ -17,7 +17,7 @@
 #include "server/master.h"
 #include "server/preflight.h"
 
-enum { OPTION_CHECK, OPTION_DAEMON, OPTION_VERSION };
+enum { OPTION_CHECK, OPTION_DAEMON, OPTION_WATCH, OPTION_VERSION };
 
 /*
  * A core would hold the key and visitors' cookies. The limit stops only a core that goes to a file.
@@ -45,10 +45,10 @@ static int check(struct config *config)
 }
 
 static int serve(const struct invocation *invocation, struct config *config,
-                 struct listener *listener)
+                 struct listener *listener, struct watch *watch)
 {
     struct master_plan plan = {
-        .env_file = invocation->env_file, .listener = listener, .ready_fd = -1};
+        .env_file = invocation->env_file, .listener = listener, .ready_fd = -1, .watch = watch};
     struct problem problem;
 
     plan.shared = shared_create();
@@ -75,11 +75,15 @@ static int serve(const struct invocation *invocation, struct config *config,
 
 static int run(const struct invocation *invocation)
 {
+    bool watches = invocation->options[OPTION_WATCH] != NULL;
+    struct watch watch;
     struct listener listener;
     struct problem problem;
 
     if (invocation->options[OPTION_VERSION])
         return puts("usagelogd " PACKAGE_VERSION " (tls)") < 0 ? EX_IOERR : EX_OK;
+    if (watches)
+        watch_start(&watch, invocation->env_file);
 
     struct config *config = config_load(invocation->env_file, NULL, &problem);
     if (!config || !listener_plan(&listener, config, &problem) ||
@@ -89,7 +93,7 @@ static int run(const struct invocation *invocation)
         return EX_CONFIG;
     }
     if (!invocation->options[OPTION_CHECK])
-        return serve(invocation, config, &listener);
+        return serve(invocation, config, &listener, watches ? &watch : NULL);
     preflight_report_recording(&config->settings);
     return check(config);
 }
@@ -107,6 +111,9 @@ static const struct command pool_command = {
             [OPTION_DAEMON] =
                 {"daemon", NULL,
                  "Go into the background once ready. Diagnostics still go to standard error."},
+            [OPTION_WATCH] = {"watch", NULL,
+                              "Also reload, within 3 seconds, when the env file, the key file or "
+                              "the schema changes."},
             [OPTION_VERSION] = {"version", NULL, "Print the version and exit."},
         },
     .examples = "usagelogd --env-file /srv/visualizer/.env --check\n"

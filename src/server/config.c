@@ -26,16 +26,7 @@ static bool read_peers(struct config *config, const struct settings *running,
     if (running && running->allowed_peers[0] && !config->settings.allowed_peers[0])
         return FAIL(problem, "without FCGI_WEB_SERVER_ADDRS a web server on another host would be "
                              "shut out; put it back, or restart");
-    for (struct text rest = text_from(config->settings.allowed_peers); rest.length > 0;) {
-        struct text peer = text_trim(text_take(&rest, ','));
-        if (config->peer_count == CONFIG_MAX_PEERS ||
-            !address_parse_ip(&config->peers[config->peer_count++], peer))
-            return FAIL(problem,
-                        "FCGI_WEB_SERVER_ADDRS must list up to %d IP addresses, with "
-                        "commas between them",
-                        CONFIG_MAX_PEERS);
-    }
-    return true;
+    return allowlist_parse(&config->peers, text_from(config->settings.allowed_peers), problem);
 }
 
 static bool read_schema(struct config *config, struct problem *problem)

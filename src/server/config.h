@@ -7,15 +7,13 @@
 #include "config/keys.h"
 #include "events/schema_file.h"
 #include "limits/redis_url.h"
-
-enum { CONFIG_MAX_PEERS = 64 };
+#include "server/allowlist.h"
 
 struct config {
     struct settings settings;
     struct keys keys;       /* hosted only */
     struct redis_url redis; /* hosted only */
-    struct in6_addr peers[CONFIG_MAX_PEERS];
-    size_t peer_count;
+    struct allowlist peers;
     size_t schema_length;
     char schema_source[SCHEMA_FILE_MAX_BYTES]; /* last, so that only its used part is copied */
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "limits/limits.h"
+#include "server/allowlist.h"
 #include "server/answer.h"
 #include "server/chores.h"
 #include "server/fastcgi.h"
@@ -65,6 +66,7 @@ struct route;
 
 struct exchange {
     struct fastcgi connection;
+    enum standing standing;
     enum stage stage;
     int64_t stage_since_us;
 

@@ -91,7 +91,7 @@ bool listener_plan(struct listener *listener, const struct config *config, struc
                                !find_group(listener, config->settings.socket_group, problem))
         return false;
     if (address_get_ip(&ip, &listener->address) && !address_is_loopback(&ip) &&
-        config->peer_count == 0)
+        config->peers.count == 0)
         return FAIL(problem, "USAGE_LISTEN is not on loopback, so anyone could speak for nginx; "
                              "list nginx's addresses in FCGI_WEB_SERVER_ADDRS");
     return true;
@@ -192,24 +192,19 @@ bool listener_open(struct listener *listener, struct problem *problem)
                 strerror(error));
 }
 
-static bool is_allowed(const struct in6_addr *peer, const struct config *config)
-{
-    for (size_t i = 0; i < config->peer_count; i++)
-        if (IN6_ARE_ADDR_EQUAL(peer, &config->peers[i]))
-            return true;
-    return config->peer_count == 0 && address_is_loopback(peer);
-}
-
-int listener_accept(const struct listener *listener, const struct config *config)
+int listener_accept(const struct listener *listener, const struct config *config,
+                    enum standing *standing)
 {
     struct sockaddr_storage peer = {0};
     socklen_t length = sizeof peer;
     struct in6_addr ip;
     int fd = accept4(listener->fd, (struct sockaddr *)&peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
+    *standing = STANDING_WEB_SERVER;
     if (fd < 0 || !address_get_ip(&ip, &peer))
         return fd;
-    if (!is_allowed(&ip, config)) {
+    *standing = allowlist_judge(&config->peers, &ip, fd);
+    if (*standing == STANDING_STRANGER) {
         close(fd);
         errno = EACCES;
         return -1;

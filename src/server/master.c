@@ -273,7 +273,7 @@ void master_run(const struct master_plan *plan)
             announce_if_ready(&master);
         before_ms = master.now_ms;
         int number = wait_for_signal(&master, sleep_ms);
-        if (number == SIGHUP)
+        if (number == SIGHUP || (plan->watch && watch_has_change(plan->watch, master.now_ms)))
             reload(&master);
         master.stopping = number == SIGTERM || number == SIGINT || number == SIGQUIT;
     }

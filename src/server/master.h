@@ -1,6 +1,7 @@
 /* The master: starts the workers, replaces those that die or hang, reloads, and stops. */
 #pragma once
 
+#include "config/watch.h"
 #include "server/listener.h"
 #include "server/shared.h"
 
@@ -21,6 +22,7 @@ struct master_plan {
     struct listener *listener;   /* open */
     int ready_fd;                /* gets a byte once the pool serves, and is closed; or -1 */
     master_companion *companion; /* or NULL */
+    struct watch *watch;         /* started; or NULL, to reload only at SIGHUP */
 };
 
 /* Blocks the pool's signals. From then on one that arrives waits for master_run. */

@@ -134,10 +134,11 @@ void peers_retry(struct peers *peers)
 static int add_peer(struct peers *peers)
 {
     struct service *service = peers->service;
+    enum standing standing;
 
     if (!descriptors_allow_connection(&service->descriptors))
         return EMFILE;
-    int fd = listener_accept(peers->listener, service->config);
+    int fd = listener_accept(peers->listener, service->config, &standing);
     if (fd < 0)
         return errno;
     struct peer *peer = malloc(sizeof *peer);
@@ -146,6 +147,7 @@ static int add_peer(struct peers *peers)
         return ENOMEM;
     }
     stages_open(service, &peer->exchange, fd);
+    peer->exchange.standing = standing;
     peer->wait = WAIT_READABLE;
     peer->watched = 0;
     TAILQ_INSERT_TAIL(&peers->all, peer, link);

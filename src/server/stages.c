@@ -109,9 +109,11 @@ static enum step receive(struct service *service, struct exchange *exchange)
         return STEP_PARTIAL;
     if (progress == FASTCGI_REQUEST) {
         begin_request(service, exchange);
-        return STEP_DONE;
+        if (allowlist_permits(exchange->standing, exchange->request.path))
+            return STEP_DONE;
     }
-    stats_add(service->stats, COUNTER_DROPPED_CONNECTIONS, progress == FASTCGI_BROKEN);
+    stats_add(service->stats, COUNTER_DROPPED_CONNECTIONS,
+              progress == FASTCGI_BROKEN || progress == FASTCGI_REQUEST);
     fastcgi_close(&exchange->connection);
     return STEP_HANG_UP;
 }

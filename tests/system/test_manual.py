@@ -118,4 +118,4 @@ def test_completion(stack, words, offered):
 def test_completion_offers_every_command_and_the_pools_options(stack):
     assert complete(stack, USAGELOG, "") == command_names(stack)
     assert complete(stack, USAGELOGD, "--") == ["--env-file", "--help", "--check", "--daemon",
-                                                "--version"]
+                                                "--watch", "--version"]
