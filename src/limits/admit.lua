@@ -12,6 +12,30 @@ local EXPIRY_MS = '60001'
 local kinds, max_batches = ARGV[ARG_KINDS], tonumber(ARGV[ARG_MAX_BATCHES])
 local clock = redis.call('TIME')
 local now_text = string.format('%s%03d', clock[1], clock[2] / 1000) -- tostring would round it
+local admitted = string.char(VERDICT_ADMITTED, 0, 0, 0)
+
+-- Most calls hold only batches whose windows have room and need no trimming. They end here, which
+-- saves Redis a third of its time. The first admission of another sort goes on with all after it.
+local done = 0
+do
+  local call, try, byte, type, keys = redis.call, redis.pcall, string.byte, type, KEYS
+  while byte(kinds, done + 1) == ADMIT_BATCH do
+    local window = keys[done + 1]
+    local length = try('RPUSH', window, now_text)
+    if type(length) ~= 'number' then
+      break
+    elseif length > max_batches or length % TRIM_EVERY == 0 then
+      call('RPOP', window)
+      break
+    end
+    call('PEXPIRE', window, EXPIRY_MS)
+    done = done + 1
+  end
+end
+if done == #kinds then
+  return string.rep(admitted, done)
+end
+
 local now = tonumber(now_text)
 
 -- A key of the wrong type is not ours to trust, and must not block anyone for good.
@@ -164,17 +188,17 @@ local function answer(verdict, wait)
   return string.char(verdict, math.floor(wait / 65536), math.floor(wait / 256) % 256, wait % 256)
 end
 
-local answers, key, admitted = {}, 1, string.char(VERDICT_ADMITTED, 0, 0, 0)
-for i = 1, #kinds do
+local answers, key = {string.rep(admitted, done)}, done + 1
+for i = done + 1, #kinds do
   local kind = string.byte(kinds, i)
   if kind == ADMIT_BATCH then
     local wait = use(KEYS[key], max_batches)
-    answers[i] = wait == 0 and admitted or answer(VERDICT_RATE_LIMITED, wait)
+    answers[#answers + 1] = wait == 0 and admitted or answer(VERDICT_RATE_LIMITED, wait)
     key = key + 1
   else
     local decide = kind == ADMIT_CHECK and check or new_log
     local shares = string.byte(ARGV[ARG_NETWORK_SHARES], i)
-    answers[i] = answer(decide(kind, KEYS[key], KEYS[key + 1], KEYS[key + 2], shares))
+    answers[#answers + 1] = answer(decide(kind, KEYS[key], KEYS[key + 1], KEYS[key + 2], shares))
     key = key + 3
   end
 end

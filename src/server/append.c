@@ -8,19 +8,26 @@
 static enum log_result write_lines(struct service *service, struct exchange *exchange,
                                    struct log *log)
 {
-    struct batch_progress *batch = &exchange->batch;
+    const struct batch_progress *batch = &exchange->batch;
 
     if (log->status.st_size == 0 && visitor_days_known(&batch->identity.days)) {
         log->error = note_write(log, &batch->identity.days);
         if (log->error)
             return LOG_FAILED;
     }
+    off_t start = log->status.st_size;
     enum log_result result = log_append(log, batch->lines, service->settings->max_log_bytes);
-    if (result == LOG_OK && identity_keeps_days(service->settings))
+    exchange->batch.is_in_doubt = result == LOG_FAILED && log->status.st_size > start;
+    return result;
+}
+
+/* Straight after the batch's append. It may read the whole log, which needs no lock. */
+static void move_days(struct service *service, struct batch_progress *batch, const struct log *log)
+{
+    if (identity_keeps_days(service->settings))
         batch->days_moved = recall_add_batch(
             &service->recall, &service->identifier.keyring,
             &(struct recall_batch){log, &service->schema, batch->lines}, &batch->identity.days);
-    return result;
 }
 
 static enum step conclude(struct service *service, struct exchange *exchange,
@@ -52,7 +59,13 @@ static enum step write_and_let_go(struct service *service, struct exchange *exch
     if (result == LOG_OK && log_flush(log) != LOG_OK) {
         result = LOG_FAILED;
         log_undo(log, start);
+        exchange->batch.is_in_doubt = log->status.st_size > start;
     }
+    if (result == LOG_OK && identity_keeps_days(service->settings) &&
+        !visitor_days_known(&exchange->batch.identity.days))
+        log_unlock(log); /* move_days may take a while */
+    if (result == LOG_OK)
+        move_days(service, &exchange->batch, log);
     enum step step = conclude(service, exchange, result, log->error);
     let_go(service, log, exchange->batch.made_log);
     return step;
@@ -71,6 +84,7 @@ static enum step lead_sync(struct service *service, struct exchange *exchange)
         let_go(service, log, exchange->batch.made_log);
         return step;
     }
+    move_days(service, &exchange->batch, log);
     LIST_INSERT_HEAD(&service->syncs, exchange, batch.sync_link);
     return STEP_CHORE;
 }
@@ -83,6 +97,7 @@ static enum step join_sync(struct service *service, struct exchange *exchange,
     log_close(&exchange->log);
     if (result != LOG_OK)
         return conclude(service, exchange, result, leader->log.error);
+    move_days(service, &exchange->batch, &leader->log);
     leader->batch.made_log |= exchange->batch.made_log;
     exchange->next_on_chore = leader->next_on_chore;
     leader->next_on_chore = exchange;
@@ -136,8 +151,10 @@ static void sync_or_undo(void *subject)
         leader->chore_error = log->error;
     if (!leader->chore_error && log_flush(log) != LOG_OK)
         leader->chore_error = log->error;
-    if (leader->chore_error)
+    if (leader->chore_error) {
         log_undo(log, leader->batch.unsynced_from);
+        leader->batch.is_in_doubt = log->status.st_size > leader->batch.unsynced_from;
+    }
 }
 
 bool append_is_gathering(const struct service *service)
@@ -160,8 +177,10 @@ enum step append_follow_sync(struct service *service, struct exchange *exchange)
     int error = exchange->chore_error;
     enum step step = conclude(service, exchange, error ? LOG_FAILED : LOG_OK, error);
 
-    if (exchange->next_on_chore)
+    if (exchange->next_on_chore) {
         exchange->next_on_chore->chore_error = error;
+        exchange->next_on_chore->batch.is_in_doubt = exchange->batch.is_in_doubt;
+    }
     if (exchange->batch.sync_has_started) {
         LIST_REMOVE(exchange, batch.sync_link);
         let_go(service, &exchange->log, exchange->batch.made_log);

@@ -55,6 +55,7 @@ struct batch_progress {
     bool days_moved;
     bool has_paid; /* it has used its log's rate */
     bool made_log;
+    bool is_in_doubt; /* it failed and could not be taken back, so no answer would be true */
 
     /* If it leads a sync: where the log ended before, and the next sync of this worker. */
     off_t unsynced_from;

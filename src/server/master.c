@@ -11,6 +11,7 @@
 #include "base/diag.h"
 #include "server/child.h"
 #include "server/preflight.h"
+#include "server/schema_change.h"
 #include "server/systemd.h"
 #include "server/worker.h"
 
@@ -194,6 +195,7 @@ static void reload(struct master *master)
         diag_error("reload failed, so the old configuration stays: %s", problem.text);
         return;
     }
+    schema_change_warn(&shared->config, config);
     shared_publish(shared, config);
     config_free(config);
     preflight_report_recording(master->settings);

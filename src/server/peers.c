@@ -45,6 +45,7 @@ bool peers_start(struct peers *peers, struct service *service, struct listener *
     *peers = (struct peers){.service = service, .listener = listener, .epoll = epoll};
     TAILQ_INIT(&peers->all);
     STAILQ_INIT(&peers->paused);
+    STAILQ_INIT(&peers->answering);
     read_limit(peers);
 
     /* Once a process has threads, each growth of its table of descriptors sleeps for a while. */
@@ -91,7 +92,10 @@ static void run(struct peers *peers, struct peer *peer)
     case WAIT_MOMENT:
         if (STAILQ_EMPTY(&peers->paused))
             peers->retry_at_us = peers->service->now_us + PAUSE_US;
-        STAILQ_INSERT_TAIL(&peers->paused, peer, pause_link);
+        STAILQ_INSERT_TAIL(&peers->paused, peer, queue_link);
+        break;
+    case WAIT_TURN_END:
+        STAILQ_INSERT_TAIL(&peers->answering, peer, queue_link);
         break;
     case WAIT_FOREVER:
         forget(peers, peer);
@@ -119,15 +123,25 @@ bool peers_retry_is_due(const struct peers *peers)
     return !STAILQ_EMPTY(&peers->paused) && peers->service->now_us >= peers->retry_at_us;
 }
 
-void peers_retry(struct peers *peers)
+static void run_all(struct peers *peers, struct peer_queue *queue)
 {
-    struct pause_queue due = STAILQ_HEAD_INITIALIZER(due);
+    struct peer_queue due = STAILQ_HEAD_INITIALIZER(due);
 
-    STAILQ_CONCAT(&due, &peers->paused);
+    STAILQ_CONCAT(&due, queue);
     for (struct peer *peer = STAILQ_FIRST(&due), *next; peer; peer = next) {
-        next = STAILQ_NEXT(peer, pause_link);
+        next = STAILQ_NEXT(peer, queue_link);
         run(peers, peer);
     }
+}
+
+void peers_retry(struct peers *peers)
+{
+    run_all(peers, &peers->paused);
+}
+
+void peers_answer(struct peers *peers)
+{
+    run_all(peers, &peers->answering);
 }
 
 /* Returns 0 or an errno value. */

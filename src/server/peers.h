@@ -14,7 +14,7 @@ struct peer {
     enum wait wait;
     uint32_t watched; /* the epoll events, or 0 */
     TAILQ_ENTRY(peer) link;
-    STAILQ_ENTRY(peer) pause_link;
+    STAILQ_ENTRY(peer) queue_link;
 };
 
 struct peers {
@@ -23,7 +23,7 @@ struct peers {
     int epoll; /* a peer's data there is its address, and the listener's is `listener` */
 
     TAILQ_HEAD(, peer) all;
-    STAILQ_HEAD(pause_queue, peer) paused;
+    STAILQ_HEAD(peer_queue, peer) paused, answering;
     int64_t retry_at_us;
 
     bool is_listening;
@@ -49,7 +49,8 @@ bool peers_retry_is_due(const struct peers *peers);
 /* Runs all that have paused. */
 void peers_retry(struct peers *peers);
 
-/* At the end of each turn. */
+/* At the end of each turn, in this order. */
+void peers_answer(struct peers *peers);
 void peers_make_room(struct peers *peers);
 
 /* About once a second: drops peers that have stalled. */

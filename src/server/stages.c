@@ -72,8 +72,11 @@ static const struct stage_rule {
     [STAGE_SYNC] = {WAIT_CHORE, append_follow_sync, {
         [STEP_ANSWER] = GO(ANSWER)}},
 
-    /* Send the answer. A long one goes a piece at a turn, as fast as the peer takes it. */
-    [STAGE_ANSWER] = {WAIT_NOTHING, write_piece, {
+    /*
+     * Send the answer. Those of a turn go together, so that nginx wakes once for them all. A long
+     * one goes a piece at a turn, as fast as the peer takes it.
+     */
+    [STAGE_ANSWER] = {WAIT_TURN_END, write_piece, {
         [STEP_PARTIAL] = GO(SEND), [STEP_DONE] = GO(END)}},
     [STAGE_SEND] = {WAIT_WRITABLE, send_rest, {
         [STEP_PARTIAL] = GO(SEND), [STEP_ANSWER] = GO(ANSWER), [STEP_DONE] = GO(END)}},
@@ -144,7 +147,7 @@ static enum step write_piece(struct service *service, struct exchange *exchange)
     enum piece piece = exchange->route->write(service, exchange, &text);
 
     exchange->pieces_written++;
-    if (piece == PIECE_FAILED) {
+    if (piece == PIECE_FAILED || exchange->batch.is_in_doubt) {
         connection->finished = true; /* with no end, so the peer knows that it is not whole */
         return STEP_DONE;
     }

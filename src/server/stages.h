@@ -20,6 +20,7 @@ enum wait {
     WAIT_LIMITS, /* until limits_take gives its admission */
     WAIT_CHORE,  /* until chores_take gives its chore, or one that it follows by `next_on_chore` */
     WAIT_MOMENT, /* a millisecond or so, to try again */
+    WAIT_TURN_END,
     WAIT_FOREVER,
 };
 

@@ -103,7 +103,10 @@ static void wake_after_chores(struct worker *worker)
         }
 }
 
-/* New requests go first, so that Redis decides them while the last group is being written. */
+/*
+ * A turn reads the next group of requests and writes the last, and only then wakes Redis and nginx.
+ * Waking them earlier costs more in switching between processes than it gains.
+ */
 static void take_turn(struct worker *worker)
 {
     struct service *service = &worker->service;
@@ -122,17 +125,16 @@ static void take_turn(struct worker *worker)
     for (size_t i = 0; i < news.peer_count; i++)
         peers_serve(peers, news.peers[i]);
     limits_receive(&service->limits, news.redis);
-    limits_send(&service->limits, worker->now_ms);
-
     if (news.chore)
         wake_after_chores(worker);
     wake_decided(worker);
     /* Those that have waited for a log get into its next sync, however many others arrive. */
     if (peers_retry_is_due(peers) || append_is_gathering(service))
         peers_retry(peers);
-    append_start_syncs(service);
-    limits_send(&service->limits, worker->now_ms);
 
+    append_start_syncs(service);
+    limits_send(&service->limits, clock_now_ms());
+    peers_answer(peers);
     peers_make_room(peers);
     if (worker->now_ms - worker->swept_at_ms >= TICK_MS) {
         peers_sweep(peers);

@@ -191,8 +191,11 @@ void log_undo(struct log *log, off_t size)
     struct stat now;
 
     log->own_end = 0;
-    if (fstat(log->fd, &now) == 0 && now.st_size >= size && now.st_size <= log->status.st_size &&
-        ftruncate(log->fd, size) == 0)
+    if (fstat(log->fd, &now) != 0 || now.st_size > log->status.st_size)
+        return;
+    if (now.st_size <= size) /* a failed flush has dropped them already */
+        log->status.st_size = now.st_size;
+    else if (ftruncate(log->fd, size) == 0)
         log->status.st_size = size;
 }
 

@@ -101,11 +101,11 @@ def test_with_redis_stalled_the_worker_asks_to_sleep_for_under_250_ms_and_only_o
     calls = "\n".join(re.findall(rf"^{worker} +(.*)", trace.read_text(), re.MULTILINE))
     first, second = re.findall(r"events\.log.*?Status: 204", calls, re.DOTALL)
     assert not re.search(r"^(p?poll|p?select|\w*sleep)|FUTEX_WAIT_BITSET", first + second, re.M)
-    waits = [sum(map(int, re.findall(r"(\d+)(?:, NULL, 8)?\) += 0$", "\n".join(
+    waits = [list(map(int, re.findall(r"(\d+)(?:, NULL, 8)?\) += 0$", "\n".join(
         line for line in part.splitlines() if "epoll_" in line and "wait" in line), re.M)))
         for part in (first, second)]
-    assert "EVALSHA" in first and waits[0] < 250
-    assert "EVALSHA" not in second and waits[1] == 0
+    assert "EVALSHA" in first and waits[0] and sum(waits[0]) < 250
+    assert "EVALSHA" not in second and sum(waits[1]) == 0
 
 
 def test_a_call_that_redis_has_not_answered_holds_up_no_other_request(stack):

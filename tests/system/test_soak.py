@@ -86,6 +86,7 @@ class Soak:
         self.done = Counter()
         self.totals = {}
         self.stopping = threading.Event()
+        self.retention_is_off = False
         schema = stack.directory / "soak.json"
         schema.write_text(json.dumps(SCHEMA))
         stack.lift_limits()
@@ -106,6 +107,9 @@ class Soak:
             server.start(env={"USAGE_DIR": self.roots[server]})
         else:
             server.start()
+
+    def answered(self, verdict):
+        return sum(seen[verdict] for seen in self.verdicts[:])
 
     def acknowledged(self):
         return sum(lane.first + lane.second for lane in self.lanes[:])
@@ -152,6 +156,10 @@ class Soak:
         assert process.returncode in (0, -signal.SIGKILL, TEMPORARY_FAILURE), errors
         self.done[name] += process.returncode == 0
         return output if process.returncode == 0 else None
+
+    def retain(self, *command):
+        if not self.retention_is_off:
+            self.run(*command)
 
     def count(self):
         if (output := self.run("counts", "--format", "json")) is None:
@@ -202,6 +210,12 @@ class Soak:
         draft.replace(path)
         assert pool.reload()
 
+    def stop_retention(self):
+        """Until a log has filled, and the quota has too."""
+        before, self.retention_is_off = self.answered(QUOTA_FULL), True
+        wait_until(lambda: self.answered(QUOTA_FULL) > before and self.answered(LOG_FULL))
+        self.retention_is_off = False
+
     def running(self, name):
         """A way to signal a run of this command that is under way."""
         wait_until(lambda: name in self.commands and self.commands[name].returncode is None,
@@ -227,6 +241,7 @@ class Soak:
             "nginx killed": lambda: self.child_of(front)(signal.SIGKILL),
             "nginx paused": lambda: self.pause(self.child_of(front)),
             "nginx reloaded": lambda: front.send(signal.SIGHUP),
+            "retention stopped": self.stop_retention,
             "command killed": lambda: self.running(command)(signal.SIGKILL),
             "command paused": lambda: self.pause(self.running(command))}
 
@@ -248,8 +263,8 @@ def run_and_check(soak):
     with ThreadPoolExecutor(VISITORS + 4) as executor:
         threads = [executor.submit(soak.visit, index) for index in range(VISITORS)] + [
             executor.submit(soak.repeat, *chore) for chore in [
-                (0.1, soak.run, "reclaim", "--idle", "1s", "--keep", str(QUOTA // 2)),
-                (0.15, soak.run, "compact"), (0.2, soak.count), (0.03, soak.check_bounds)]]
+                (0.1, soak.retain, "reclaim", "--idle", "1s", "--keep", str(QUOTA // 2)),
+                (0.15, soak.retain, "compact"), (0.2, soak.count), (0.03, soak.check_bounds)]]
         try:
             soak.inflict(threads)
         finally:

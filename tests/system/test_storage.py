@@ -175,6 +175,16 @@ def test_a_batch_whose_close_fails_is_not_acknowledged_or_kept(stack):
     assert path.read_text() == OLD_LINE + "\n"
 
 
+def test_a_batch_that_cannot_be_taken_back_gets_no_answer(stack):
+    """A 503 would have the client send it again."""
+    stack.configure(USAGE_FSYNC="true")
+    path = stack.write_log(new_id(), OLD_LINE + "\n")
+    start_traced(stack, "-P", path, "-e", "inject=fdatasync,ftruncate:error=EIO")
+    with pytest.raises(ConnectionError):
+        stack.request(log_id=path.parent.name)
+    assert stack.request().verdict == WRITTEN
+
+
 def test_a_filesystem_that_cannot_sync_directories_takes_new_logs(stack):
     stack.configure(USAGE_FSYNC="true")
     trace = start_traced(stack, "-e", "trace=fsync", "-e", "inject=fsync:error=EINVAL")

@@ -88,9 +88,12 @@ static int tear_down(void **state)
     return support_leave_scratch(state);
 }
 
+/* Runs the exchange on to its next wait that outlasts the turn. */
 static enum wait run(struct client *who)
 {
-    return stages_run(&service, &who->exchange);
+    enum wait wait = stages_run(&service, &who->exchange);
+
+    return wait == WAIT_TURN_END ? stages_run(&service, &who->exchange) : wait;
 }
 
 static enum wait run_after_ms(int64_t ms)
