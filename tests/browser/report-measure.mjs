@@ -16,21 +16,31 @@ import {
   withPage,
 } from "./report-helpers.mjs";
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const RANGES = ["4w", "quarter", "2015-01-05..2019-12-29", "all"];
 
 const kibOf = (url) => Math.round(statSync(new URL(url)).size / 1024);
 
-/** The median milliseconds from choosing a range to the end of the page's layout. */
-function timeChoice([address, rounds]) {
-  const times = Array.from({ length: rounds }, () => {
-    history.replaceState(null, "", address);
-    const start = performance.now();
-    dispatchEvent(new Event("chosen"));
-    document.body.getBoundingClientRect();
-    return performance.now() - start;
-  });
-  return times.sort((a, b) => a - b)[rounds >> 1];
+/**
+ * The median milliseconds from choosing a range to the next frame. They are those for which the
+ * page's thread ran, so that a busy machine does not count.
+ */
+async function timeChoice(page, session, address) {
+  const busyTime = async () => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * metrics.find(({ name }) => name === "TaskDuration").value;
+  };
+  const times = [];
+  while (times.length < ROUNDS) {
+    const start = await busyTime();
+    await page.evaluate((hash) => {
+      history.replaceState(null, "", hash);
+      dispatchEvent(new Event("chosen"));
+      return new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    }, address);
+    times.push((await busyTime()) - start);
+  }
+  return times.sort((a, b) => a - b)[ROUNDS >> 1];
 }
 
 async function measureTenYears() {
@@ -38,12 +48,14 @@ async function measureTenYears() {
   console.log(`Ten years, 30,000 visitors: ${kibOf(url)} KiB. The slowest range of each tab:`);
   const tabs = TABS.filter((tab) => tab !== "Paths").map((tab) => `#${tab.toLowerCase()}?`);
   await withPage(url, async (page) => {
+    const session = await page.context().newCDPSession(page);
+    await session.send("Performance.enable", { timeDomain: "threadTicks" });
     for (const tab of [...tabs, "#trends/view_opened?split=view&"]) {
       const results = [];
       for (const query of RANGES.flatMap((range) =>
         ["day", "week"].map((by) => `range=${range}&by=${by}`),
       )) {
-        results.push({ query, ms: await page.evaluate(timeChoice, [tab + query, ROUNDS]) });
+        results.push({ query, ms: await timeChoice(page, session, tab + query) });
       }
       const [{ query, ms }] = results.sort((a, b) => b.ms - a.ms);
       console.log(`${ms.toFixed().padStart(5)} ms  ${tab}${query}`);

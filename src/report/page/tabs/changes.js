@@ -27,9 +27,9 @@ function changeRow({ measure, field = "", value = "", subject, before, now, step
   const mark =
     group !== "Visitors" &&
     marks.find(({ date }) => Math.abs(dayOf(date) - step.day) <= MARK_SLACK_DAYS);
-  const sides = `${format(step.before)} before, ${format(step.since)} since`;
+  const sides = `from ${format(step.before)} to ${format(step.since)}`;
   const turn =
-    mark && mark !== chosen && html("small", {}, ` It turned at ${mark.label}: ${sides}.`);
+    mark && mark !== chosen && html("small", {}, ` It turned at ${mark.label}, ${sides}.`);
   const link = html(
     "a",
     { href: linkTo("trends", measure.id, { split: field, only: value }) },

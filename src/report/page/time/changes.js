@@ -1,7 +1,14 @@
 // "What changed": the largest moves between two spans that are too large to be chance.
 import { ranked } from "../figures.js";
 import { GRAINS } from "./dates.js";
-import { likeliestStep, testRates } from "./statistics.js";
+import {
+  chanceAbove,
+  compareRates,
+  dispersionOf,
+  LEAST_DIFFERENCES,
+  likeliestStep,
+  MOST_DEGREES,
+} from "./statistics.js";
 import { totalIn } from "./timeline.js";
 
 /** @typedef {import("./measures.js").Measure} Measure */
@@ -70,29 +77,55 @@ function candidatesOf(measure) {
 }
 
 /**
- * Visitors are tested for each day, and events for each visitor day, so that growth is told once
- * and not again by every event.
+ * Visitors are taken per day, and events per visitor day, so that growth is told once and not again
+ * by every event.
  * @param {Timeline} timeline
  * @param {Comparison} comparison
  * @param {Candidate} candidate
- * @param {number} designEffect
  */
-function testCandidate(timeline, { before, now }, candidate, designEffect) {
+function measureMove(timeline, { before, now }, candidate) {
   const { measure, field, value } = candidate;
   const { subject, part, whole } = measure.line(field, value);
   if (!part) return [];
   const exposure = whole ?? (measure.group === "Visitors" ? timeline.days : timeline.visitorDays);
-  const [earlier, later] = [before, now].map(({ first, end }) =>
-    timeline.periods.day.slice(first, end).map((period) => ({
-      day: period.from,
-      count: totalIn(part, period),
-      exposure: totalIn(exposure, period),
-    })),
-  );
-  const isOncePerVisitor = part === timeline.newVisitors;
-  const result = testRates(earlier, later, Boolean(whole), isOncePerVisitor ? 1 : designEffect);
-  const findStep = () => likeliestStep([...earlier, ...later], Boolean(whole));
-  return result ? [{ ...candidate, ...result, subject, findStep }] : [];
+  const sampleOf = (/** @type {import("./timeline.js").Span} */ span) => ({
+    day: span.from,
+    count: totalIn(part, span),
+    exposure: totalIn(exposure, span),
+  });
+  const isShare = Boolean(whole);
+  const rates = compareRates([before, now].map(sampleOf), isShare);
+  const runs = () =>
+    [before, now].map(({ first, end }) => timeline.periods.day.slice(first, end).map(sampleOf));
+  return rates ? [{ ...candidate, ...rates, subject, isShare, runs }] : [];
+}
+
+/** @typedef {ReturnType<typeof measureMove>[0]} MeasuredMove */
+
+/** @param {MeasuredMove} move */
+function isLarge({ measure, logRatio }) {
+  const least = measure.group === "Funnels" && logRatio < 0 ? LEAST_FUNNEL_FALL : LEAST_RATIO;
+  return Math.abs(logRatio) >= Math.log(least);
+}
+
+/** @param {MeasuredMove} move */
+function isForTheWorse({ measure, logRatio }) {
+  return measure.good * logRatio < 0;
+}
+
+/**
+ * A move's size less two standard errors, so that a sure one beats a wild one. 0 if it may be chance.
+ * @param {MeasuredMove} move
+ * @param {number} designEffect
+ * @param {number} level the chance of a false alarm that this one test may have
+ */
+function sureSize({ measure, logRatio, deviance, isShare, runs }, designEffect, level) {
+  const mostF = deviance / (measure.id === "new-visitors" ? 1 : designEffect); // each is new once
+  // Dispersion only lowers F, so most moves are ruled out without a look at their days.
+  const noise = chanceAbove(mostF, MOST_DEGREES) < level && dispersionOf(runs(), isShare);
+  if (!noise) return 0;
+  const f = mostF / noise.dispersion;
+  return chanceAbove(f, noise.degrees) < level ? Math.abs(logRatio) * (1 - 2 / Math.sqrt(f)) : 0;
 }
 
 /**
@@ -103,29 +136,27 @@ function testCandidate(timeline, { before, now }, candidate, designEffect) {
  * @returns {{tested: number, changes: Change[]}} moves for the worse first, then by size
  */
 export function findChanges(timeline, measures, { views, loads }, comparison) {
+  const { before, now } = comparison;
+  const periods = before.end - before.first + now.end - now.first;
+  if (periods <= LEAST_DIFFERENCES) return { tested: 0, changes: [] };
   const toldByAnother = ["visitor-days", "load-attempts", views?.engaged, loads?.failed];
-  const designEffect = designEffectOf(timeline, comparison);
-  const results = measures
+  const moves = measures
     .filter(({ id }) => !toldByAnother.includes(id))
     .flatMap(candidatesOf)
-    .flatMap((candidate) => testCandidate(timeline, comparison, candidate, designEffect));
-  const real = results
-    .filter(({ chance }) => chance * results.length < FALSE_ALARM_CHANCE) // Bonferroni
-    .filter(({ measure, logRatio }) => {
-      const least = measure.group === "Funnels" && logRatio < 0 ? LEAST_FUNNEL_FALL : LEAST_RATIO;
-      return Math.abs(logRatio) >= Math.log(least);
-    })
-    // A move's size is taken less two standard errors, so that a sure one beats a wild one.
-    .map((result) => ({ ...result, size: Math.abs(result.logRatio) * (1 - 2 / result.f ** 0.5) }));
-  const isWorse = (/** @type {typeof real[0]} */ { measure, logRatio }) =>
-    measure.good * logRatio < 0;
-  const changes = ranked(real, (change) => change.size)
+    .flatMap((candidate) => measureMove(timeline, comparison, candidate));
+  const level = FALSE_ALARM_CHANCE / moves.length; // Bonferroni's correction
+  const designEffect = designEffectOf(timeline, comparison);
+  const real = moves
+    .filter(isLarge)
+    .map((move) => ({ ...move, size: sureSize(move, designEffect, level) }))
+    .filter(({ size }) => size > 0);
+  const changes = ranked(real, ({ size }) => size)
     .filter(({ measure }, index, all) => {
       const earlier = all.slice(0, index).filter((other) => other.measure === measure);
       return earlier.length < MOST_FOR_ONE_MEASURE;
     })
-    .sort((a, b) => Number(isWorse(b)) - Number(isWorse(a)))
+    .sort((a, b) => Number(isForTheWorse(b)) - Number(isForTheWorse(a)))
     .slice(0, MOST_CHANGES)
-    .map((change) => ({ ...change, step: change.findStep() }));
-  return { tested: results.length, changes };
+    .map((move) => ({ ...move, step: likeliestStep(move.runs().flat(), move.isShare) }));
+  return { tested: moves.length, changes };
 }

@@ -19,7 +19,12 @@ const MOST_DOTS = 45; // with more periods, only a point that stands alone gets 
 const MOST_BANDS = 120; // with more periods, joined neighbours share their hatching
 const LEAST_MARK_ROOM = 3; // percent of the width; a mark with less has no label
 const SPARKLINE_POINTS = 120;
-const STRETCHED = { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" };
+const CANVAS = 10000; // units each way, so that whole numbers are fine enough
+const STRETCHED = {
+  viewBox: `0 0 ${CANVAS} ${CANVAS}`,
+  preserveAspectRatio: "none",
+  "aria-hidden": "true",
+};
 
 /**
  * @param {Period[]} periods
@@ -58,20 +63,22 @@ function pathsOf(periods, values, top, dotted = false) {
   periods.forEach(({ from, to, joined, unfinished }, index) => {
     const value = values[index];
     if (value === null) return void (last = "");
-    const y = (100 - (100 * Math.min(value, top)) / top).toFixed(2);
-    const xs = (joined ? [from, to + 1] : [(from + to + 1) / 2]).map((x) => across(x).toFixed(2));
+    const y = Math.round(CANVAS * (1 - Math.min(value, top) / top));
+    const xs = (joined ? [from, to + 1] : [(from + to + 1) / 2]).map((x) =>
+      Math.round((CANVAS / 100) * across(x)),
+    );
     const points = xs.map((x) => `${x},${y}`);
     const isLast = (values[index + 1] ?? null) === null;
     const way = `L${points.join(" ")}`;
     if (unfinished) paths.dashed += `M${last || points[0]}${way}`;
     else {
       paths.solid += last ? way : `M${points.join(" ")}`;
-      paths.area += last ? way : `M${xs[0]},100${way}`;
-      if (isLast || periods[index + 1].unfinished) paths.area += "V100Z";
+      paths.area += last ? way : `M${xs[0]},${CANVAS}${way}`;
+      if (isLast || periods[index + 1].unfinished) paths.area += `V${CANVAS}Z`;
     }
     if (!joined && (dotted || unfinished || (!last && isLast))) {
-      paths.dots += `M${points[0]}h0.001`;
-      if (unfinished) paths.hollow += `M${points[0]}h0.001`;
+      paths.dots += `M${points[0]}h0.1`;
+      if (unfinished) paths.hollow += `M${points[0]}h0.1`;
     }
     last = points[points.length - 1];
   });
@@ -98,7 +105,9 @@ function highestOf(values) {
  */
 export function sparkline({ periods, by }, line) {
   // An unfinished period would end every line with a fall. A stride of 7 would see one weekday.
-  const finished = periods.filter((period) => !period.unfinished);
+  const finished = periods.filter(
+    (period) => !period.unfinished && drawnValue(line, period, by) !== null,
+  );
   const stride = Math.ceil(finished.length / SPARKLINE_POINTS);
   const shown = finished.filter((_, index) => index % (stride % 7 ? stride : stride + 1) === 0);
   if (shown.length < 2) return null;

@@ -3,17 +3,19 @@
 // A plain Poisson or binomial test takes every event to be independent, and so finds changes
 // everywhere: one visitor makes many events. This one divides the likelihood ratio by how much more
 // than that the figure is seen to vary from day to day.
-import { sum } from "../figures.js";
 
 /** @typedef {{day: number, count: number, exposure: number}} Sample one period, from that day */
 
-const LEAST_DIFFERENCES = 6;
-const MOST_DEGREES = 200; // more would change little
+export const LEAST_DIFFERENCES = 6;
+export const MOST_DEGREES = 200; // more would change little
 
 /** @param {{count: number, exposure: number}[]} samples */
 function pooled(samples) {
-  const count = sum(samples.map((sample) => sample.count));
-  const exposure = sum(samples.map((sample) => sample.exposure));
+  let [count, exposure] = [0, 0];
+  for (const sample of samples) {
+    count += sample.count;
+    exposure += sample.exposure;
+  }
   return { count, exposure, rate: count / exposure };
 }
 
@@ -26,11 +28,12 @@ function devianceOf(sides, isShare) {
   const common = pooled(sides).rate;
   const gain = (/** @type {number} */ seen, /** @type {number} */ expected) =>
     seen > 0 ? 2 * seen * Math.log(seen / expected) : 0;
-  const gains = sides.flatMap(({ count, exposure }) => [
-    gain(count, exposure * common),
-    isShare ? gain(exposure - count, exposure * (1 - common)) : 0,
-  ]);
-  return Math.max(0, sum(gains));
+  let deviance = 0;
+  for (const { count, exposure } of sides) {
+    deviance += gain(count, exposure * common);
+    if (isShare) deviance += gain(exposure - count, exposure * (1 - common));
+  }
+  return Math.max(0, deviance);
 }
 
 /**
@@ -52,11 +55,11 @@ export function chanceAbove(f, degrees) {
 
 /**
  * Each period's Pearson residual is set against that of a week before, or else the last one. So
- * neither quiet weekends nor a step within a run pass for noise.
+ * neither quiet weekends nor a step within a run pass for noise. Null if there are too few periods.
  * @param {Sample[][]} runs in order of time
  * @param {boolean} isShare
  */
-function dispersionOf(runs, isShare) {
+export function dispersionOf(runs, isShare) {
   /** @type {Map<number, number>} */
   const residuals = new Map();
   let [squares, differences, last] = [0, 0, NaN];
@@ -83,27 +86,17 @@ function dispersionOf(runs, isShare) {
 }
 
 /**
- * Null if there is too little to test.
- * @param {Sample[]} before
- * @param {Sample[]} now
+ * Two rates, and the deviance between them. Null if one of them is no rate.
+ * @param {{count: number, exposure: number}[]} sides the totals before, and now
  * @param {boolean} isShare whether each count is a part of its exposure
- * @param {number} designEffect how far the periods themselves are from independent, 1 or more
  */
-export function testRates(before, now, isShare, designEffect) {
-  const sides = [pooled(before), pooled(now)];
-  if (sides.some(({ exposure, rate }) => exposure === 0 || (isShare && rate > 1))) return null;
-  const noise = dispersionOf([before, now], isShare);
-  if (!noise) return null;
-  const f = devianceOf(sides, isShare) / (noise.dispersion * designEffect);
+export function compareRates(sides, isShare) {
+  if (sides.some(({ count, exposure }) => exposure === 0 || (isShare && count > exposure)))
+    return null;
+  const [before, now] = sides.map(({ count, exposure }) => count / exposure);
   // Half an event on each side keeps a move from or to zero finite.
   const [was, is] = sides.map(({ count, exposure }) => (count + 0.5) / exposure);
-  return {
-    before: sides[0].rate,
-    now: sides[1].rate,
-    logRatio: Math.log(is / was),
-    f,
-    chance: chanceAbove(f, noise.degrees),
-  };
+  return { before, now, logRatio: Math.log(is / was), deviance: devianceOf(sides, isShare) };
 }
 
 /**
