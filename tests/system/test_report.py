@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from harness import SOURCE, new_id
+from harness import SOURCE, batch, event, new_id
 
 RUN_ID = "3fa9c21e"
 WITHHELD = "withheld"
@@ -386,3 +386,12 @@ def test_a_busy_year_with_every_combination_on_every_day_is_under_400_kib(stack)
     page = make_report(stack, "--min-sessions", 1)
     assert [len(row) for row in data_of(page)["history"]["day"]["totals"]] == [117] * 365
     assert len(page.encode()) < 400 * 1024
+
+
+def test_posts_without_a_cookie_pass_the_threshold_as_the_manual_warns(stack):
+    stack.start()
+    for _ in range(1 + 4):
+        assert reach(report(stack)) in ({}, {"npe": WITHHELD})
+        assert stack.visitor().post(batch(event("view_opened", view="npe"))).verdict[0] == 204
+    assert reach(report(stack)) == {"npe": 5}
+    assert "four posts without a cookie" in (SOURCE / "docs/report.md").read_text()
