@@ -9,6 +9,7 @@ const struct command *const commands[] = {
     &reclaim_command,
     &compact_command,
     &maintain_command,
+    &forget_command,
     &report_command,
     &snapshot_command,
     &record_command,

@@ -9,6 +9,7 @@ extern const struct command reclaim_command;
 extern const struct command devices_command;
 extern const struct command disable_command;
 extern const struct command enable_command;
+extern const struct command forget_command;
 extern const struct command history_command;
 extern const struct command keygen_command;
 extern const struct command maintain_command;

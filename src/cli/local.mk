@@ -20,6 +20,7 @@ libprogram_la_SOURCES += \
 # The commands.
 libprogram_la_SOURCES += src/cli/compact.c
 libprogram_la_SOURCES += src/cli/counts.c
+libprogram_la_SOURCES += src/cli/forget.c
 libprogram_la_SOURCES += src/cli/history.c
 libprogram_la_SOURCES += src/cli/snapshot.c
 libprogram_la_SOURCES += src/cli/reclaim.c

@@ -9,6 +9,11 @@
 /* Signing again once a day keeps a visitor's cookie alive, at one Set-Cookie a day. */
 enum { RENEWAL_AGE_SECONDS = 24 * 60 * 60 };
 
+#define STOP_COOKIE_NAME "usage_log_stop"
+
+/* The longest that browsers allow. */
+enum { STOP_LIFETIME_SECONDS = 400 * 24 * 60 * 60 };
+
 struct flask_reading {
     enum flask_cookie_state state;
     struct buffer json;
@@ -27,6 +32,10 @@ static void note_cookie(struct text *cookie, struct text header, struct text nam
 void identity_add_header(const struct identifier *identifier, struct credentials *credentials,
                          struct text header)
 {
+    struct text stop;
+
+    if (cookie_find(header, TEXT(STOP_COOKIE_NAME), &stop) && stop.length > 0)
+        credentials->has_stopped = true;
     note_cookie(&credentials->own_cookie, header, TEXT(OWN_COOKIE_NAME));
     note_cookie(&credentials->flask_cookie, header,
                 text_from(identifier->settings->flask_cookie_name));
@@ -78,6 +87,22 @@ static void add_lifetime(struct buffer *header, uint64_t signed_at, time_t now)
     buffer_printf(header, "; Max-Age=%lld", (long long)(end - now));
 }
 
+void identity_write_stop(const struct settings *settings, bool https, bool stops,
+                         struct buffer *header)
+{
+    buffer_printf(header, STOP_COOKIE_NAME "=%s", stops ? "1" : "");
+    add_attributes(header, settings->base_path, https || settings->cookie_secure);
+    buffer_printf(header, "; Max-Age=%d", stops ? STOP_LIFETIME_SECONDS : 0);
+}
+
+void identity_start_afresh(const struct settings *settings, struct identity *identity)
+{
+    log_id_generate(&identity->id);
+    identity->is_new = true;
+    identity->days = (struct visitor_days){0};
+    identity->overrides_flask = settings->cookie_mode == COOKIE_FLASK;
+}
+
 bool identity_keeps_days(const struct settings *settings)
 {
     return settings->hosted && settings->history && settings->cookie_mode == COOKIE_OWN;
@@ -90,6 +115,7 @@ void identity_renew(const struct identifier *identifier, const struct credential
     struct own_cookie cookie = {.id = identity->id,
                                 .signed_at = (uint64_t)credentials->now,
                                 .permanent = identity->permanent,
+                                .overrides_flask = identity->overrides_flask,
                                 .days = identity->days};
     struct buffer *header = &identity->set_cookie;
 
@@ -119,27 +145,28 @@ static bool is_flask_permanent(struct identifier *identifier, const struct crede
     return flask.session.permanent;
 }
 
-static void identify_by_own(struct identifier *identifier, const struct credentials *credentials,
-                            struct identity *identity)
+static void start_own_cookie(struct identifier *identifier, const struct credentials *credentials,
+                             struct identity *identity)
 {
-    struct own_cookie ours;
+    struct flask_session session = read_flask(identifier, credentials, identity).session;
 
-    if (!credentials->own_cookie.data ||
-        !own_cookie_read(&ours, credentials->own_cookie, &identifier->keyring, credentials->now)) {
-        struct flask_session session = read_flask(identifier, credentials, identity).session;
-        identity->own_cookie_failed = credentials->own_cookie.data != NULL;
-        adopt_or_draw(identity, &session);
-        identity->permanent = session.permanent;
-        identity_renew(identifier, credentials, identity);
-        return;
-    }
-    identity->id = ours.id;
-    identity->permanent = ours.permanent || is_flask_permanent(identifier, credentials, identity);
-    if (identifier->settings->history)
-        identity->days = ours.days;
-    if (identity->permanent != ours.permanent || identity->days.first != ours.days.first ||
-        ours.signed_by_fallback ||
-        ours.signed_at + RENEWAL_AGE_SECONDS <= (uint64_t)credentials->now)
+    identity->own_cookie_failed = credentials->own_cookie.data != NULL;
+    adopt_or_draw(identity, &session);
+    identity->permanent = session.permanent;
+    identity_renew(identifier, credentials, identity);
+}
+
+static void follow_own_cookie(struct identifier *identifier, const struct credentials *credentials,
+                              const struct own_cookie *ours, struct identity *identity)
+{
+    identity->id = ours->id;
+    identity->overrides_flask = ours->overrides_flask;
+    identity->permanent = ours->permanent || is_flask_permanent(identifier, credentials, identity);
+    if (identity_keeps_days(identifier->settings))
+        identity->days = ours->days;
+    if (identity->permanent != ours->permanent || identity->days.first != ours->days.first ||
+        ours->signed_by_fallback ||
+        ours->signed_at + RENEWAL_AGE_SECONDS <= (uint64_t)credentials->now)
         identity_renew(identifier, credentials, identity);
 }
 
@@ -162,6 +189,7 @@ static bool identify_by_flask(struct identifier *identifier, const struct creden
         (flask.state == FLASK_COOKIE_INVALID && !start_session(&flask, credentials->now)))
         return false;
     adopt_or_draw(identity, &flask.session);
+    identity->permanent = flask.session.permanent;
     if (!identity->is_new)
         return true;
     if (!flask_session_set_id(&flask.session, &flask.json, &identity->id))
@@ -177,8 +205,17 @@ static bool identify_by_flask(struct identifier *identifier, const struct creden
 bool identity_find(struct identifier *identifier, const struct credentials *credentials,
                    struct identity *identity)
 {
-    if (identifier->settings->cookie_mode == COOKIE_FLASK)
+    bool uses_flask = identifier->settings->cookie_mode == COOKIE_FLASK;
+    struct own_cookie ours;
+    bool has_ours =
+        credentials->own_cookie.data &&
+        own_cookie_read(&ours, credentials->own_cookie, &identifier->keyring, credentials->now);
+
+    if (has_ours && (!uses_flask || ours.overrides_flask))
+        follow_own_cookie(identifier, credentials, &ours, identity);
+    else if (uses_flask)
         return identify_by_flask(identifier, credentials, identity);
-    identify_by_own(identifier, credentials, identity);
+    else
+        start_own_cookie(identifier, credentials, identity);
     return true;
 }

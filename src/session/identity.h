@@ -26,6 +26,7 @@ struct identifier {
 struct credentials {
     struct text own_cookie; /* the data of each is NULL if the request has no such cookie */
     struct text flask_cookie;
+    bool has_stopped; /* the visitor has asked not to be recorded */
     bool https;
     time_t now;
 };
@@ -34,7 +35,9 @@ struct identity {
     struct log_id id;
     bool permanent;           /* our cookie outlasts the browser session */
     struct visitor_days days; /* as our cookie has them */
-    bool is_new;              /* drawn just now, so it has no log */
+    bool overrides_flask; /* it replaces an ID that was erased, and may still be in Flask's session
+                           */
+    bool is_new;          /* drawn just now, so it has no log */
     bool own_cookie_failed;
     bool flask_cookie_failed;
     struct buffer set_cookie; /* the caller's COOKIE_MAX_BYTES; empty if no cookie is to be set */
@@ -47,6 +50,20 @@ void identity_add_header(const struct identifier *identifier, struct credentials
 /* False only if the ID must go into a signed Flask session that cannot take it. */
 MUST_CHECK bool identity_find(struct identifier *identifier, const struct credentials *credentials,
                               struct identity *identity);
+
+/*
+ * Gives a visitor whose log has been erased a new ID with no days; identity_renew then makes its
+ * cookie. That is ours in either mode. Flask's session is left alone, since Flask may set it again
+ * at any moment, with the old ID and with uploads that we have not seen.
+ */
+void identity_start_afresh(const struct settings *settings, struct identity *identity);
+
+/*
+ * Writes the value of a Set-Cookie that stops the recording of a browser, or resumes it. It is the
+ * same for everyone and is not signed, so it needs no ID and outlives every key.
+ */
+void identity_write_stop(const struct settings *settings, bool https, bool stops,
+                         struct buffer *header);
 
 /* Whether our cookie carries days, with these settings. */
 bool identity_keeps_days(const struct settings *settings);

@@ -37,7 +37,9 @@ bool own_cookie_read(struct own_cookie *cookie, struct text value, const struct 
         !log_id_parse(&cookie->id, text_take(&value, '.')) ||
         !text_to_number(text_take(&value, '.'), &cookie->signed_at))
         return false;
-    cookie->permanent = text_equals(text_take(&value, '.'), TEXT("p"));
+    struct text kind = text_take(&value, '.');
+    cookie->permanent = text_equals_any_case(kind, TEXT("p"));
+    cookie->overrides_flask = text_is_made_of(kind, "SP");
     cookie->days = visitor_days_parse(value);
     cookie->signed_by_fallback = key > 0;
     return cookie_is_current(cookie->signed_at, now);
@@ -50,7 +52,8 @@ void own_cookie_write(const struct own_cookie *cookie, const struct keyring *key
 
     buffer_printf(value, "1.%s.", cookie->id.hex);
     buffer_add_number(value, cookie->signed_at);
-    buffer_add(value, cookie->permanent ? TEXT(".p") : TEXT(".s"));
+    buffer_add_byte(value, '.');
+    buffer_add_byte(value, (cookie->overrides_flask ? "SP" : "sp")[cookie->permanent]);
     if (visitor_days_known(&cookie->days)) {
         buffer_add_byte(value, '.');
         visitor_days_write(&cookie->days, value);

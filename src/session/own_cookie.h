@@ -1,7 +1,8 @@
 /*
  * Our own cookie: 1.ID.TIME.KIND[.DAYS].SIGNATURE. 1 is the format, TIME is Unix seconds, KIND is s
  * for the browser session or p for permanent, DAYS are those of events/visitor_days.h, and the
- * signature is keyed BLAKE2b of all before it. Every release finds the ID whatever follows KIND.
+ * signature is keyed BLAKE2b of all before it. Every release finds the ID whatever KIND is, and
+ * whatever follows it. A capital KIND means that it overrides the ID in Flask's session.
  */
 #pragma once
 
@@ -18,6 +19,7 @@ struct own_cookie {
     struct log_id id;
     uint64_t signed_at;
     bool permanent;
+    bool overrides_flask; /* even with USAGE_COOKIE=flask */
     struct visitor_days days;
     bool signed_by_fallback; /* set by reading */
 };

@@ -335,6 +335,7 @@ bool ledger_parse(struct ledger *ledger, struct text text, unsigned parts, struc
     if (!take_checksum(&text))
         return refuse(kind, "its checksum is wrong or missing", problem);
     text_take(&text, '\n');
+    ledger->version = version;
     return parse_body(ledger, text, version, parts) ||
            refuse(kind, "a line makes no sense", problem);
 }

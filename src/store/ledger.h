@@ -17,6 +17,7 @@ enum ledger_kind {
 /* A zeroed one is the empty ledger of a root. */
 struct ledger {
     enum ledger_kind kind;
+    uint64_t version;   /* of the text that it was read from or saved as; 0 if there is none */
     uint64_t site;      /* tells sites apart, and says nothing about one; 0 in format 1 */
     uint64_t batch;     /* of a root: the last batch of taken logs in it (store/taken.h) */
     uint64_t live_logs; /* of a snapshot: how many of its logs were not reclaimed yet */

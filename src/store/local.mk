@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 # Reading and retention, which libusagelog has no use for.
 libprogram_la_SOURCES += \
 	src/store/archive.c src/store/archive.h \
+	src/store/erase.c src/store/erase.h \
 	src/store/ledger.c src/store/ledger.h \
 	src/store/ledger_file.c src/store/ledger_file.h \
 	src/store/ledger_lock.c src/store/ledger_lock.h \
@@ -17,4 +18,5 @@ libprogram_la_SOURCES += \
 	src/store/note.c src/store/note.h \
 	src/store/rewrite.c src/store/rewrite.h \
 	src/store/sweep.c src/store/sweep.h \
-	src/store/taken.c src/store/taken.h
+	src/store/taken.c src/store/taken.h \
+	src/store/tombstones.c src/store/tombstones.h

@@ -10,7 +10,8 @@
 struct search {
     struct log_list *list;
     const struct root *root;
-    uint64_t first_batch, last_batch;
+    const struct ledger *ledger;
+    bool folded;
     int error;
 };
 
@@ -55,8 +56,8 @@ static bool add_taken(const char *name, void *context)
     struct search *search = context;
     struct taken_name taken;
 
-    if (!taken_parse_name(&taken, name) || taken.batch < search->first_batch ||
-        taken.batch > search->last_batch)
+    if (!taken_parse_name(&taken, name) ||
+        taken_is_folded(&taken, search->ledger) != search->folded)
         return true;
     return add_directory(search, taken_place(&taken));
 }
@@ -70,10 +71,10 @@ int log_list_add_live(struct log_list *list, const struct root *root, bool hoste
     return error ? error : search.error;
 }
 
-int log_list_add_taken(struct log_list *list, const struct root *root, uint64_t first,
-                       uint64_t last)
+int log_list_add_taken(struct log_list *list, const struct root *root, const struct ledger *ledger,
+                       bool folded)
 {
-    struct search search = {.list = list, .root = root, .first_batch = first, .last_batch = last};
+    struct search search = {.list = list, .root = root, .ledger = ledger, .folded = folded};
     int error = root_each_name(root, add_taken, &search);
 
     return error ? error : search.error;

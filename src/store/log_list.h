@@ -1,6 +1,7 @@
 /* The logs of a root at one moment. A function that returns an int gives 0 or an errno value. */
 #pragma once
 
+#include "store/ledger.h"
 #include "store/root.h"
 
 /* A zeroed list is empty. */
@@ -17,9 +18,9 @@ bool log_list_has(const struct log_list *list, const struct log_place *place);
 /* Adds the local log, or each directory named like an ID. Not every one need hold a log. */
 MUST_CHECK int log_list_add_live(struct log_list *list, const struct root *root, bool hosted);
 
-/* Adds the taken logs (store/taken.h) of the batches from `first` to `last`. */
-MUST_CHECK int log_list_add_taken(struct log_list *list, const struct root *root, uint64_t first,
-                                  uint64_t last);
+/* Adds the taken logs (store/taken.h) that the ledger includes, or those that it does not. */
+MUST_CHECK int log_list_add_taken(struct log_list *list, const struct root *root,
+                                  const struct ledger *ledger, bool folded);
 
 enum log_list_kind {
     LOG_LIST_NOTHING, /* or the root cannot be listed */

@@ -4,7 +4,7 @@
 
 struct log_place log_place_of(const struct log_id *id)
 {
-    struct log_place place;
+    struct log_place place = {""};
 
     memcpy(place.directory, id->hex, sizeof id->hex);
     return place;

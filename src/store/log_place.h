@@ -3,15 +3,16 @@
 
 #include "store/log_id.h"
 
-enum { LOG_PLACE_NAME_BYTES = 20 }; /* the longest name of a file beside a log, with its NUL */
+/* The longest name of a log's directory, and of a file in it, each with its NUL. */
+enum { LOG_PLACE_DIRECTORY_BYTES = 34, LOG_PLACE_NAME_BYTES = 20 };
 
 struct log_place {
-    char directory[LOG_ID_LENGTH + 1]; /* as secret as an ID, which it may be */
+    char directory[LOG_PLACE_DIRECTORY_BYTES]; /* as secret as an ID, which it may be */
 };
 
 /* Below the root. */
 struct log_path {
-    char text[LOG_ID_LENGTH + 1 + LOG_PLACE_NAME_BYTES];
+    char text[LOG_PLACE_DIRECTORY_BYTES + LOG_PLACE_NAME_BYTES];
 };
 
 #define LOG_PLACE_LOCAL ((struct log_place){""})

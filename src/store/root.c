@@ -113,6 +113,19 @@ int root_create(struct root *root)
     return error ? error : root_refresh(root);
 }
 
+int root_enter(struct root *inner, const struct root *root, const struct log_place *place)
+{
+    struct stat status;
+
+    *inner = (struct root){.has_openat2 = root->has_openat2};
+    inner->fd =
+        root_open(root, log_place_is_local(place) ? "." : place->directory, O_RDONLY | O_DIRECTORY);
+    if (inner->fd < 0 || fstat(inner->fd, &status) != 0)
+        return errno;
+    remember(inner, &status);
+    return 0;
+}
+
 void root_close(struct root *root)
 {
     if (root->fd >= 0)

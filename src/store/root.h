@@ -32,6 +32,13 @@ uint64_t root_current_revision(const struct root *root);
 /* As root_refresh, but makes a missing root first. Only a local install may do this. */
 MUST_CHECK int root_create(struct root *root);
 
+/*
+ * Opens the directory of a place as a root of its own, whose local log is that place's log. Its
+ * files stay within reach, and its `inode` the same, when the directory is renamed.
+ */
+MUST_CHECK int root_enter(struct root *inner, const struct root *root,
+                          const struct log_place *place);
+
 void root_close(struct root *root);
 
 /*

@@ -10,6 +10,7 @@
 #include "base/random.h"
 
 #define PREFIX ".taken-"
+#define ERASED_PREFIX ".erased-"
 #define HEX_DIGITS "0123456789abcdef"
 #define VISUALIZER_LOCK_NAME ".compaction.lock"
 
@@ -19,7 +20,8 @@ bool taken_parse_name(struct taken_name *taken, const char *name)
 {
     struct text random = text_from(name);
 
-    if (!text_skip(&random, TEXT(PREFIX)))
+    taken->is_erased = text_skip(&random, TEXT(ERASED_PREFIX));
+    if (!taken->is_erased && !text_skip(&random, TEXT(PREFIX)))
         return false;
     struct text batch = text_take(&random, '-');
     if (batch.length != BATCH_DIGITS || !text_is_made_of(batch, HEX_DIGITS) ||
@@ -33,8 +35,8 @@ struct log_place taken_place(const struct taken_name *taken)
 {
     struct log_place place;
 
-    snprintf(place.directory, sizeof place.directory, PREFIX "%08" PRIx32 "-%s", taken->batch,
-             taken->random);
+    snprintf(place.directory, sizeof place.directory, "%s%08" PRIx32 "-%s",
+             taken->is_erased ? ERASED_PREFIX : PREFIX, taken->batch, taken->random);
     return place;
 }
 
@@ -43,6 +45,17 @@ struct taken_name taken_name_of(const struct log_place *place)
     struct taken_name taken;
 
     return taken_parse_name(&taken, place->directory) ? taken : (struct taken_name){0};
+}
+
+/*
+ * If a run is killed after it has put an erased log in a batch, an earlier release may commit a
+ * batch of that number without it. Such a release leaves a ledger in format 1.
+ */
+bool taken_is_folded(const struct taken_name *taken, const struct ledger *ledger)
+{
+    if (taken->is_erased && (taken->batch == TAKEN_NO_BATCH || ledger->version < 2))
+        return false;
+    return taken->batch <= ledger->batch;
 }
 
 /* On success, `place` is the new one. */
@@ -68,11 +81,18 @@ int taken_take(const struct log *log, uint64_t batch, struct log_place *place)
     return rename_into(log->root, place, name, batch);
 }
 
-int taken_move(const struct root *root, const struct log_place *place, uint64_t batch)
+int taken_erase(const struct root *root, const struct log_place *live)
 {
-    struct log_place moved = *place;
+    struct taken_name name = {.is_erased = true};
+    struct log_place place = *live;
 
-    return rename_into(root, &moved, taken_name_of(place), batch);
+    random_hex(name.random, sizeof name.random);
+    return rename_into(root, &place, name, TAKEN_NO_BATCH);
+}
+
+int taken_move(const struct root *root, struct log_place *place, uint64_t batch)
+{
+    return rename_into(root, place, taken_name_of(place), batch);
 }
 
 int taken_delete(const struct root *root, const struct log_place *place)

@@ -4,17 +4,24 @@
  * includes, so a taken log is always in just one of two states: still to be counted from its
  * lines, or counted by the ledger and only waiting to be deleted.
  *
- * Changes need the exclusive ledger lock. A function that returns an int gives 0 or an errno value.
+ * A log that is erased goes the same way as .erased-BATCH-RANDOM, and is never archived. It starts
+ * in no batch, as only the holder of the ledger's lock knows which batch is next. Releases that
+ * write ledger format 1 pass over that name, so they neither archive it nor delete it.
+ *
+ * Changes need the exclusive ledger lock, except for taken_erase. A function that returns an int
+ * gives 0 or an errno value.
  */
 #pragma once
 
+#include "store/ledger.h"
 #include "store/log.h"
 
-enum { TAKEN_RANDOM_DIGITS = 16 };
+enum { TAKEN_RANDOM_DIGITS = 16, TAKEN_NO_BATCH = 0 };
 
 struct taken_name {
     uint32_t batch;                       /* one a second lasts 136 years */
     char random[TAKEN_RANDOM_DIGITS + 1]; /* stays the same from batch to batch */
+    bool is_erased;
 };
 
 MUST_CHECK bool taken_parse_name(struct taken_name *taken, const char *name);
@@ -24,11 +31,17 @@ struct log_place taken_place(const struct taken_name *taken);
 /* The reverse, for a place that is known to be a taken log's. */
 struct taken_name taken_name_of(const struct log_place *place);
 
+/* Whether the ledger includes that log. */
+bool taken_is_folded(const struct taken_name *taken, const struct ledger *ledger);
+
 /* Takes a live log that the caller has locked, and gives its new place. */
 MUST_CHECK int taken_take(const struct log *log, uint64_t batch, struct log_place *place);
 
-/* Moves a taken log to another batch. */
-MUST_CHECK int taken_move(const struct root *root, const struct log_place *place, uint64_t batch);
+/* Takes a visitor's directory as erased. store/erase.h says under which locks. */
+MUST_CHECK int taken_erase(const struct root *root, const struct log_place *live);
+
+/* Moves a taken log to another batch. On success, `place` is the new one. */
+MUST_CHECK int taken_move(const struct root *root, struct log_place *place, uint64_t batch);
 
 /* Deletes the log and its directory. ENOTEMPTY if that holds files that are not ours to delete. */
 MUST_CHECK int taken_delete(const struct root *root, const struct log_place *place);

@@ -12,6 +12,7 @@
 #include "store/log_list.h"
 #include "store/sweep.h"
 #include "store/taken.h"
+#include "store/tombstones.h"
 
 /* Readers wait for a batch, so it ends at whichever of these comes first. */
 enum {
@@ -38,7 +39,8 @@ struct run {
     struct digest *digest;
     struct ledger ledger;
     size_t unknown_room;
-    uint64_t bytes; /* of the logs that have been added to `ledger` since it was loaded */
+    uint64_t bytes;       /* of the logs that have been added to `ledger` since it was loaded */
+    uint64_t erased_logs; /* among those */
     /* Taken logs that the last batch could not add or delete. Every batch tries them again. */
     uint64_t stuck_logs;
     size_t max_logs;    /* of the next batch */
@@ -77,6 +79,7 @@ static void note_gains(struct run *run, const struct holdings *before)
     struct holdings after = survey(run);
 
     run->outcome->bytes += run->bytes;
+    run->outcome->erased_logs += run->erased_logs;
     run->outcome->logs += after.logs - before->logs;
     run->outcome->events += after.events - before->events;
     run->outcome->malformed_lines += after.malformed_lines - before->malformed_lines;
@@ -108,10 +111,12 @@ static bool add_log(struct run *run, const struct log_place *place, enum log_res
             return succeeded(run, "add a log to the ledger", log.error);
         *result = log.error ? LOG_FAILED : LOG_OK;
     }
-    if (*result == LOG_OK)
+    if (*result == LOG_OK) {
         run->bytes += (uint64_t)log.status.st_size;
-    else if (*result == LOG_FAILED)
+        run->erased_logs += taken_name_of(place).is_erased;
+    } else if (*result == LOG_FAILED) {
         note_failure(run, &run->stuck_logs, log.error);
+    }
     return true;
 }
 
@@ -151,7 +156,7 @@ static bool has_room(const struct batch *batch)
 
 static bool fold_log(struct run *run, struct batch *batch, const struct log_place *taken)
 {
-    int archive = run->request->archive;
+    int archive = taken_name_of(taken).is_erased ? -1 : run->request->archive;
     enum log_result result;
 
     if (batch->folded.length == 0)
@@ -168,10 +173,20 @@ static bool fold_log(struct run *run, struct batch *batch, const struct log_plac
 static bool list_unfolded(const struct run *run, struct log_list *taken)
 {
     return succeeded(run, "list the root",
-                     log_list_add_taken(taken, run->root, run->ledger.batch + 1, UINT64_MAX));
+                     log_list_add_taken(taken, run->root, &run->ledger, false));
 }
 
-/* The logs that an earlier batch took and did not fold. */
+static bool fold_leftover(struct run *run, struct batch *batch, struct log_place *taken)
+{
+    if (!taken_name_of(taken).is_erased)
+        return run->request->erased_only || fold_log(run, batch, taken);
+    int error = taken_move(run->root, taken, batch->number);
+    if (error)
+        note_failure(run, &run->stuck_logs, error);
+    return error || fold_log(run, batch, taken);
+}
+
+/* The erased logs, and those that an earlier batch took and did not fold. */
 static bool fold_leftovers(struct run *run, struct batch *batch)
 {
     struct log_list taken = {0};
@@ -181,7 +196,7 @@ static bool fold_leftovers(struct run *run, struct batch *batch)
     for (size_t i = 0; i < taken.length; i++)
         batch->number = MAX(batch->number, taken_name_of(&taken.places[i]).batch);
     while (usable && tried < taken.length && has_room(batch))
-        usable = fold_log(run, batch, &taken.places[tried++]);
+        usable = fold_leftover(run, batch, &taken.places[tried++]);
     run->has_leftovers = tried < taken.length;
     log_list_free(&taken);
     return usable;
@@ -209,7 +224,8 @@ static bool put_off_the_rest(struct run *run, const struct batch *batch)
     bool done = list_unfolded(run, &taken);
 
     for (size_t i = 0; done && i < taken.length; i++)
-        if (!log_list_has(&batch->folded, &taken.places[i]))
+        if (taken_name_of(&taken.places[i]).batch != TAKEN_NO_BATCH &&
+            !log_list_has(&batch->folded, &taken.places[i]))
             done = succeeded(run, "set a log aside",
                              taken_move(run->root, &taken.places[i], batch->number + 1));
     log_list_free(&taken);
@@ -220,7 +236,7 @@ static bool put_off_the_rest(struct run *run, const struct batch *batch)
 static bool delete_folded(struct run *run)
 {
     struct log_list folded = {0};
-    int error = log_list_add_taken(&folded, run->root, 0, run->ledger.batch);
+    int error = log_list_add_taken(&folded, run->root, &run->ledger, true);
 
     /* A run that was killed may have renamed its ledger into place, and not synced that. */
     if (!error && folded.length > 0)
@@ -246,6 +262,7 @@ static bool commit(struct run *run, const struct batch *batch, const struct hold
         !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
         return false;
     run->ledger.batch = batch->number;
+    run->ledger.version = LEDGER_VERSION;
     int error = ledger_file_save(run->root, &run->ledger);
     /* On a full disk the spare may hold a smaller batch, whose logs then make room for more. */
     if (file_is_out_of_room(error) && batch->folded.length > 1) {
@@ -302,7 +319,7 @@ static enum reclaim_result run_locked(struct run *run)
         return RECLAIM_BAD_LEDGER;
     struct holdings before = survey(run);
     run->unknown_room = FIGURES_MAX_UNKNOWN - MIN(before.unknown_combinations, FIGURES_MAX_UNKNOWN);
-    run->bytes = 0;
+    run->bytes = run->erased_logs = 0;
     bool done = run->request->dry_run ? rehearse(run, &before) : reclaim_batch(run, &before);
     return done ? RECLAIM_FINISHED : RECLAIM_FAILED;
 }
@@ -324,7 +341,7 @@ static enum reclaim_result lock_and_run(struct run *run)
 static void complete_outcome(const struct run *run)
 {
     struct reclaim_outcome *outcome = run->outcome;
-    uint64_t taken = 0;
+    uint64_t taken = outcome->erased_logs;
 
     for (size_t reason = 0; reason < PLAN_REASONS; reason++)
         taken += outcome->taken_logs[reason];
@@ -347,15 +364,19 @@ enum reclaim_result reclaim(const struct reclaim_request *request, struct reclai
 
     *outcome = (struct reclaim_outcome){0};
     run.digest = digest_create(request->gathered);
-    if (succeeded(&run, "list the root",
-                  run.digest ? plan_make(&run.plan, run.root, request->rules) : ENOMEM)) {
+    int error = run.digest ? 0 : ENOMEM;
+    if (!error && !request->erased_only)
+        error = plan_make(&run.plan, run.root, request->rules);
+    if (succeeded(&run, "list the root", error)) {
         do
             result = lock_and_run(&run);
         while (result == RECLAIM_FINISHED && (run.has_leftovers || plan_has_next(&run.plan)));
     }
-    if (result == RECLAIM_FINISHED && !request->dry_run)
+    if (result == RECLAIM_FINISHED && !request->dry_run && !request->erased_only)
         sweep_directories(run.root, request->rules.now - (time_t)MIN(request->rules.idle_seconds,
                                                                      EMPTY_DIRECTORY_SECONDS));
+    if (!request->dry_run)
+        tombstones_sweep(run.root);
     progress_clear(request->progress);
     complete_outcome(&run);
     plan_free(&run.plan);

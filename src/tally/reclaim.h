@@ -6,6 +6,8 @@
  *   2. Read it, and archive it if asked to. Go on with the next until the batch is full.
  *   3. Sync the renames, then save the ledger with the batch's number. This is the commit.
  *   4. Delete them.
+ *
+ * Erased logs join a batch at step 2, and are never archived.
  */
 #pragma once
 
@@ -20,11 +22,13 @@ struct reclaim_request {
     struct plan_rules rules;
     int archive; /* from archive_open, or -1 */
     bool dry_run;
+    bool erased_only;          /* leaves every other log as it is, whatever the rules */
     struct progress *progress; /* may be NULL */
 };
 
 struct reclaim_outcome {
     uint64_t taken_logs[PLAN_REASONS];
+    uint64_t erased_logs;
     uint64_t resumed_logs; /* taken by an earlier run, which did not finish */
     /* What went into the ledger. */
     uint64_t logs, bytes, events, malformed_lines, unfinished_lines;

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 enum {
@@ -16,12 +17,14 @@ enum {
 struct job {
     const struct scan *scan;
     const struct log_list *logs;
+    size_t met_before;  /* so many of `met` are from earlier scans, and do not change */
     atomic_size_t next; /* the index of the first log that no thread has begun */
     atomic_bool failed;
 
     pthread_mutex_t turn; /* for the rest */
     struct figures *figures;
     struct scan_coverage *coverage;
+    struct scan_inodes *met;
     size_t unknown_room;
 };
 
@@ -46,6 +49,36 @@ static void add_log(struct job *job, struct digest *digest, const struct log *lo
         job->failed = true;
 }
 
+static int compare_inodes(const void *first, const void *second)
+{
+    ino_t a = *(const ino_t *)first;
+    ino_t b = *(const ino_t *)second;
+
+    return (a > b) - (a < b);
+}
+
+/* Through its directory, so that a log that is erased meanwhile is still read with its note. */
+static void read_log(struct job *job, struct digest *digest, const struct log_place *place)
+{
+    struct root directory = {0};
+    struct log log;
+
+    log_init(&log, &directory, LOG_PLACE_LOCAL);
+    log.error = root_enter(&directory, job->scan->root, place);
+    bool is_due = log.error ? log.error != ENOENT
+                            : !bsearch(&directory.inode, job->met->inodes, job->met_before,
+                                       sizeof(ino_t), compare_inodes) &&
+                                  digest_read_log(digest, &log) != LOG_MISSING;
+    root_close(&directory);
+    if (!is_due)
+        return;
+    pthread_mutex_lock(&job->turn);
+    job->met->inodes[job->met->length++] = directory.inode;
+    if (!job->failed)
+        add_log(job, digest, &log);
+    pthread_mutex_unlock(&job->turn);
+}
+
 static void work(struct job *job, struct progress *progress)
 {
     struct digest *digest = digest_create(job->scan->rules);
@@ -53,15 +86,8 @@ static void work(struct job *job, struct progress *progress)
     if (!digest)
         job->failed = true;
     for (size_t index; !job->failed && (index = job->next++) < job->logs->length;) {
-        struct log log;
         progress_show(progress, index, job->logs->length);
-        log_init(&log, job->scan->root, job->logs->places[index]);
-        if (digest_read_log(digest, &log) == LOG_MISSING)
-            continue;
-        pthread_mutex_lock(&job->turn);
-        if (!job->failed)
-            add_log(job, digest, &log);
-        pthread_mutex_unlock(&job->turn);
+        read_log(job, digest, &job->logs->places[index]);
     }
     digest_free(digest);
 }
@@ -81,13 +107,15 @@ static size_t count_cores(void)
 }
 
 bool scan_logs(const struct scan *scan, const struct log_list *logs, struct figures *figures,
-               struct scan_coverage *coverage)
+               struct scan_coverage *coverage, struct scan_inodes *met)
 {
     struct job job = {.scan = scan,
                       .logs = logs,
+                      .met_before = met->length,
                       .turn = PTHREAD_MUTEX_INITIALIZER,
                       .figures = figures,
                       .coverage = coverage,
+                      .met = met,
                       .unknown_room = scan->keeps_unknown ? FIGURES_MAX_UNKNOWN : 0};
     pthread_t helpers[MAX_THREADS - 1];
     size_t cores = count_cores();
@@ -96,11 +124,16 @@ bool scan_logs(const struct scan *scan, const struct log_list *logs, struct figu
 
     if (logs->length == 0)
         return true;
+    ino_t *inodes = reallocarray(met->inodes, met->length + logs->length, sizeof *inodes);
+    if (!inodes)
+        return false;
+    met->inodes = inodes;
     while (started + 1 < threads && pthread_create(&helpers[started], NULL, help, &job) == 0)
         started++;
     work(&job, scan->progress);
     while (started > 0)
         pthread_join(helpers[--started], NULL);
+    qsort(inodes, met->length, sizeof *inodes, compare_inodes);
     progress_clear(scan->progress);
     return !job.failed;
 }

@@ -14,6 +14,12 @@ struct scan_coverage {
     int error; /* why one of the unreadable logs was, for digest_error_text */
 };
 
+/* A zeroed one is empty. The caller frees `inodes`. */
+struct scan_inodes {
+    ino_t *inodes; /* in order */
+    size_t length;
+};
+
 struct scan {
     const struct root *root;
     struct digest_rules rules;
@@ -24,9 +30,11 @@ struct scan {
 
 /*
  * Adds to `figures` and `coverage`. A log that the figures have no room for is an unreadable one.
- * False if memory has run out.
+ * `met` has the inodes of the directories whose logs have been added, under whatever name: those
+ * are passed over, and it gains the rest. False if memory has run out.
  */
 MUST_CHECK bool scan_logs(const struct scan *scan, const struct log_list *logs,
-                          struct figures *figures, struct scan_coverage *coverage);
+                          struct figures *figures, struct scan_coverage *coverage,
+                          struct scan_inodes *met);
 
 void scan_coverage_add(struct scan_coverage *coverage, const struct scan_coverage *more);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 
 #include "base/file.h"
 #include "store/ledger_file.h"
@@ -10,25 +11,35 @@
 /* A second reading is needed at most once in a root's life, unless someone deletes the lock. */
 enum { MAX_READINGS = 3 };
 
-/* The taken logs are those that a reclaim has not put in the ledger yet. */
+/*
+ * The taken logs are those that a reclaim has not put in the ledger yet. The ledger's lock does not
+ * hold erasing off, so a live log may become a taken one at any moment. That is why those are
+ * listed only after the live ones have been read: none is missed, and `met` keeps any from
+ * counting twice.
+ */
 static int add_logs(struct site *site, const struct scan *scan, bool hosted)
 {
     struct figures *figures = &site->ledger.figures;
-    struct log_list taken = {0};
+    uint64_t *logs = &figures->numbers[NUMBER_LOGS];
     struct log_list live = {0};
+    struct log_list taken = {0};
     struct scan_coverage of_taken = {0};
-    int error =
-        hosted ? log_list_add_taken(&taken, scan->root, site->ledger.batch + 1, UINT64_MAX) : 0;
+    struct scan_inodes met = {0};
+    uint64_t in_ledger = *logs;
+    int error = log_list_add_live(&live, scan->root, hosted);
 
-    if (!error)
-        error = log_list_add_live(&live, scan->root, hosted);
-    if (!error && !scan_logs(scan, &taken, figures, &of_taken))
+    if (!error && !scan_logs(scan, &live, figures, &site->live, &met))
         error = ENOMEM;
-    site->reclaimed_logs = figures->numbers[NUMBER_LOGS];
-    site->live.error = of_taken.error;
-    if (!error && !scan_logs(scan, &live, figures, &site->live))
+    uint64_t live_logs = *logs - in_ledger;
+    if (!error && hosted)
+        error = log_list_add_taken(&taken, scan->root, &site->ledger, false);
+    if (!error && !scan_logs(scan, &taken, figures, &of_taken, &met))
         error = ENOMEM;
+    site->reclaimed_logs = *logs - live_logs;
     site->unreadable_logs = of_taken.unreadable_logs + site->live.unreadable_logs;
+    if (!site->live.error)
+        site->live.error = of_taken.error;
+    free(met.inodes);
     log_list_free(&taken);
     log_list_free(&live);
     return error;

@@ -1,6 +1,7 @@
 /*
  * The figures of one site: those of a root's ledger and live logs together, or those of a snapshot.
- * Reading a root writes nothing, and is exact while logs are written, compacted and reclaimed.
+ * Reading a root writes nothing, and is exact while logs are written, compacted, erased and
+ * reclaimed.
  */
 #pragma once
 

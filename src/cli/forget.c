@@ -1,0 +1,138 @@
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sysexits.h>
+
+#include "base/diag.h"
+#include "cli/commands.h"
+#include "cli/facts.h"
+#include "cli/workspace.h"
+#include "store/erase.h"
+#include "tally/reclaim.h"
+
+enum { OPTION_FORMAT };
+
+enum { INPUT_MAX_BYTES = 512 };
+
+/* A visitor may well send the whole cookie, and a mail program may change its letter case. */
+static bool parse_id(struct log_id *id, struct text input)
+{
+    char lower[INPUT_MAX_BYTES];
+
+    input = text_trim(text_without_bom(input));
+    if (!text_copy(input, lower, sizeof lower) || memchr(lower, '\n', input.length))
+        return false;
+    for (char *letter = lower; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    input.data = lower;
+    text_skip(&input, TEXT("usage_log="));
+    return log_id_parse(id, text_skip(&input, TEXT("1.")) ? text_take(&input, '.') : input);
+}
+
+static bool read_id(struct log_id *id, const struct invocation *invocation)
+{
+    char typed[INPUT_MAX_BYTES];
+
+    if (invocation->operand_count != 1) {
+        diag_error("forget takes one ID, or - to read it from standard input");
+        return false;
+    }
+    struct text input = text_from(invocation->operands[0]);
+    if (text_equals(input, TEXT("-")))
+        input = (struct text){typed, fread(typed, 1, sizeof typed, stdin)};
+    if (parse_id(id, input))
+        return true;
+    diag_error("expected one ID: 32 hex digits, or the whole value of the cookie usage_log");
+    return false;
+}
+
+/* It also finishes other erasures, such as one of its own that was interrupted. */
+static int fold_erased_logs(const struct workspace *workspace)
+{
+    struct reclaim_request request = {
+        .root = &workspace->root,
+        .gathered = digest_rules_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
+        .rules.now = time(NULL),
+        .archive = -1,
+        .erased_only = true,
+    };
+    struct reclaim_outcome outcome;
+    struct problem problem;
+    enum reclaim_result result = reclaim(&request, &outcome, &problem);
+
+    if (result == RECLAIM_FINISHED && outcome.failed_logs == 0)
+        return EX_OK;
+    diag_error("the ID is gone, but erased lines stay until reclaim succeeds: %s",
+               result == RECLAIM_FINISHED ? digest_error_text(outcome.error) : problem.text);
+    if (result == RECLAIM_BAD_LEDGER)
+        return EX_DATAERR;
+    return result == RECLAIM_BUSY ? EX_TEMPFAIL : EX_IOERR;
+}
+
+static int erase_and_report(const struct workspace *workspace, const struct log_id *id,
+                            const struct facts *facts)
+{
+    int error;
+    enum log_result result = erase_log(&workspace->root, id, ERASE_FOR_OPERATOR, &error);
+
+    if (result == LOG_BUSY) {
+        diag_error("another process keeps the log locked, so nothing was erased; try again");
+        return EX_TEMPFAIL;
+    }
+    if (result == LOG_FAILED) {
+        diag_error("cannot erase the log in %s: %s", workspace->settings.root,
+                   log_error_text(error));
+        return error == EACCES ? EX_NOPERM : EX_IOERR;
+    }
+    int status = fold_erased_logs(workspace);
+    if (status != EX_OK)
+        return status;
+    if (result == LOG_MISSING)
+        diag_warning("no log has that ID; it may have been erased or reclaimed already");
+    facts_begin(facts, &workspace->settings);
+    facts_number(facts, "erased_logs", "Logs erased", result == LOG_OK);
+    facts_end(facts);
+    return EX_OK;
+}
+
+static int forget(struct workspace *workspace, const struct invocation *invocation)
+{
+    struct problem problem;
+    struct facts facts;
+    struct log_id id;
+
+    if (!facts_choose_format(&facts, invocation->options[OPTION_FORMAT]) ||
+        !read_id(&id, invocation))
+        return EX_USAGE;
+    if (!workspace->settings.hosted) {
+        diag_error("forget is for hosted mode, and this is local mode (root %s); set SERVER_MODE",
+                   workspace->settings.root);
+        return EX_CONFIG;
+    }
+    if (!workspace_check_mode(workspace, &problem)) {
+        diag_error("%s", problem.text);
+        return EX_CONFIG;
+    }
+    int error = root_refresh(&workspace->root);
+    return error ? workspace_refuse_root(workspace, error)
+                 : erase_and_report(workspace, &id, &facts);
+}
+
+static int run(const struct invocation *invocation)
+{
+    return workspace_run(invocation, WORKSPACE_SCHEMA, forget);
+}
+
+const struct command forget_command = {
+    .name = "forget",
+    .operands = "ID",
+    .summary = "Erase one visitor's log, and keep its counts",
+    .description = "Adds the log with that ID to the ledger and deletes it now, with no copy in "
+                   "any archive. No total falls. Earlier backups and archives stay. Hosted mode "
+                   "only.\n"
+                   "An ID is as secret as a cookie, so give `-` to read it from standard input. "
+                   "The whole value of the cookie will do too.",
+    .options = {[OPTION_FORMAT] = FACTS_FORMAT_OPTION},
+    .examples = "usagelog forget - <id.txt",
+    .run = run,
+};
