@@ -39,6 +39,7 @@ include src/figures/local.mk
 include src/store/local.mk
 include src/session/local.mk
 include src/limits/local.mk
+include src/visitor/local.mk
 include src/server/local.mk
 include src/client/local.mk
 include src/tally/local.mk

@@ -47,6 +47,9 @@ const struct setting setting_table[] = {
      .help = "Answers 204 in place of 429, 503 and 507. Usage-Outcome still gives the outcome."},
     {SETTING("USAGE_HONOR_GPC", BOOLEAN, honor_gpc), .fallback = "false",
      .help = "Records nothing and sets no cookie for a request with Sec-GPC: 1 or DNT: 1."},
+    {SETTING("USAGE_IGNORE_BOTS", BOOLEAN, ignore_bots), .fallback = "false",
+     .help = "Records nothing and sets no cookie for a crawler or a headless browser, going by the "
+             "map in nginx's http.conf."},
     {SETTING("USAGE_HISTORY", BOOLEAN, history), .fallback = "true",
      .help = "false keeps no dates in the cookie or the ledger, and the next reclaim erases those "
              "that the ledger has."},
@@ -58,8 +61,8 @@ const struct setting setting_table[] = {
      .fallback_note = "the pool's own",
      .help = "The group that may connect to the socket: nginx's."},
     {SETTING("FCGI_WEB_SERVER_ADDRS", STRING, allowed_peers),
-     .help = "The IP addresses that may connect over TCP, separated by commas. Needed to listen "
-             "anywhere but on loopback."},
+     .help = "The IP addresses or CIDR ranges that may connect over TCP, separated by commas. "
+             "Needed to listen anywhere but on loopback. The pool's own host may always probe."},
     {SETTING("USAGE_WORKERS", NUMBER, workers), .needs_restart = true, .minimum = 1,
      .maximum = SETTINGS_MAX_WORKERS, .fallback_note = "the CPUs available, from 2 to 8",
      .help = "The number of worker processes."},
@@ -77,8 +80,8 @@ const struct setting setting_table[] = {
      .maximum = LIMIT_MAXIMUM, .fallback = "60", .help = "The most new logs in any 60 seconds."},
     {SETTING("USAGE_MAX_NEW_LOGS_PER_ADDRESS", NUMBER, max_new_logs_per_address),
      .maximum = LIMIT_MAXIMUM, .fallback = "0",
-     .help = "The most new logs in any 60 seconds from one IPv4 address or IPv6 /64. 0 is no "
-             "limit."},
+     .help = "The most new logs in any 60 seconds from one IPv4 address or IPv6 /64. An IPv6 /48 "
+             "gets three times as many. 0 is no limit."},
     {SETTING("USAGE_MAX_BATCHES_PER_MINUTE", NUMBER, max_batches_per_minute), .minimum = 1,
      .maximum = LIMIT_MAXIMUM, .fallback = "120",
      .help = "The most batches that one log takes in any 60 seconds."},

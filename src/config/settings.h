@@ -46,6 +46,7 @@ struct settings {
     bool quiet_refusals;
     bool skip_unknown;
     bool honor_gpc;
+    bool ignore_bots;
     bool history;
 
     char listen[SETTINGS_PATH_BYTES];

@@ -14,6 +14,7 @@ static const struct {
 } hosted_values[] = {
     {"SERVER_MODE", "true"},
     {"USAGE_SKIP_UNKNOWN", "true"},
+    {"USAGE_IGNORE_BOTS", "true"},
     {"USAGE_MAX_NEW_LOGS_PER_ADDRESS", "10"},
 };
 

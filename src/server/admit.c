@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sodium.h>
 
+#include "server/ingest.h"
 #include "server/volume.h"
 
 enum {
@@ -164,6 +165,12 @@ enum step admit_claim_slot(struct service *service, struct exchange *exchange)
         return result == LOG_BUSY ? STEP_BUSY : admit_fail(service, exchange, creation->lock.error);
     if (open_log(exchange) != LOG_MISSING) /* another request of the visitor has made it */
         return end_creation(service, STEP_BATCH);
+    if (!exchange->batch.identity.is_new) {
+        enum tombstone_state erased =
+            tombstones_find(&creation->lock, &exchange->batch.identity.id, service->stamp.second);
+        if (erased != TOMBSTONE_NONE)
+            return end_creation(service, ingest_leave_erased_id(service, exchange, erased));
+    }
 
     creation->maker = exchange;
     creation->root = service->root;

@@ -5,6 +5,7 @@ static const struct answer_form forms[ANSWER_COUNT] = {
     [ANSWER_PREFLIGHT] = {204, OUTCOME_PREFLIGHT, NULL, NULL},
     [ANSWER_DISABLED] = {204, OUTCOME_DISABLED, NULL, NULL},
     [ANSWER_OPTED_OUT] = {204, OUTCOME_OPTED_OUT, NULL, NULL},
+    [ANSWER_IGNORED] = {204, OUTCOME_IGNORED, NULL, NULL},
 
     [ANSWER_BAD_METHOD] = {405, OUTCOME_INVALID, "expected POST", "method"},
     [ANSWER_TOO_LARGE] = {413, OUTCOME_INVALID, "expected a body of at most 16384 bytes",
@@ -61,15 +62,11 @@ const struct answer_form *answer_form(enum answer answer)
 const char *answer_outcome_name(enum outcome outcome)
 {
     static const char *const names[OUTCOME_COUNT] = {
-        [OUTCOME_WRITTEN] = "written",
-        [OUTCOME_PREFLIGHT] = "preflight",
-        [OUTCOME_DISABLED] = "disabled",
-        [OUTCOME_OPTED_OUT] = "opted_out",
-        [OUTCOME_INVALID] = "invalid",
-        [OUTCOME_QUOTA_FULL] = "quota_full",
-        [OUTCOME_CREATION_LIMITED] = "creation_limited",
-        [OUTCOME_RATE_LIMITED] = "rate_limited",
-        [OUTCOME_LOG_FULL] = "log_full",
+        [OUTCOME_WRITTEN] = "written",           [OUTCOME_PREFLIGHT] = "preflight",
+        [OUTCOME_DISABLED] = "disabled",         [OUTCOME_OPTED_OUT] = "opted_out",
+        [OUTCOME_IGNORED] = "ignored",           [OUTCOME_INVALID] = "invalid",
+        [OUTCOME_QUOTA_FULL] = "quota_full",     [OUTCOME_CREATION_LIMITED] = "creation_limited",
+        [OUTCOME_RATE_LIMITED] = "rate_limited", [OUTCOME_LOG_FULL] = "log_full",
         [OUTCOME_UNAVAILABLE] = "unavailable",
     };
 

@@ -10,11 +10,13 @@
 /* The exchange's `storage`. */
 struct kept {
     struct misfit_list skipped;
-    char texts[]; /* the lines, then the cookie */
+    bool has_fresh_id; /* in place of an erased one, so the cookie is still to be made */
+    char texts[];      /* the lines, then the cookie */
 };
 
 /* This and the next three give ANSWER_NONE if the request may go on. */
-static enum answer check_request(struct service *service, const struct request *request)
+static enum answer check_request(struct service *service, const struct request *request,
+                                 const struct credentials *sender)
 {
     if (text_equals(request->method, TEXT("OPTIONS")))
         return ANSWER_PREFLIGHT;
@@ -26,8 +28,10 @@ static enum answer check_request(struct service *service, const struct request *
     }
     if (service->disabled)
         return ANSWER_DISABLED;
-    if (request->asks_privacy && service->settings->honor_gpc)
+    if (sender->has_stopped || (request->asks_privacy && service->settings->honor_gpc))
         return ANSWER_OPTED_OUT;
+    if (request->is_bot && service->settings->ignore_bots)
+        return ANSWER_IGNORED;
     if (request_is_longer_than(request, BATCH_MAX_BYTES))
         return ANSWER_TOO_LARGE;
     return request_is_json(request) ? ANSWER_NONE : ANSWER_BAD_TYPE;
@@ -59,16 +63,12 @@ static enum answer parse(const struct service *service, struct text body, struct
     return ANSWER_NONE;
 }
 
-static enum answer identify(struct service *service, const struct request *request,
+static enum answer identify(struct service *service, const struct credentials *sender,
                             struct identity *identity)
 {
-    struct credentials credentials = {.https = request->https, .now = service->stamp.second};
-
     if (!service->settings->hosted)
         return ANSWER_NONE;
-    for (size_t i = 0; i < request->cookie_header_count; i++)
-        identity_add_header(&service->identifier, &credentials, request->cookie_headers[i]);
-    bool found = identity_find(&service->identifier, &credentials, identity);
+    bool found = identity_find(&service->identifier, sender, identity);
     stats_add(service->stats, COUNTER_OWN_COOKIE_FAILURES, identity->own_cookie_failed);
     stats_add(service->stats, COUNTER_FLASK_COOKIE_FAILURES, identity->flask_cookie_failed);
     return found ? ANSWER_NONE : ANSWER_SESSION_CLOSED;
@@ -83,13 +83,25 @@ static enum answer keep(struct exchange *exchange, struct text lines,
 
     if (!kept)
         return ANSWER_NO_MEMORY;
-    kept->skipped = *skipped;
+    *kept = (struct kept){.skipped = *skipped};
     memcpy(kept->texts, lines.data, lines.length);
     memcpy(kept->texts + lines.length, cookie.data, cookie.length);
     exchange->storage = kept;
     exchange->batch.lines = (struct text){kept->texts, lines.length};
     exchange->batch.set_cookie = (struct text){kept->texts + lines.length, cookie.length};
     return ANSWER_NONE;
+}
+
+static enum step aim_at_log(struct service *service, struct exchange *exchange)
+{
+    const struct log_id *id = &exchange->batch.identity.id;
+
+    exchange->batch.is_identified = true;
+    if (service->settings->hosted)
+        limits_begin(&exchange->admission, id);
+    log_init(&exchange->log, &service->root,
+             service->settings->hosted ? log_place_of(id) : LOG_PLACE_LOCAL);
+    return STEP_BATCH;
 }
 
 enum step ingest_begin(struct service *service, struct exchange *exchange)
@@ -99,34 +111,47 @@ enum step ingest_begin(struct service *service, struct exchange *exchange)
     struct buffer lines = BUFFER_OVER(line_storage);
     struct identity *identity = &exchange->batch.identity;
     struct misfit_list skipped = {0};
+    struct credentials sender = {0};
 
+    if (service->settings->hosted)
+        sender =
+            request_credentials(&exchange->request, &service->identifier, service->stamp.second);
     identity->set_cookie = BUFFER_OVER(cookie_storage);
-    enum answer answer = check_request(service, &exchange->request);
+    enum answer answer = check_request(service, &exchange->request, &sender);
     if (answer == ANSWER_NONE)
         answer = parse(service, exchange->request.body, &lines, &skipped);
     if (answer == ANSWER_NONE)
-        answer = identify(service, &exchange->request, identity);
+        answer = identify(service, &sender, identity);
     if (answer == ANSWER_NONE)
         answer = keep(exchange, buffer_text(&lines), &skipped);
     identity->set_cookie = (struct buffer){0};
-    if (answer != ANSWER_NONE)
-        return exchange_conclude(exchange, answer);
+    return answer == ANSWER_NONE ? aim_at_log(service, exchange)
+                                 : exchange_conclude(exchange, answer);
+}
 
-    exchange->batch.is_identified = true;
-    if (service->settings->hosted)
-        limits_begin(&exchange->admission, &identity->id);
-    log_init(&exchange->log, &service->root,
-             service->settings->hosted ? log_place_of(&identity->id) : LOG_PLACE_LOCAL);
-    return STEP_BATCH;
+enum step ingest_leave_erased_id(struct service *service, struct exchange *exchange,
+                                 enum tombstone_state erased)
+{
+    struct kept *kept = exchange->storage;
+
+    if (erased == TOMBSTONE_LATE) {
+        exchange->batch.is_identified = false;
+        return exchange_conclude(exchange, ANSWER_IGNORED);
+    }
+    identity_start_afresh(service->settings, &exchange->batch.identity);
+    kept->has_fresh_id = true;
+    return aim_at_log(service, exchange);
 }
 
 /* Only a batch that is written, and stays so, moves the cookie's days on. */
 static struct text choose_cookie(const struct service *service, const struct exchange *exchange,
                                  struct buffer storage)
 {
-    if (exchange->answer == ANSWER_DISABLED)
+    const struct kept *kept = exchange->storage;
+
+    if (!exchange->batch.is_identified || exchange->answer == ANSWER_DISABLED)
         return TEXT("");
-    if (exchange->answer != ANSWER_WRITTEN || !exchange->batch.days_moved)
+    if (!kept->has_fresh_id && (exchange->answer != ANSWER_WRITTEN || !exchange->batch.days_moved))
         return exchange->batch.set_cookie;
 
     struct credentials sender = {.https = exchange->request.https, .now = service->stamp.second};

@@ -17,6 +17,7 @@ libprogram_la_SOURCES += \
 	src/server/ingest.c src/server/ingest.h \
 	src/server/listener.c src/server/listener.h \
 	src/server/master.c src/server/master.h \
+	src/server/me.c src/server/me.h \
 	src/server/metrics.c src/server/metrics.h \
 	src/server/misfits.c src/server/misfits.h \
 	src/server/peers.c src/server/peers.h \

@@ -12,6 +12,10 @@ static void read_header(struct request *request, struct text header)
             request->cookie_headers[request->cookie_header_count++] = header;
     } else if (text_skip(&header, TEXT("ORIGIN="))) {
         request->origin = header;
+    } else if (text_skip(&header, TEXT("HOST="))) {
+        request->host = header;
+    } else if (text_skip(&header, TEXT("SEC_FETCH_SITE="))) {
+        request->fetch_site = header;
     } else if (text_skip(&header, TEXT("SEC_GPC=")) || text_skip(&header, TEXT("DNT="))) {
         request->asks_privacy |= is_set(header, TEXT("1"));
     }
@@ -40,6 +44,8 @@ static void read_parameter(struct request *request, struct text parameter)
         request->https |= is_set(parameter, TEXT("https"));
     else if (text_skip(&parameter, TEXT("USAGE_EXPECT_HOSTED=")))
         request->expects_hosted = true;
+    else if (text_skip(&parameter, TEXT("USAGE_BOT=")))
+        request->is_bot = is_set(parameter, TEXT("1"));
     else if (text_skip(&parameter, TEXT("USAGE_ASK_STATUS=")))
         request->asks_status = true;
 }
@@ -48,8 +54,10 @@ void request_read(struct request *request, char *const *parameters, struct text 
 {
     request->method = request->path = request->origin = request->address = TEXT("");
     request->content_type = request->content_length = TEXT("");
+    request->host = request->fetch_site = TEXT("");
     request->cookie_header_count = 0;
-    request->https = request->expects_hosted = request->asks_status = request->asks_privacy = false;
+    request->https = request->expects_hosted = request->asks_status = request->asks_privacy =
+        request->is_bot = false;
     request->body = body;
     for (; *parameters; parameters++)
         read_parameter(request, text_from(*parameters));
@@ -73,6 +81,35 @@ bool request_is_longer_than(const struct request *request, size_t limit)
 
     return request->body.length > limit ||
            (text_to_number(request->content_length, &declared) && declared > limit);
+}
+
+/*
+ * Sec-Fetch-Site is right even behind a proxy that changes Host, but browsers send it only over
+ * HTTPS and to their own machine. An origin of https may be ours without HTTPS: TLS can end
+ * earlier.
+ */
+bool request_is_from_other_origin(const struct request *request)
+{
+    struct text host = request->origin;
+
+    if (request->fetch_site.length > 0)
+        return !is_set(request->fetch_site, TEXT("same-origin")) &&
+               !is_set(request->fetch_site, TEXT("none"));
+    if (request->origin.length == 0)
+        return false;
+    bool has_our_scheme = text_skip(&host, TEXT("https://")) ||
+                          (!request->https && text_skip(&host, TEXT("http://")));
+    return !has_our_scheme || !text_equals_any_case(host, request->host);
+}
+
+struct credentials request_credentials(const struct request *request,
+                                       const struct identifier *identifier, time_t now)
+{
+    struct credentials credentials = {.https = request->https, .now = now};
+
+    for (size_t i = 0; i < request->cookie_header_count; i++)
+        identity_add_header(identifier, &credentials, request->cookie_headers[i]);
+    return credentials;
 }
 
 struct text request_find_origin(const struct request *request, struct text origins)

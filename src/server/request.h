@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "session/identity.h"
 
 enum { REQUEST_MAX_COOKIE_HEADERS = 32 };
 
@@ -11,6 +12,8 @@ struct request {
     struct text content_type;
     struct text content_length;
     struct text origin;
+    struct text host;
+    struct text fetch_site;
     struct text address;
     struct text cookie_headers[REQUEST_MAX_COOKIE_HEADERS];
     size_t cookie_header_count;
@@ -18,6 +21,7 @@ struct request {
     bool expects_hosted;
     bool asks_status;  /* a parameter that no HTTP request can make a web server send */
     bool asks_privacy; /* Sec-GPC or DNT */
+    bool is_bot;       /* by nginx's map */
     struct text body;
 };
 
@@ -28,6 +32,13 @@ void request_read(struct request *request, char *const *parameters, struct text 
 bool request_is_json(const struct request *request);
 
 bool request_is_longer_than(const struct request *request, size_t limit);
+
+/* Whether a browser says so. A client that is no browser says nothing, and has only its own
+ * cookies. */
+bool request_is_from_other_origin(const struct request *request);
+
+struct credentials request_credentials(const struct request *request,
+                                       const struct identifier *identifier, time_t now);
 
 /* The request's origin if the comma list `origins` has it, or else the empty text. */
 struct text request_find_origin(const struct request *request, struct text origins);

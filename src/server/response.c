@@ -10,7 +10,9 @@ static const char *status_line(unsigned status)
     } lines[] = {
         {204, "204 No Content"},
         {200, "200 OK"},
+        {303, "303 See Other"},
         {400, "400 Bad Request"},
+        {403, "403 Forbidden"},
         {404, "404 Not Found"},
         {405, "405 Method Not Allowed"},
         {413, "413 Content Too Large"},

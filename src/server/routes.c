@@ -4,16 +4,25 @@
 
 #include "server/health.h"
 #include "server/ingest.h"
+#include "server/me.h"
 #include "server/probes.h"
 #include "server/response.h"
 
 const struct route routes_table[] = {
-    {"api/event-log/events", NULL, ingest_begin, NULL, ingest_write},
-    {"api/usage", NULL, ingest_begin, NULL, ingest_write},
-    {"api/event-log/healthz", "GET, HEAD", NULL, NULL, probes_write_healthz},
-    {"api/event-log/readyz", "GET, HEAD", probes_check_redis, NULL, probes_write_readyz},
+    {"api/event-log/events", .begin = ingest_begin, .write = ingest_write},
+    {"api/usage", .begin = ingest_begin, .write = ingest_write},
+
+    {"api/event-log/healthz", "GET, HEAD", .write = probes_write_healthz},
+    {"api/event-log/readyz", "GET, HEAD", probes_check_redis, .write = probes_write_readyz},
     {"api/event-log/metrics", "GET, HEAD", probes_count_logs, probes_keep_count,
-     probes_write_metrics},
+     .write = probes_write_metrics},
+
+    {ME_PATH, "GET, HEAD", me_read_log, me_make_page, me_write, .is_hosted_only = true},
+    {ME_PATH "/events.log", "GET, HEAD", me_open_log, me_begin_download, me_write,
+     .is_hosted_only = true},
+    {ME_PATH "/erase", "POST", me_erase, me_confirm_erasure, me_write, .is_hosted_only = true},
+    {ME_PATH "/stop", "POST", me_stop, NULL, me_write, .is_hosted_only = true},
+    {ME_PATH "/resume", "POST", me_resume, NULL, me_write, .is_hosted_only = true},
     {0},
 };
 
@@ -26,7 +35,7 @@ static const struct route *find_path(const struct route *table, const struct req
         return NULL;
     for (const struct route *route = table; route->path; route++)
         if (text_equals(path, text_from(route->path)))
-            return route;
+            return settings->hosted || !route->is_hosted_only ? route : NULL;
     return NULL;
 }
 

@@ -29,6 +29,8 @@ struct route {
 
     /* Adds the next piece of the CGI response. `exchange->pieces_written` is 0 for the first. */
     enum piece (*write)(struct service *service, struct exchange *exchange, struct buffer *piece);
+
+    bool is_hosted_only; /* a local pool has no such path */
 };
 
 extern const struct route routes_table[];

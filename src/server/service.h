@@ -31,6 +31,7 @@ struct service {
     struct limits limits;
     struct chores chores;
     struct descriptors descriptors;
+    size_t visitor_chores; /* those of server/me.c that are running */
     struct creation {
         const struct exchange *maker; /* the one exchange that has the lock, or NULL */
         struct creation_lock lock;

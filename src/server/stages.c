@@ -199,7 +199,8 @@ enum wait stages_run(struct service *service, struct exchange *exchange)
         assert(move.when != MOVE_IMPOSSIBLE);
         if (move.when == MOVE_AFTER_PAUSE && is_out_of_patience(exchange, step, service->now_us)) {
             exchange->answer = step == STEP_QUEUED ? ANSWER_OVERLOADED : ANSWER_LOCK_TAKEN;
-            volume_note_delay(service, exchange);
+            if (exchange->batch.is_identified)
+                volume_note_delay(service, exchange);
             move = (struct move)GO(ANSWER);
         }
         if (step == STEP_ASKED || step == STEP_CHORE)

@@ -3,6 +3,7 @@
 WRITTEN = (204, "written")
 DISABLED = (204, "disabled")
 OPTED_OUT = (204, "opted_out")
+IGNORED = (204, "ignored")
 CREATION_LIMITED = (429, "creation_limited")
 RATE_LIMITED = (429, "rate_limited")
 UNAVAILABLE = (503, "unavailable")

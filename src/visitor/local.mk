@@ -1,0 +1,15 @@
+libprogram_la_SOURCES += \
+	src/visitor/overview.c src/visitor/overview.h \
+	src/visitor/page.c src/visitor/page.h
+
+# The page has the report's styles. With no script to choose a theme, the browser does.
+src/visitor/styles.css: src/report/page/base.css src/visitor/page.css Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	(cd $(srcdir) && $(SED) -e '/^\/\*.*\*\/$$/d' -e 's/^  :root\[data-theme="dark"\]/  :root/' \
+		-e 's/^@media screen {/@media screen and (prefers-color-scheme: dark) {/' \
+		src/report/page/base.css src/visitor/page.css) >$@.new && mv $@.new $@
+
+EMBEDDED += src/visitor/page.html.inc
+BUILT_SOURCES += src/visitor/styles.css.inc
+CLEANFILES += src/visitor/styles.css src/visitor/styles.css.inc
+EXTRA_DIST += src/visitor/page.css

@@ -1,0 +1,303 @@
+#include "visitor/page.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+#include "base/counters.h"
+#include "base/utf8.h"
+#include "events/entry.h"
+
+static const char parts[] = {
+#include "visitor/page.html.inc"
+};
+
+static const char styles[] = {
+#include "visitor/styles.css.inc"
+};
+
+/* What follows the line <!-- NAME --> in page.html, up to the next such line. */
+static void put_part(FILE *out, const char *name)
+{
+    char mark[sizeof "<!-- the longest name of any part -->\n"];
+
+    snprintf(mark, sizeof mark, "<!-- %s -->\n", name);
+    const char *start = strstr(parts, mark);
+    assert(start);
+    start += strlen(mark);
+    const char *end = strstr(start, "<!-- ");
+    fwrite(start, 1, end ? (size_t)(end - start) : strlen(start), out);
+}
+
+/* Everything from a log, the schema or a setting goes through here, and so stays text. */
+static void put_text(FILE *out, struct text text)
+{
+    while (text.length > 0) {
+        uint32_t character = 0;
+        size_t length = utf8_decode(text, &character);
+        if (length == 0 || (character < ' ' && utf8_space_length(text) == 0))
+            fputs("&#xfffd;", out);
+        else if (length == 1 && strchr("<>&\"'", (int)character))
+            fprintf(out, "&#%" PRIu32 ";", character);
+        else
+            fwrite(text.data, 1, length, out);
+        text = text_after(text, length ? length : 1);
+    }
+}
+
+/* A name such as too_large, as words. */
+static void put_words(FILE *out, struct text name)
+{
+    put_text(out, text_take(&name, '_'));
+    while (name.length > 0) {
+        fputc(' ', out);
+        put_text(out, text_take(&name, '_'));
+    }
+}
+
+static void put_number(FILE *out, uint64_t number)
+{
+    char digits[sizeof "18446744073709551615"];
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, number);
+
+    for (int i = 0; i < length; i++)
+        fprintf(out, "%s%c", i > 0 && (length - i) % 3 == 0 ? "," : "", digits[i]);
+}
+
+static void put_time(FILE *out, time_t time, bool with_minute)
+{
+    char words[sizeof "25 September 2026"];
+    struct tm utc;
+
+    if (gmtime_r(&time, &utc) &&
+        strftime(words, sizeof words, with_minute ? "%e %b, %H:%M" : "%e %B %Y", &utc))
+        put_text(out, text_trim(text_from(words)));
+}
+
+/* The first sentence of its description, or else its name. The rest is for those who analyse. */
+static void put_title(FILE *out, const struct schema_event *type)
+{
+    struct text description = type->description;
+
+    if (description.length == 0) {
+        put_words(out, type->name);
+        return;
+    }
+    const char *end = strstr(description.data, ". ");
+    put_text(out, end ? text_between(description.data, end + 1) : description);
+}
+
+static void put_values(FILE *out, const struct event *event)
+{
+    for (size_t i = 0; i < event->type->field_count; i++) {
+        fputs(i > 0 ? " · " : "", out);
+        put_words(out, event->values[i]);
+    }
+}
+
+static void put_status(FILE *out, const struct visitor_page *page)
+{
+    static const char *const by_treatment[] = {
+        [VISITOR_RECORDED] = "recording",
+        [VISITOR_SITE_DISABLED] = "site disabled",
+        [VISITOR_ASKS_PRIVACY] = "asks privacy",
+        [VISITOR_IS_BOT] = "is bot",
+    };
+
+    put_part(out, "status");
+    put_part(out, page->has_stopped ? "stopped" : by_treatment[page->treatment]);
+    put_part(out, page->has_stopped ? "resume" : "stop");
+}
+
+/* One of the log's combinations, read with today's schema. Its type is NULL if that has none. */
+static struct event resolve(const struct visitor_page *page, const struct counter *total)
+{
+    struct event event;
+
+    return entry_resolve(total->key, page->schema, &event) ? event : (struct event){0};
+}
+
+static void put_total_of(FILE *out, const struct visitor_page *page,
+                         const struct schema_event *type, uint64_t sum)
+{
+    const struct counters *totals = page->overview->totals;
+
+    fputs("<tr><td>", out);
+    put_title(out, type);
+    fputs(" <ul class=\"values\">", out);
+    for (size_t i = 0; type->field_count > 0 && i < totals->length; i++) {
+        struct event event = resolve(page, &totals->entries[i]);
+        if (event.type != type)
+            continue;
+        fputs("<li>", out);
+        put_values(out, &event);
+        fputs(" <b>", out);
+        put_number(out, totals->entries[i].amount.count);
+        fputs("</b></li>", out);
+    }
+    fputs("</ul></td><td class=\"number\">", out);
+    put_number(out, sum);
+    fputs("</td></tr>\n", out);
+}
+
+static void put_totals(FILE *out, const struct visitor_page *page)
+{
+    const struct counters *totals = page->overview->totals;
+    uint64_t sums[SCHEMA_MAX_EVENTS] = {0};
+    uint64_t other_lines = page->overview->other_lines;
+
+    for (size_t i = 0; i < totals->length; i++) {
+        const struct counter *total = &totals->entries[i];
+        const struct schema_event *type = resolve(page, total).type;
+        if (type)
+            count_up(&sums[type - page->schema->events], total->amount.count);
+        else
+            other_lines += total->amount.lines;
+    }
+    put_part(out, "totals");
+    for (size_t i = 0; i < page->schema->event_count; i++)
+        if (sums[i] > 0)
+            put_total_of(out, page, &page->schema->events[i], sums[i]);
+    if (other_lines > 0) {
+        put_part(out, "other lines");
+        put_number(out, other_lines);
+        fputs("</td></tr>\n", out);
+    }
+    fputs("</tbody></table>\n", out);
+}
+
+static void put_event(FILE *out, const struct entry *entry, const struct event *event)
+{
+    time_t time = date_parse_time(entry->time);
+
+    put_title(out, event->type);
+    fputs(" <ul class=\"values\">", out);
+    if (event->type->field_count > 0) {
+        fputs("<li>", out);
+        put_values(out, event);
+        fputs("</li>", out);
+    }
+    if (entry->count > 1) {
+        fputs("<li>", out);
+        put_number(out, entry->count);
+        fputs(" times that day</li>", out);
+    }
+    fputs("</ul></td><td class=\"when\">", out);
+    if (time != 0)
+        put_time(out, time, true);
+}
+
+static void put_latest(FILE *out, const struct visitor_page *page)
+{
+    const struct overview_line *line;
+
+    put_part(out, "latest");
+    for (size_t age = 0; (line = overview_latest(page->overview, age)); age++) {
+        struct text text = {line->text, line->length};
+        struct entry entry;
+        struct event event;
+        fputs("<tr><td>", out);
+        if (!line->is_cut && entry_parse(&entry, text) == ENTRY_WELL_FORMED &&
+            entry_check(&entry, page->schema, &event)) {
+            put_event(out, &entry, &event);
+        } else {
+            put_part(out, "raw line");
+            put_text(out, text);
+            fprintf(out, "%s</code></td><td>", line->is_cut ? "…" : "");
+        }
+        fputs("</td></tr>\n", out);
+    }
+    fputs("</tbody></table>\n", out);
+}
+
+static void put_record(FILE *out, const struct visitor_page *page)
+{
+    int first_day = page->overview->first_day;
+
+    put_part(out, "record");
+    if (first_day != DATE_NONE) {
+        fputs("<p class=\"aside\">It goes back to ", out);
+        put_time(out, (time_t)first_day * DATE_DAY_SECONDS, false);
+        fputs(".</p>\n", out);
+    }
+    if (page->overview->lines > 0) {
+        put_totals(out, page);
+        put_latest(out, page);
+    } else {
+        put_part(out, "no record");
+    }
+    if (page->has_log)
+        put_part(out, "download");
+    put_part(out, "erase");
+}
+
+static void put_field(FILE *out, const struct schema_field *field)
+{
+    const char *separator = "";
+
+    fputs("<dd><b>", out);
+    put_words(out, field->name);
+    fputs(field->shape == SHAPE_NONE ? ":</b> " : ":</b> a version number", out);
+    for (size_t i = 0; i < field->value_count; i++) {
+        if (field->values[i].retired || field->values[i].local_only)
+            continue;
+        fputs(separator, out);
+        put_words(out, field->values[i].name);
+        separator = ", ";
+    }
+    fputs("</dd>\n", out);
+}
+
+/* All that a browser can have a hosted site record. */
+static void put_vocabulary(FILE *out, const struct visitor_page *page)
+{
+    put_part(out, "vocabulary");
+    for (size_t i = 0; i < page->schema->event_count; i++) {
+        const struct schema_event *type = &page->schema->events[i];
+        if (type->origin != ORIGIN_CLIENT || type->local_only)
+            continue;
+        fputs("<dt>", out);
+        put_title(out, type);
+        fputs("</dt>\n", out);
+        for (size_t field = 0; field < type->field_count; field++)
+            put_field(out, &type->fields[field]);
+        if (type->field_count == 0)
+            put_part(out, "no fields");
+    }
+    put_part(out, "never");
+    if (page->cookie_has_days)
+        put_part(out, "days");
+    fputs("</section>\n", out);
+}
+
+static void put_top(FILE *out)
+{
+    put_part(out, "head");
+    fprintf(out, "<style>\n%s</style>\n", styles);
+    put_part(out, "masthead");
+}
+
+void visitor_page_write(FILE *out, const struct visitor_page *page)
+{
+    put_top(out);
+    put_status(out, page);
+    put_record(out, page);
+    put_vocabulary(out, page);
+    put_part(out, "end");
+}
+
+void visitor_page_write_notice(FILE *out, enum visitor_notice notice, const char *page_path)
+{
+    static const char *const by_notice[] = {
+        [VISITOR_NO_LOG] = "no log",
+        [VISITOR_OTHER_ORIGIN] = "other origin",
+        [VISITOR_TRY_AGAIN] = "try again",
+    };
+
+    put_top(out);
+    fputs("<section class=\"card\">\n", out);
+    put_part(out, by_notice[notice]);
+    fputs("<a class=\"button\" href=\"", out);
+    put_text(out, text_from(page_path));
+    fputs("\">See your record</a>\n</section>\n", out);
+    put_part(out, "end");
+}
