@@ -251,6 +251,9 @@ static void put_field(FILE *out, const struct schema_field *field)
 static void put_vocabulary(FILE *out, const struct visitor_page *page)
 {
     put_part(out, "vocabulary");
+    if (page->schema->roles.view_opened.event)
+        put_part(out, "views");
+    fputs("<dl>\n", out);
     for (size_t i = 0; i < page->schema->event_count; i++) {
         const struct schema_event *type = &page->schema->events[i];
         if (type->origin != ORIGIN_CLIENT || type->local_only)

@@ -50,6 +50,7 @@ describe("the visitor's page", () => {
     await loaded;
   }
 
+  const idsIn = (stack) => Object.keys(stack.logs()).filter((name) => !name.startsWith("."));
   const textOf = async (page, css) => (await page.locator(css).innerText()).replace(/\s+/g, " ");
 
   for (const mode of ["own", "flask"]) {
@@ -63,7 +64,7 @@ describe("the visitor's page", () => {
       const [old] = Object.keys(stack.logs());
 
       await page.goto(me);
-      assert.match(await textOf(page, "#status"), /is being recorded/);
+      assert.match(await textOf(page, "#status"), /Recording is on/);
       assert.match(await textOf(page, "#totals"), /A view was opened\. reports 1 operations 2 .* 6/);
       assert.match(await textOf(page, "#latest"), /A report was loaded\. performance · upload/);
       assert.ok(!(await page.content()).includes(old));
@@ -78,10 +79,10 @@ describe("the visitor's page", () => {
       await press(page, "Erase my record");
       assert.equal(page.url(), me);
       assert.match(await textOf(page, "#record"), /no record of this browser/);
-      assert.deepEqual(stack.logs(), {});
+      assert.deepEqual(idsIn(stack), []);
 
       await press(page, "Stop recording");
-      assert.match(await textOf(page, "#status"), /not being recorded/);
+      assert.match(await textOf(page, "#status"), /Recording is off/);
       assert.equal(await post(VISIT), "opted_out");
       const stop = (await profile.cookies()).find(({ name }) => name === "usage_log_stop");
       assert.equal(Math.round((stop.expires - Date.now() / 1000) / 86400), 400);
@@ -90,7 +91,7 @@ describe("the visitor's page", () => {
       assert.equal(await post([opened("npe")]), "written");
       await page.reload();
       assert.match(await textOf(page, "#totals"), /Times A view was opened\. npe 1 1$/);
-      assert.equal(Object.keys(stack.logs()).length, 1);
+      assert.equal(idsIn(stack).length, 1);
       assert.ok(!(old in stack.logs()));
       const session = await (await profile.request.get(`${stack.url}/session`)).json();
       assert.deepEqual(session.uploads, ["mine"]);

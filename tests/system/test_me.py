@@ -221,7 +221,7 @@ def test_stopping_lasts_400_days_and_outlives_the_key(stack, mode, has_id):
 def test_the_page_says_why_a_browser_is_not_recorded_and_erases_even_so(stack):
     visitor = stack.start(USAGE_HONOR_GPC="true", USAGE_IGNORE_BOTS="true").visitor()
     visitor.post()
-    for headers, phrase in [({}, "is being recorded"), ({"Sec-GPC": "1"}, "not to track you"),
+    for headers, phrase in [({}, "Recording is on"), ({"Sec-GPC": "1"}, "not to track you"),
                             ({"User-Agent": "Googlebot/2.1"}, "automatic program")]:
         assert phrase in words(visitor.get(ME, headers), "status")
     stack.usagelog("disable")
