@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <sysexits.h>
 
 #include "base/diag.h"
@@ -10,9 +9,6 @@
 #include "tally/format.h"
 
 enum { OPTION_FORMAT, OPTION_OUTPUT, OPTION_ADD };
-
-/* Past the output for the most combinations that a scan can hold. */
-enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
 
 static const struct format *chosen_format(const struct invocation *invocation)
 {
@@ -27,7 +23,7 @@ static int write_failure(const struct format *format, const struct output *outpu
 {
     struct file_content earlier;
     struct tally no_totals = *tally;
-    int error = file_read(AT_FDCWD, output->path, 0, EARLIER_MAX_BYTES, &earlier);
+    int error = output_read_earlier(output, &earlier);
 
     if (error && error != ENOENT) {
         diag_error("cannot read %s: %s", output->path, strerror(error));
@@ -71,7 +67,8 @@ static int count(struct workspace *workspace, const struct invocation *invocatio
     struct tally tally;
     struct problem problem;
     int written = output_open(&output, invocation->options[OPTION_OUTPUT]);
-    int status = reading_take(workspace, reading_wants(invocation, 0), &tally, &problem);
+    int status = reading_take_for(&output, earlier_judge_for(chosen_format(invocation)->name),
+                                  workspace, reading_wants(invocation, 0), &tally, &problem);
 
     if (status != EX_OK)
         diag_error("%s", problem.text);

@@ -21,6 +21,8 @@ enum {
 
 enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 
+static const char *const format_names[] = {"table", "csv", "json"};
+
 struct question {
     struct history_request request;
     size_t topic, format;
@@ -98,8 +100,9 @@ static int answer(struct workspace *workspace, const struct invocation *invocati
     int status = output_open(&output, invocation->options[OPTION_OUTPUT]);
     if (status != EX_OK)
         return status;
-    status = reading_take(workspace, reading_wants(invocation, FIGURES_RETURNS | FIGURES_DATES),
-                          &tally, &problem);
+    status = reading_take_for(&output, earlier_judge_for(format_names[question.format]), workspace,
+                              reading_wants(invocation, FIGURES_RETURNS | FIGURES_DATES), &tally,
+                              &problem);
     if (status == EX_OK)
         status = print_history(output.stream, &tally, &question);
     else

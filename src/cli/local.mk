@@ -10,6 +10,7 @@ usagelogd_LDADD = libprogram.la
 libprogram_la_SOURCES += \
 	src/cli/command.c src/cli/command.h \
 	src/cli/commands.c src/cli/commands.h \
+	src/cli/earlier.c src/cli/earlier.h \
 	src/cli/facts.c src/cli/facts.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/output.c src/cli/output.h \

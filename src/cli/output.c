@@ -16,6 +16,9 @@
 
 enum { TURN_PATIENCE_MS = 60 * 1000, POLL_MS = 10 };
 
+/* Past the output for the most combinations that a scan can hold. */
+enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
+
 static bool lock_while_named(int fd, const char *path)
 {
     /* Where a filesystem has no locks, runs go on without taking turns. */
@@ -90,6 +93,14 @@ int output_open(struct output *output, const char *path)
     if (error)
         diag_error("cannot write %s: %s", path, strerror(error));
     return error ? EX_CANTCREAT : EX_OK;
+}
+
+int output_read_earlier(const struct output *output, struct file_content *content)
+{
+    *content = (struct file_content){0};
+    if (!output->draft_path[0])
+        return ENOENT;
+    return file_read(AT_FDCWD, output->path, 0, EARLIER_MAX_BYTES, content);
 }
 
 int output_commit(struct output *output)

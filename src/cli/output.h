@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#include "base/macros.h"
+#include "base/file.h"
 
 #define OUTPUT_OPTION                                                                              \
     {                                                                                              \
@@ -26,6 +26,9 @@ struct output {
 
 /* `path` is NULL for standard output. Returns a sysexits code, after saying what failed. */
 MUST_CHECK int output_open(struct output *output, const char *path);
+
+/* Reads the file that is to be replaced. Returns 0 or an errno value: ENOENT if there is none. */
+MUST_CHECK int output_read_earlier(const struct output *output, struct file_content *content);
 
 /* Puts what was written to `stream` in place. Returns a sysexits code likewise. */
 MUST_CHECK int output_commit(struct output *output);

@@ -47,3 +47,36 @@ int reading_take(const struct workspace *workspace, struct tally_wants wants, st
     *tally = (struct tally){.schema = &workspace->schema, .scan_errors = 1};
     return READING_WRONG_MODE;
 }
+
+static bool would_lose_figures(const struct output *output, earlier_judge *has_figures)
+{
+    struct file_content earlier;
+
+    if (output_read_earlier(output, &earlier) != 0)
+        return false;
+    bool found = has_figures(file_content_text(&earlier));
+    file_content_free(&earlier);
+    return found;
+}
+
+int reading_take_for(const struct output *output, earlier_judge *has_figures,
+                     const struct workspace *workspace, struct tally_wants wants,
+                     struct tally *tally, struct problem *problem)
+{
+    int status = reading_take(workspace, wants, tally, problem);
+
+    if (status != EX_OK || !tally->bare_root || !would_lose_figures(output, has_figures))
+        return status;
+    bool is_added = tally->bare_root != workspace->settings.root;
+    problem_set(problem,
+                "%s%.200s holds no log and no ledger, so %.200s keeps its figures; mount the "
+                "volume, or to start afresh on purpose, %s",
+                is_added ? "--add " : "", tally->bare_root, output->path,
+                wants.added_count > 0 ? "leave that root out until it has a log"
+                                      : "remove that file");
+    tally_free(tally);
+    tally->scan_errors = 1;
+    tally->root_missing = !is_added;
+    tally->refused_addition = is_added;
+    return EX_NOINPUT;
+}

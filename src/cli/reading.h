@@ -3,6 +3,8 @@
 
 #include <sysexits.h>
 
+#include "cli/earlier.h"
+#include "cli/output.h"
 #include "cli/workspace.h"
 #include "tally/tally.h"
 
@@ -25,3 +27,11 @@ struct tally_wants reading_wants(const struct invocation *invocation, unsigned p
  */
 MUST_CHECK int reading_take(const struct workspace *workspace, struct tally_wants wants,
                             struct tally *tally, struct problem *problem);
+
+/*
+ * As reading_take, for a result that goes to `output`. A hosted root with no log and no ledger is
+ * what an unmounted volume looks like, so it counts as missing if the file there has figures.
+ */
+MUST_CHECK int reading_take_for(const struct output *output, earlier_judge *has_figures,
+                                const struct workspace *workspace, struct tally_wants wants,
+                                struct tally *tally, struct problem *problem);

@@ -35,9 +35,9 @@ static int take_snapshot(struct workspace *workspace, const struct invocation *i
     if (status != EX_OK)
         return status;
     output.mode = 0600;
-    status =
-        reading_take(workspace, (struct tally_wants){.parts = FIGURES_ALL, .keeps_unknown = true},
-                     &tally, &problem);
+    status = reading_take_for(&output, earlier_snapshot_has_figures, workspace,
+                              (struct tally_wants){.parts = FIGURES_ALL, .keeps_unknown = true},
+                              &tally, &problem);
     if (status == EX_OK)
         status = write_snapshot(output.stream, &tally);
     else

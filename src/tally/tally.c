@@ -52,6 +52,11 @@ static enum tally_result include(struct reading *reading, struct site *site)
     return error ? TALLY_ADDED_DAMAGED : TALLY_OK;
 }
 
+static bool is_bare(const struct site *site)
+{
+    return site->live.logs == 0 && site->reclaimed_logs == 0 && site->unreadable_logs == 0;
+}
+
 static enum tally_result read_own_root(struct reading *reading, const struct settings *settings)
 {
     static const enum tally_result results[] = {
@@ -69,6 +74,8 @@ static enum tally_result read_own_root(struct reading *reading, const struct set
     enum site_result read = site_read_root(&site, &scan, settings->hosted, reading->problem);
     enum tally_result result = read == SITE_OK ? include(reading, &site) : results[read];
     reading->tally->site = site.ledger.site;
+    if (settings->hosted && is_bare(&site))
+        reading->tally->bare_root = settings->root;
     ledger_free(&site.ledger);
     root_close(&root);
     return result;
@@ -105,6 +112,8 @@ static enum tally_result add_site(struct reading *reading, const char *path)
 
     if (result != TALLY_OK)
         problem_locate(reading->problem, "--add %.200s", path);
+    if (site.ledger.kind == LEDGER_OF_ROOT && is_bare(&site) && !reading->tally->bare_root)
+        reading->tally->bare_root = path;
     if (site.unreadable_logs > 0)
         reading->partial_site = path;
     ledger_free(&site.ledger);

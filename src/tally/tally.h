@@ -27,11 +27,13 @@ struct tally {
     /* For each entry of TABLE_TOTALS its index in `totals`, or ROW_NO_COLUMN. */
     uint32_t *total_of_entry;
 
-    bool root_missing;         /* hosted, that is a volume left unmounted */
-    bool is_own;               /* a local install's alone, and so its owner's own data */
-    bool has_dates;            /* FIGURES_DATES were wanted, and the settings allow them */
-    bool refused_addition;     /* the result is one of those about an added site */
-    uint64_t site;             /* the mark of the settings' root */
+    bool root_missing;     /* hosted, that is a volume left unmounted */
+    bool is_own;           /* a local install's alone, and so its owner's own data */
+    bool has_dates;        /* FIGURES_DATES were wanted, and the settings allow them */
+    bool refused_addition; /* the result is one of those about an added site */
+    const char
+        *bare_root; /* the path of a hosted one that has no log, live or reclaimed; or NULL */
+    uint64_t site;  /* the mark of the settings' root */
     struct scan_coverage live; /* of the logs that hold a slot */
     uint64_t reclaimed_logs;
     uint64_t malformed_lines; /* of reclaimed logs too */
