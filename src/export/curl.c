@@ -81,20 +81,23 @@ static int add_payload(struct buffer *options, struct text payload, int attachme
     return file_write_all(attachment, payload);
 }
 
-static int write_input(const struct subprocess *curl, const struct collection *collection,
-                       struct text payload)
+static int write_input(const struct subprocess *curl, const struct curl_request *request)
 {
     struct buffer options = {.data = malloc(CONFIGURATION_BYTES), .capacity = CONFIGURATION_BYTES};
 
     if (!options.data)
         return ENOMEM;
     buffer_add(&options, text_from(fixed_options));
-    add_option(&options, "url", "", text_from(collection->endpoint.url));
-    if (collection->endpoint.is_loopback)
+    add_option(&options, "url", "", text_from(request->endpoint->url));
+    if (request->endpoint->is_loopback)
         add_option(&options, "noproxy", "", TEXT("*"));
-    if (collection->token[0])
-        add_option(&options, "header", "Authorization: Bearer ", text_from(collection->token));
-    int error = add_payload(&options, payload, curl->attachment);
+    if (request->method)
+        add_option(&options, "request", "", text_from(request->method));
+    if (request->token && request->token[0])
+        add_option(&options, "header", "Authorization: Bearer ", text_from(request->token));
+    if (request->origin.length > 0)
+        add_option(&options, "header", "Origin: ", request->origin);
+    int error = request->method ? 0 : add_payload(&options, request->payload, curl->attachment);
     if (!error)
         error = file_write_all(curl->input, buffer_text(&options));
     sodium_memzero(options.data, options.length);
@@ -102,14 +105,14 @@ static int write_input(const struct subprocess *curl, const struct collection *c
     return error;
 }
 
-static int run(struct subprocess *curl, const struct collection *collection, struct text payload,
+static int run(struct subprocess *curl, const struct curl_request *request,
                struct patience *patience)
 {
     curl->input = subprocess_make_file();
     if (curl->input < 0)
         return errno;
     curl->attachment = subprocess_make_file();
-    int error = curl->attachment < 0 ? errno : write_input(curl, collection, payload);
+    int error = curl->attachment < 0 ? errno : write_input(curl, request);
     if (!error)
         error = subprocess_run(curl, patience);
     if (curl->attachment >= 0)
@@ -150,20 +153,35 @@ static bool read_status(const struct subprocess *curl, uint64_t *status, struct 
 /* curl prints the head of each interim answer, the head of the last one, and then the body. */
 static void split_answer(struct curl_answer *answer, struct text rest)
 {
-    answer->retry_after = TEXT("");
     for (bool is_interim = true; is_interim;) {
         struct text status = text_take(&rest, '\n');
 
         text_take(&status, ' ');
         is_interim = text_skip(&status, TEXT("1"));
-        for (struct text line; (line = text_trim(text_take(&rest, '\n'))).length > 0;)
-            if (text_equals_any_case(text_take(&line, ':'), TEXT("Retry-After")))
-                answer->retry_after = text_trim(line);
+        answer->headers = rest;
+        while (text_trim(text_take(&rest, '\n')).length > 0)
+            continue;
+        answer->headers.length -= rest.length;
     }
     answer->body = rest;
 }
 
-bool curl_post(const struct collection *collection, struct text payload, struct patience *patience,
+size_t curl_find_header(const struct curl_answer *answer, const char *name, struct text *value)
+{
+    size_t count = 0;
+
+    *value = TEXT("");
+    for (struct text rest = answer->headers; rest.length > 0;) {
+        struct text line = text_take(&rest, '\n');
+        if (text_equals_any_case(text_take(&line, ':'), text_from(name))) {
+            *value = text_trim(line);
+            count++;
+        }
+    }
+    return count;
+}
+
+bool curl_send(const struct curl_request *request, struct patience *patience,
                struct curl_answer *answer, struct problem *problem)
 {
     char program[] = "curl", no_curlrc[] = "-q", configure[] = "--config", from_input[] = "-";
@@ -176,7 +194,7 @@ bool curl_post(const struct collection *collection, struct text payload, struct 
                               .errors = BUFFER_OVER(errors)};
 
     choose_environment(environment);
-    int error = run(&curl, collection, payload, patience);
+    int error = run(&curl, request, patience);
     split_answer(answer, buffer_text(&curl.output));
     if (error == ETIMEDOUT)
         return FAIL(problem, "the endpoint did not answer in time");

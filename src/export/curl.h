@@ -1,20 +1,31 @@
 /*
- * One POST through the system's curl, so that TLS is the system's and no program of ours links it.
- * Its arguments never vary and its environment is a short list: all else is on standard input.
+ * One request through the system's curl, so that TLS is the system's and no program of ours links
+ * it. Its arguments never vary and its environment is a short list: all else is on standard input.
  */
 #pragma once
 
 #include "export/collection.h"
 #include "export/subprocess.h"
 
+/* No text in it has a control character. */
+struct curl_request {
+    const struct endpoint *endpoint;
+    const char *method;  /* of a request with no body; NULL to POST the payload */
+    struct text payload; /* one line of JSON */
+    const char *token;   /* NULL or empty for none */
+    struct text origin;  /* empty for none */
+};
+
 struct curl_answer {
     uint64_t status;
-    struct text retry_after; /* that header's value; empty if there is none */
-    struct text body;        /* as much as fits */
+    struct text headers;
+    struct text body; /* as much as fits */
     char storage[32 * 1024];
 };
 
-/* True if an HTTP answer came, whatever its status. The payload is one line of JSON. */
-MUST_CHECK bool curl_post(const struct collection *collection, struct text payload,
-                          struct patience *patience, struct curl_answer *answer,
-                          struct problem *problem);
+/* True if an HTTP answer came, whatever its status. */
+MUST_CHECK bool curl_send(const struct curl_request *request, struct patience *patience,
+                          struct curl_answer *answer, struct problem *problem);
+
+/* How often the answer has that header. `value` is the last one's, or empty. */
+size_t curl_find_header(const struct curl_answer *answer, const char *name, struct text *value);

@@ -38,12 +38,14 @@ enum push_result push_prepare(char **payload, const struct settings *settings,
 }
 
 /* Retry-After is a number of seconds or a date. Anything else asks for no wait. */
-static int64_t read_wait(struct text retry_after)
+static int64_t read_wait(const struct curl_answer *answer)
 {
+    struct text retry_after;
     char text[sizeof "Thu, 01 Jan 1970 00:00:00 GMT"];
     struct tm date = {0};
     uint64_t seconds;
 
+    curl_find_header(answer, "Retry-After", &retry_after);
     if (!text_to_number(retry_after, &seconds)) {
         bool is_date = text_copy(retry_after, text, sizeof text) &&
                        strptime(text, "%a, %d %b %Y %H:%M:%S GMT", &date);
@@ -98,7 +100,7 @@ static bool check_delivery(const struct curl_answer *answer, int64_t *wait_secon
         return !text_skip(&body, TEXT("<")) ||
                FAIL(problem, "the answer was a web page, such as a login form; check "
                              "remote_write_endpoint and remote_write_auth_token");
-    *wait_seconds = read_wait(answer->retry_after);
+    *wait_seconds = read_wait(answer);
     if (*wait_seconds > 0)
         return FAIL(problem,
                     "the answer was HTTP %" PRIu64 "; the endpoint asks for a wait of %" PRId64
@@ -129,8 +131,10 @@ enum push_result push_send(const struct collection *collection, const struct set
     *wait_seconds = 0;
     enum push_result prepared =
         push_prepare(&payload, settings, schema, collection->machine_id, problem);
-    bool answered =
-        payload && curl_post(collection, text_from(payload), patience, &answer, problem);
+    struct curl_request request = {.endpoint = &collection->endpoint,
+                                   .payload = text_from(payload),
+                                   .token = collection->token};
+    bool answered = payload && curl_send(&request, patience, &answer, problem);
     enum push_result sent =
         answered ? judge(&answer, collection->token, wait_seconds, problem) : PUSH_FAILED;
 
