@@ -110,8 +110,31 @@ static off_t trim_ledger(const struct root *root)
     return size;
 }
 
+static bool has_entry(const struct root *root, const char *name)
+{
+    struct stat status;
+
+    return fstatat(root->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* If there is no room for the witness now, the next reclaim makes it. */
+static void witness_ledger(const struct root *root)
+{
+    if (!has_entry(root, ROOT_LEDGER_NAME) || has_entry(root, ROOT_WITNESS_NAME))
+        return;
+    int fd = root_open_own(root, root->fd, ROOT_WITNESS_NAME, O_WRONLY);
+    if (fd >= 0)
+        close(fd);
+}
+
+bool ledger_file_has_gone(const struct root *root)
+{
+    return has_entry(root, ROOT_WITNESS_NAME) && !has_entry(root, ROOT_LEDGER_NAME);
+}
+
 void ledger_file_reserve(const struct root *root)
 {
+    witness_ledger(root);
     off_t least = trim_ledger(root);
     int fd = root_open_own(root, root->fd, SPARE_NAME, O_RDWR);
 

@@ -18,7 +18,10 @@ MUST_CHECK bool ledger_file_load(const struct root *root, struct ledger *ledger,
 /* Atomic and durable. It uses up the spare. */
 MUST_CHECK int ledger_file_save(const struct root *root, const struct ledger *ledger);
 
-/* Makes the spare, as far as there is room. */
+/* Whether the root has had a ledger, and has none now. */
+bool ledger_file_has_gone(const struct root *root);
+
+/* Makes the spare, and the witness of a ledger that is there, as far as there is room. */
 void ledger_file_reserve(const struct root *root);
 
 /* Every root that a pool or a reclaim has used has one. */

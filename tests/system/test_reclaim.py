@@ -192,7 +192,7 @@ def test_no_output_and_nothing_left_holds_an_id_a_run_id_or_a_time(stack):
     results = [stack.usagelog(*command, check=False) for command in commands * 2]
     shutil.rmtree(stack.root / unreadable)
     left = files(stack)
-    assert set(left) == {"ledger", ".ledger.lock", ".ledger.queue", ".ledger.spare"}
+    assert set(left) == {"ledger", ".ledger.lock", ".ledger.made", ".ledger.queue", ".ledger.spare"}
     assert not re.search(f"[0-9a-fA-F]{{32}}|{RUN_ID}|2026-|05:06", str(left))
     for text in (result.stdout + result.stderr for result in results):
         assert not re.search(f"[0-9a-fA-F]{{32}}|{RUN_ID}|20[29][69]-|05:06", text)

@@ -20,7 +20,7 @@ from harness.volume import Volume
 FIXTURES = SOURCE / "tests/system/fixtures"
 RECLAIM = ("reclaim", "--idle", "0s")
 COMPACT = ("compact", "--over", 0)
-LEDGER_FILES = {"ledger", ".ledger.lock", ".ledger.queue", ".ledger.spare"}
+LEDGER_FILES = {"ledger", ".ledger.lock", ".ledger.made", ".ledger.queue", ".ledger.spare"}
 CONTENTS = [opened("graph", "npe", "graph") * 40 + "garbage\n", opened("mlir") * 3]
 # With "?", strace passes over a call that this architecture lacks.
 CHANGING_CALLS = ("openat,write,pwrite64,ftruncate,fallocate,fchmod,fchown,utimensat,fsync,"
