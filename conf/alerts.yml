@@ -1,8 +1,53 @@
-# Prometheus alerts; add this file to rule_files. The first group needs the pool's metrics, and the
-# second node_exporter's, with the textfile of `usagelog counts`.
+# Prometheus alerts, for the jobs in prometheus.yml. The first group needs the pool's metrics, the
+# second blackbox_exporter's, and the third node_exporter's, with the textfile of `usagelog counts`.
+# None rests on a lack of events, so a quiet site raises nothing. The manual's page "Events have
+# stopped" has the cure for each.
 groups:
   - name: usagelogd
     rules:
+      # The scrape goes through nginx and the socket, as batches do.
+      - alert: UsagelogPoolDown
+        expr: up{job="usagelogd"} == 0 or absent(up{job="usagelogd"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Prometheus cannot scrape usagelogd {{ $labels.instance }}
+          description: >
+            The pool is stopped, or nginx cannot open its socket; usagelog ping --url says which.
+            If it says ok, check the job usagelogd.
+
+      # The second half is for a site with too few visitors to fail a batch every ten minutes.
+      - alert: UsagelogBatchesFailing
+        expr: >
+          sum without (outcome) (
+            increase(usagelogd_requests_total{outcome=~"unavailable|log_full"}[10m])) > 0
+          or sum without (outcome) (
+            increase(usagelogd_requests_total{outcome=~"unavailable|log_full"}[2h])) > 2.5
+          unless ignoring (outcome) increase(usagelogd_requests_total{outcome="written"}[2h]) > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: Batches keep getting 503 or log_full on {{ $labels.instance }}
+          description: Their events are lost. usagelog status gives the cause.
+
+      - alert: UsagelogNewcomersLimited
+        expr: increase(usagelogd_requests_total{outcome="creation_limited"}[10m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: New visitors keep getting 429 on {{ $labels.instance }}
+          description: >
+            Behind a load balancer they share one address until http.conf names the balancer. Run
+            usagelog status.
+
+      - alert: UsagelogRecordingOff
+        expr: usagelogd_recording_enabled == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Recording has been left off on {{ $labels.instance }}
+          description: Run usagelog enable, or unset USAGE_RECORDING_DISABLED and reload.
+
       # The shipped reclaim schedule lets the count pass 90% for a minute or two in every five.
       - alert: UsagelogQuotaNearlyFull
         expr: usagelogd_logs / usagelogd_logs_quota > 0.9
@@ -16,13 +61,14 @@ groups:
         expr: >
           increase(usagelogd_invalid_requests_total{
             reason=~"unknown_event|fields|unknown_value|retired_value"}[15m]) > 0
+          or increase(usagelogd_skipped_events_total{reason!="local_only"}[15m]) > 0
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: The schema keeps refusing batches on {{ $labels.instance }} ({{ $labels.reason }})
+          summary: The schema keeps refusing events on {{ $labels.instance }} ({{ $labels.reason }})
           description: >
-            The frontend may send an event or a value that events.json lacks. Each such batch is
-            lost whole. Add it to the schema, and reload usagelogd.
+            The frontend sends something that events.json lacks. Without USAGE_SKIP_UNKNOWN, each
+            such batch is lost whole. Run usagelog schema import, and reload usagelogd.
 
       - alert: UsagelogRedisDown
         expr: usagelogd_redis_up == 0
@@ -49,14 +95,45 @@ groups:
           summary: A worker of usagelogd died or hung on {{ $labels.instance }}
           description: It has been replaced. The pool's diagnostics say how it ended.
 
+  - name: usagelog-route
+    rules:
+      # A 502 from a pool that is down has an alert already.
+      - alert: UsagelogRouteDown
+        expr: >
+          probe_success{job="usagelog-route"} == 0
+          unless (probe_http_status_code == 502 and on () up{job="usagelogd"} == 0)
+          or up{job="usagelog-route"} == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The probe of {{ $labels.instance }} does not reach usagelogd
+          description: >
+            usagelog ping --url names the file to edit. If it says ok, check blackbox_exporter.
+
   - name: usagelog-counts
     rules:
+      # The first half names the host, even hours after its file has gone. The second never ends.
       - alert: UsagelogCountsStale
-        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?usagelog\\.prom"} > 15 * 60
+        expr: >
+          time() - max_over_time(node_textfile_mtime_seconds{file=~"(.*/)?usagelog\\.prom"}[6h])
+          > 15 * 60
+          or on () absent_over_time({__name__=~".+_usage_collector_scan_errors"}[15m])
+        for: 2m
         labels: {severity: warning}
         annotations:
-          summary: The usage totals on {{ $labels.instance }} are over 15 minutes old
-          description: See that usagelog-counts.timer runs, and what its service printed.
+          summary: The usage totals are missing or over 15 minutes old {{ $labels.instance }}
+          description: >
+            See that usagelog-counts.timer runs, what its service printed, and that node_exporter
+            can read the file.
+
+      - alert: UsagelogTotalsFell
+        expr: resets({__name__=~".+_usage_collector_sessions_total"}[6h]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The total of sessions has fallen on {{ $labels.instance }}
+          description: >
+            The ledger or some logs have gone, or the schema no longer accepts their lines. Stop
+            usagelog-reclaim.timer, and run usagelog status.
 
       # A failed scan rewrites the file with the earlier totals, so its age does not show this.
       - alert: UsagelogCountsFailing

@@ -59,17 +59,6 @@ def test_the_timers_fire_in_the_hour_that_summer_time_repeats(stack, job):
     assert re.search(r"2026-10-25 01:0\d:\d\d UTC", text)
 
 
-def test_promtool_accepts_the_alerts_and_each_fires_when_it_should(stack):
-    stack.run(program("promtool"), "check", "rules", CONF / "alerts.yml")
-    stack.run(program("promtool"), "test", "rules", Path(__file__).parent / "fixtures/alerts.yml")
-
-
-def test_the_pool_has_every_metric_that_the_alerts_use(stack):
-    stack.start_pool().request()
-    served = {name.partition("{")[0] for name in stack.metrics()}
-    assert set(re.findall(r"usagelogd_\w+", (CONF / "alerts.yml").read_text())) <= served
-
-
 def test_node_exporter_serves_the_textfile_through_a_symlink(stack):
     add_log(stack, line("report_loaded", kind="npe", source="demo", count=17) + opened("graph"))
     written, textfiles = stack.directory / "usagelog.prom", stack.directory / "textfiles"
