@@ -5,11 +5,15 @@
 #include "cli/facts.h"
 #include "cli/reading.h"
 #include "limits/redis_probe.h"
+#include "server/ping.h"
+#include "store/ledger_file.h"
 
-enum { OPTION_FORMAT };
+enum { OPTION_FORMAT, OPTION_STRICT };
 
 enum {
-    MAX_FINDINGS = 12, /* more than there are checks */
+    EXIT_PROBLEMS = 1,
+    MAX_FINDINGS = 48,
+    MAX_POOL_FINDINGS = 24, /* which leaves more than there are checks here */
     QUOTA_WARNING_PERCENT = 90,
     LITTLE_ROOM_BYTES = 256 * 1024 * 1024, /* as in conf/alerts.yml */
 };
@@ -24,6 +28,7 @@ struct checkup {
     struct workspace *workspace;
     const struct settings *settings;
     struct facts facts;
+    json_t *diagnosis; /* the pool's, or NULL */
     struct finding findings[MAX_FINDINGS];
     size_t finding_count;
 };
@@ -41,8 +46,10 @@ static void check_recording(struct checkup *checkup)
 {
     const struct opt_out *opt_out = &checkup->settings->opt_out;
     bool marked = root_is_disabled(&checkup->workspace->root);
+    bool is_off = opt_out->active || marked ||
+                  json_is_false(json_object_get(checkup->diagnosis, "recording"));
 
-    facts_text(&checkup->facts, "recording", "Recording", opt_out->active || marked ? "off" : "on");
+    facts_text(&checkup->facts, "recording", "Recording", is_off ? "off" : "on");
     if (opt_out->active)
         problem_set(add_finding(checkup, "disabled_by_setting",
                                 "To record, unset it and restart or reload usagelogd."),
@@ -130,13 +137,23 @@ static void check_volume(struct checkup *checkup)
     int error = root_check_writable(root);
     if (error == ENOSPC)
         problem_set(add_finding(checkup, "volume_full", make_room), "the volume is full");
-    else if (error)
+    else if (error && !checkup->diagnosis) /* the pool knows whether its own user can */
         problem_set(add_finding(checkup, "not_writable",
                                 "If usagelogd runs as this user, correct the mount or the owner."),
                     "this user cannot write to the root: %s", strerror(error));
     else if (free_bytes < LITTLE_ROOM_BYTES)
         problem_set(add_finding(checkup, "volume_nearly_full", make_room),
                     "the volume has little room left");
+}
+
+static void check_ledger(struct checkup *checkup)
+{
+    if (ledger_file_has_gone(&checkup->workspace->root))
+        problem_set(
+            add_finding(checkup, "ledger_missing",
+                        "Restore it from a backup before the next reclaim starts a new one. "
+                        "To go on without it, remove " ROOT_WITNESS_NAME " from the root."),
+            "the ledger has gone, so the totals lack every reclaimed log");
 }
 
 static void check_redis(struct checkup *checkup)
@@ -154,9 +171,83 @@ static void check_redis(struct checkup *checkup)
         *add_finding(checkup, "redis_misconfigured", redis.remedy) = redis.problem;
 }
 
+/* A local install's pool runs only while the visualizer does. */
+static void check_pool(struct checkup *checkup, enum ping_result result,
+                       const struct problem *problem)
+{
+    static const char *const states[] = {[PING_ANSWERED] = "up",
+                                         [PING_NO_POOL] = "down",
+                                         [PING_FORBIDDEN] = "unknown",
+                                         [PING_NOT_UNDERSTOOD] = "up"};
+
+    facts_text(&checkup->facts, "pool", "Pool", states[result]);
+    if (result == PING_NO_POOL && checkup->settings->hosted)
+        *add_finding(checkup, "pool_down",
+                     "Nothing is recorded here. Start usagelogd; usagelogd --check says what "
+                     "stops it.") = *problem;
+    else if (result == PING_FORBIDDEN)
+        *add_finding(checkup, "pool_not_asked",
+                     "Run this as root, or as a user who may open the pool's socket.") = *problem;
+    else if (result == PING_NOT_UNDERSTOOD)
+        *add_finding(checkup, "pool_not_asked", "Restart usagelogd.") = *problem;
+}
+
+static void print_outcomes(const struct checkup *checkup)
+{
+    json_t *outcomes = json_object_get(checkup->diagnosis, "outcomes");
+    bool json = checkup->facts.json;
+    const char *separator = "";
+    const char *name;
+    const json_t *value;
+
+    if (json)
+        printf(",\n  \"recent_outcomes\": {");
+    else
+        facts_text(&checkup->facts, NULL, "Last 15 minutes", "");
+    json_object_foreach(outcomes, name, value) {
+        json_int_t count = json_integer_value(value);
+        if (!json && count == 0)
+            continue;
+        fputs(separator, stdout);
+        separator = ", ";
+        if (json) {
+            facts_quote(name);
+            printf(": %" JSON_INTEGER_FORMAT, count);
+        } else {
+            printf("%" JSON_INTEGER_FORMAT " %s", count, name);
+        }
+    }
+    fputs(json ? "}" : separator[0] ? "" : "no requests", stdout);
+}
+
+static bool is_among(const struct finding *findings, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(findings[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* What has been found here already is not told twice. */
+static void add_pools_findings(struct checkup *checkup)
+{
+    const json_t *problems = json_object_get(checkup->diagnosis, "problems");
+    size_t own_count = checkup->finding_count;
+
+    for (size_t i = 0; i < json_array_size(problems) && i < MAX_POOL_FINDINGS; i++) {
+        const char *name, *what, *remedy;
+        if (json_unpack(json_array_get(problems, i), "{ss ss ss}", "name", &name, "problem", &what,
+                        "remedy", &remedy) == 0 &&
+            !is_among(checkup->findings, own_count, name))
+            problem_set(add_finding(checkup, name, remedy), "%s", what);
+    }
+}
+
 static void print_finding_as_json(const struct finding *finding, bool first)
 {
-    printf("%s\n    {\"name\": \"%s\", \"problem\": ", first ? "" : ",", finding->name);
+    printf("%s\n    {\"name\": ", first ? "" : ",");
+    facts_quote(finding->name);
+    printf(", \"problem\": ");
     facts_quote(finding->what.text);
     printf(", \"remedy\": ");
     facts_quote(finding->remedy);
@@ -186,12 +277,14 @@ static int show_status(struct workspace *workspace, const struct invocation *inv
 {
     struct checkup checkup = {.workspace = workspace, .settings = &workspace->settings};
     struct tally tally;
-    struct problem problem;
+    struct problem problem, pool_problem;
 
     if (!facts_choose_format(&checkup.facts, invocation->options[OPTION_FORMAT]))
         return EX_USAGE;
     int status = reading_take(workspace, (struct tally_wants){0}, &tally, &problem);
     bool has_root = root_refresh(&workspace->root) == 0;
+    enum ping_result asked =
+        ping_for_diagnosis(checkup.settings, &checkup.diagnosis, &pool_problem);
     facts_begin(&checkup.facts, checkup.settings);
     explain_reading(&checkup, status, &problem);
     check_recording(&checkup);
@@ -199,12 +292,20 @@ static int show_status(struct workspace *workspace, const struct invocation *inv
         check_logs(&checkup, &tally);
     if (has_root)
         check_volume(&checkup);
+    if (has_root && checkup.settings->hosted)
+        check_ledger(&checkup);
     if (checkup.settings->hosted)
         check_redis(&checkup);
+    check_pool(&checkup, asked, &pool_problem);
+    if (checkup.diagnosis) {
+        print_outcomes(&checkup);
+        add_pools_findings(&checkup);
+    }
     print_findings(&checkup);
     facts_end(&checkup.facts);
+    json_decref(checkup.diagnosis);
     tally_free(&tally);
-    return status;
+    return invocation->options[OPTION_STRICT] && checkup.finding_count > 0 ? EXIT_PROBLEMS : status;
 }
 
 static int run(const struct invocation *invocation)
@@ -214,14 +315,21 @@ static int run(const struct invocation *invocation)
 
 const struct command status_command = {
     .name = "status",
-    .summary = "Show the state of the logs, and what needs doing",
-    .description = "Shows whether recording is on, the logs against their quota, their size, the "
-                   "room on the volume and whether Redis answers. Each problem comes with its "
-                   "remedy.\n"
-                   "The exit status is 0 unless the root, a log or the ledger cannot be read, or "
-                   "SERVER_MODE is wrong for the root.",
-    .options = {[OPTION_FORMAT] = FACTS_FORMAT_OPTION},
+    .summary = "Show the state of the logs and the pool, and what needs doing",
+    .description =
+        "Shows whether recording is on, the logs against their quota, their size, the "
+        "room on the volume and whether Redis answers. It asks the pool for the outcomes of the "
+        "last 15 minutes, and for its faults. Each problem comes with its "
+        "remedy.\n"
+        "Without --strict, the exit status is 0 unless the root, a log or the ledger cannot be "
+        "read, or "
+        "SERVER_MODE is wrong for the root.",
+    .options =
+        {
+            [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
+            [OPTION_STRICT] = {"strict", NULL, "Exit 1 if there is any problem."},
+        },
     .examples = "usagelog status\n"
-                "usagelog status --format json",
+                "usagelog status --strict --format json",
     .run = run,
 };

@@ -4,10 +4,12 @@
 #include <fastcgi.h>
 #include <unistd.h>
 
-#include "server/frame.h"
+#include "server/fastcgi.h"
 #include "server/listener.h"
 
-enum { TIMEOUT_SECONDS = 3, MESSAGE_BYTES = 4096, REQUEST_ID = 1 };
+enum { TIMEOUT_SECONDS = 3, MESSAGE_BYTES = 2 * FASTCGI_MAX_PIECE_BYTES, REQUEST_ID = 1 };
+
+enum question { ASK_READYZ, ASK_STATUS };
 
 static void add_parameter(struct buffer *parameters, struct text name, struct text start,
                           struct text end)
@@ -21,7 +23,7 @@ static void add_parameter(struct buffer *parameters, struct text name, struct te
     buffer_add(parameters, end);
 }
 
-static void write_request(struct buffer *request, const char *base_path)
+static void write_request(struct buffer *request, const char *base_path, enum question question)
 {
     FCGI_BeginRequestBody begin = {.roleB0 = FCGI_RESPONDER};
     char storage[MESSAGE_BYTES];
@@ -29,7 +31,11 @@ static void write_request(struct buffer *request, const char *base_path)
 
     add_parameter(&parameters, TEXT("REQUEST_METHOD"), TEXT("GET"), TEXT(""));
     add_parameter(&parameters, TEXT("DOCUMENT_URI"), text_from(base_path),
-                  TEXT("api/event-log/readyz"));
+                  question == ASK_READYZ ? TEXT("api/event-log/readyz")
+                                         : TEXT("api/event-log/healthz"));
+    /* A pool that is too old to know the parameter answers healthz instead. */
+    if (question == ASK_STATUS)
+        add_parameter(&parameters, TEXT("USAGE_ASK_STATUS"), TEXT("1"), TEXT(""));
     frame_add_record(request, FCGI_BEGIN_REQUEST, REQUEST_ID,
                      (struct text){(const char *)&begin, sizeof begin});
     frame_add_record(request, FCGI_PARAMS, REQUEST_ID, buffer_text(&parameters));
@@ -54,36 +60,88 @@ static int converse(int fd, const struct listener *pool, struct buffer *message)
     return 0;
 }
 
-static bool read_reply(struct text records, struct ping_reply *reply)
+/* Moves the CGI response to the front of `message`, and drops the records around it. */
+static void unwrap(struct buffer *message)
 {
-    struct frame_record record;
+    struct text records = buffer_text(message);
 
-    if (!frame_take_record(&records, &record) || record.type != FCGI_STDOUT)
-        return false;
-    struct text rest = record.content;
-    reply->ready = text_skip(&rest, TEXT("Status: 200"));
-    while (text_trim(text_take(&rest, '\n')).length > 0)
-        continue;
-    return text_is_made_of(text_trim(rest), "abcdefghijklmnopqrstuvwxyz") &&
-           text_copy(text_trim(rest), reply->state, sizeof reply->state);
+    message->length = 0;
+    for (struct frame_record record; frame_take_record(&records, &record);) {
+        if (record.type == FCGI_STDOUT) {
+            memmove(message->data + message->length, record.content.data, record.content.length);
+            message->length += record.content.length;
+        }
+    }
 }
 
-bool ping_pool(const struct settings *settings, struct ping_reply *reply, struct problem *problem)
+static struct text body_of(struct text response)
 {
-    char storage[MESSAGE_BYTES];
-    struct buffer message = BUFFER_OVER(storage);
+    while (text_trim(text_take(&response, '\n')).length > 0)
+        continue;
+    return text_trim(response);
+}
+
+/* Leaves the CGI response in `message`. */
+static enum ping_result ask(const struct settings *settings, enum question question,
+                            struct buffer *message, struct problem *problem)
+{
     struct listener pool;
 
     if (!listener_resolve(&pool, settings->listen, problem))
-        return false;
-    write_request(&message, settings->base_path);
+        return PING_NO_POOL;
+    write_request(message, settings->base_path, question);
     int fd = socket(pool.address.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    int error = fd < 0 ? errno : converse(fd, &pool, &message);
+    int error = fd < 0 ? errno : converse(fd, &pool, message);
     if (fd >= 0)
         close(fd);
-    if (error)
-        return FAIL(problem, "no pool answers on %s: %s", settings->listen, strerror(error));
-    return read_reply(buffer_text(&message), reply) ||
-           FAIL(problem, "%s gave no answer to readyz; use the pool's own BASE_PATH",
+    if (!error) {
+        unwrap(message);
+        error = message->length == 0 ? ECONNRESET : 0;
+    }
+    if (!error)
+        return PING_ANSWERED;
+    problem_set(problem, "no pool answers on %s: %s", settings->listen, strerror(error));
+    return error == EACCES ? PING_FORBIDDEN : PING_NO_POOL;
+}
+
+enum ping_result ping_pool(const struct settings *settings, struct ping_reply *reply,
+                           struct problem *problem)
+{
+    char storage[MESSAGE_BYTES];
+    struct buffer message = BUFFER_OVER(storage);
+    enum ping_result result = ask(settings, ASK_READYZ, &message, problem);
+
+    if (result != PING_ANSWERED)
+        return result;
+    struct text response = buffer_text(&message);
+    struct text state = body_of(response);
+    reply->ready = text_skip(&response, TEXT("Status: 200"));
+    if (text_is_made_of(state, "abcdefghijklmnopqrstuvwxyz") &&
+        text_copy(state, reply->state, sizeof reply->state))
+        return PING_ANSWERED;
+    problem_set(problem, "%s gave no answer to readyz; use the pool's own BASE_PATH",
                 settings->listen);
+    return PING_NOT_UNDERSTOOD;
+}
+
+enum ping_result ping_for_diagnosis(const struct settings *settings, json_t **diagnosis,
+                                    struct problem *problem)
+{
+    char storage[MESSAGE_BYTES];
+    struct buffer message = BUFFER_OVER(storage);
+    enum ping_result result = ask(settings, ASK_STATUS, &message, problem);
+
+    *diagnosis = NULL;
+    if (result != PING_ANSWERED)
+        return result;
+    struct text body = body_of(buffer_text(&message));
+    json_t *document = json_loadb(body.data, body.length, 0, NULL);
+    if (json_is_object(json_object_get(document, "outcomes"))) {
+        *diagnosis = document;
+        return PING_ANSWERED;
+    }
+    json_decref(document);
+    problem_set(problem,
+                "the running pool is older than this command, and cannot say how it fares");
+    return PING_NOT_UNDERSTOOD;
 }

@@ -8,7 +8,7 @@ void stats_beat(struct worker_stats *stats)
     atomic_fetch_add_explicit(&stats->heartbeat, 1, memory_order_relaxed);
 }
 
-void stats_add(struct worker_stats *stats, enum counter counter, uint64_t amount)
+void stats_add(struct worker_stats *stats, enum stats_counter counter, uint64_t amount)
 {
     atomic_ullong *value = &stats->counters[counter];
 

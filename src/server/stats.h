@@ -13,7 +13,7 @@ enum { STATS_LATENCY_BOUNDS = 12, STATS_CACHE_LINE_BYTES = 64, STATS_RECENT_MINU
 
 extern const int64_t stats_latency_bounds_us[STATS_LATENCY_BOUNDS];
 
-enum counter {
+enum stats_counter {
     COUNTER_ANSWERS,                                    /* one for each enum answer */
     COUNTER_LATENCIES = COUNTER_ANSWERS + ANSWER_COUNT, /* one for each bound, and one past them */
     COUNTER_LATENCY_US = COUNTER_LATENCIES + STATS_LATENCY_BOUNDS + 1,
@@ -58,7 +58,7 @@ struct stats {
 /* Shows the master that the worker is getting on. */
 void stats_beat(struct worker_stats *stats);
 
-void stats_add(struct worker_stats *stats, enum counter counter, uint64_t amount);
+void stats_add(struct worker_stats *stats, enum stats_counter counter, uint64_t amount);
 void stats_add_answer(struct worker_stats *stats, enum answer answer, int64_t latency_us);
 
 /* The sum over the first `workers` workers. */

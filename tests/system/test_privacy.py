@@ -12,6 +12,8 @@ ADDRESS = "127.77.88.99"
 PATH = f"{EVENTS_PATH}?{MARKER}={MARKER}"
 GRAPH = event("view_opened", view="graph")
 VALID = json.dumps({MARKER: MARKER, "events": [GRAPH]}).encode()
+PARTLY_VALID = batch(GRAPH, event(MARKER, **{MARKER: MARKER}), event("view_opened", view=MARKER),
+                     event("view_opened", **{MARKER: MARKER}))
 INVALID = [MARKER.encode(), VALID[:-3], VALID + MARKER.encode(), f'["{MARKER}"]'.encode(),
            f'{{"{MARKER}":"\\{MARKER}"}}'.encode(), batch(MARKER), batch(event(MARKER)),
            batch({**GRAPH, MARKER: MARKER}), batch(event("view_opened", view=MARKER)),
@@ -63,7 +65,8 @@ def as_redis_shows(data):
 
 
 def meet_every_answer(stack, visitor, newcomer, log_id):
-    assert visitor.send().verdict == newcomer.send(path=f"/api/usage?{MARKER}").verdict == WRITTEN
+    assert visitor.send(PARTLY_VALID).header("Usage-Skipped") == "3"
+    assert newcomer.send(path=f"/api/usage?{MARKER}").verdict == WRITTEN
     assert {visitor.send(body).outcome for body in INVALID} == {"invalid"}
     assert visitor.send(**{"Content-Type": f"text/{MARKER}"}).status == 400
     assert visitor.send(method=MARKER.upper().replace("7", "")).status == 405
@@ -88,18 +91,22 @@ def test_no_marker_address_or_id_is_kept_or_repeated(stack):
     stack.nginx.start(log_level="notice")
     stack.redis.start()
     redis_commands = watch_redis(stack)
-    stack.start_pool(USAGE_MAX_NEW_LOGS_PER_ADDRESS=2, USAGE_MAX_BATCHES_PER_MINUTE=3)
+    stack.start_pool(USAGE_MAX_NEW_LOGS_PER_ADDRESS=2, USAGE_MAX_BATCHES_PER_MINUTE=3,
+                     USAGE_SKIP_UNKNOWN="true")
     log_id = new_id()
     visitor, newcomer = MarkedVisitor(stack, log_id), MarkedVisitor(stack)
     meet_every_answer(stack, visitor, newcomer, log_id)
-    not_found = stack.request(DOCUMENT_URI=f"/{MARKER}")
+    not_found = stack.request(DOCUMENT_URI=f"/{MARKER}{EVENTS_PATH}")
+    status = "".join(stack.usagelog("status", "--format", name).stdout
+                     for name in ("table", "json"))
+    status += stack.request(USAGE_ASK_STATUS=MARKER).text
     metrics = stack.probe("metrics").text
     meet_nginxs_own_answers(stack, visitor)
     stack.nginx.stop()
 
     places = {
         "the files": "".join(path.read_text() for path in stack.root.rglob("*") if path.is_file()),
-        "diagnostics": stack.pool.output(), "the metrics": metrics,
+        "diagnostics": stack.pool.output(), "the metrics": metrics, "status": status,
         "answers": visitor.heard + newcomer.heard + not_found.text,
         "nginx's logs": stack.nginx.logs(), "Redis": redis_commands() + stack.redis.output()}
     secrets = [MARKER, MARKER.replace("7", ""), KEY, ADDRESS, socket.inet_aton(ADDRESS).hex(),
@@ -107,6 +114,9 @@ def test_no_marker_address_or_id_is_kept_or_repeated(stack):
     for name in stack.log_ids():
         secrets += [name[:12], name[-12:], as_redis_shows(bytes.fromhex(name)[:8])]
     assert "usagelog:" in places["Redis"] and "view_opened" in places["the files"]
+    assert all(name in status for name in ("schema_behind", "unknown_paths", "newcomers_limited"))
+    assert 'reason="fields",event="view_opened"} 1' in metrics
+    assert "an unknown event, so that event is skipped" in places["diagnostics"]
     assert [(place, secret) for place, text in places.items() for secret in secrets
             if secret.lower() in text.lower()] == []
 

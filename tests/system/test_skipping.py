@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from harness import batch, event, new_id
+from harness import SOURCE, batch, event, new_id
+from harness.roots import reading
 
 GOOD = event("view_opened", view="graph")
 SKIPPED = [
@@ -92,3 +93,24 @@ def test_more_kinds_than_the_pool_has_names_for_are_all_counted(stack):
     counts = skips(stack)
     assert sum(counts.values()) == len(names)
     assert counts[series("unknown_value", names[0])] == 1 < counts[series("unknown_value", "")]
+
+
+@pytest.mark.parametrize("start, line_end", [("", "\n"), ("\ufeff", "\r\n")])
+def test_importing_the_frontends_page_and_reloading_records_its_new_events(stack, start, line_end):
+    page = (SOURCE / "tests/system/fixtures/event-page.md").read_text()
+    (stack.directory / "page.md").write_bytes((start + page.replace("\n", line_end)).encode())
+    schema = stack.own_schema()
+    visitor = stack.start(USAGE_SKIP_UNKNOWN="true").visitor()
+    ahead = batch(event("help_opened"), GOOD, event("view_opened", view="kernels"),
+                  event("filter_saved", table="tensors", shared="no"))
+    assert visitor.post(ahead).header("Usage-Skipped") == "3"
+    assert reading(stack) == ({("view_opened", "graph"): 1}, 0)
+    assert "schema_behind" in stack.usagelog("status", "--format", "json").stdout
+
+    schema.write_text(stack.usagelog("schema", "import", "page.md").stdout)
+    assert stack.pool.reload()
+    response = visitor.post(ahead)
+    assert (response.outcome, response.header("Usage-Skipped")) == ("written", None)
+    assert reading(stack) == ({("view_opened", "graph"): 2, ("view_opened", "kernels"): 1,
+                               ("help_opened",): 1, ("filter_saved", "tensors", "no"): 1}, 0)
+    assert "schema_behind" not in stack.usagelog("status", "--format", "json").stdout

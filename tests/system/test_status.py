@@ -18,17 +18,17 @@ def problems(status):
 
 
 def test_a_healthy_site(stack):
-    stack.redis.start()
+    stack.start_pool()
     add_log(stack, GOOD)
     stack.usagelog("reclaim", "--idle", "0s")
     add_log(stack, GOOD * 2 + "ts=")
     status = run_json(stack, "status")
     assert not problems(status) and status.pop("free_bytes") > 0
-    del status["problems"]
+    del status["problems"], status["recent_outcomes"]
     assert status == {
         "mode": "hosted", "root": str(stack.root), "recording": "on", "logs": 1, "quota": 1024,
         "reclaimed_logs": 1, "full_logs": 0, "unreadable_logs": 0, "malformed_lines": 0,
-        "unfinished_lines": 1, "bytes": 2 * len(GOOD) + 3, "redis": "up"}
+        "unfinished_lines": 1, "bytes": 2 * len(GOOD) + 3, "redis": "up", "pool": "up"}
 
 
 def test_problems_are_findings_with_remedies_and_no_failure(stack):
@@ -40,7 +40,7 @@ def test_problems_are_findings_with_remedies_and_no_failure(stack):
     status = run_json(stack, "status")
     assert (status["recording"], status["redis"], status["full_logs"]) == ("off", "down", 1)
     assert problems(status) == {"disabled_by_setting", "disabled_by_marker", "quota_full",
-                                "full_logs", "malformed_lines", "redis_down"}
+                                "full_logs", "malformed_lines", "redis_down", "pool_down"}
     table = stack.usagelog("status").stdout
     for words in ('may"be', "usagelog enable", "usagelog reclaim", "usagelog compact", "REDIS_URL"):
         assert words in table
@@ -51,7 +51,7 @@ def test_the_quota_is_a_problem_past_nine_tenths(stack, logs, quota, expected):
     stack.configure(USAGE_MAX_LOGS=quota)
     for _ in range(logs):
         add_log(stack, GOOD)
-    assert problems(run_json(stack, "status")) - {"redis_down"} == expected
+    assert problems(run_json(stack, "status")) - {"redis_down", "pool_down"} == expected
 
 
 @pytest.mark.parametrize("name, code, spoil", [
@@ -62,7 +62,7 @@ def test_the_quota_is_a_problem_past_nine_tenths(stack, logs, quota, expected):
 def test_what_cannot_be_read_fails_the_command(stack, name, code, spoil):
     spoil(stack)
     assert stack.usagelog("status", check=False).returncode == code
-    assert problems(run_json(stack, "status", check=False)) == {name, "redis_down"}
+    assert problems(run_json(stack, "status", check=False)) == {name, "redis_down", "pool_down"}
 
 
 def test_a_full_volume(stack):

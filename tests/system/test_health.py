@@ -1,0 +1,300 @@
+"""Each way of losing events is named by `status` or `ping --url`, and its cure silences both."""
+
+import grp
+import os
+import socket
+import threading
+
+import pytest
+
+from harness import EVENTS_PATH, batch, event, fastcgi, new_id, nginx, wait_until
+from harness.roots import add_log, files, opened, run_json
+from harness.verdicts import UNAVAILABLE, WRITTEN
+
+
+def problems(stack):
+    """What `status` says of each problem, by name."""
+    found = {problem["name"]: f"{problem['problem']}. {problem['remedy']}"
+             for problem in run_json(stack, "status")["problems"]}
+    assert stack.usagelog("status", "--strict", check=False).returncode == (1 if found else 0)
+    found.pop("volume_nearly_full", None)  # The machine's own disk is not the test's business.
+    return found
+
+
+def only_problem(stack, name):
+    found = problems(stack)
+    assert set(found) == {name}
+    return found[name]
+
+
+def ping(stack, path="/"):
+    return stack.usagelog("ping", "--url", stack.nginx.url + path, check=False)
+
+
+def complaint(stack, path="/"):
+    result = ping(stack, path)
+    assert (result.returncode, result.stdout) == (69, "")
+    return result.stderr
+
+
+def assert_well(stack, path="/"):
+    result = ping(stack, path)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "ok\n", "")
+    assert problems(stack) == {}
+    assert stack.probe("readyz").text == "ok\n"
+
+
+def edit_nginx(stack, name, old, new):
+    stack.nginx.stop()
+    stack.nginx.edit(name, old, new)
+    stack.nginx.start()
+
+
+def reload(stack, **settings):
+    stack.configure(**settings)
+    assert stack.pool.reload()
+
+
+def test_a_healthy_site_shows_its_outcomes_and_a_ping_records_nothing(stack):
+    stack.start()
+    assert "Last 15 minutes            no requests\n" in stack.usagelog("status").stdout
+    for _ in range(3):
+        stack.visitor().post()
+    before = files(stack)
+    assert_well(stack)
+    assert files(stack) == before
+    status = run_json(stack, "status")
+    counts = {name: count for name, count in status["recent_outcomes"].items() if count}
+    assert (status["pool"], counts) == ("up", {"written": 3, "preflight": 1, "invalid": 1})
+    assert "3 written, 1 preflight, 1 invalid\n" in stack.usagelog("status").stdout
+
+
+def test_the_pool_is_not_running(stack):
+    stack.start().pool.stop()
+    assert "Start usagelogd" in only_problem(stack, "pool_down")
+    assert "the pool is not running" in complaint(stack)
+    stack.pool.start()
+    assert_well(stack)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="nginx's workers must be another user")
+def test_nginx_cannot_open_the_socket(stack, monkeypatch):
+    group = grp.getgrgid(65534).gr_name
+    stack.directory.chmod(0o755)
+    stack.start_pool()
+    monkeypatch.setattr(nginx, "MAIN_CONFIG",
+                        nginx.MAIN_CONFIG.replace("{user}", f"user nobody {group};"))
+    stack.nginx.start()
+    assert problems(stack) == {}
+    assert "whose group is root" in complaint(stack) and "USAGE_SOCKET_GROUP" in complaint(stack)
+    stack.pool.stop()
+    stack.start_pool(USAGE_SOCKET_GROUP=group)
+    assert_well(stack)
+
+
+def test_the_route_does_not_reach_the_pool(stack):
+    stack.start().start_flask()
+    edit_nginx(stack, "example-site.conf", "include usagelog/routes.conf;", "# routes")
+    assert "does not reach the pool" in complaint(stack) and "routes.conf" in complaint(stack)
+    edit_nginx(stack, "example-site.conf", "# routes", "include usagelog/routes.conf;")
+    assert_well(stack)
+
+
+@pytest.mark.parametrize("wrong", ["nginx", "the pool"])
+def test_nginx_and_the_pool_differ_on_the_base_path(stack, wrong):
+    stack.start()
+    reload(stack, BASE_PATH="/visualizer")
+    assert stack.visitor().post().status == 404
+    assert "BASE_PATH, /visualizer/" in only_problem(stack, "unknown_paths")
+    assert "another BASE_PATH" in complaint(stack)
+    if wrong == "nginx":
+        edit_nginx(stack, "routes.conf", "= /api/", "= /visualizer/api/")
+    else:
+        reload(stack, BASE_PATH=None)
+    assert_well(stack, stack.base_path)
+
+
+def test_batches_fail_on_a_full_log(stack):
+    stack.start(USAGE_MAX_LOG_BYTES=10000)
+    visitor = stack.visitor(add_log(stack, opened("graph") * 110))
+    wait_until(lambda: visitor.post().outcome == "log_full")
+    assert "usagelog compact" in problems(stack)["batches_failing"]
+    assert stack.probe("readyz").text == "degraded\n"
+    stack.usagelog("compact", "--over", 0)
+    assert visitor.post().verdict == WRITTEN
+    assert_well(stack)
+
+
+def test_batches_fail_on_a_log_that_cannot_be_opened(stack):
+    stack.start()
+    log_id = add_log(stack, opened("graph"))
+    kept = stack.log_path(log_id).rename(stack.directory / "kept")
+    stack.log_path(log_id).symlink_to(kept)
+    assert stack.request(log_id=log_id).verdict == UNAVAILABLE
+    said = {problem["name"]: problem["problem"]
+            for problem in run_json(stack, "status", check=False)["problems"]}
+    assert "1 of the recent batches failed because a log cannot be" in said["batches_failing"]
+    assert stack.probe("readyz").text == "degraded\n"
+    kept.replace(stack.log_path(log_id))
+    assert stack.request(log_id=log_id).verdict == WRITTEN
+    assert_well(stack)
+
+
+def test_batches_fail_without_redis(stack):
+    stack.start().redis.stop()
+    assert stack.request().verdict == UNAVAILABLE
+    found = problems(stack)
+    assert set(found) == {"redis_down", "batches_failing"} and "Redis" in found["batches_failing"]
+    stack.redis.start()
+    wait_until(lambda: stack.probe("readyz").text == "ok\n")
+    assert_well(stack)
+
+
+def test_the_pool_tells_of_a_fault_that_the_command_does_not_have(stack):
+    stack.redis.start()
+    stack.pool.start(env={"REDIS_URL": f"unix://{stack.directory}/nothing.sock"})
+    assert "Redis is unavailable (" in only_problem(stack, "redis_down")
+
+
+def test_nginx_expects_a_hosted_pool(stack):
+    stack.start().pool.stop()
+    stack.pool.start(env={"SERVER_MODE": "false"})
+    assert "SERVER_MODE=true" in complaint(stack)
+    found = run_json(stack, "status", check=False)["problems"]
+    assert {"not_hosted", "batches_failing"} <= {problem["name"] for problem in found}
+
+
+def test_newcomers_share_a_balancers_address(stack):
+    def newcomer(number):
+        return stack.visitor().post(headers={"X-Forwarded-For": f"203.0.113.{number}"}).outcome
+    stack.start(USAGE_MAX_NEW_LOGS_PER_ADDRESS=2)
+    assert [newcomer(number) for number in range(4)][2:] == ["creation_limited"] * 2
+    said = only_problem(stack, "newcomers_limited")
+    assert said.startswith("2 of") and "set_real_ip_from" in said and "127.0.0.1" not in said
+    edit_nginx(stack, "http.conf", "# set_real_ip_from 10.0.0.0/24;\n# ",
+               "set_real_ip_from 127.0.0.1;\n")
+    assert newcomer(5) == "written"
+    assert_well(stack)
+
+
+@pytest.mark.parametrize("address, private", [
+    ("172.31.0.9", True), ("172.32.0.9", False), ("fd00::1", True), ("2001:db8::a00:1", False)])
+def test_only_private_addresses_point_to_a_balancer(stack, address, private):
+    stack.start_pool(USAGE_MAX_NEW_LOGS_PER_ADDRESS=1)
+    for _ in range(2):
+        stack.request(REMOTE_ADDR=address)
+    assert ("set_real_ip_from" in only_problem(stack, "newcomers_limited")) == private
+
+
+@pytest.mark.parametrize("name", ["disabled_by_marker", "disabled_by_setting"])
+def test_recording_was_left_off(stack, name):
+    if name == "disabled_by_marker":
+        stack.start().usagelog("disable")
+    else:
+        stack.start(USAGE_RECORDING_DISABLED="true").configure(USAGE_RECORDING_DISABLED=None)
+    only_problem(stack, name)
+    assert run_json(stack, "status")["recording"] == "off"
+    result = ping(stack)
+    assert (result.returncode, result.stdout) == (0, "disabled\n")
+    assert "recording is off" in result.stderr
+    stack.usagelog("enable")
+    reload(stack)
+    wait_until(lambda: problems(stack) == {})
+    assert_well(stack)
+
+
+@pytest.mark.parametrize("skipping", ["false", "true"])
+def test_the_schema_is_behind(stack, skipping):
+    schema = stack.own_schema()
+    stack.start(USAGE_SKIP_UNKNOWN=skipping)
+    body = batch(event("view_opened", view="graph"), event("view_opened", view="flame"))
+    stack.request(batch(event("report_loaded", kind="npe", source="local_tt_metal")))
+    assert problems(stack) == {}
+    stack.request(body)
+    assert "an unknown value in view_opened.view." in only_problem(stack, "schema_behind")
+    schema.write_text(schema.read_text().replace('"topology",', '"topology", "flame",'))
+    reload(stack)
+    assert stack.request(body).verdict == WRITTEN
+    assert_well(stack)
+
+
+@pytest.mark.parametrize("cure", ["restore", "start afresh"])
+def test_the_ledger_has_gone(stack, cure):
+    stack.start().request()
+    assert problems(stack) == {}
+    stack.usagelog("reclaim", "--idle", "0s")
+    backup = (stack.root / "ledger").rename(stack.directory / "backup")
+    assert ".ledger.made" in only_problem(stack, "ledger_missing")
+    if cure == "restore":
+        backup.rename(stack.root / "ledger")
+    else:
+        (stack.root / ".ledger.made").unlink()
+    assert_well(stack)
+
+
+def test_ping_notices_the_sites_own_headers(stack):
+    cors = "add_header Access-Control-Allow-Origin https://other.example;"
+    hsts = "add_header Strict-Transport-Security max-age=60 always;"
+    stack.nginx.add_to_site(cors + hsts)
+    result = ping(stack.start(ALLOWED_ORIGINS="https://other.example"))
+    assert (result.returncode, result.stdout) == (0, "ok\n")
+    assert "Access-Control-Allow-Origin twice" in result.stderr and "refusal.conf" in result.stderr
+    edit_nginx(stack, "example-site.conf", cors, "")
+    assert "twice" not in ping(stack).stderr
+    edit_nginx(stack, "refusal.conf", "default_type", f"{hsts}\ndefault_type")
+    assert_well(stack)
+
+
+@pytest.mark.parametrize("directives, words", [
+    ("return 301 /elsewhere;", "redirect"), ("deny all;", "refused the request")])
+def test_ping_names_what_stands_in_the_way(stack, directives, words):
+    stack.nginx.add_to_site(directives)
+    assert words in complaint(stack.start())
+
+
+def test_ping_takes_the_site_in_any_spelling_and_refuses_what_is_no_url(stack):
+    assert "no answer from" in complaint(stack)
+    stack.start()
+    for path in ("", "//", EVENTS_PATH):
+        assert ping(stack, path).stdout == "ok\n"
+    for url in ("", "127.0.0.1", "file:///", stack.nginx.url + "/?a", stack.nginx.url + '/"\nx'):
+        assert stack.usagelog("ping", "--url", url, check=False).returncode == 64
+
+
+def test_no_http_request_gets_the_pools_status(stack):
+    stack.start()
+    asking = {"Usage-Ask-Status": "1", "USAGE_ASK_STATUS": "1"}
+    for port in (stack.nginx.port, stack.nginx.probe_port):
+        for path in (EVENTS_PATH, "/api/event-log/healthz", "/api/event-log/status"):
+            answer = stack.visitor(port=port).get(f"{path}?USAGE_ASK_STATUS=1", asking)
+            assert "outcomes" not in answer.text
+    assert "outcomes" not in stack.request(HTTP_USAGE_ASK_STATUS=1).text
+    assert "outcomes" in stack.request(USAGE_ASK_STATUS=1).text
+
+
+def test_status_copes_with_a_pool_that_knows_only_healthz(stack):
+    def answer(listener):
+        with listener.accept()[0] as peer:
+            peer.recv(65536)
+            text = b"Status: 200 OK\r\n\r\nok\n"
+            peer.sendall(fastcgi.HEADER.pack(1, fastcgi.STDOUT, 1, len(text), 0) + text)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(stack.pool.socket))
+        listener.listen()
+        threading.Thread(target=answer, args=[listener], daemon=True).start()
+        status = run_json(stack, "status")
+    assert status["pool"] == "up" and "recent_outcomes" not in status
+    assert {"name": "pool_not_asked", "remedy": "Restart usagelogd.",
+            "problem": "the running pool is older than this command, and cannot say how it fares"
+            } in status["problems"]
+
+
+def test_a_reload_warns_if_stored_lines_would_stop_counting(stack):
+    schema = stack.own_schema()
+    stack.start_pool().request(log_id=new_id())
+    schema.write_text(schema.read_text().replace('"topology",', '"topology", "flame",'))
+    reload(stack)
+    assert "schema diff" not in stack.pool.output()
+    schema.write_text(schema.read_text().replace('"operations",', ""))
+    reload(stack)
+    assert "usagelog schema diff" in stack.pool.output()
