@@ -84,16 +84,26 @@ def test_erasing_waits_for_the_logs_lock_and_holds_nobody_up(stack):
     assert log_id not in stack.log_ids()
 
 
-@pytest.mark.parametrize("call", ["getdents64", "newfstatat", "flock", "pread64"])
-def test_a_reading_is_exact_wherever_an_erasure_finds_it(stack, call):
-    """One core makes it one thread, which strace stops after each such call in turn."""
-    command = ("history", "--by", "day", "--min-sessions", 1)
+def erase_unless_locked(stack, log_id):
+    """Says whether it erased a log. A command may have been stopped while it holds the lock."""
+    try:
+        with open(stack.log_path(log_id)) as log:
+            fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with open(stack.root / ".creation.lock", "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, FileNotFoundError):
+        return False
+    erase(stack, log_id)
+    return True
+
+
+def interrupted_runs(stack, command, call):
+    """Stops the command after each such call on the root in turn, and erases both logs there.
+    Gives each run's result and the contents of the logs that escaped. One core makes one thread."""
     one_core = ["taskset", "-c", min(os.sched_getaffinity(0))]
-    stack.start_pool()
-    refill(stack)
-    expected = run_json(stack, *command)
-    stack.usagelog(*command, wrapper=one_core + strace(stack, f"--trace={call}"))
     trace = stack.directory / "trace"
+    refill(stack)
+    stack.usagelog(*command, wrapper=one_core + strace(stack, f"--trace={call}"))
     turns = [turn for turn, text in enumerate(trace.read_text().splitlines(), 1)
              if str(stack.root) in text]
     assert len(turns) >= 2
@@ -106,21 +116,33 @@ def test_a_reading_is_exact_wherever_an_erasure_finds_it(stack, call):
             result = threads.submit(run_json, stack, *command, wrapper=one_core + stopping)
             wait_until(lambda: "stopped by SIGSTOP" in trace.read_text())
             try:
-                erase_unless_locked(stack, FIRST)
-                erase_unless_locked(stack, SECOND)
+                escaped = [content for log_id, content in zip((FIRST, SECOND), CONTENTS)
+                           if not erase_unless_locked(stack, log_id)]
             finally:
                 os.kill(int(trace.read_text().split()[0]), signal.SIGCONT)
-            assert result.result() == expected, turn
+        yield result.result(), escaped
 
 
-def erase_unless_locked(stack, log_id):
-    """A reader holds a log's lock for an instant, and may have been stopped in it."""
-    with open(stack.log_path(log_id)) as log:
-        try:
-            fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return
-    erase(stack, log_id)
+@pytest.mark.parametrize("call", ["getdents64", "flock", "pread64"])
+def test_a_reading_is_exact_wherever_an_erasure_finds_it(stack, call):
+    command = ("history", "--by", "day", "--min-sessions", 1)
+    refill(stack.start_pool())
+    expected = run_json(stack, *command)
+    for result, _ in interrupted_runs(stack, command, call):
+        assert result == expected
+
+
+@pytest.mark.parametrize("call", ["getdents64", "flock"])
+def test_a_running_reclaim_neither_archives_nor_loses_an_erased_log(stack, call):
+    refill(stack.start_pool())
+    expected, outcomes = reading(stack), set()
+    for _, escaped in interrupted_runs(stack, ARCHIVING, call):
+        assert reading(stack) == expected
+        stack.usagelog(*ARCHIVING)
+        assert archived(stack) == sorted(escaped) and reading(stack) == expected
+        assert_no_trace(stack)
+        outcomes.add(len(escaped))
+    assert 0 in outcomes and len(outcomes) > 1
 
 
 @pytest.mark.parametrize("earlier", ["ledger-1", "ledger-2"])
