@@ -68,7 +68,7 @@ static void unwrap_ipv4(struct in6_addr *ip)
 {
     static const struct {
         unsigned char prefix[12];
-        size_t prefix_length, offset;
+        unsigned char prefix_length, offset;
         unsigned char inverted;
     } forms[] = {
         {{0}, 12, 12, 0},                      /* compatible */
