@@ -100,6 +100,8 @@ class Soak:
                        for index, pool in enumerate(self.pools)]
         for front in self.fronts:
             front.lift_edge_limits()
+            # nginx goes on counting the connections that a killed worker had.
+            front.edit("ingest.conf", "usagelog_connections 100;", "usagelog_connections 60000;")
             front.start()
 
     def start(self, server):
