@@ -50,6 +50,7 @@ include src/maintain/local.mk
 include src/cli/local.mk
 include src/manual/local.mk
 include conf/local.mk
+include conf/container/local.mk
 include docs/local.mk
 include nginx/local.mk
 include tests/local.mk

@@ -33,30 +33,56 @@ wait_until() {
 
 as_pool() { runuser -u usagelog -g usagelog -G www-data -- "$@"; }
 
-# Runs the installed pool as its own user behind the example site, and posts one event.
-record_through_nginx() {
-    local status pid
+describe() { find "$@" -printf '%p %u %m %T@\n' -type f -exec md5sum {} \; | sort; }
+
+use_ccache() { export PATH=/usr/lib/ccache:$PATH CCACHE_DIR=/cache/ccache; }
+
+# Posts one event to $SITE_URL, as the visitor $1 with the cookies in /tmp/$1. $2 is the view.
+post() {
+    local outcome
+    outcome=$(curl -sS -b "/tmp/$1" -c "/tmp/$1" -A Mozilla/5.0 -o /dev/null \
+        -w '%{http_code} %header{usage-outcome}' -H 'Content-Type: application/json' \
+        -d '{"events":[{"event":"view_opened","details":{"view":"'"${2:-graph}"'"}}]}' \
+        "${SITE_URL:-http://127.0.0.1}/api/event-log/events")
+    [[ $outcome == '204 written' ]] || { echo "The post was answered: $outcome" >&2 && false; }
+}
+
+# These run what is installed under the prefix $1, with the pool as its own user.
+start_pool() {
+    rm -f /tmp/pool.log
+    as_pool env USAGE_SOCKET_GROUP=www-data "$1/bin/usagelogd" --daemon 2>&1 | tee /tmp/pool.log &
+    wait_until grep ready /tmp/pool.log
+}
+
+stop_pool() {
+    kill "$(sed -n 's/.*ready: pid \([0-9]*\).*/\1/p' /tmp/pool.log)"
+    wait
+}
+
+start_site() {
     ln -sf ../usagelog/example-site.conf /etc/nginx/sites-enabled/default
     install -d -o usagelog -g usagelog /run/usagelog
     redis-server "$1/share/usagelog/redis.conf" --daemonize yes --dir /tmp
     wait_until redis-cli ping
-    as_pool env USAGE_SOCKET_GROUP=www-data "$1/bin/usagelogd" --daemon 2>&1 | tee /tmp/pool.log &
-    wait_until grep ready /tmp/pool.log
+    start_pool "$1"
     nginx
-    status=$(runuser -u nobody -- curl -sS -w '%{http_code}' -H 'Content-Type: application/json' \
-        -d '{"events":[{"event":"view_opened","details":{"view":"graph"}}]}' \
-        http://127.0.0.1/api/event-log/events)
-    [[ $status == 204 ]]
+}
+
+stop_nginx() {
+    kill "$(</run/nginx.pid)"
+    wait_until test ! -e /run/nginx.pid
+}
+
+record_through_nginx() {
+    start_site "$1"
+    post "visitor$RANDOM"
     grep -h 'event=view_opened .* view=graph' /data/usage/*/events.log
     [[ $(stat -c '%U %a' /data/usage/*/events.log | sort -u) == 'usagelog 600' ]]
     [[ $(usagelog ping) == ok ]]
     usagelog counts
-    pid=$(sed -n 's/.*ready: pid \([0-9]*\).*/\1/p' /tmp/pool.log)
-    kill "$pid" "$(</run/nginx.pid)"
+    stop_nginx
+    stop_pool
     redis-cli shutdown
-    wait
-    wait_until test ! -e /run/nginx.pid
-    rm /tmp/pool.log
 }
 
 # Builds a C program with nothing but pkg-config's flags, and runs it as a local user.

@@ -1,0 +1,22 @@
+# A whole site: `kubectl apply -k conf/container`, once the Secret usagelog-key exists.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+
+resources:
+  - kubernetes/deployment.yaml
+  - kubernetes/service.yaml
+  - kubernetes/volume-claim.yaml
+  - ../../data # the schema, as the ConfigMap usagelog-schema
+
+# Where you pushed the image.
+images:
+  - name: usagelog
+    newName: usagelog
+    newTag: latest
+
+# The settings are a Secret, as they may hold earlier keys and Redis's password. Its name stays the
+# same, so an edit reloads the pool and does not replace the pod.
+secretGenerator:
+  - name: usagelog-settings
+    files: [config/usagelog.env]
+    options: {disableNameSuffixHash: true}
