@@ -40,7 +40,7 @@ use_ccache() { export PATH=/usr/lib/ccache:$PATH CCACHE_DIR=/cache/ccache; }
 # Posts one event to $SITE_URL, as the visitor $1 with the cookies in /tmp/$1. $2 is the view.
 post() {
     local outcome
-    outcome=$(curl -sS -b "/tmp/$1" -c "/tmp/$1" -A Mozilla/5.0 -o /dev/null \
+    outcome=$(curl -sS -b "/tmp/$1" -c "/tmp/$1" -o /dev/null \
         -w '%{http_code} %header{usage-outcome}' -H 'Content-Type: application/json' \
         -d '{"events":[{"event":"view_opened","details":{"view":"'"${2:-graph}"'"}}]}' \
         "${SITE_URL:-http://127.0.0.1}/api/event-log/events")
