@@ -30,6 +30,8 @@ static void print_outcome(const struct facts *facts, const struct settings *sett
     facts_if_any(facts, "one_batch_logs", "  with one batch", taken[PLAN_ONE_BATCH]);
     facts_if_any(facts, "longest_idle_logs", "  longest idle of the rest",
                  taken[PLAN_LONGEST_IDLE]);
+    if (outcome->erased_logs > 0)
+        facts_number(facts, "erased_logs", "  erased by their visitors", outcome->erased_logs);
     facts_if_any(facts, "resumed_logs", "  left by an earlier run", outcome->resumed_logs);
     facts_bytes(facts, "bytes", "Their size", outcome->bytes);
     facts_number(facts, "events", "Their events", outcome->events);

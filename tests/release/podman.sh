@@ -46,10 +46,10 @@ import_system() {
     echo "$image"
 }
 
+# $1 is the fingerprint of the source.
 build_image() {
-    local base builder commit
-    commit=$(cat ".git/$(cut -d ' ' -f 2 .git/HEAD)" 2>/dev/null || cat .git/HEAD)
-    ! podman image exists "localhost/usagelog:$commit" || return 0
+    local base builder
+    ! podman image exists "localhost/usagelog:$1" || return 0
     step "Building the image"
     base=$(import_system base)
     builder=$(import_system builder --change 'ENV CCACHE_DIR=/ccache' \
@@ -60,7 +60,7 @@ build_image() {
         --file conf/container/Containerfile --tag usagelog:new .
     podman images --noheading --format '{{.Repository}}:{{.Tag}}' localhost/usagelog |
         awk '/^localhost.usagelog:/ && !/:new$/' | xargs -r podman rmi >/dev/null
-    podman tag usagelog:new usagelog:latest "usagelog:$commit"
+    podman tag usagelog:new usagelog:latest "usagelog:$1"
     podman untag usagelog:latest localhost/usagelog:new
     podman image prune --force >/dev/null
 }
