@@ -4,6 +4,7 @@
 #include "base/json_build.h"
 #include "history/notes.h"
 #include "report/json.h"
+#include "report/sessions.h"
 #include "report/withhold.h"
 
 static json_t *count_or_null(uint64_t count)
@@ -171,11 +172,15 @@ static json_t *describe_histories(const struct history by[HISTORY_UNIT_COUNT], i
     const struct history *days = &by[HISTORY_DAY];
     uint64_t visitors = days->tally->figures.numbers[NUMBER_VISITORS];
     uint64_t returned = tally_returned_visitors(days->tally);
+    bool withheld = withhold_reach(returned, visitors, days->threshold) ||
+                    sessions_withholds_one_day(days->tally, days->threshold);
+    bool has_stopped =
+        days->period_count > 0 && today - days->periods[days->period_count - 1].to > DATE_WEEK_DAYS;
 
-    return json_pack("{so so s{so so} so so so so so}",
+    return json_pack("{so so sb s{so so} so so so so so}",
         "visitors", report_count(visitors),
-        "returned_visitors",
-            report_figure(returned, withhold_reach(returned, visitors, days->threshold)),
+        "returned_visitors", report_figure(returned, withheld),
+        "has_stopped", has_stopped,
         "notes",
             "visitors", describe_notes(days, HISTORY_VISITORS, HISTORY_EVENTS),
             "funnels", describe_notes(days, HISTORY_FUNNELS, HISTORY_EVENTS),

@@ -12,15 +12,29 @@ static const struct {
     int first_day, last_day;
 } day_groups[] = {{1, 1}, {2, 2}, {3, 5}, {6, FIGURES_DAY_CLASSES}};
 
-static json_t *describe_days(const uint64_t *numbers, uint64_t min_sessions)
+static void size_groups(const uint64_t *numbers, uint64_t sizes[COUNT_OF(day_groups)])
 {
-    uint64_t sizes[COUNT_OF(day_groups)] = {0};
-    json_t *groups = json_array();
-
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+    for (size_t i = 0; i < COUNT_OF(day_groups); i++) {
+        sizes[i] = 0;
         for (int day = day_groups[i].first_day; day <= day_groups[i].last_day; day++)
             sizes[i] += numbers[NUMBER_ACTIVE_DAYS + day - 1];
     }
+}
+
+bool sessions_withholds_one_day(const struct tally *tally, uint64_t min_sessions)
+{
+    uint64_t sizes[COUNT_OF(day_groups)];
+
+    size_groups(tally->figures.numbers, sizes);
+    return withhold_group(sizes, COUNT_OF(sizes), 0, min_sessions);
+}
+
+static json_t *describe_days(const uint64_t *numbers, uint64_t min_sessions)
+{
+    uint64_t sizes[COUNT_OF(day_groups)];
+    json_t *groups = json_array();
+
+    size_groups(numbers, sizes);
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         json_t *last = i + 1 < COUNT_OF(sizes) ? json_integer(day_groups[i].last_day) : json_null();
         json_t *size =

@@ -311,6 +311,16 @@ describe("the report over time", () => {
     });
   });
 
+  test("sees no growth in a steady site's part months, and says that its events stopped", () => {
+    const steady = makeReport((root) => {
+      for (let day = 18; day <= 107; day++) writeLogs(root, 5, lines(day, ...opens("graph")));
+    });
+    return withPage(`${steady}#overview?range=4w&by=month`, async (page) => {
+      assert.doesNotMatch(await textOf(page, ".headlines"), /[↑↓]/);
+      assert.match(await textOf(page, "#range"), /No event in the week before this report/);
+    });
+  });
+
   test("names the release's failures first, and links to their chart", () =>
     withPage(synthetic, async (page) => {
       for (const range of ["", "4w", "all", "after-2026-06-11"]) {

@@ -327,6 +327,15 @@ def test_a_period_that_has_not_ended_is_flagged(stack, days_ahead, unfinished):
     write_logs(stack, 5, lines(1, *opens("npe")).replace("2026-03-01", str(day)))
     history = report(stack)["history"]
     assert [history[by]["unfinished"] for by in ["day", "week", "month"]] == [unfinished] * 3
+    assert history["has_stopped"] == (days_ahead < -7)
+
+
+def test_those_who_came_back_do_not_uncover_a_rare_return_group(stack):
+    for sessions, days in ((6, 1), (20, 2), (1, 4)):
+        write_logs(stack, sessions, "".join(lines(day + 1, *opens("npe")) for day in range(days)))
+    data = report(stack)
+    assert [group["sessions"] for group in data["sessions"]["active_days"]][:2] == [WITHHELD, 20]
+    assert data["history"]["returned_visitors"] == WITHHELD
 
 
 @pytest.mark.parametrize("do, do_not, shown", [(5, 5, 5), (4, 9, WITHHELD), (9, 4, WITHHELD)])

@@ -57,6 +57,7 @@ import { Timeline } from "./time/timeline.js";
  * @typedef {object} HistoryData
  * @property {number} visitors
  * @property {Figure} returned_visitors
+ * @property {boolean} has_stopped there was no event in the week before the report was made
  * @property {{visitors: string[], funnels: string[]}} notes
  * @property {Funnel[]} funnels
  * @property {PeriodColumns & DayColumns} day

@@ -149,6 +149,7 @@ export function cohortCards({ place, range, printing }) {
         ? cohortTable(cohorts, activity, printing)
         : [blank("Nobody new in this range.")]),
     );
+  if (!report.views) return [cardOf("returned")];
   if (printing) return ACTIVITIES.map(([activity]) => cardOf(activity));
   const chosen = place.detail === "engaged" ? "engaged" : "returned";
   const action = (/** @type {string} */ value) =>

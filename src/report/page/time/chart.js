@@ -2,11 +2,12 @@
 // by percentages, so a chart fits any screen or paper without being drawn again.
 import { here } from "../address.js";
 import { seriesColour } from "../charts.js";
-import { marks } from "../data.js";
+import { marks, timeline } from "../data.js";
 import { blank, html, setChildren, svg } from "../dom.js";
 import { figure, formatAverage, formatBriefly, formatCount, formatPercent } from "../figures.js";
 import { dateTicks, dayOf, formatDates, GRAIN_DAYS } from "./dates.js";
 import { drawnValue, exactValue } from "./measures.js";
+import { canCompareAt } from "./range.js";
 import { countBefore } from "./timeline.js";
 
 /** @typedef {import("./range.js").DateRange} DateRange */
@@ -154,7 +155,8 @@ function marksOn(across) {
     const { href } = here().with({ range: `after-${date}` });
     const style = `left:${left}%;width:${right - left}%;--left:${x - left};--right:${right - x}`;
     // The keyboard chooses a mark from the menu above, and need not pass each one on every chart.
-    return html("div", { style }, html("a", { href, title: label, tabindex: -1 }, label));
+    const link = timeline && canCompareAt(timeline, { date, label }) ? { href, tabindex: -1 } : {};
+    return html("div", { style }, html("a", { ...link, title: label }, label));
   });
   return {
     lines: shown.map(({ x }) => html("i", { class: "mark", style: `left:${x}%` })),

@@ -4,7 +4,7 @@ import { marks, report } from "../data.js";
 import { html, menu, segments, setChildren } from "../dom.js";
 import { plural, sum } from "../figures.js";
 import { formatDates, dayOf, isoDate } from "./dates.js";
-import { canCompareAt } from "./range.js";
+import { canCompareAt, finishedPart } from "./range.js";
 import { totalIn } from "./timeline.js";
 
 /** @typedef {import("./range.js").DateRange} DateRange */
@@ -60,12 +60,18 @@ export class RangeBar {
   }
 
   /** @param {DateRange} range */
-  caption({ key, by, periods, comparison, mark }) {
+  caption({ key, by, span, periods, comparison, mark }) {
     const undated = plural(this.undated, "undated event");
+    const last = periods[periods.length - 1];
+    const whyNot = finishedPart(this.timeline, span)
+      ? "Nothing earlier to compare"
+      : "No finished day to compare yet";
     return [
       mark && `After ${mark.label}`,
-      comparison ? `Compared with ${formatDates(comparison.before)}` : "Nothing earlier to compare",
-      periods[periods.length - 1].unfinished && `The last ${by} is unfinished`,
+      comparison ? `Compared with ${formatDates(comparison.before)}` : whyNot,
+      last.unfinished &&
+        (last.joined ? `${formatDates(last)} is unfinished` : `The last ${by} is unfinished`),
+      this.timeline.history.has_stopped && "No event in the week before this report was made",
       this.undated > 0 && (key === "all" ? `Totals include ${undated}` : `“All” adds ${undated}`),
     ]
       .filter(Boolean)

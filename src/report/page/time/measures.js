@@ -249,7 +249,7 @@ export function averageVisitors(timeline, by, span) {
   }
   const periods = timeline
     .touching(by, span.from, span.to)
-    .filter(({ first, end }) => first >= span.first && end <= span.end)
+    .filter(({ from, to }) => from >= span.from && to <= span.to)
     .filter(({ unfinished }) => !unfinished);
   if (periods.length === 0 || periods.some(({ joined }) => joined)) return null;
   return sum(periods.map(({ visitors }) => visitors ?? 0)) / periods.length;
