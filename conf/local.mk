@@ -17,7 +17,7 @@ systemdsystemunit_DATA = $(UNITS:conf/%=relocated/%)
 # Examples, to copy from. Nothing goes into sysconfdir: an env file there would put every user of
 # this machine in hosted mode.
 dist_pkgdata_DATA += conf/alerts.yml conf/blackbox.yml conf/grafana-dashboard.json \
-	conf/prometheus.yml conf/redis.conf conf/rules.yml conf/usagelog.env
+	conf/local-nginx.conf conf/prometheus.yml conf/redis.conf conf/rules.yml conf/usagelog.env
 pkgdata_DATA = relocated/usagelog.cron
 dist_pkgdata_SCRIPTS = scripts/example-retention
 

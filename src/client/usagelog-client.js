@@ -5,6 +5,25 @@
 // - An event arrives at most once. A batch is sent again only on proof that it was not written.
 // - A person makes one log. The pool starts a log for each request that has no cookie, so until the
 //   cookie is known to be there (Receipt), all the site's tabs send one request at a time (Turn).
+//   A page that ends in that time sends at most one batch, and none while another is on its way.
+//
+// When it sends:
+// - Queued events go every 2 seconds, up to 50 in a request and one request at a time. Beyond 500
+//   queued, new ones are dropped.
+// - A page that is hidden, left or closed sends its whole queue at once, with what its own handlers
+//   record then. Browsers let 64 KiB outlive a page.
+// - A prerendered page sends nothing, and opens no view, until it is shown.
+//
+// What it does with an answer:
+// - Offline, or `unavailable` from the pool: keeps the batch, and tries again after 2 seconds,
+//   doubling up to a minute.
+// - A rate limit: keeps the batch, and sends nothing until Retry-After, or for a minute.
+// - Any other failure, such as nginx's 502: drops the batch, which may have been written. It still
+//   obeys Retry-After.
+// - `disabled`: stops until the page is loaded again.
+// - `opted_out`: discards the queue. It stops only under Global Privacy Control or Do Not Track, as
+//   any other opt-out may be lifted at any time.
+// - A new ID twice running: stops, as the browser keeps no cookie.
 
 const SEND_INTERVAL_MS = 2000;
 const REQUEST_TIMEOUT_MS = 30_000;

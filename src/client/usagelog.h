@@ -2,9 +2,17 @@
  * libusagelog records events in the log of a local install. `usagelog schema gen c` wraps it in
  * macros that the compiler checks. Build with `pkg-config --cflags --libs usagelog`.
  *
- * There is nothing to set up or shut down: the first call reads the settings and the schema. Any
- * thread may call, and so may a child after fork, but a signal handler may not. No function
- * prints, exits, raises a signal, changes errno or is a cancellation point.
+ * There is nothing to set up or shut down. The first call reads the environment, the default env
+ * file and the schema, which then hold for the life of the process. The next event notices the
+ * marker that `usagelog disable` makes, and a log or root that was replaced.
+ *
+ * Any thread may call, and so may a child after fork, but a signal handler may not. No function
+ * prints, exits, changes errno, is a cancellation point or raises a signal, even at a file size
+ * limit. A set-user-ID or set-group-ID program records nothing.
+ *
+ * The library keeps one close-on-exec descriptor for the log, and copes if the program closes it.
+ * `usagelog compact` works meanwhile. But it can then no longer tell whether a writer that takes no
+ * lock has the log open too, and gives such a writer half a second to finish.
  */
 #ifndef USAGELOG_H
 #define USAGELOG_H
@@ -16,8 +24,8 @@ extern "C" {
 #endif
 
 enum usagelog_result {
-    USAGELOG_WRITTEN = 0,    /* the line is in the log */
-    USAGELOG_OFF = 1,        /* see usagelog_enabled */
+    USAGELOG_WRITTEN = 0,    /* the line is in the log; with USAGE_FSYNC, on the disk */
+    USAGELOG_OFF = 1,        /* see usagelog_enabled; nothing was created */
     USAGELOG_INVALID = 2,    /* the schema does not allow the event */
     USAGELOG_FULL = 3,       /* the line would take the log past USAGE_MAX_LOG_BYTES */
     USAGELOG_UNAVAILABLE = 4 /* the disk failed, or the log stayed locked for a second */

@@ -1,4 +1,19 @@
-/* The text of collection.json, by which the owner of a local install opts in to the export. */
+/*
+ * The text of collection.json, by which the owner of a local install opts in to the export. Adding
+ * the ID replaces the file atomically, and leaves the rest as its owner wrote it.
+ *
+ * Each of these turns the export off, with a warning that gives the cause:
+ *
+ *   The file      Not a JSON object in UTF-8, a repeated key, over 64 KiB, a symlink, or one that
+ *                 cannot be given its mode and ID.
+ *   enabled       Missing, or not a boolean.
+ *   The endpoint  Missing. Not HTTPS, unless the host is localhost, in 127.0.0.0/8 or [::1].
+ *                 Credentials, a query, a fragment, whitespace, a control character, a backslash,
+ *                 or anything outside ASCII. A path that ends in /api/v1/write or /api/v1/push,
+ *                 since those take Prometheus remote write.
+ *   The token     Whitespace or a control character, or the old key remote_write_bearer_token.
+ *   machine_id    Anything but 32 hex digits.
+ */
 #pragma once
 
 #include "base/buffer.h"

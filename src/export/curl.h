@@ -1,6 +1,10 @@
 /*
  * One request through the system's curl, so that TLS is the system's and no program of ours links
  * it. Its arguments never vary and its environment is a short list: all else is on standard input.
+ *
+ * It runs `curl -q --config -`, with braces in the URL as plain characters. A payload over 100 kB,
+ * which is more than curl takes there, goes on a second descriptor. Of the environment, curl gets
+ * only PATH and the variables for proxies and certificates.
  */
 #pragma once
 

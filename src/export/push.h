@@ -1,4 +1,10 @@
-/* One export: count the log, send the totals, and judge the answer. Nothing is ever sent twice. */
+/*
+ * One export: count the log, send the totals, and judge the answer. Nothing is ever sent twice.
+ * A 200 with a web page, such as a login form, is a failure. Points that the endpoint rejects with
+ * partialSuccess get a warning, as a failure does. After a refusal with Retry-After, a pool sends
+ * nothing to that endpoint for so long, even at its stop. A push that is under way at a stop serves
+ * as the last.
+ */
 #pragma once
 
 #include "config/settings.h"

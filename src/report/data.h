@@ -1,4 +1,30 @@
-/* All that the report's page is told. docs/report.md gives the format. */
+/*
+ * All that the report's page is told, as JSON on one line. Other programs may read it, so keys may
+ * be added, but any other change raises `format`.
+ *
+ *   format         1
+ *   tool_version, schema, mode, min_sessions
+ *                  What made the report.
+ *   problem        Null, or why nothing could be counted; `coverage` and `sessions` are then null.
+ *   stale          Null, or why a later run could not renew the figures.
+ *   coverage       live_logs, reclaimed_logs, compacted_logs, full_logs, unreadable_logs,
+ *                  malformed_lines and unfinished_lines.
+ *   views, loads   The schema's declarations, or null.
+ *   events         Each event's name, description, fields, and totals above 0 as {values, count}.
+ *   sessions       total; unordered, unfollowed and unfollowed_engagement, which are those that
+ *                  lack steps or reach through compacting or an early reclaim; active_days as
+ *                  {from, to, sessions}; reach as {view, sessions, engaged}; and steps as
+ *                  {from, to, count}. A figure is a number or "withheld".
+ *   marks          {date, label}, in order.
+ *   history        Null, or visitors, returned_visitors, cohorts, notes, the schema's funnels,
+ *                  has_stopped (no event in the week before the report was made), and day, week
+ *                  and month.
+ *
+ * Each of `day`, `week` and `month` has the lists `from`, `to`, `visitors` and `engaged_visitors`,
+ * and the number of last periods that are `unfinished`. `day` adds `new_visitors`, `visitor_days`,
+ * `funnels` and `totals`. A period's `totals` follow the order of all the totals in `events`; -n
+ * stands for n zeros, and the last zeros are left off.
+ */
 #pragma once
 
 #include <jansson.h>

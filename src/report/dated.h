@@ -1,4 +1,4 @@
-/* The report's `history`: periods, cohorts and funnels, in the compact form of docs/report.md. */
+/* The report's `history`: periods, cohorts and funnels, in the compact form of report/data.h. */
 #pragma once
 
 #include <jansson.h>

@@ -35,18 +35,6 @@ def test_no_env_file_is_installed():
     assert not (PREFIX / "etc").exists()
 
 
-def test_every_link_in_the_installed_manual_leads_somewhere():
-    manual = PREFIX / "share/doc/usagelog"
-    links = [(page, name or page.name, anchor) for page in manual.glob("*.md") for name, anchor
-             in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())]
-    assert (manual / "README.md", "install.md", "") in links
-    for page, name, anchor in links:
-        assert (manual / name).is_file(), f"{page.name} links to {name}"
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", (manual / name).read_text().lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
-
-
 def test_the_package_has_the_programs_version(stack):
     version = stack.usagelog("--version").stdout.split()[1]
     assert (SOURCE / "debian/changelog").read_text().startswith(f"usagelog ({version}) ")

@@ -3,6 +3,9 @@ import enum as _enum
 import functools as _functools
 import typing as _typing
 
+# Each event is a function that takes its fields by keyword. A name that is a keyword gets an
+# underscore, as in class_, and so does an event that would hide a name used here, such as str.
+
 
 class Result(_enum.Enum):
     """What became of an event. No function here raises an exception instead."""
@@ -15,6 +18,7 @@ class Result(_enum.Enum):
 
 
 _LIBRARY = "libusagelog.so.0"
+# The library is also looked for where the usagelog that generated this module was installed.
 _DIRECTORIES = [""]  # The first is the loader's own search.
 
 

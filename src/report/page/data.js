@@ -1,4 +1,4 @@
-// The embedded data (see docs/report.md for its format), and the figures that follow from it.
+// The embedded data (see report/data.h for its format), and the figures that follow from it.
 import { byId } from "./dom.js";
 import { magnitude, plural, ranked, ratio, sum } from "./figures.js";
 import { measuresOf } from "./time/measures.js";

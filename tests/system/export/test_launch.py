@@ -114,8 +114,8 @@ def test_a_schema_without_our_app_start_still_serves(stack, declared):
     assert bool(re.search("warning.*colour", stack.pool.output())) == declared
 
 
-def test_the_manuals_nginx_example(stack):
-    [example] = re.findall(r"```nginx\n(.*?)```", (SOURCE / "docs/local.md").read_text(), re.S)
+def test_the_example_for_nginx(stack):
+    example = (SOURCE / "conf/local-nginx.conf").read_text()
     port = reserve_port()
     for old, new in [("/run/user/1000/usagelogd.sock", stack.pool.socket),
                      ("127.0.0.1:8080", f"127.0.0.1:{port}"),
