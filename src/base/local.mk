@@ -14,6 +14,7 @@ libcore_la_SOURCES += \
 
 libprogram_la_SOURCES += \
 	src/base/array.h \
+	src/base/child.c src/base/child.h \
 	src/base/counters.c src/base/counters.h \
 	src/base/date.c src/base/date.h \
 	src/base/progress.c src/base/progress.h

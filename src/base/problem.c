@@ -10,6 +10,7 @@ void problem_set(struct problem *problem, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(problem->text, sizeof problem->text, format, arguments);
     va_end(arguments);
+    problem->status = EX_IOERR;
 }
 
 void problem_locate(struct problem *problem, const char *format, ...)
@@ -22,4 +23,5 @@ void problem_locate(struct problem *problem, const char *format, ...)
     vsnprintf(place.text, sizeof place.text, format, arguments);
     va_end(arguments);
     problem_set(problem, "%s: %s", place.text, cause.text);
+    problem->status = cause.status;
 }

@@ -164,7 +164,7 @@ static int run(const struct invocation *invocation)
     const char *given = invocation->options[OPTION_PROC];
     const char *proc = given ? given : "/proc";
     struct census *census = calloc(1, sizeof *census);
-    struct problem problem = {"out of memory"};
+    struct problem problem = {.text = "out of memory"};
     int status = EX_IOERR;
 
     if (census && take_census(census, proc, &problem)) {

@@ -58,15 +58,13 @@ static int fold_erased_logs(const struct workspace *workspace)
     };
     struct reclaim_outcome outcome;
     struct problem problem;
-    enum reclaim_result result = reclaim(&request, &outcome, &problem);
+    bool done = reclaim(&request, &outcome, &problem);
 
-    if (result == RECLAIM_FINISHED && outcome.failed_logs == 0)
+    if (done && outcome.failed_logs == 0)
         return EX_OK;
     diag_error("the ID is gone, but erased lines stay until reclaim succeeds: %s",
-               result == RECLAIM_FINISHED ? digest_error_text(outcome.error) : problem.text);
-    if (result == RECLAIM_BAD_LEDGER)
-        return EX_DATAERR;
-    return result == RECLAIM_BUSY ? EX_TEMPFAIL : EX_IOERR;
+               done ? digest_error_text(outcome.error) : problem.text);
+    return done ? EX_IOERR : problem.status;
 }
 
 static int erase_and_report(const struct workspace *workspace, const struct log_id *id,
@@ -97,25 +95,14 @@ static int erase_and_report(const struct workspace *workspace, const struct log_
 
 static int forget(struct workspace *workspace, const struct invocation *invocation)
 {
-    struct problem problem;
     struct facts facts;
     struct log_id id;
 
     if (!facts_choose_format(&facts, invocation->options[OPTION_FORMAT]) ||
         !read_id(&id, invocation))
         return EX_USAGE;
-    if (!workspace->settings.hosted) {
-        diag_error("forget is for hosted mode, and this is local mode (root %s); set SERVER_MODE",
-                   workspace->settings.root);
-        return EX_CONFIG;
-    }
-    if (!workspace_check_mode(workspace, &problem)) {
-        diag_error("%s", problem.text);
-        return EX_CONFIG;
-    }
-    int error = root_refresh(&workspace->root);
-    return error ? workspace_refuse_root(workspace, error)
-                 : erase_and_report(workspace, &id, &facts);
+    int status = workspace_open_hosted(workspace, invocation);
+    return status == EX_OK ? erase_and_report(workspace, &id, &facts) : status;
 }
 
 static int run(const struct invocation *invocation)

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/diag.h"
 #include "cli/app_start.h"
-#include "export/exporter.h"
+#include "cli/exporter.h"
 #include "store/local_log.h"
 #include "tally/compact.h"
 

@@ -3,6 +3,7 @@ usagelog_SOURCES = src/cli/usagelog.c
 usagelog_LDADD = libprogram.la
 usagelogd_SOURCES = src/cli/usagelogd.c \
 	src/cli/app_start.c src/cli/app_start.h \
+	src/cli/exporter.c src/cli/exporter.h \
 	src/cli/launch.c src/cli/launch.h
 usagelogd_LDADD = libprogram.la
 

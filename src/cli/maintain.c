@@ -135,12 +135,8 @@ static int check(struct workspace *workspace, const struct invocation *invocatio
         !quantity_seconds("--max-age", options[OPTION_MAX_AGE], &number) ||
         !quantity_count("--keep", options[OPTION_KEEP], &number))
         return EX_USAGE;
-    if (!workspace->settings.hosted) {
-        diag_error("maintain is for hosted mode, and this is local mode (root %s); set "
-                   "SERVER_MODE, or use compact",
-                   workspace->settings.root);
+    if (!workspace_is_hosted(workspace, invocation))
         return EX_CONFIG;
-    }
     struct quota quota = quota_for(&workspace->settings, invocation);
     if (quota.keep > quota.high_water)
         diag_warning("keeping %" PRIu64 " logs leaves less room than two minutes of new ones take, "

@@ -11,32 +11,19 @@ struct tally_wants reading_wants(const struct invocation *invocation, unsigned p
 static int read_root(const struct workspace *workspace, struct tally_wants wants,
                      struct tally *tally, struct problem *problem)
 {
-    static const int statuses[] = {
-        [TALLY_OK] = EX_OK,
-        [TALLY_PARTIAL] = EX_IOERR,
-        [TALLY_BAD_LEDGER] = READING_BAD_LEDGER,
-        [TALLY_BUSY] = EX_TEMPFAIL,
-        [TALLY_FAILED] = EX_IOERR,
-        [TALLY_ADDED_UNREADABLE] = EX_NOINPUT,
-        [TALLY_ADDED_DAMAGED] = EX_DATAERR,
-        [TALLY_ADDED_TWICE] = EX_USAGE,
-    };
     const struct settings *settings = &workspace->settings;
 
     wants.progress = &(struct progress){.activity = "Reading logs"};
-    int status = statuses[tally_read(tally, settings, &workspace->schema, &wants, problem)];
-    if (tally->root_missing && settings->hosted) {
-        problem_set(problem, "the root is missing; mount the volume, or correct USAGE_DIR");
-        tally->scan_errors = 1;
-        status = EX_NOINPUT;
-    } else if (tally->root_missing && wants.added_count == 0) {
+    if (!tally_read(tally, settings, &workspace->schema, &wants, problem)) {
+        if (!tally->refused_addition)
+            problem_locate(problem, "%s", settings->root);
+        return problem->status;
+    }
+    if (tally->root_missing && wants.added_count == 0)
         diag_warning("nothing has been recorded in %s (local mode); for a hosted site, name its "
                      "env file with --env-file",
                      settings->root);
-    }
-    if (status != EX_OK && !tally->refused_addition)
-        problem_locate(problem, "%s", settings->root);
-    return status;
+    return EX_OK;
 }
 
 int reading_take(const struct workspace *workspace, struct tally_wants wants, struct tally *tally,

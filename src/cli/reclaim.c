@@ -64,38 +64,25 @@ static int reclaim_and_report(const struct reclaim_request *request,
 {
     struct reclaim_outcome outcome;
     struct problem problem;
-    enum reclaim_result result = reclaim(request, &outcome, &problem);
+    bool done = reclaim(request, &outcome, &problem);
 
-    if (result == RECLAIM_FINISHED || outcome.logs > 0)
+    if (done || outcome.logs > 0)
         print_outcome(facts, settings, request, &outcome);
-    if (result == RECLAIM_FINISHED)
+    if (done)
         return report_trouble(&outcome);
     diag_error("%s (hosted mode): %s", settings->root, problem.text);
-    if (result == RECLAIM_BAD_LEDGER)
-        return EX_DATAERR;
-    return result == RECLAIM_BUSY ? EX_TEMPFAIL : EX_IOERR;
+    return problem.status;
 }
 
-static int open_places(struct workspace *workspace, const char *archive,
+static int open_places(struct workspace *workspace, const struct invocation *invocation,
                        struct reclaim_request *request)
 {
+    const char *archive = invocation->options[OPTION_ARCHIVE];
     struct problem problem;
+    int status = workspace_open_hosted(workspace, invocation);
 
-    if (!workspace->settings.hosted) {
-        diag_error("reclaim is for hosted mode, and this is local mode (root %s); set SERVER_MODE, "
-                   "or use compact",
-                   workspace->settings.root);
-        return EX_CONFIG;
-    }
-    if (!workspace_check_mode(workspace, &problem)) {
-        diag_error("%s", problem.text);
-        return EX_CONFIG;
-    }
-    int error = root_refresh(&workspace->root);
-    if (error)
-        return workspace_refuse_root(workspace, error);
-    if (!archive || request->dry_run)
-        return EX_OK;
+    if (status != EX_OK || !archive || request->dry_run)
+        return status;
     request->archive = archive_open(archive, &workspace->root, &problem);
     if (request->archive < 0)
         diag_error("%s", problem.text);
@@ -123,7 +110,7 @@ static int reclaim_root(struct workspace *workspace, const struct invocation *in
         !quantity_count("--keep", options[OPTION_KEEP], &request.rules.keep) ||
         !facts_choose_format(&facts, options[OPTION_FORMAT]))
         return EX_USAGE;
-    int status = open_places(workspace, options[OPTION_ARCHIVE], &request);
+    int status = open_places(workspace, invocation, &request);
     if (status == EX_OK)
         status = reclaim_and_report(&request, &workspace->settings, &facts);
     if (request.archive >= 0)

@@ -135,7 +135,7 @@ static int read_page(json_t **page, const char *path)
 static int write_merged(struct text merged, const char *path)
 {
     struct schema schema;
-    struct problem problem = {"it is too large"};
+    struct problem problem = {.text = "it is too large"};
     struct output output;
 
     if (merged.length > SCHEMA_FILE_MAX_BYTES || !schema_file_parse(&schema, merged, &problem)) {

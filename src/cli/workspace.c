@@ -52,3 +52,29 @@ int workspace_refuse_root(const struct workspace *workspace, int error)
                                : "mount the volume, or correct USAGE_DIR");
     return error == EACCES ? EX_NOPERM : EX_NOINPUT;
 }
+
+bool workspace_is_hosted(const struct workspace *workspace, const struct invocation *invocation)
+{
+    const struct settings *settings = &workspace->settings;
+
+    if (settings->hosted)
+        return true;
+    diag_error("%s is for hosted mode, and this is local mode (root %s); set SERVER_MODE. A local "
+               "log needs only compact",
+               invocation->command->name, settings->root);
+    return false;
+}
+
+int workspace_open_hosted(struct workspace *workspace, const struct invocation *invocation)
+{
+    struct problem problem;
+
+    if (!workspace_is_hosted(workspace, invocation))
+        return EX_CONFIG;
+    if (!workspace_check_mode(workspace, &problem)) {
+        diag_error("%s", problem.text);
+        return EX_CONFIG;
+    }
+    int error = root_refresh(&workspace->root);
+    return error ? workspace_refuse_root(workspace, error) : EX_OK;
+}

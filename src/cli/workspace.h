@@ -32,3 +32,11 @@ MUST_CHECK bool workspace_check_mode(const struct workspace *workspace, struct p
 
 /* Says why the root could not be opened or listed, and returns a sysexits code. */
 int workspace_refuse_root(const struct workspace *workspace, int error);
+
+/* For a command that a local install has no use for. False after saying so. */
+MUST_CHECK bool workspace_is_hosted(const struct workspace *workspace,
+                                    const struct invocation *invocation);
+
+/* Opens the root for such a command. Returns a sysexits code, after saying what failed. */
+MUST_CHECK int workspace_open_hosted(struct workspace *workspace,
+                                     const struct invocation *invocation);

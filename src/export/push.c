@@ -24,7 +24,7 @@ enum push_result push_prepare(char **payload, const struct settings *settings,
                               struct problem *problem)
 {
     struct tally tally;
-    bool is_complete = tally_read(&tally, settings, schema, NULL, problem) == TALLY_OK;
+    bool is_complete = tally_read(&tally, settings, schema, NULL, problem);
 
     *payload = payload_build(&tally, machine_id, unix_time_ms());
     tally_free(&tally);

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/clock.h"
-#include "server/child.h"
 
 enum { DESCRIPTOR_COUNT = 4 }; /* the standard three, and the attachment */
 

@@ -9,9 +9,9 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/clock.h"
 #include "base/diag.h"
-#include "server/child.h"
 
 enum {
     TICK_MS = 250,

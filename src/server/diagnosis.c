@@ -61,7 +61,7 @@ static void add(struct diagnosis *diagnosis, const char *name, struct problem *w
 static void check_recording(struct diagnosis *diagnosis)
 {
     struct problem what = {
-        "the running pool has USAGE_RECORDING_DISABLED set, so recording is off"};
+        .text = "the running pool has USAGE_RECORDING_DISABLED set, so recording is off"};
 
     if (diagnosis->service->settings->opt_out.active)
         add(diagnosis, "disabled_by_setting", &what,

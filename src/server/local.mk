@@ -3,7 +3,6 @@ libprogram_la_SOURCES += \
 	src/server/allowlist.c src/server/allowlist.h \
 	src/server/answer.c src/server/answer.h \
 	src/server/append.c src/server/append.h \
-	src/server/child.c src/server/child.h \
 	src/server/chores.c src/server/chores.h \
 	src/server/config.c src/server/config.h \
 	src/server/descriptors.c src/server/descriptors.h \

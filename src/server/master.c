@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/clock.h"
 #include "base/diag.h"
-#include "server/child.h"
 #include "server/preflight.h"
 #include "server/schema_change.h"
 #include "server/systemd.h"

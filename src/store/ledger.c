@@ -311,7 +311,8 @@ static bool parse_body(struct ledger *ledger, struct text rest, uint64_t version
 
 static bool refuse(const struct kind_form *kind, const char *cause, struct problem *problem)
 {
-    return FAIL(problem, "the %s is damaged (%s); %s", kind->name, cause, kind->remedy);
+    return FAIL_AS(problem, EX_DATAERR, "the %s is damaged (%s); %s", kind->name, cause,
+                   kind->remedy);
 }
 
 bool ledger_parse(struct ledger *ledger, struct text text, unsigned parts, struct problem *problem)
@@ -324,14 +325,16 @@ bool ledger_parse(struct ledger *ledger, struct text text, unsigned parts, struc
     uint64_t version;
 
     if (text_equals(magic, text_from(other->magic)))
-        return FAIL(problem, "expected a %s, but this is a %s, which cannot stand in for one",
-                    kind->name, other->name);
+        return FAIL_AS(problem, EX_DATAERR,
+                       "expected a %s, but this is a %s, which cannot stand in for one", kind->name,
+                       other->name);
     if (!text_equals(magic, text_from(kind->magic)) || !text_to_number(first, &version) ||
         version == 0)
         return refuse(kind, "it does not start with its format", problem);
     if (version > LEDGER_VERSION)
-        return FAIL(problem, "the %s has format %" PRIu64 ", which needs a newer usagelog",
-                    kind->name, version);
+        return FAIL_AS(problem, EX_DATAERR,
+                       "the %s has format %" PRIu64 ", which needs a newer usagelog", kind->name,
+                       version);
     if (!take_checksum(&text))
         return refuse(kind, "its checksum is wrong or missing", problem);
     text_take(&text, '\n');

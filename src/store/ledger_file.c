@@ -36,10 +36,12 @@ static bool load(const struct root *root, struct ledger *ledger, unsigned parts,
 
     if (fstatat(root->fd, ROOT_LEDGER_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         !S_ISREG(status.st_mode))
-        return FAIL(problem, "the ledger is not a regular file; restore it from a backup");
+        return FAIL_AS(problem, EX_DATAERR,
+                       "the ledger is not a regular file; restore it from a backup");
     int error = read_text(root, &text);
     if (error)
-        return error == ENOENT || FAIL(problem, "cannot read the ledger: %s", strerror(error));
+        return error == ENOENT ||
+               FAIL_AS(problem, EX_DATAERR, "cannot read the ledger: %s", strerror(error));
     bool parsed = ledger_parse(ledger, file_content_text(&text), parts, problem);
     file_content_free(&text);
     return parsed;
@@ -159,7 +161,7 @@ void ledger_file_hold_room(const struct root *root)
     struct problem problem;
 
     if (ledger_file_has_spare(root) ||
-        ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, HOLD_PATIENCE_MS, &problem) != 0)
+        !ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, HOLD_PATIENCE_MS, &problem))
         return;
     ledger_file_reserve(root);
     ledger_lock_release(&lock);

@@ -39,8 +39,8 @@ static int lock_file(const struct root *root, const char *name, enum ledger_lock
     return 0;
 }
 
-int ledger_lock_acquire(struct ledger_lock *lock, const struct root *root,
-                        enum ledger_lock_kind kind, int64_t patience_ms, struct problem *problem)
+bool ledger_lock_acquire(struct ledger_lock *lock, const struct root *root,
+                         enum ledger_lock_kind kind, int64_t patience_ms, struct problem *problem)
 {
     int64_t deadline_ms = clock_now_ms() + patience_ms;
     struct ledger_lock queue;
@@ -51,14 +51,13 @@ int ledger_lock_acquire(struct ledger_lock *lock, const struct root *root,
         error = lock_file(root, LOCK_NAME, kind, deadline_ms, &lock->fd);
     ledger_lock_release(&queue);
     if (!error)
-        return 0;
+        return true;
     ledger_lock_release(lock);
     if (error == EWOULDBLOCK)
-        problem_set(problem, "another process keeps " LOCK_NAME " locked; lslocks shows which");
-    else
-        problem_set(problem, "cannot lock " LOCK_NAME ": %s%s", strerror(error),
-                    error == EACCES ? "; run as the root's owner, who must own that file" : "");
-    return error;
+        return FAIL_AS(problem, EX_TEMPFAIL,
+                       "another process keeps " LOCK_NAME " locked; lslocks shows which");
+    return FAIL(problem, "cannot lock " LOCK_NAME ": %s%s", strerror(error),
+                error == EACCES ? "; run as the root's owner, who must own that file" : "");
 }
 
 bool ledger_lock_has_held(const struct ledger_lock *lock, const struct root *root)

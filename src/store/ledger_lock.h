@@ -20,10 +20,10 @@ struct ledger_lock {
     int fd;
 };
 
-/* Returns 0, or an errno value and a problem: EWOULDBLOCK once the patience has run out. */
-MUST_CHECK int ledger_lock_acquire(struct ledger_lock *lock, const struct root *root,
-                                   enum ledger_lock_kind kind, int64_t patience_ms,
-                                   struct problem *problem);
+/* The problem is an EX_TEMPFAIL once the patience has run out. */
+MUST_CHECK bool ledger_lock_acquire(struct ledger_lock *lock, const struct root *root,
+                                    enum ledger_lock_kind kind, int64_t patience_ms,
+                                    struct problem *problem);
 
 /*
  * Until the first reclaim there is no file for a reader to lock. False if one has come since, or

@@ -313,29 +313,27 @@ static bool rehearse(struct run *run, const struct holdings *before)
     return usable;
 }
 
-static enum reclaim_result run_locked(struct run *run)
+static bool run_locked(struct run *run)
 {
     if (!ledger_file_load(run->root, &run->ledger, run->request->gathered.parts, run->problem))
-        return RECLAIM_BAD_LEDGER;
+        return false;
     struct holdings before = survey(run);
     run->unknown_room = FIGURES_MAX_UNKNOWN - MIN(before.unknown_combinations, FIGURES_MAX_UNKNOWN);
     run->bytes = run->erased_logs = 0;
-    bool done = run->request->dry_run ? rehearse(run, &before) : reclaim_batch(run, &before);
-    return done ? RECLAIM_FINISHED : RECLAIM_FAILED;
+    return run->request->dry_run ? rehearse(run, &before) : reclaim_batch(run, &before);
 }
 
-static enum reclaim_result lock_and_run(struct run *run)
+static bool lock_and_run(struct run *run)
 {
     struct ledger_lock lock;
     enum ledger_lock_kind kind = run->request->dry_run ? LEDGER_LOCK_SHARED : LEDGER_LOCK_EXCLUSIVE;
-    int error = ledger_lock_acquire(&lock, run->root, kind, LEDGER_LOCK_PATIENCE_MS, run->problem);
 
-    if (error)
-        return error == EWOULDBLOCK ? RECLAIM_BUSY : RECLAIM_FAILED;
-    enum reclaim_result result = run_locked(run);
+    if (!ledger_lock_acquire(&lock, run->root, kind, LEDGER_LOCK_PATIENCE_MS, run->problem))
+        return false;
+    bool done = run_locked(run);
     ledger_free(&run->ledger);
     ledger_lock_release(&lock);
-    return result;
+    return done;
 }
 
 static void complete_outcome(const struct run *run)
@@ -352,15 +350,15 @@ static void complete_outcome(const struct run *run)
         outcome->error = run->plan.error;
 }
 
-enum reclaim_result reclaim(const struct reclaim_request *request, struct reclaim_outcome *outcome,
-                            struct problem *problem)
+bool reclaim(const struct reclaim_request *request, struct reclaim_outcome *outcome,
+             struct problem *problem)
 {
     struct run run = {.request = request,
                       .root = request->root,
                       .outcome = outcome,
                       .problem = problem,
                       .max_logs = BATCH_MAX_LOGS};
-    enum reclaim_result result = RECLAIM_FAILED;
+    bool done = false;
 
     *outcome = (struct reclaim_outcome){0};
     run.digest = digest_create(request->gathered);
@@ -369,10 +367,10 @@ enum reclaim_result reclaim(const struct reclaim_request *request, struct reclai
         error = plan_make(&run.plan, run.root, request->rules);
     if (succeeded(&run, "list the root", error)) {
         do
-            result = lock_and_run(&run);
-        while (result == RECLAIM_FINISHED && (run.has_leftovers || plan_has_next(&run.plan)));
+            done = lock_and_run(&run);
+        while (done && (run.has_leftovers || plan_has_next(&run.plan)));
     }
-    if (result == RECLAIM_FINISHED && !request->dry_run && !request->erased_only)
+    if (done && !request->dry_run && !request->erased_only)
         sweep_directories(run.root, request->rules.now - (time_t)MIN(request->rules.idle_seconds,
                                                                      EMPTY_DIRECTORY_SECONDS));
     if (!request->dry_run)
@@ -381,5 +379,5 @@ enum reclaim_result reclaim(const struct reclaim_request *request, struct reclai
     complete_outcome(&run);
     plan_free(&run.plan);
     digest_free(run.digest);
-    return result;
+    return done;
 }

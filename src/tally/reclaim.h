@@ -40,13 +40,6 @@ struct reclaim_outcome {
     uint64_t cluttered_directories; /* of reclaimed logs, kept for the other files in them */
 };
 
-enum reclaim_result {
-    RECLAIM_FINISHED, /* though perhaps with logs that were busy or failed */
-    RECLAIM_BAD_LEDGER,
-    RECLAIM_BUSY,
-    RECLAIM_FAILED,
-};
-
-/* No count is lost whatever the result. All but RECLAIM_FINISHED come with a problem. */
-MUST_CHECK enum reclaim_result reclaim(const struct reclaim_request *request,
-                                       struct reclaim_outcome *outcome, struct problem *problem);
+/* True even if some logs were busy or failed. No count is lost whatever the result. */
+MUST_CHECK bool reclaim(const struct reclaim_request *request, struct reclaim_outcome *outcome,
+                        struct problem *problem);

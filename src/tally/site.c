@@ -45,60 +45,54 @@ static int add_logs(struct site *site, const struct scan *scan, bool hosted)
     return error;
 }
 
-static enum site_result read_once(struct site *site, const struct scan *scan, bool hosted,
-                                  struct problem *problem)
+static bool read_once(struct site *site, const struct scan *scan, bool hosted,
+                      struct problem *problem)
 {
     *site = (struct site){0};
     if (!hosted)
         site->ledger.site = root_mark(scan->root);
     else if (!ledger_file_load(scan->root, &site->ledger, scan->rules.parts, problem))
-        return SITE_DAMAGED;
+        return false;
     int error = add_logs(site, scan, hosted);
-    if (!error)
-        return SITE_OK;
-    problem_set(problem, "cannot read the %s: %s", hosted ? "root" : "log", strerror(error));
-    return SITE_FAILED;
+    return !error ||
+           FAIL(problem, "cannot read the %s: %s", hosted ? "root" : "log", strerror(error));
 }
 
-enum site_result site_read_root(struct site *site, const struct scan *scan, bool hosted,
-                                struct problem *problem)
+bool site_read_root(struct site *site, const struct scan *scan, bool hosted,
+                    struct problem *problem)
 {
     *site = (struct site){0};
     if (!hosted)
         return read_once(site, scan, hosted, problem);
     for (int reading = 0; reading < MAX_READINGS; reading++) {
         struct ledger_lock lock;
-        int error = ledger_lock_acquire(&lock, scan->root, LEDGER_LOCK_SHARED,
-                                        LEDGER_LOCK_PATIENCE_MS, problem);
-        if (error)
-            return error == EWOULDBLOCK ? SITE_BUSY : SITE_FAILED;
-        enum site_result result = read_once(site, scan, hosted, problem);
+        if (!ledger_lock_acquire(&lock, scan->root, LEDGER_LOCK_SHARED, LEDGER_LOCK_PATIENCE_MS,
+                                 problem))
+            return false;
+        bool read = read_once(site, scan, hosted, problem);
         bool undisturbed = ledger_lock_has_held(&lock, scan->root);
         ledger_lock_release(&lock);
         if (undisturbed)
-            return result;
+            return read;
         ledger_free(&site->ledger);
     }
-    problem_set(problem, "something keeps replacing the ledger's lock");
-    return SITE_BUSY;
+    return FAIL_AS(problem, EX_TEMPFAIL, "something keeps replacing the ledger's lock");
 }
 
-enum site_result site_read_snapshot(struct site *site, const char *path, unsigned parts,
-                                    struct problem *problem)
+bool site_read_snapshot(struct site *site, const char *path, unsigned parts,
+                        struct problem *problem)
 {
     struct ledger *snapshot = &site->ledger;
     struct file_content text;
     int error = file_read(AT_FDCWD, path, 0, LEDGER_MAX_BYTES, &text);
 
     *site = (struct site){.ledger.kind = LEDGER_SNAPSHOT};
-    if (error) {
-        problem_set(problem, "cannot read it: %s", strerror(error));
-        return SITE_FAILED;
-    }
+    if (error)
+        return FAIL_AS(problem, EX_NOINPUT, "cannot read it: %s", strerror(error));
     bool parsed = ledger_parse(snapshot, file_content_text(&text), parts, problem);
     file_content_free(&text);
     site->live.logs = snapshot->live_logs;
     if (snapshot->figures.numbers[NUMBER_LOGS] > snapshot->live_logs)
         site->reclaimed_logs = snapshot->figures.numbers[NUMBER_LOGS] - snapshot->live_logs;
-    return parsed ? SITE_OK : SITE_DAMAGED;
+    return parsed;
 }

@@ -16,16 +16,10 @@ struct site {
     uint64_t unreadable_logs; /* live or taken; `live.error` says why */
 };
 
-enum site_result {
-    SITE_OK,
-    SITE_DAMAGED, /* the ledger or snapshot is damaged, unreadable or of a newer format */
-    SITE_BUSY,    /* the ledger's lock stayed taken */
-    SITE_FAILED,  /* the root could not be listed, or memory ran out */
-};
+/* The scan's root is open. A problem holds no path and no ID, and is an EX_DATAERR if the ledger
+ * or snapshot is damaged, unreadable or of a newer format. */
+MUST_CHECK bool site_read_root(struct site *site, const struct scan *scan, bool hosted,
+                               struct problem *problem);
 
-/* The scan's root is open. A problem holds no path and no ID. */
-MUST_CHECK enum site_result site_read_root(struct site *site, const struct scan *scan, bool hosted,
-                                           struct problem *problem);
-
-MUST_CHECK enum site_result site_read_snapshot(struct site *site, const char *path, unsigned parts,
-                                               struct problem *problem);
+MUST_CHECK bool site_read_snapshot(struct site *site, const char *path, unsigned parts,
+                                   struct problem *problem);

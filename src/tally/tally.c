@@ -19,24 +19,21 @@ struct reading {
     struct problem *problem;
 };
 
-static enum tally_result fail(struct problem *problem, const char *action, int error)
+static bool fail(struct problem *problem, const char *action, int error)
 {
-    problem_set(problem, "cannot %s: %s", action, digest_error_text(error));
-    return TALLY_FAILED;
+    return FAIL(problem, "cannot %s: %s", action, digest_error_text(error));
 }
 
 /* Sites */
 
-static enum tally_result include(struct reading *reading, struct site *site)
+static bool include(struct reading *reading, struct site *site)
 {
     struct tally *tally = reading->tally;
 
-    for (size_t i = 0; i < reading->site_count; i++) {
-        if (reading->marks[i] == site->ledger.site) {
-            problem_set(reading->problem, "that site is counted already; give each site once");
-            return TALLY_ADDED_TWICE;
-        }
-    }
+    for (size_t i = 0; i < reading->site_count; i++)
+        if (reading->marks[i] == site->ledger.site)
+            return FAIL_AS(reading->problem, EX_USAGE,
+                           "that site is counted already; give each site once");
     reading->marks[reading->site_count++] = site->ledger.site;
     scan_coverage_add(&tally->live, &site->live);
     count_up(&tally->reclaimed_logs, site->reclaimed_logs);
@@ -44,12 +41,10 @@ static enum tally_result include(struct reading *reading, struct site *site)
     if (reading->site_count == 1) {
         tally->figures = site->ledger.figures;
         site->ledger.figures = (struct figures){0};
-        return TALLY_OK;
+        return true;
     }
     int error = figures_add(&tally->figures, &site->ledger.figures);
-    if (error)
-        problem_set(reading->problem, "cannot add its figures: %s", digest_error_text(error));
-    return error ? TALLY_ADDED_DAMAGED : TALLY_OK;
+    return !error || fail(reading->problem, "add its figures", error);
 }
 
 static bool is_bare(const struct site *site)
@@ -57,10 +52,8 @@ static bool is_bare(const struct site *site)
     return site->live.logs == 0 && site->reclaimed_logs == 0 && site->unreadable_logs == 0;
 }
 
-static enum tally_result read_own_root(struct reading *reading, const struct settings *settings)
+static bool read_own_root(struct reading *reading, const struct settings *settings)
 {
-    static const enum tally_result results[] = {
-        [SITE_DAMAGED] = TALLY_BAD_LEDGER, [SITE_BUSY] = TALLY_BUSY, [SITE_FAILED] = TALLY_FAILED};
     struct scan scan = reading->scan;
     struct root root;
     struct site site;
@@ -68,21 +61,24 @@ static enum tally_result read_own_root(struct reading *reading, const struct set
     root_init(&root, settings->root);
     int error = root_refresh(&root);
     reading->tally->root_missing = error == ENOENT;
+    if (error == ENOENT) /* a local one is made by its first event */
+        return !settings->hosted ||
+               FAIL_AS(reading->problem, EX_NOINPUT,
+                       "the root is missing; mount the volume, or correct USAGE_DIR");
     if (error)
-        return error == ENOENT ? TALLY_OK : fail(reading->problem, "open the root", error);
+        return fail(reading->problem, "open the root", error);
     scan.root = &root;
-    enum site_result read = site_read_root(&site, &scan, settings->hosted, reading->problem);
-    enum tally_result result = read == SITE_OK ? include(reading, &site) : results[read];
+    bool read =
+        site_read_root(&site, &scan, settings->hosted, reading->problem) && include(reading, &site);
     reading->tally->site = site.ledger.site;
     if (settings->hosted && is_bare(&site))
         reading->tally->bare_root = settings->root;
     ledger_free(&site.ledger);
     root_close(&root);
-    return result;
+    return read;
 }
 
-static enum site_result read_other(struct site *site, const struct reading *reading,
-                                   const char *path)
+static bool read_other(struct site *site, const struct reading *reading, const char *path)
 {
     struct scan scan = reading->scan;
     struct root root;
@@ -92,32 +88,29 @@ static enum site_result read_other(struct site *site, const struct reading *read
         return site_read_snapshot(site, path, scan.rules.parts, reading->problem);
     scan.root = &root;
     enum log_list_kind kind = log_list_kind_of(&root);
-    enum site_result result = SITE_FAILED;
-    if (kind != LOG_LIST_NOTHING || ledger_file_has_spare(&root))
-        result = site_read_root(site, &scan, kind != LOG_LIST_LOCAL, reading->problem);
-    else
-        problem_set(reading->problem,
-                    "it holds no log and no ledger; mount the volume, or correct the path");
+    bool read =
+        kind != LOG_LIST_NOTHING || ledger_file_has_spare(&root)
+            ? site_read_root(site, &scan, kind != LOG_LIST_LOCAL, reading->problem)
+            : FAIL_AS(reading->problem, EX_NOINPUT,
+                      "it holds no log and no ledger; mount the volume, or correct the path");
     root_close(&root);
-    return result;
+    return read;
 }
 
-static enum tally_result add_site(struct reading *reading, const char *path)
+static bool add_site(struct reading *reading, const char *path)
 {
     struct site site = {0};
-    enum site_result read = read_other(&site, reading, path);
-    enum tally_result result = read == SITE_OK        ? include(reading, &site)
-                               : read == SITE_DAMAGED ? TALLY_ADDED_DAMAGED
-                                                      : TALLY_ADDED_UNREADABLE;
+    bool read = read_other(&site, reading, path) && include(reading, &site);
 
-    if (result != TALLY_OK)
+    reading->tally->refused_addition = !read;
+    if (!read)
         problem_locate(reading->problem, "--add %.200s", path);
     if (site.ledger.kind == LEDGER_OF_ROOT && is_bare(&site) && !reading->tally->bare_root)
         reading->tally->bare_root = path;
     if (site.unreadable_logs > 0)
         reading->partial_site = path;
     ledger_free(&site.ledger);
-    return result;
+    return read;
 }
 
 /* Totals */
@@ -169,25 +162,25 @@ static bool list_totals(struct tally *tally)
     return true;
 }
 
-static enum tally_result conclude(const struct reading *reading)
+static bool conclude(struct tally *tally, struct problem *problem)
 {
-    struct tally *tally = reading->tally;
-    struct problem *problem = reading->problem;
-
-    if (!rename_figures(&tally->figures, tally->schema) || !list_totals(tally))
-        return fail(problem, "list the totals", ENOMEM);
-    if (tally->scan_errors == 0)
-        return TALLY_OK;
-    problem_set(problem, "cannot read %ju of the logs%s%.200s: %s", (uintmax_t)tally->scan_errors,
-                reading->partial_site ? ", at least one of them in the added " : "",
-                reading->partial_site ? reading->partial_site : "",
-                digest_error_text(tally->live.error));
-    return TALLY_PARTIAL;
+    return (rename_figures(&tally->figures, tally->schema) && list_totals(tally)) ||
+           fail(problem, "list the totals", ENOMEM);
 }
 
-enum tally_result tally_read(struct tally *tally, const struct settings *settings,
-                             const struct schema *schema, const struct tally_wants *wants,
-                             struct problem *problem)
+static bool check_complete(const struct reading *reading)
+{
+    const struct tally *tally = reading->tally;
+    const char *added = reading->partial_site;
+
+    return tally->scan_errors == 0 ||
+           FAIL(reading->problem, "cannot read %ju of the logs%s%.200s: %s",
+                (uintmax_t)tally->scan_errors, added ? ", at least one of them in the added " : "",
+                added ? added : "", digest_error_text(tally->live.error));
+}
+
+bool tally_read(struct tally *tally, const struct settings *settings, const struct schema *schema,
+                const struct tally_wants *wants, struct problem *problem)
 {
     const struct tally_wants wanted = wants ? *wants : (struct tally_wants){0};
     struct reading reading = {
@@ -203,22 +196,16 @@ enum tally_result tally_read(struct tally *tally, const struct settings *setting
     *tally = (struct tally){.schema = schema,
                             .is_own = !settings->hosted && wanted.added_count == 0,
                             .has_dates = reading.scan.rules.parts & FIGURES_DATES};
-    enum tally_result result =
+    bool read =
         reading.marks ? read_own_root(&reading, settings) : fail(problem, "read the root", ENOMEM);
-    if (tally->root_missing && settings->hosted)
-        goto out; /* without it, the others' figures would pass for the whole */
-    for (size_t i = 0; result == TALLY_OK && i < wanted.added_count; i++)
-        result = add_site(&reading, wanted.added[i]);
-    if (result == TALLY_OK)
-        result = conclude(&reading);
-    if (result != TALLY_OK && result != TALLY_PARTIAL) {
-        tally_free(tally);
-        tally->scan_errors = 1;
-        tally->refused_addition = result >= TALLY_ADDED_UNREADABLE;
-    }
-out:
+    for (size_t i = 0; read && i < wanted.added_count; i++)
+        read = add_site(&reading, wanted.added[i]);
     free(reading.marks);
-    return result;
+    if (read && conclude(tally, problem))
+        return check_complete(&reading);
+    tally_free(tally);
+    tally->scan_errors = 1;
+    return false;
 }
 
 uint64_t tally_returned_visitors(const struct tally *tally)
@@ -264,5 +251,9 @@ void tally_free(struct tally *tally)
     free(tally->totals);
     free(tally->total_of_entry);
     figures_free(&tally->figures);
-    *tally = (struct tally){.schema = tally->schema, .is_own = tally->is_own};
+    *tally = (struct tally){.schema = tally->schema,
+                            .root_missing = tally->root_missing,
+                            .is_own = tally->is_own,
+                            .has_dates = tally->has_dates,
+                            .refused_addition = tally->refused_addition};
 }

@@ -30,10 +30,10 @@ struct tally {
     bool root_missing;     /* hosted, that is a volume left unmounted */
     bool is_own;           /* a local install's alone, and so its owner's own data */
     bool has_dates;        /* FIGURES_DATES were wanted, and the settings allow them */
-    bool refused_addition; /* the result is one of those about an added site */
-    const char
-        *bare_root; /* the path of a hosted one that has no log, live or reclaimed; or NULL */
-    uint64_t site;  /* the mark of the settings' root */
+    bool refused_addition; /* the problem is about an added site, which it names */
+    /* The path of a hosted root that has no log, live or reclaimed; or NULL. */
+    const char *bare_root;
+    uint64_t site;             /* the mark of the settings' root */
     struct scan_coverage live; /* of the logs that hold a slot */
     uint64_t reclaimed_logs;
     uint64_t malformed_lines; /* of reclaimed logs too */
@@ -43,32 +43,20 @@ struct tally {
     struct figures figures; /* the functions below read its tables */
 };
 
-enum tally_result {
-    TALLY_OK,         /* with a missing root too, which gives no figures of its own */
-    TALLY_PARTIAL,    /* some logs could not be read; the figures are of all the rest */
-    TALLY_BAD_LEDGER, /* damaged, unreadable or of a newer format */
-    TALLY_BUSY,       /* the ledger's lock stayed taken */
-    TALLY_FAILED,     /* the root could not be read, or memory ran out */
-    /* About an added site, which the problem names. */
-    TALLY_ADDED_UNREADABLE,
-    TALLY_ADDED_DAMAGED,
-    TALLY_ADDED_TWICE,
-};
-
 /*
- * Unless the result is TALLY_OK there is a problem, which holds no ID and no path of the root. From
- * TALLY_BAD_LEDGER on, the tally is empty but for `scan_errors`. It is to be freed in every case,
- * before the schema. `wants` is NULL for just the totals.
+ * False if anything could not be read, a missing hosted root included. If that was only some logs,
+ * the figures are of all the rest; otherwise the tally is empty but for its flags and
+ * `scan_errors`. The problem holds no ID and no path of the root. The tally is to be freed in every
+ * case, before the schema. `wants` is NULL for just the totals.
  */
-MUST_CHECK enum tally_result tally_read(struct tally *tally, const struct settings *settings,
-                                        const struct schema *schema,
-                                        const struct tally_wants *wants, struct problem *problem);
+MUST_CHECK bool tally_read(struct tally *tally, const struct settings *settings,
+                           const struct schema *schema, const struct tally_wants *wants,
+                           struct problem *problem);
 
 /* NULL if the event has never happened. */
 const struct tally_total *tally_find(const struct tally *tally, const struct event *event);
 
-/* Never more than there are visitors, even if the log of someone's first day was deleted by hand.
- */
+/* Never more than the visitors, even if the log of someone's first day was deleted by hand. */
 uint64_t tally_returned_visitors(const struct tally *tally);
 
 /* The number of sessions that opened a view, or engaged with it, in a summary or not. */

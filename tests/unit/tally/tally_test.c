@@ -1,6 +1,5 @@
 #include "tally/tally.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -56,7 +55,7 @@ static void assert_aggregates(const struct schema *schema, uint64_t reclaimed_lo
     struct tally tally;
     struct problem problem;
 
-    assert_int_equal(tally_read(&tally, &settings, schema, &wants, &problem), TALLY_OK);
+    assert_true(tally_read(&tally, &settings, schema, &wants, &problem));
     assert_int_equal(tally.reclaimed_logs, reclaimed_logs);
     assert_memory_equal(tally.figures.numbers, numbers, sizeof numbers);
     assert_int_equal(tally_reach(&tally, TEXT("graph")), 2);
@@ -88,7 +87,7 @@ TEST(the_aggregates_of_sessions_survive_reclaiming)
             .gathered = digest_rules_for(&settings, &schema, FIGURES_ALL),
             .archive = -1,
             .rules = {.idle_seconds = UINT64_MAX, .max_age_seconds = UINT64_MAX, .keep = 2 - gone}};
-        assert_int_equal(reclaim(&request, &outcome, &problem), RECLAIM_FINISHED);
+        assert_true(reclaim(&request, &outcome, &problem));
         assert_aggregates(&schema, gone);
     }
     root_close(&root);
@@ -129,15 +128,15 @@ TEST(readers_share_the_ledgers_lock_and_nobody_waits_for_ever)
 
     root_init(&root, ".");
     assert_int_equal(root_refresh(&root), 0);
-    assert_int_equal(ledger_lock_acquire(&first, &root, LEDGER_LOCK_EXCLUSIVE, 0, &problem), 0);
-    assert_int_equal(ledger_lock_acquire(&second, &root, LEDGER_LOCK_SHARED, 5, &problem),
-                     EWOULDBLOCK);
+    assert_true(ledger_lock_acquire(&first, &root, LEDGER_LOCK_EXCLUSIVE, 0, &problem));
+    assert_false(ledger_lock_acquire(&second, &root, LEDGER_LOCK_SHARED, 5, &problem));
+    assert_int_equal(problem.status, EX_TEMPFAIL);
     ledger_lock_release(&first);
-    assert_int_equal(ledger_lock_acquire(&first, &root, LEDGER_LOCK_SHARED, 0, &problem), 0);
-    assert_int_equal(ledger_lock_acquire(&second, &root, LEDGER_LOCK_SHARED, 0, &problem), 0);
+    assert_true(ledger_lock_acquire(&first, &root, LEDGER_LOCK_SHARED, 0, &problem));
+    assert_true(ledger_lock_acquire(&second, &root, LEDGER_LOCK_SHARED, 0, &problem));
     ledger_lock_release(&second);
-    assert_int_equal(ledger_lock_acquire(&second, &root, LEDGER_LOCK_EXCLUSIVE, 5, &problem),
-                     EWOULDBLOCK);
+    assert_false(ledger_lock_acquire(&second, &root, LEDGER_LOCK_EXCLUSIVE, 5, &problem));
+    assert_int_equal(problem.status, EX_TEMPFAIL);
     ledger_lock_release(&first);
     root_close(&root);
 }

@@ -1,4 +1,4 @@
-#include "server/child.h"
+#include "base/child.h"
 #include "unit/support.h"
 
 static int64_t pause_after_run(struct child *child, int64_t run_ms)

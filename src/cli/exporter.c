@@ -1,4 +1,4 @@
-#include "export/exporter.h"
+#include "cli/exporter.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "server/child.h"
+#include "base/child.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
