@@ -112,7 +112,8 @@ static int read_and_write(const struct workspace *workspace, const struct invoca
 
     if (status != EX_OK)
         return status;
-    int read_status = reading_take(workspace, reading_wants(invocation, parts), &tally, &problem);
+    int read_status = reading_take_for(&output, earlier_report_has_figures, workspace,
+                                       reading_wants(invocation, parts), &tally, &problem);
     report.tally = &tally;
     report.hosted = !tally.is_own;
     report.problem = why_no_figures(read_status, &tally);

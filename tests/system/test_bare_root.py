@@ -6,7 +6,7 @@ from harness.roots import add_log, opened
 
 COMMANDS = [*(["counts", "--format", name] for name in ("table", "csv", "json", "prometheus")),
             *(["history", "--format", name] for name in ("table", "csv", "json")),
-            ["history", "events"], ["history", "funnels"], ["snapshot"]]
+            ["history", "events"], ["history", "funnels"], ["snapshot"], ["report"]]
 
 
 def fill(stack):
@@ -52,7 +52,7 @@ def test_a_ledger_alone_is_enough_and_standard_output_has_no_rule(stack):
     assert "No events" in stack.usagelog("counts").stdout
 
 
-@pytest.mark.parametrize("command", ["counts", "history"])
+@pytest.mark.parametrize("command", ["counts", "history", "report"])
 def test_an_added_root_likewise(stack, command):
     fill(stack)
     bare, own = stack.root, {"USAGE_DIR": unmount(stack)}
