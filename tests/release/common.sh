@@ -24,7 +24,8 @@ install_packages() {
 }
 
 wait_until() {
-    for _ in {1..300}; do
+    local deadline=$((SECONDS + 90))
+    while ((SECONDS < deadline)); do
         "$@" >/dev/null 2>&1 && return
         sleep 0.1
     done
