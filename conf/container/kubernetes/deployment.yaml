@@ -113,9 +113,9 @@ spec:
 
       volumes:
         - {name: data, persistentVolumeClaim: {claimName: usagelog}}
-        - {name: key, secret: {secretName: usagelog-key}}
+        - {name: key, secret: {secretName: usagelog-key, optional: false}}
         - {name: schema, configMap: {name: usagelog-schema}}
-        - {name: settings, secret: {secretName: usagelog-settings}}
+        - {name: settings, secret: {secretName: usagelog-settings, optional: false}}
         - {name: figures, emptyDir: {}}
         - {name: nginx-tmp, emptyDir: {medium: Memory}}
         - {name: run, emptyDir: {medium: Memory}}
