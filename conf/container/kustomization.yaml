@@ -14,9 +14,9 @@ images:
     newName: usagelog
     newTag: latest
 
-# The settings are a Secret, as they may hold earlier keys and Redis's password. Its name stays the
-# same, so an edit reloads the pool and does not replace the pod.
-secretGenerator:
+# Its name stays the same, so an edit reloads the pool and does not replace the pod. Before the file
+# holds an earlier key or Redis's password, make this a secretGenerator, and its volume a secret.
+configMapGenerator:
   - name: usagelog-settings
     files: [config/usagelog.env]
     options: {disableNameSuffixHash: true}

@@ -115,7 +115,7 @@ spec:
         - {name: data, persistentVolumeClaim: {claimName: usagelog}}
         - {name: key, secret: {secretName: usagelog-key, optional: false}}
         - {name: schema, configMap: {name: usagelog-schema}}
-        - {name: settings, secret: {secretName: usagelog-settings, optional: false}}
+        - {name: settings, configMap: {name: usagelog-settings}}
         - {name: figures, emptyDir: {}}
         - {name: nginx-tmp, emptyDir: {medium: Memory}}
         - {name: run, emptyDir: {medium: Memory}}
