@@ -11,6 +11,8 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/name: usagelog}
+      annotations:
+        io.podman.annotations.init.container.type: always # as in a cluster
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
