@@ -11,8 +11,6 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/name: usagelog}
-      annotations:
-        io.podman.annotations.init.container.type: always # as in a cluster
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -23,19 +21,6 @@ spec:
         fsGroup: 10001
         fsGroupChangePolicy: OnRootMismatch # or each start would open the logs to the group
         seccompProfile: {type: RuntimeDefault}
-
-      initContainers:
-        - name: prepare
-          image: usagelog
-          imagePullPolicy: IfNotPresent
-          command: [usagelog-site, prepare]
-          securityContext: &confined
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
-          volumeMounts:
-            - {name: data, mountPath: /data}
-            - {name: key, mountPath: /key, readOnly: true}
 
       containers:
         - name: nginx
@@ -55,7 +40,10 @@ spec:
             tcpSocket: {port: 8080}
           resources:
             requests: {cpu: 10m, memory: 32Mi}
-          securityContext: *confined
+          securityContext: &confined
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: run, mountPath: /run/usagelog, readOnly: true}
             - {name: figures, mountPath: /var/lib/usagelog, readOnly: true}
@@ -64,7 +52,7 @@ spec:
         - name: pool
           image: usagelog
           imagePullPolicy: IfNotPresent
-          command: [usagelogd, --watch]
+          command: [sh, -c, usagelog-site prepare && exec usagelogd --watch]
           env: &pool-env
             - {name: USAGE_SCHEMA, value: /schema/events.json}
             - {name: USAGE_WORKERS, value: "2"}
