@@ -39,7 +39,7 @@ enum standing allowlist_judge(const struct allowlist *list, const struct in6_add
 
 bool allowlist_permits(enum standing standing, struct text path)
 {
-    static const char *const probes[] = {"healthz", "readyz", "metrics", "status"};
+    static const char *const probes[] = {"healthz", "readyz", "metrics"};
     struct text name = path;
 
     if (standing != STANDING_OWN_HOST)

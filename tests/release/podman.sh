@@ -49,7 +49,7 @@ import_system() {
 # $1 is the fingerprint of the source.
 build_image() {
     local base builder
-    ! podman image exists "localhost/usagelog:$1" || return 0
+    ! podman tag "localhost/usagelog:$1" usagelog:latest 2>/dev/null || return 0
     step "Building the image"
     base=$(import_system base)
     builder=$(import_system builder --change 'ENV CCACHE_DIR=/ccache' \
@@ -68,7 +68,7 @@ build_image() {
 # Every running container but a pod's own has the uid $1, no capability and a read-only root.
 expect_confined() {
     local pid pids
-    pids=$(podman ps --filter ancestor=localhost/usagelog --format '{{.Pid}}')
+    pids=$(podman ps --format '{{.Pid}} {{.Names}}' | awk '!/-infra$/ { print $1 }')
     [[ $(wc -w <<<"$pids") -ge 4 ]]
     for pid in $pids; do
         grep -qP "^Uid:\t$1\t" "/proc/$pid/status"
