@@ -35,6 +35,8 @@ remove_containers() {
     podman volume rm --all --force
     podman secret rm --all
     podman network prune --force
+    podman images --noheading --filter label=com.docker.compose.image.builder --format '{{.ID}}' |
+        xargs -r podman rmi --force --no-prune
 } >/dev/null
 
 # Makes the image $1 of the system of that name, unless that has been done. Prints its tag.
