@@ -139,6 +139,15 @@ void peers_retry(struct peers *peers)
     run_all(peers, &peers->paused);
 }
 
+void peers_give_up(struct peers *peers)
+{
+    struct peer *peer;
+
+    STAILQ_FOREACH(peer, &peers->paused, queue_link)
+        stages_give_up(&peer->exchange);
+    peers_retry(peers);
+}
+
 void peers_answer(struct peers *peers)
 {
     run_all(peers, &peers->answering);

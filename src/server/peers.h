@@ -49,6 +49,9 @@ bool peers_retry_is_due(const struct peers *peers);
 /* Runs all that have paused. */
 void peers_retry(struct peers *peers);
 
+/* Refuses all that have paused. */
+void peers_give_up(struct peers *peers);
+
 /* At the end of each turn, in this order. */
 void peers_answer(struct peers *peers);
 void peers_make_room(struct peers *peers);

@@ -239,6 +239,12 @@ bool stages_has_stalled(const struct exchange *exchange, int64_t now_us)
     return connection->spool && now_us / 1000 - connection->spooled_since_ms >= STAGES_STALL_MS;
 }
 
+void stages_give_up(struct exchange *exchange)
+{
+    exchange->answer = ANSWER_OVERLOADED;
+    exchange->stage = STAGE_ANSWER;
+}
+
 void stages_close(struct service *service, struct exchange *exchange)
 {
     assert(exchange->stage == STAGE_RECEIVE || exchange->stage == STAGE_SEND);

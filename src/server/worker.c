@@ -17,10 +17,11 @@
 
 enum {
     MAX_EVENTS = 64,
-    TICK_MS = 1000,      /* an idle worker still shows the master that it lives */
-    START_MS = 1000,     /* for Redis to answer or fail, so that a warning comes before "ready" */
-    STOP_QUIET_MS = 100, /* at a stop, for requests that nginx has already sent on their way */
-    STOP_MS = 3000,      /* and for all of it */
+    TICK_MS = 1000,       /* an idle worker still shows the master that it lives */
+    START_MS = 1000,      /* for Redis to answer or fail, so that a warning comes before "ready" */
+    STOP_QUIET_MS = 100,  /* at a stop, for requests that nginx has already sent on their way */
+    STOP_QUEUE_MS = 1000, /* for those that wait their turn; a later sync might not end in time */
+    STOP_MS = 4500,       /* and for all of it. The master kills a worker after 5 seconds */
     /* Each request in flight holds libfcgi's buffers; freeing them must not shrink the heap. */
     HEAP_KEPT_BYTES = 4 * 1024 * 1024,
 };
@@ -88,6 +89,11 @@ static void begin_stop(struct worker *worker)
     worker->stopping_since_ms = worker->now_ms;
 }
 
+static bool has_been_stopping_for(const struct worker *worker, int64_t ms)
+{
+    return worker->stopping_since_ms && worker->now_ms - worker->stopping_since_ms >= ms;
+}
+
 static void wake_decided(struct worker *worker)
 {
     for (struct admission *admission; (admission = limits_take(&worker->service.limits));)
@@ -128,6 +134,8 @@ static void take_turn(struct worker *worker)
     if (news.chore)
         wake_after_chores(worker);
     wake_decided(worker);
+    if (has_been_stopping_for(worker, STOP_QUEUE_MS))
+        peers_give_up(peers);
     /* Those that have waited for a log get into its next sync, however many others arrive. */
     if (peers_retry_is_due(peers) || append_is_gathering(service))
         peers_retry(peers);
@@ -146,7 +154,7 @@ static bool has_stopped(const struct worker *worker)
 {
     if (!worker->stopping_since_ms)
         return false;
-    if (TAILQ_EMPTY(&worker->peers.all) || worker->now_ms - worker->stopping_since_ms >= STOP_MS)
+    if (TAILQ_EMPTY(&worker->peers.all) || has_been_stopping_for(worker, STOP_MS))
         return true;
     return worker->now_ms - worker->busy_at_ms >= STOP_QUIET_MS && peers_are_idle(&worker->peers);
 }

@@ -230,6 +230,29 @@ def test_a_slow_sync_delays_only_its_own_visitor_whose_next_batch_waits_for_it(s
     assert first.read_response().verdict == second.read_response().verdict == WRITTEN
 
 
+def start_slow_sync(stack, delay):
+    """Returns a log that is being synced, and the connection of the batch that is in it."""
+    stack.configure(USAGE_FSYNC="true")
+    path = stack.write_log(new_id(), "\n")
+    start_traced(stack, "--seccomp-bpf", "-P", path, "-e", "trace=fdatasync",
+                 "-e", f"inject=fdatasync:delay_enter={delay}")
+    [connection] = send_batches(stack, [path.parent.name])
+    wait_until(lambda: path.stat().st_size > 1)
+    return path, connection
+
+
+@pytest.mark.slow
+def test_a_stop_finishes_a_slow_sync_and_refuses_the_batch_behind_it_unwritten(stack):
+    path, first = start_slow_sync(stack, "3500ms")
+    size = path.stat().st_size
+    [second] = send_batches(stack, [path.parent.name])
+    stack.pool.send(signal.SIGTERM)
+    assert second.read_response().verdict == UNAVAILABLE
+    assert first.read_response().verdict == WRITTEN
+    assert stack.pool.process.wait() == 0
+    assert path.stat().st_size == size
+
+
 def test_the_logs_are_counted_only_on_demand_and_not_for_each_request(stack):
     stack.configure(USAGE_MAX_LOGS=3)
     log_ids = [stack.write_log(new_id()).parent.name for _ in range(3)]
