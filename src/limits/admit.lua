@@ -151,7 +151,7 @@ local function new_log(kind, window, address, network, shares)
   require_writes()
   local logs = count_logs(kind, quota, max_logs)
   if not logs then
-    return kind == ADMIT_ASK and VERDICT_MAY_CREATE or VERDICT_NEEDS_COUNT, 0
+    return VERDICT_NEEDS_COUNT, 0
   elseif logs >= max_logs then
     return VERDICT_QUOTA_FULL, 0
   end

@@ -17,8 +17,8 @@ enum {
      * gathered. This bounds that wait when Redis is far away.
      */
     GATHER_MS = 2,
-    /* A newcomer's three calls share one timeout, but each gets this much. All fit in 250 ms. */
-    SHORTEST_TIMEOUT_MS = 22,
+    /* A newcomer waits one timeout for all its calls, but this long for each. All fit in 250 ms. */
+    SHORTEST_WAIT_MS = 22,
 };
 
 struct call {
@@ -154,6 +154,21 @@ static struct decision decide_alone(struct limits *limits, const struct question
     return (struct decision){seconds > 0 ? VERDICT_RATE_LIMITED : VERDICT_ADMITTED, seconds * 1000};
 }
 
+static bool is_claim(enum admission_kind kind)
+{
+    return kind == ADMIT_CREATE || kind == ADMIT_CREATE_PAID;
+}
+
+/* A claim that got no answer may have run all the same, and left Redis with another token. */
+static void learn_of_quota(struct limits *limits, const struct admission *admission)
+{
+    enum verdict verdict = admission->decision.verdict;
+
+    if (is_claim(admission->question.kind))
+        limits->needs_count = verdict == VERDICT_NO_REDIS;
+    limits->needs_count |= verdict == VERDICT_NEEDS_COUNT;
+}
+
 /* Empties `admissions`. The reply is empty if Redis gave none. */
 static void decide(struct limits *limits, struct admission_queue *admissions, struct text reply,
                    int64_t asked_at_ms)
@@ -165,6 +180,8 @@ static void decide(struct limits *limits, struct admission_queue *admissions, st
 
     STAILQ_FOREACH(admission, admissions, link) {
         admission->decision = protocol_read(reply, index++);
+        if (admission->question.kind != ADMIT_BATCH)
+            learn_of_quota(limits, admission);
         if (admission->decision.verdict == VERDICT_NO_REDIS)
             admission->decision = decide_alone(limits, &admission->question, now_ms);
         else if (admission->decision.verdict == VERDICT_RATE_LIMITED &&
@@ -177,9 +194,9 @@ static void decide(struct limits *limits, struct admission_queue *admissions, st
     STAILQ_CONCAT(&limits->decided, admissions);
 }
 
-/* Empties `admissions`, of which there are at most PROTOCOL_MAX_GROUP. */
-static void submit(struct limits *limits, struct admission_queue *admissions, int64_t timeout_ms,
-                   int64_t now_ms)
+/* Empties `admissions`, of which there are at most PROTOCOL_MAX_GROUP. NULL if they are decided. */
+static struct call *submit(struct limits *limits, struct admission_queue *admissions,
+                           int64_t now_ms)
 {
     const struct question *questions[PROTOCOL_MAX_GROUP];
     const struct admission *admission;
@@ -192,22 +209,22 @@ static void submit(struct limits *limits, struct admission_queue *admissions, in
         call->script = (struct script_call){
             .words = protocol_write(&call->words, &limits->values, questions, count),
             .reply = BUFFER_OVER(call->reply),
-            .timeout_ms = timeout_ms,
         };
     if (!call || !redis_submit(limits->redis, &call->script)) {
         free(call);
         decide(limits, admissions, TEXT(""), now_ms);
-        return;
+        return NULL;
     }
     call->asked_at_ms = now_ms;
     STAILQ_INIT(&call->admissions);
     STAILQ_CONCAT(&call->admissions, admissions);
     limits->calls_in_flight++;
+    return call;
 }
 
 static void submit_gathered(struct limits *limits, int64_t now_ms)
 {
-    submit(limits, &limits->gathered, SCRIPT_TIMEOUT_MS, now_ms);
+    submit(limits, &limits->gathered, now_ms);
     limits->gathered_count = 0;
 }
 
@@ -215,11 +232,11 @@ void limits_ask(struct limits *limits, struct admission *admission, enum admissi
                 int64_t now_ms)
 {
     admission->question.kind = kind;
-    if (kind == ADMIT_CREATE || kind == ADMIT_CREATE_PAID) {
+    if (is_claim(kind)) {
         struct admission_queue alone = STAILQ_HEAD_INITIALIZER(alone);
         STAILQ_INSERT_TAIL(&alone, admission, link);
-        submit(limits, &alone, MAX(SCRIPT_TIMEOUT_MS - admission->waited_ms, SHORTEST_TIMEOUT_MS),
-               now_ms);
+        limits->claim = submit(limits, &alone, now_ms);
+        limits->claim_due_ms = INT64_MAX;
         return;
     }
     STAILQ_INSERT_TAIL(&limits->gathered, admission, link);
@@ -241,18 +258,32 @@ void limits_send(struct limits *limits, int64_t now_ms)
     if (now_ms >= gathered_due_ms(limits))
         submit_gathered(limits, now_ms);
     redis_send(limits->redis);
+    if (limits->claim && limits->claim_due_ms == INT64_MAX) {
+        int64_t left_ms = SCRIPT_TIMEOUT_MS - STAILQ_FIRST(&limits->claim->admissions)->waited_ms;
+        limits->claim_due_ms = clock_now_ms() + MAX(left_ms, SHORTEST_WAIT_MS);
+    }
     fallback_expire(&limits->fallback, now_ms);
 }
 
 void limits_receive(struct limits *limits, bool is_ready)
 {
-    redis_receive(limits->redis, is_ready);
+    /* Known before the socket is read, so that a reply that came in time is seen. */
+    bool claim_is_late = limits->claim && clock_now_ms() >= limits->claim_due_ms;
+
+    redis_receive(limits->redis, is_ready || claim_is_late);
     for (struct script_call *script; (script = redis_take(limits->redis));) {
         struct call *call = (struct call *)script;
         decide(limits, &call->admissions, script->fault ? TEXT("") : buffer_text(&script->reply),
                call->asked_at_ms);
         limits->calls_in_flight--;
+        if (call == limits->claim)
+            limits->claim = NULL;
         free(call);
+    }
+    /* Only the request gives up. Its call goes on, and has the whole timeout to show a fault. */
+    if (claim_is_late && limits->claim) {
+        decide(limits, &limits->claim->admissions, TEXT(""), limits->claim->asked_at_ms);
+        limits->claim = NULL;
     }
 }
 
@@ -270,5 +301,7 @@ int64_t limits_deadline_ms(const struct limits *limits)
     int64_t link_due_ms = redis_deadline_ms(limits->redis);
     int64_t call_due_ms = gathered_due_ms(limits);
 
+    if (limits->claim)
+        call_due_ms = MIN(call_due_ms, limits->claim_due_ms);
     return STAILQ_EMPTY(&limits->decided) ? MIN(link_due_ms, call_due_ms) : 0;
 }

@@ -34,6 +34,11 @@ struct limits {
     size_t calls_in_flight;
     struct admission_queue decided;
 
+    /* The call whose admission waits for a slot, or NULL. The creation lock allows only one. */
+    struct call *claim;
+    int64_t claim_due_ms; /* INT64_MAX until it has been sent */
+    bool needs_count;     /* Redis is known to have no count of the logs that it could trust */
+
     int64_t reloaded_at_ms;
     struct fallback fallback;
     struct refusals *refusals; /* NULL until the first one */

@@ -9,7 +9,8 @@
  * in these steps, which are the stages from FIND to COUNT in server/stages.c:
  *
  *   1. ADMIT_ASK. If the quota or a rate is known to be used up, that is the answer. So a flood of
- *      newcomers is refused in groups, and does not queue for a lock.
+ *      newcomers is refused in groups, and does not queue for a lock. VERDICT_NEEDS_COUNT says that
+ *      Redis has no count, so step 3 begins with one and saves a call.
  *   2. Take the root's creation lock, which every pool on every host shares, and read its token.
  *   3. ADMIT_CREATE, with that token and a random next one. Redis trusts its count only if it holds
  *      the same token. If not, it says VERDICT_NEEDS_COUNT: count the disk, and repeat this step.

@@ -131,7 +131,7 @@ enum step admit_follow_verdict(struct service *service, struct exchange *exchang
         exchange->batch.has_paid = verdict == VERDICT_ADMITTED;
         return exchange->batch.has_paid ? STEP_ADMITTED : refuse(service, exchange);
     }
-    if (verdict == VERDICT_MAY_CREATE)
+    if (verdict == VERDICT_MAY_CREATE || verdict == VERDICT_NEEDS_COUNT)
         return STEP_NEW_LOG;
     if (may_be_in_the_making(service, exchange))
         return STEP_QUEUED;
@@ -141,6 +141,12 @@ enum step admit_follow_verdict(struct service *service, struct exchange *exchang
 static enum step ask_for_slot(struct service *service, struct exchange *exchange)
 {
     return ask(service, exchange, exchange->batch.has_paid ? ADMIT_CREATE_PAID : ADMIT_CREATE);
+}
+
+static enum step count_logs(struct service *service, struct exchange *exchange)
+{
+    service_count_logs(service, exchange);
+    return STEP_CHORE;
 }
 
 /* Passes `step` on. */
@@ -176,7 +182,7 @@ enum step admit_claim_slot(struct service *service, struct exchange *exchange)
     creation->root = service->root;
     *quota = (struct quota_view){.revision = service->root.revision, .token = creation->lock.token};
     randombytes_buf(&quota->next_token, sizeof quota->next_token);
-    return ask_for_slot(service, exchange);
+    return (service->limits.needs_count ? count_logs : ask_for_slot)(service, exchange);
 }
 
 enum step admit_claim_with_count(struct service *service, struct exchange *exchange)
@@ -218,10 +224,8 @@ enum step admit_make_log(struct service *service, struct exchange *exchange)
 {
     enum verdict verdict = exchange->admission.decision.verdict;
 
-    if (verdict == VERDICT_NEEDS_COUNT && !exchange->admission.question.quota.counted) {
-        service_count_logs(service, exchange);
-        return STEP_CHORE;
-    }
+    if (verdict == VERDICT_NEEDS_COUNT && !exchange->admission.question.quota.counted)
+        return count_logs(service, exchange);
     return end_creation(service, verdict == VERDICT_ADMITTED ? fill_slot(service, exchange)
                                                              : refuse(service, exchange));
 }

@@ -57,7 +57,7 @@ static const struct stage_rule {
 
     /* Take the creation lock and claim a slot of the quota; count the logs if Redis asks for it. */
     [STAGE_CLAIM] = {WAIT_NOTHING, admit_claim_slot, {
-        [STEP_ASKED] = GO(SLOT), [STEP_BATCH] = GO(FIND),
+        [STEP_ASKED] = GO(SLOT), [STEP_CHORE] = GO(COUNT), [STEP_BATCH] = GO(FIND),
         [STEP_BUSY] = RETRY(CLAIM), [STEP_QUEUED] = RETRY(CLAIM), [STEP_ANSWER] = GO(ANSWER)}},
     [STAGE_SLOT] = {WAIT_LIMITS, admit_make_log, {
         [STEP_ADMITTED] = GO(APPEND), [STEP_CHORE] = GO(COUNT),

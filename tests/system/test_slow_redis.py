@@ -69,7 +69,29 @@ def test_a_crowd_of_newcomers_is_served_though_redis_is_some_way_off(stack):
     assert Counter(each.read_response().verdict for each in connections) == {WRITTEN: 50}
 
 
-# A root's first newcomer takes three calls, of which the last two share one allowance of time.
+def test_a_redis_that_is_far_away_admits_newcomers(stack):
+    relay, _ = start_behind_relay(stack)
+    relay.before_reply = lambda: time.sleep(0.075)  # Time for two calls, and not for three.
+    wait_until(lambda: stack.request().verdict == WRITTEN, timeout=10)
+    stack.write_log(new_id())  # Redis's count is now fresh, but wrong.
+    wait_until(lambda: stack.request().verdict == WRITTEN, timeout=4)
+
+
+def test_a_newcomer_that_runs_out_of_time_does_not_take_redis_for_lost(stack):
+    relay, _ = start_behind_relay(stack)
+    relay.before_reply = lambda: time.sleep(0.12)
+
+    def fails_alone():
+        """False if the machine was so slow that one call took the whole timeout."""
+        wait_until(lambda: stack.probe("readyz").text.strip() == "ok")
+        before = stack.pool.output()
+        verdict = stack.request().verdict
+        return (verdict == UNAVAILABLE and stack.probe("readyz").text.strip() == "ok"
+                and stack.pool.output() == before)
+    wait_until(fails_alone, timeout=10)
+
+
+# A newcomer's two calls share one allowance of time.
 @pytest.mark.parametrize("is_newcomer, held_reply", [(False, 1), (True, 1), (True, 2)])
 def test_a_worker_that_was_held_up_does_not_blame_redis(stack, is_newcomer, held_reply):
     relay, worker = start_behind_relay(stack)
