@@ -160,13 +160,23 @@ static bool is_claim(enum admission_kind kind)
 }
 
 /* A claim that got no answer may have run all the same, and left Redis with another token. */
-static void learn_of_quota(struct limits *limits, const struct admission *admission)
+static void learn_of_quota(struct limits *limits, struct admission *admission)
 {
     enum verdict verdict = admission->decision.verdict;
 
-    if (is_claim(admission->question.kind))
+    if (is_claim(admission->question.kind)) {
         limits->needs_count = verdict == VERDICT_NO_REDIS;
+        limits->refused_claims += verdict == VERDICT_QUOTA_FULL ||
+                                  verdict == VERDICT_CREATION_LIMITED ||
+                                  verdict == VERDICT_NO_REDIS;
+    }
     limits->needs_count |= verdict == VERDICT_NEEDS_COUNT;
+    admission->refused_claims = limits->refused_claims;
+}
+
+bool limits_have_tightened(const struct limits *limits, const struct admission *admission)
+{
+    return admission->refused_claims != limits->refused_claims;
 }
 
 /* Empties `admissions`. The reply is empty if Redis gave none. */

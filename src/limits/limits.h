@@ -17,7 +17,8 @@
 struct admission {
     struct question question;
     struct decision decision;
-    int64_t waited_ms; /* for Redis, over all of its questions */
+    int64_t waited_ms;       /* for Redis, since it last began with ADMIT_ASK */
+    uint64_t refused_claims; /* the worker's, when this was last decided */
     STAILQ_ENTRY(admission) link;
 };
 
@@ -36,8 +37,9 @@ struct limits {
 
     /* The call whose admission waits for a slot, or NULL. The creation lock allows only one. */
     struct call *claim;
-    int64_t claim_due_ms; /* INT64_MAX until it has been sent */
-    bool needs_count;     /* Redis is known to have no count of the logs that it could trust */
+    int64_t claim_due_ms;    /* INT64_MAX until it has been sent */
+    bool needs_count;        /* Redis is known to have no count of the logs that it could trust */
+    uint64_t refused_claims; /* for a reason that may hold for other newcomers too */
 
     int64_t reloaded_at_ms;
     struct fallback fallback;
@@ -60,6 +62,9 @@ void limits_set_address(const struct limits *limits, struct admission *admission
 
 /* True, with the decision set, if Redis has refused this log and its wait is not over. */
 bool limits_still_refuse(const struct limits *limits, struct admission *admission, int64_t now_ms);
+
+/* Whether a claim has been refused since this admission was told that it might make a log. */
+bool limits_have_tightened(const struct limits *limits, const struct admission *admission);
 
 void limits_ask(struct limits *limits, struct admission *admission, enum admission_kind kind,
                 int64_t now_ms);

@@ -91,6 +91,7 @@ enum step admit_find_log(struct service *service, struct exchange *exchange)
     case LOG_MISSING:
         limits_set_address(&service->limits, admission, exchange->request.address);
         admission->question.quota = (struct quota_view){.revision = service->root.revision};
+        admission->waited_ms = 0;
         return ask(service, exchange, ADMIT_ASK);
     case LOG_BUSY:
         return STEP_BUSY;
@@ -157,6 +158,15 @@ static enum step end_creation(struct service *service, enum step step)
     return step;
 }
 
+/* While logs keep appearing in the root, the lock is passing among workers and is not stuck. */
+static enum step wait_for_lock(const struct service *service, struct quota_view *quota)
+{
+    bool has_moved = quota->revision != service->root.revision;
+
+    quota->revision = service->root.revision;
+    return has_moved ? STEP_QUEUED : STEP_BUSY;
+}
+
 enum step admit_claim_slot(struct service *service, struct exchange *exchange)
 {
     struct creation *creation = &service->creation;
@@ -164,11 +174,14 @@ enum step admit_claim_slot(struct service *service, struct exchange *exchange)
 
     if (admit_is_barred(service, exchange))
         return STEP_ANSWER;
+    if (limits_have_tightened(&service->limits, &exchange->admission))
+        return STEP_BATCH; /* to be refused in a group, and not one at a time under the lock */
     if (creation->maker)
         return STEP_QUEUED;
     enum log_result result = creation_lock_try(&creation->lock, &service->root);
     if (result != LOG_OK)
-        return result == LOG_BUSY ? STEP_BUSY : admit_fail(service, exchange, creation->lock.error);
+        return result == LOG_BUSY ? wait_for_lock(service, quota)
+                                  : admit_fail(service, exchange, creation->lock.error);
     if (open_log(exchange) != LOG_MISSING) /* another request of the visitor has made it */
         return end_creation(service, STEP_BATCH);
     if (!exchange->batch.identity.is_new) {

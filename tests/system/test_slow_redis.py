@@ -2,6 +2,7 @@
 failed."""
 
 import contextlib
+import fcntl
 import itertools
 import os
 import re
@@ -16,7 +17,7 @@ import pytest
 
 from harness import new_id, wait_until
 from harness.fastcgi import encode_request
-from harness.verdicts import UNAVAILABLE, WRITTEN
+from harness.verdicts import CREATION_LIMITED, QUOTA_FULL, UNAVAILABLE, WRITTEN
 from test_storage import start_traced
 
 
@@ -67,6 +68,42 @@ def test_a_crowd_of_newcomers_is_served_though_redis_is_some_way_off(stack):
         for connection in connections:
             connection.socket.sendall(encode_request())
     assert Counter(each.read_response().verdict for each in connections) == {WRITTEN: 50}
+
+
+@pytest.mark.parametrize("limit, refusal", [("USAGE_MAX_NEW_LOGS_PER_MINUTE", CREATION_LIMITED),
+                                            ("USAGE_MAX_LOGS", QUOTA_FULL)])
+def test_a_crowd_that_passes_a_limit_is_refused_in_groups(stack, limit, refusal):
+    relay = Relay(stack)
+    stack.start_pool(USAGE_WORKERS=4, REDIS_URL=relay.url, **{limit: 5})
+    connections = [stack.fastcgi() for _ in range(200)]
+    for connection in connections:
+        connection.get("/")
+    replies = []
+    relay.before_reply = lambda: replies.append(time.sleep(0.01))
+    with stack.pool.paused():
+        for connection in connections:
+            connection.socket.sendall(encode_request())
+    assert Counter(each.read_response().verdict for each in connections) == {
+        WRITTEN: 5, refusal: 195}
+    assert len(replies) < 70
+
+
+@pytest.mark.parametrize("makes_logs, verdict", [(True, WRITTEN), (False, UNAVAILABLE)])
+def test_the_creation_lock_is_waited_for_as_long_as_logs_are_being_made(stack, makes_logs, verdict):
+    stack.start_pool(USAGE_WORKERS=4)
+    connections = [stack.fastcgi() for _ in range(8)]
+    with (stack.root / ".creation.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for connection in connections:
+            connection.socket.sendall(encode_request())
+        for _ in range(15):
+            time.sleep(0.1)
+            if makes_logs:
+                stack.write_log(new_id())
+        if not makes_logs:
+            wait_until(lambda: all(select.select([each.socket], [], [], 0)[0]
+                                   for each in connections), timeout=5)
+    assert {each.read_response().verdict for each in connections} == {verdict}
 
 
 def test_a_redis_that_is_far_away_admits_newcomers(stack):
