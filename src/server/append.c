@@ -89,19 +89,27 @@ static enum step lead_sync(struct service *service, struct exchange *exchange)
     return STEP_CHORE;
 }
 
+/* However many batches wait for one slow log, they leave the descriptors to other logs. */
+static enum step wait_empty_handed(struct service *service, struct exchange *exchange,
+                                   enum step step)
+{
+    log_close(&exchange->log);
+    descriptors_give_back(&service->descriptors, &exchange->descriptors);
+    return step;
+}
+
 static enum step join_sync(struct service *service, struct exchange *exchange,
                            struct exchange *leader)
 {
     enum log_result result = write_lines(service, exchange, &leader->log);
 
-    log_close(&exchange->log);
     if (result != LOG_OK)
         return conclude(service, exchange, result, leader->log.error);
     move_days(service, &exchange->batch, &leader->log);
     leader->batch.made_log |= exchange->batch.made_log;
     exchange->next_on_chore = leader->next_on_chore;
     leader->next_on_chore = exchange;
-    return STEP_CHORE;
+    return wait_empty_handed(service, exchange, STEP_CHORE);
 }
 
 static struct exchange *find_leader(const struct service *service, const struct log *log)
@@ -124,13 +132,15 @@ enum step append_batch(struct service *service, struct exchange *exchange)
         return STEP_MOVED;
     struct exchange *leader = find_leader(service, log);
     if (leader)
-        return leader->batch.sync_has_started ? STEP_QUEUED : join_sync(service, exchange, leader);
+        return leader->batch.sync_has_started ? wait_empty_handed(service, exchange, STEP_QUEUED)
+                                              : join_sync(service, exchange, leader);
 
     switch (log_try_lock(log)) {
     case LOG_OK:
         return (service->settings->fsync ? lead_sync : write_and_let_go)(service, exchange);
     case LOG_BUSY:
-        return log_is_unsettled(log) ? STEP_QUEUED : STEP_BUSY;
+        return log_is_unsettled(log) ? wait_empty_handed(service, exchange, STEP_QUEUED)
+                                     : STEP_BUSY;
     case LOG_MISSING:
         return STEP_MOVED;
     default:

@@ -68,7 +68,7 @@ static const struct stage_rule {
     /* Lock the log and write the batch. With USAGE_FSYNC it stays locked until it is synced. */
     [STAGE_APPEND] = {WAIT_NOTHING, append_batch, {
         [STEP_CHORE] = GO(SYNC), [STEP_MOVED] = RETRY(FIND),
-        [STEP_BUSY] = RETRY(APPEND), [STEP_QUEUED] = RETRY(APPEND), [STEP_ANSWER] = GO(ANSWER)}},
+        [STEP_BUSY] = RETRY(APPEND), [STEP_QUEUED] = RETRY(FIND), [STEP_ANSWER] = GO(ANSWER)}},
     [STAGE_SYNC] = {WAIT_CHORE, append_follow_sync, {
         [STEP_ANSWER] = GO(ANSWER)}},
 

@@ -253,6 +253,18 @@ def test_a_stop_finishes_a_slow_sync_and_refuses_the_batch_behind_it_unwritten(s
     assert path.stat().st_size == size
 
 
+@pytest.mark.slow
+def test_batches_behind_a_slow_sync_leave_the_descriptors_to_other_logs(stack):
+    other = stack.write_log(new_id()).parent.name
+    path, first = start_slow_sync(stack, "3s")
+    resource.prlimit(stack.pool.workers()[0], resource.RLIMIT_NOFILE, (128, 128))
+    waiting = send_batches(stack, [path.parent.name] * 30)
+    assert stack.request(log_id=other).verdict == WRITTEN
+    assert not select.select([first.socket], [], [], 0)[0]
+    assert {each.read_response().verdict for each in (first, *waiting)} == {WRITTEN}
+    assert path.read_text().count("event=") == 31
+
+
 def test_the_logs_are_counted_only_on_demand_and_not_for_each_request(stack):
     stack.configure(USAGE_MAX_LOGS=3)
     log_ids = [stack.write_log(new_id()).parent.name for _ in range(3)]

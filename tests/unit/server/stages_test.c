@@ -201,6 +201,7 @@ TEST(a_log_that_another_worker_is_syncing_is_waited_for_longer)
     log_mark_unsettled(&other);
     assert_int_equal(post(client, "/events", 0), WAIT_MOMENT);
     assert_int_equal(run_after_ms(STAGES_QUEUE_MS - 1), WAIT_MOMENT);
+    assert_int_equal(service.descriptors.taken, 0);
     assert_int_equal(run_after_ms(1), WAIT_READABLE);
     assert_contains(answer(client), "within 10 seconds");
     log_close(&other);
@@ -238,6 +239,7 @@ TEST(the_batches_of_a_turn_share_a_sync_and_a_later_one_waits_for_the_next)
     assert_int_equal(post(&clients[1], "/events", 0), WAIT_CHORE);
     append_start_syncs(&service);
     assert_int_equal(post(&clients[2], "/events", 0), WAIT_MOMENT);
+    assert_int_equal(service.descriptors.taken, clients[0].exchange.descriptors);
     assert_ptr_equal(finish_chore(), &clients[0].exchange);
     assert_ptr_equal(clients[0].exchange.next_on_chore, &clients[1].exchange);
     for (size_t i = 0; i < 2; i++) {
