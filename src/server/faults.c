@@ -21,6 +21,8 @@ static const struct {
                           "set SERVER_MODE=true and restart", ""},
     [FAULT_CONNECTIONS] = {"connections cannot be accepted", "they wait in the socket's queue",
                            "connections are accepted again"},
+    [FAULT_STUCK] = {"the volume does not answer", "the requests that need it wait",
+                     "the volume answers again"},
 };
 
 void faults_begin(struct faults *faults, enum fault fault, const char *cause)

@@ -13,6 +13,7 @@ enum fault {
     FAULT_QUOTA,
     FAULT_NOT_HOSTED,
     FAULT_CONNECTIONS,
+    FAULT_STUCK, /* some chore does not end */
     FAULT_COUNT,
 };
 
@@ -25,6 +26,7 @@ struct faults {
     /* FAULT_LOG: marks of the logs that are failing, or 0, and when one last did. */
     atomic_ullong failed_logs[FAULTS_MAX_LOGS];
     atomic_llong failed_at_ms;
+    atomic_llong stuck_at_ms; /* FAULT_STUCK: when any worker last saw it */
 };
 
 void faults_begin(struct faults *faults, enum fault fault, const char *cause);

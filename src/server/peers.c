@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "server/volume.h"
+
 enum {
     PAUSE_US = 1000,
     MAKE_ROOM_EVERY_US = 10 * 1000,
@@ -236,14 +238,17 @@ void peers_make_room(struct peers *peers)
 void peers_sweep(struct peers *peers)
 {
     struct service *service = peers->service;
+    bool is_stuck = false;
 
     for (struct peer *peer = TAILQ_FIRST(&peers->all), *next; peer; peer = next) {
         next = TAILQ_NEXT(peer, link);
+        is_stuck |= stages_is_stuck(&peer->exchange, service->now_us);
         if (stages_has_stalled(&peer->exchange, service->now_us)) {
             stats_add(service->stats, COUNTER_DROPPED_CONNECTIONS, 1);
             drop(peers, peer);
         }
     }
+    volume_note_chores(service, is_stuck);
     read_limit(peers);
     size_t most = descriptors_max_connections(&service->descriptors);
     if (service->descriptors.connections > most) /* the limit has been lowered */

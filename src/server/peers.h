@@ -56,7 +56,7 @@ void peers_give_up(struct peers *peers);
 void peers_answer(struct peers *peers);
 void peers_make_room(struct peers *peers);
 
-/* About once a second: drops peers that have stalled. */
+/* About once a second: drops peers that have stalled, and reports chores that are stuck. */
 void peers_sweep(struct peers *peers);
 
 /* When peers_retry or peers_make_room is next due. INT64_MAX if neither is. */

@@ -239,6 +239,12 @@ bool stages_has_stalled(const struct exchange *exchange, int64_t now_us)
     return connection->spool && now_us / 1000 - connection->spooled_since_ms >= STAGES_STALL_MS;
 }
 
+bool stages_is_stuck(const struct exchange *exchange, int64_t now_us)
+{
+    return rules[exchange->stage].wait == WAIT_CHORE &&
+           (now_us - exchange->stage_since_us) / 1000 >= STAGES_QUEUE_MS;
+}
+
 void stages_give_up(struct exchange *exchange)
 {
     exchange->answer = ANSWER_OVERLOADED;

@@ -36,6 +36,9 @@ bool stages_is_idle(const struct exchange *exchange);
 /* Whether the peer has kept a request or an answer unfinished for too long. */
 bool stages_has_stalled(const struct exchange *exchange, int64_t now_us);
 
+/* Whether its chore has gone on for STAGES_QUEUE_MS. Nothing can end a chore early. */
+bool stages_is_stuck(const struct exchange *exchange, int64_t now_us);
+
 /* Refuses a request that is in a WAIT_MOMENT, and so has written nothing. Then run it again. */
 void stages_give_up(struct exchange *exchange);
 

@@ -5,6 +5,9 @@
 /* Bad logs among good ones are one fault: it ends when they all work, or are long forgotten. */
 enum { LOG_FAULT_QUIET_MS = 10 * 60 * 1000 };
 
+/* Longer than between two reports of a worker, which may also be killed and report no more. */
+enum { STUCK_QUIET_MS = 3000 };
+
 /* No log has this mark, so only time ends a fault of more logs than are remembered. */
 #define MANY_LOGS UINT64_MAX
 
@@ -84,6 +87,19 @@ void volume_note_delay(struct service *service, const struct exchange *exchange)
                     exchange->answer == ANSWER_LOCK_TAKEN
                         ? "a lock has stayed taken for a second"
                         : "a batch has waited 10 seconds behind others");
+}
+
+void volume_note_chores(struct service *service, bool is_stuck)
+{
+    struct faults *faults = &service->shared->faults;
+    int64_t now_ms = service->now_us / 1000;
+
+    if (is_stuck) {
+        atomic_store(&faults->stuck_at_ms, now_ms);
+        faults_begin(faults, FAULT_STUCK, "a sync or a read has taken 10 seconds");
+    } else if (now_ms - atomic_load(&faults->stuck_at_ms) >= STUCK_QUIET_MS) {
+        faults_end(faults, FAULT_STUCK);
+    }
 }
 
 void volume_note_success(struct service *service, const struct log *log)

@@ -11,6 +11,7 @@ import pytest
 from harness import SOURCE, new_id, wait_until
 from harness.fastcgi import encode_request
 from harness.verdicts import UNAVAILABLE, WRITTEN
+from test_storage import start_slow_sync
 
 ACL_COMMANDS = re.search(r"ACL SETUSER .* ~usagelog:\* (.*)",
                          (SOURCE / "docs/limits.md").read_text())[1]
@@ -91,3 +92,14 @@ def test_a_reload_that_loses_the_list_of_peers_is_refused(stack):
     stack.configure(FCGI_WEB_SERVER_ADDRS=None)
     assert not stack.pool.reload()
     assert lines_with(stack, "FCGI_WEB_SERVER_ADDRS")
+
+
+@pytest.mark.slow
+def test_a_sync_that_sticks_is_a_fault_until_it_ends(stack):
+    _, waiting = start_slow_sync(stack, "14s")
+    assert stack.probe("readyz").text.strip() == "ok"
+    wait_until(lambda: lines_with(stack, "the volume does not answer"), timeout=14)
+    assert waiting.read_response().verdict == WRITTEN
+    wait_until(lambda: lines_with(stack, "the volume answers again"))
+    assert len(lines_with(stack, "the volume")) == 2
+    assert stack.probe("readyz").text.strip() == "ok"
