@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -45,21 +44,16 @@ bool local_log_is_disabled(const struct local_log *local)
     return lstat(local->marker_path, &status) == 0;
 }
 
-/*
- * Whether `path` is the file that was opened; errno is 0 if it is another. Not stat: once a file's
- * times have been read, Linux 6.13 and later make the next write to it twice as slow.
- */
+/* Whether `path` is the file that was opened; errno is 0 if it is another. */
 static bool is_same_file(const struct log *log, int directory, const char *path, off_t *size)
 {
-    struct statx found;
+    struct stat found;
 
-    if (statx(directory, path, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_SIZE,
-              &found) != 0)
+    errno = log_look(directory, path, &found);
+    if (errno)
         return false;
-    errno = 0;
-    *size = (off_t)found.stx_size;
-    return found.stx_ino == log->status.st_ino &&
-           makedev(found.stx_dev_major, found.stx_dev_minor) == log->status.st_dev;
+    *size = found.st_size;
+    return found.st_ino == log->status.st_ino && found.st_dev == log->status.st_dev;
 }
 
 /* Forgets a descriptor that is no longer ours, so that it is neither written to nor closed. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -60,6 +61,29 @@ static int make_file(const struct log *log)
     return error;
 }
 
+int log_look(int directory, const char *path, struct stat *status)
+{
+    struct statx found;
+
+    if (statx(directory, path, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW,
+              STATX_TYPE | STATX_INO | STATX_SIZE, &found) != 0)
+        return errno;
+    status->st_dev = makedev(found.stx_dev_major, found.stx_dev_minor);
+    status->st_ino = found.stx_ino;
+    status->st_mode = found.stx_mode;
+    status->st_size = (off_t)found.stx_size;
+    return 0;
+}
+
+static enum log_result complete_status(struct log *log)
+{
+    if (fstat(log->fd, &log->status) == 0)
+        return LOG_OK;
+    log->error = errno;
+    log_close(log);
+    return LOG_FAILED;
+}
+
 enum log_result log_try_open(struct log *log, enum log_access access)
 {
     int flags = access == LOG_READ ? O_RDONLY : O_RDWR | O_APPEND | O_NOATIME;
@@ -80,7 +104,7 @@ enum log_result log_try_open(struct log *log, enum log_access access)
     if (log->fd < 0)
         return errno == ENOENT ? LOG_MISSING : fail(log, errno);
 
-    int error = fstat(log->fd, &log->status) != 0 ? errno : 0;
+    int error = log_look(log->fd, "", &log->status);
     if (!error && S_ISREG(log->status.st_mode))
         return LOG_OK;
     log_close(log);
@@ -95,19 +119,20 @@ enum log_result log_open(struct log *log, enum log_access access)
         clock_sleep_ms(1);
         result = log_try_open(log, access);
     }
+    if (result == LOG_OK)
+        return complete_status(log);
     return result == LOG_BUSY ? fail(log, EWOULDBLOCK) : result;
 }
 
 enum log_result log_try_lock(struct log *log)
 {
-    struct stat named;
+    struct stat named = {0};
 
     if (flock(log->fd, LOCK_EX | LOCK_NB) != 0)
         return errno == EWOULDBLOCK ? LOG_BUSY : fail(log, errno);
-    int error =
-        fstatat(log->root->fd, log->path.text, &named, AT_SYMLINK_NOFOLLOW) != 0 ? errno : 0;
+    int error = log_look(log->root->fd, log->path.text, &named);
     if (!error && named.st_ino == log->status.st_ino && named.st_dev == log->status.st_dev) {
-        log->status = named;
+        log->status.st_size = named.st_size;
         return LOG_OK;
     }
     log_close(log);
@@ -124,7 +149,7 @@ enum log_result log_acquire(struct log *log, enum log_access access, int64_t pat
             return result;
         result = log_try_lock(log);
         if (result == LOG_OK)
-            return result;
+            return complete_status(log);
         log_close(log);
         if (result == LOG_FAILED)
             return result;

@@ -44,6 +44,13 @@ struct log {
 void log_init(struct log *log, const struct root *root, struct log_place place);
 
 /*
+ * Fills in just the type, device, inode and size of `path`, or of `directory` itself if that is "".
+ * Returns 0 or an errno value. Once a file's times have been read, Linux 6.13 and later make the
+ * next write to it twice as slow, so log_try_open and log_try_lock too know no more than this.
+ */
+MUST_CHECK int log_look(int directory, const char *path, struct stat *status);
+
+/*
  * Opens a regular file only, through no symlink. LOG_BUSY while someone holds a lease on it, as a
  * file server may, and as a rewrite of the local log does for an instant.
  */
