@@ -11,7 +11,8 @@
 // - Queued events go every 2 seconds, up to 50 in a request and one request at a time. Beyond 500
 //   queued, new ones are dropped.
 // - A page that is hidden, left or closed sends its whole queue at once, with what its own handlers
-//   record then. Browsers let 64 KiB outlive a page.
+//   record then. Browsers let 64 KiB outlive a page. Offline, a page that enters the back/forward
+//   cache keeps its queue for when it comes back.
 // - A prerendered page sends nothing, and opens no view, until it is shown.
 //
 // What it does with an answer:
@@ -252,6 +253,9 @@ class Switch {
  * Whether the browser has the pool's cookie, which no script can see. The receipt is a readable
  * cookie that holds only the site's path. Unlike storage, it goes when the pool's cookie does: at
  * the end of the browser session, or when cookies are cleared. Where that is refused, so is this.
+ *
+ * Each request asks the pool to set it, so it comes with an answer that no page sees, and follows
+ * the pool's cookie when that becomes permanent. If the pool sets none, the client does.
  */
 class Receipt {
   #pair;
@@ -263,6 +267,13 @@ class Receipt {
     const base = attempt(() => new URL(url).pathname.replace(/api\/[a-z/-]+$/, "")) ?? "/";
     this.#pair = `${RECEIPT_COOKIE}=${encodeURIComponent(base)}`;
     this.#path = attempt(() => location.pathname.startsWith(base)) ? base : "/";
+  }
+
+  /** @param {string} url */
+  static askAt(url) {
+    const asking = new URL(url, document.baseURI);
+    asking.search += `${asking.search ? "&" : ""}receipt=1`;
+    return asking.href;
   }
 
   get held() {
@@ -375,6 +386,8 @@ class Sender {
   // The page is gone and hidden, so no event is left that would flush the queue.
   #flushedLast = false;
   #lastHadNoCookie = false;
+  // The pool is on this machine: it has answered while the browser was offline.
+  #answersOffline = false;
   #turn = new Turn();
   #receipt;
   #switch;
@@ -386,7 +399,7 @@ class Sender {
    * @param {Switch} visitorSwitch
    */
   constructor({ url, onBatch }, visitorSwitch) {
-    this.#url = attempt(() => new URL(url, document.baseURI).href) ?? url;
+    this.#url = attempt(() => Receipt.askAt(url)) ?? url;
     this.#onBatch = onBatch;
     this.#receipt = new Receipt(this.#url);
     this.#switch = visitorSwitch;
@@ -405,6 +418,10 @@ class Sender {
 
   discardIfOff() {
     if (!this.#switch.on) this.#discard();
+  }
+
+  get seemsReachable() {
+    return navigator.onLine || this.#answersOffline;
   }
 
   /** Sends all that it may, now. */
@@ -478,12 +495,14 @@ class Sender {
   #sendNow() {
     const batch = nextBatch(this.#queue);
     if (batch.length === 0 || this.#paused) return false;
+    // A page that comes back from the cache cannot tell whether a request failed for being offline.
+    if (this.#gone === "cached" && !this.seemsReachable) return false;
     // A beacon hides its answer, and Firefox may drop one as the tab closes. So it serves only a
     // page that enters the cache, or a browser whose fetch ends with the page. Offline, it would
-    // lose events that the page can send if it comes back.
+    // lose events that the page can send later.
     const fetchOutlivesPage = "keepalive" in Request.prototype;
     const asBeacon =
-      navigator.onLine &&
+      this.seemsReachable &&
       (fetchOutlivesPage ? this.#gone === "cached" : Boolean(this.#gone) || document.hidden);
     if (asBeacon && !beacon(this.#url, batch)) return false;
     this.#queue.splice(0, batch.length);
@@ -504,6 +523,7 @@ class Sender {
     const answer = await post(this.#url, batch);
     this.#inFlight.delete(batch);
 
+    this.#answersOffline = !navigator.onLine && Boolean(answer.cookie);
     if (answer.cookie) this.#noteCookie(answer.cookie, shouldHaveCookie);
     if (this.#inFlight.size === 0) this.#turn.release();
     if (answer.unwritten) this.#putBack(batch);
@@ -671,8 +691,9 @@ function watchPage(sender, views) {
     });
   addEventListener("visibilitychange", listenLast, { capture: true });
 
-  // Firefox may drop a request that starts while a tab closes. This event comes before that.
-  addEventListener("beforeunload", () => sender.flush());
+  // Firefox may drop a request that starts while a tab closes. This event comes before that, and
+  // before it is known whether the page enters the cache.
+  addEventListener("beforeunload", () => sender.seemsReachable && sender.flush());
   addEventListener("pagehide", ({ persisted }) => {
     views.suspend();
     sender.leave(persisted ? "cached" : "ended");

@@ -287,6 +287,47 @@ function theRest(scenario) {
     await visitor.sentOnce(501);
   });
 
+  scenario("offline, events wait in a page that enters the cache", async (visitor) => {
+    const { network } = visitor;
+    const page = await visitor.comeBack();
+    // Chromium's own emulation would refuse the next page too.
+    await page.evaluate(() => {
+      Object.defineProperty(navigator, "onLine", { get: () => !localStorage.offline });
+      localStorage.offline = "yes";
+      addEventListener("beforeunload", () => record(), { capture: true });
+      addEventListener("pagehide", () => record());
+    });
+    await visitor.goAway(page);
+    await sleep(QUIET_MS);
+    assert.deepEqual(network.batches, [1]);
+    await page.evaluate(() => localStorage.removeItem("offline"));
+    await visitor.goBack(page);
+    await visitor.sentOnce(3);
+  });
+
+  scenario("a pool that answers offline gets the events of a leaving page", async (visitor) => {
+    const page = await visitor.open();
+    await page.evaluate(() => {
+      Object.defineProperty(navigator, "onLine", { value: false });
+      record();
+    });
+    await see(page, () => outcomes.includes("written"));
+    await page.evaluate(() => record(2));
+    await visitor.goAway(page);
+    await visitor.sentOnce(3);
+  });
+
+  scenario("a newcomer's short pages lose nothing, though none sees an answer", async (visitor) => {
+    const page = await visitor.open(`${PAGE}?record=1`);
+    for (const count of [2, 3, 4]) {
+      await page.goto(`${visitor.network.url}/`);
+      await see(page, () => document.cookie.includes("usagelog_seen"));
+      await page.goto(`${visitor.network.url}${PAGE}?record=${count}`);
+    }
+    await page.close();
+    await visitor.sentOnce(10);
+  });
+
   scenario("after the pool's 503 events wait, also those of a hidden page", async (visitor) => {
     const page = await visitor.open();
     visitor.network.intercept = answerWith(503, "unavailable");
