@@ -138,32 +138,49 @@ enum step ingest_leave_erased_id(struct service *service, struct exchange *excha
         exchange->batch.is_identified = false;
         return exchange_conclude(exchange, ANSWER_IGNORED);
     }
-    identity_start_afresh(service->settings, &exchange->batch.identity);
+    identity_start_afresh(&exchange->batch.identity);
     kept->has_fresh_id = true;
     return aim_at_log(service, exchange);
 }
 
-/* Only a batch that is written, and stays so, moves the cookie's days on. */
-static struct text choose_cookie(const struct service *service, const struct exchange *exchange,
-                                 struct buffer storage)
+/* An ID that came with a batch that was refused may have been erased, so it is not given back. */
+static bool gets_cookies(const struct service *service, const struct exchange *exchange)
 {
+    if (!service->settings->hosted || !exchange->batch.is_identified)
+        return false;
+    return exchange->answer == ANSWER_WRITTEN ||
+           (exchange->batch.identity.is_new && exchange->answer != ANSWER_DISABLED);
+}
+
+/* Only a batch that is written, and stays so, moves the cookie's days on. */
+static struct response_cookies choose_cookies(const struct service *service,
+                                              const struct exchange *exchange,
+                                              struct buffer id_storage, struct buffer receipt)
+{
+    if (!gets_cookies(service, exchange))
+        return (struct response_cookies){0};
+
     const struct kept *kept = exchange->storage;
-
-    if (!exchange->batch.is_identified || exchange->answer == ANSWER_DISABLED)
-        return TEXT("");
-    if (!kept->has_fresh_id && (exchange->answer != ANSWER_WRITTEN || !exchange->batch.days_moved))
-        return exchange->batch.set_cookie;
-
     struct credentials sender = {.https = exchange->request.https, .now = service->stamp.second};
     struct identity identity = exchange->batch.identity;
-    identity.set_cookie = storage;
-    identity_renew(&service->identifier, &sender, &identity);
-    return buffer_text(&identity.set_cookie);
+    struct response_cookies cookies = {.id = exchange->batch.set_cookie};
+
+    if (kept->has_fresh_id || (exchange->answer == ANSWER_WRITTEN && exchange->batch.days_moved)) {
+        identity.set_cookie = id_storage;
+        identity_renew(&service->identifier, &sender, &identity);
+        cookies.id = buffer_text(&identity.set_cookie);
+    }
+    if (exchange->request.asks_receipt)
+        identity_write_receipt(service->settings, &sender, &identity, &receipt);
+    if (!receipt.overflowed)
+        cookies.marker = buffer_text(&receipt);
+    return cookies;
 }
 
 enum piece ingest_write(struct service *service, struct exchange *exchange, struct buffer *piece)
 {
-    char cookie_storage[COOKIE_MAX_BYTES];
+    char id_storage[COOKIE_MAX_BYTES];
+    char receipt_storage[COOKIE_MAX_BYTES / 2]; /* both must fit in nginx's 8 KiB for headers */
     const struct kept *kept = exchange->storage;
     size_t skipped = exchange->answer == ANSWER_WRITTEN ? kept->skipped.count : 0;
 
@@ -171,7 +188,8 @@ enum piece ingest_write(struct service *service, struct exchange *exchange, stru
         misfits_note_skips(&service->shared->stats.misfits, &kept->skipped, service->now_us / 1000);
     health_note_answer(service, exchange);
     stats_add_answer(service->stats, exchange->answer, clock_now_us() - exchange->started_us);
-    response_write(piece, exchange, choose_cookie(service, exchange, BUFFER_OVER(cookie_storage)),
-                   skipped, service->settings);
+    struct response_cookies cookies =
+        choose_cookies(service, exchange, BUFFER_OVER(id_storage), BUFFER_OVER(receipt_storage));
+    response_write(piece, exchange, cookies, skipped, service->settings);
     return PIECE_LAST;
 }

@@ -118,14 +118,13 @@ static enum step send_notice(const struct service *service, struct exchange *exc
 }
 
 static enum step send_back_to_page(const struct service *service, struct exchange *exchange,
-                                   struct text set_cookie)
+                                   struct response_cookies cookies)
 {
     struct draft draft;
 
     start_draft(&draft, 303);
     buffer_printf(&draft.head, "Location: %s" ME_PATH "\r\n", service->settings->base_path);
-    if (set_cookie.length > 0)
-        buffer_printf(&draft.head, "Set-Cookie: %.*s\r\n", TEXT_ARGS(set_cookie));
+    response_add_cookies(&draft.head, cookies);
     return send_draft(exchange, &draft);
 }
 
@@ -316,13 +315,15 @@ enum step me_erase(struct service *service, struct exchange *exchange)
     if (request_is_from_other_origin(&exchange->request))
         return send_notice(service, exchange, VISITOR_OTHER_ORIGIN);
     if (!find_visitor(service, exchange, &identity))
-        return send_back_to_page(service, exchange, TEXT(""));
+        return send_back_to_page(service, exchange, (struct response_cookies){0});
     return start_errand(service, exchange, &identity, erase, DESCRIPTORS_TO_ERASE);
 }
 
 enum step me_confirm_erasure(struct service *service, struct exchange *exchange)
 {
     char cookie[COOKIE_MAX_BYTES];
+    char marker_storage[COOKIE_MAX_BYTES];
+    struct buffer marker = BUFFER_OVER(marker_storage);
     struct credentials credentials = credentials_of(service, exchange);
     struct errand *errand = end_errand(service, exchange);
     struct identity identity = errand->identity;
@@ -332,9 +333,11 @@ enum step me_confirm_erasure(struct service *service, struct exchange *exchange)
     if (!is_erased)
         return send_notice(service, exchange, VISITOR_TRY_AGAIN);
     identity.set_cookie = BUFFER_OVER(cookie);
-    identity_start_afresh(service->settings, &identity);
+    identity_start_afresh(&identity);
     identity_renew(&service->identifier, &credentials, &identity);
-    return send_back_to_page(service, exchange, buffer_text(&identity.set_cookie));
+    identity_write_erased(service->settings, credentials.https, &marker);
+    struct response_cookies cookies = {buffer_text(&identity.set_cookie), buffer_text(&marker)};
+    return send_back_to_page(service, exchange, cookies);
 }
 
 static enum step set_stop(const struct service *service, struct exchange *exchange, bool stops)
@@ -345,7 +348,8 @@ static enum step set_stop(const struct service *service, struct exchange *exchan
     if (request_is_from_other_origin(&exchange->request))
         return send_notice(service, exchange, VISITOR_OTHER_ORIGIN);
     identity_write_stop(service->settings, exchange->request.https, stops, &cookie);
-    return send_back_to_page(service, exchange, buffer_text(&cookie));
+    return send_back_to_page(service, exchange,
+                             (struct response_cookies){.marker = buffer_text(&cookie)});
 }
 
 enum step me_stop(struct service *service, struct exchange *exchange)

@@ -46,6 +46,8 @@ static void read_parameter(struct request *request, struct text parameter)
         request->expects_hosted = true;
     else if (text_skip(&parameter, TEXT("USAGE_BOT=")))
         request->is_bot = is_set(parameter, TEXT("1"));
+    else if (text_skip(&parameter, TEXT("USAGE_RECEIPT=")))
+        request->asks_receipt = is_set(parameter, TEXT("1"));
     else if (text_skip(&parameter, TEXT("USAGE_ASK_STATUS=")))
         request->asks_status = true;
 }
@@ -57,7 +59,7 @@ void request_read(struct request *request, char *const *parameters, struct text 
     request->host = request->fetch_site = TEXT("");
     request->cookie_header_count = 0;
     request->https = request->expects_hosted = request->asks_status = request->asks_privacy =
-        request->is_bot = false;
+        request->asks_receipt = request->is_bot = false;
     request->body = body;
     for (; *parameters; parameters++)
         read_parameter(request, text_from(*parameters));
@@ -83,6 +85,13 @@ bool request_is_longer_than(const struct request *request, size_t limit)
            (text_to_number(request->content_length, &declared) && declared > limit);
 }
 
+static struct text without_port(struct text host, struct text port)
+{
+    if (text_ends_with_any_case(host, port))
+        host.length -= port.length;
+    return host;
+}
+
 /*
  * Sec-Fetch-Site is right even behind a proxy that changes Host, but browsers send it only over
  * HTTPS and to their own machine. An origin of https may be ours without HTTPS: TLS can end
@@ -97,9 +106,12 @@ bool request_is_from_other_origin(const struct request *request)
                !is_set(request->fetch_site, TEXT("none"));
     if (request->origin.length == 0)
         return false;
-    bool has_our_scheme = text_skip(&host, TEXT("https://")) ||
-                          (!request->https && text_skip(&host, TEXT("http://")));
-    return !has_our_scheme || !text_equals_any_case(host, request->host);
+    bool is_https = text_skip(&host, TEXT("https://"));
+    if (!is_https && (request->https || !text_skip(&host, TEXT("http://"))))
+        return true;
+    struct text default_port = is_https ? TEXT(":443") : TEXT(":80");
+    return !text_equals_any_case(without_port(host, default_port),
+                                 without_port(request->host, default_port));
 }
 
 struct credentials request_credentials(const struct request *request,

@@ -21,6 +21,7 @@ struct request {
     bool expects_hosted;
     bool asks_status;  /* a parameter that no HTTP request can make a web server send */
     bool asks_privacy; /* Sec-GPC or DNT */
+    bool asks_receipt; /* as the browser client does */
     bool is_bot;       /* by nginx's map */
     struct text body;
 };

@@ -41,6 +41,14 @@ void response_start(struct buffer *response, unsigned status)
     add_header(response, TEXT("Cache-Control"), TEXT("no-store"));
 }
 
+void response_add_cookies(struct buffer *response, struct response_cookies cookies)
+{
+    if (cookies.id.length > 0)
+        add_header(response, TEXT("Set-Cookie"), cookies.id);
+    if (cookies.marker.length > 0)
+        add_header(response, TEXT("Set-Cookie"), cookies.marker);
+}
+
 void response_add_error(struct buffer *response, const char *message)
 {
     buffer_add(response, TEXT("Content-Type: application/json\r\nContent-Length: "));
@@ -78,7 +86,8 @@ static void add_cors(struct buffer *response, const struct exchange *exchange, s
 }
 
 void response_write(struct buffer *response, const struct exchange *exchange,
-                    struct text set_cookie, size_t skipped, const struct settings *settings)
+                    struct response_cookies cookies, size_t skipped,
+                    const struct settings *settings)
 {
     const struct answer_form *form = answer_form(exchange->answer);
     bool quiet = settings->quiet_refusals && form->outcome != OUTCOME_INVALID;
@@ -95,8 +104,7 @@ void response_write(struct buffer *response, const struct exchange *exchange,
     if (exchange->batch.is_identified && exchange->answer != ANSWER_DISABLED)
         add_header(response, TEXT("Usage-Cookie"),
                    exchange->batch.identity.is_new ? TEXT("new") : TEXT("kept"));
-    if (set_cookie.length > 0)
-        add_header(response, TEXT("Set-Cookie"), set_cookie);
+    response_add_cookies(response, cookies);
     add_cors(response, exchange, text_from(settings->allowed_origins));
     if (status == NO_CONTENT)
         buffer_add(response, TEXT("\r\n"));

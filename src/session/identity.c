@@ -1,5 +1,6 @@
 #include "session/identity.h"
 
+#include <ctype.h>
 #include <sodium.h>
 
 #include "session/cookie.h"
@@ -10,9 +11,11 @@
 enum { RENEWAL_AGE_SECONDS = 24 * 60 * 60 };
 
 #define STOP_COOKIE_NAME "usage_log_stop"
+#define ERASED_COOKIE_NAME "usage_log_erased"
+#define RECEIPT_COOKIE_NAME "usagelog_seen"
 
 /* The longest that browsers allow. */
-enum { STOP_LIFETIME_SECONDS = 400 * 24 * 60 * 60 };
+enum { MARKER_LIFETIME_SECONDS = 400 * 24 * 60 * 60 };
 
 struct flask_reading {
     enum flask_cookie_state state;
@@ -29,13 +32,18 @@ static void note_cookie(struct text *cookie, struct text header, struct text nam
         *cookie = value;
 }
 
+static bool has_marker(struct text header, struct text name)
+{
+    struct text value;
+
+    return cookie_find(header, name, &value) && value.length > 0;
+}
+
 void identity_add_header(const struct identifier *identifier, struct credentials *credentials,
                          struct text header)
 {
-    struct text stop;
-
-    if (cookie_find(header, TEXT(STOP_COOKIE_NAME), &stop) && stop.length > 0)
-        credentials->has_stopped = true;
+    credentials->has_stopped |= has_marker(header, TEXT(STOP_COOKIE_NAME));
+    credentials->has_erased |= has_marker(header, TEXT(ERASED_COOKIE_NAME));
     note_cookie(&credentials->own_cookie, header, TEXT(OWN_COOKIE_NAME));
     note_cookie(&credentials->flask_cookie, header,
                 text_from(identifier->settings->flask_cookie_name));
@@ -87,20 +95,52 @@ static void add_lifetime(struct buffer *header, uint64_t signed_at, time_t now)
     buffer_printf(header, "; Max-Age=%lld", (long long)(end - now));
 }
 
+/* A frame on another site gets only cookies with SameSite=None, and those must be Secure. */
 void identity_write_stop(const struct settings *settings, bool https, bool stops,
                          struct buffer *header)
 {
-    buffer_printf(header, STOP_COOKIE_NAME "=%s", stops ? "1" : "");
-    add_attributes(header, settings->base_path, https || settings->cookie_secure);
-    buffer_printf(header, "; Max-Age=%d", stops ? STOP_LIFETIME_SECONDS : 0);
+    buffer_printf(header, STOP_COOKIE_NAME "=%s; Path=%s; HttpOnly; SameSite=%s; Max-Age=%d",
+                  stops ? "1" : "", settings->base_path,
+                  https || settings->cookie_secure ? "None; Secure" : "Lax",
+                  stops ? MARKER_LIFETIME_SECONDS : 0);
 }
 
-void identity_start_afresh(const struct settings *settings, struct identity *identity)
+void identity_write_erased(const struct settings *settings, bool https, struct buffer *header)
+{
+    buffer_add(header, TEXT(ERASED_COOKIE_NAME "=1"));
+    add_attributes(header, settings->base_path, https || settings->cookie_secure);
+    buffer_printf(header, "; Max-Age=%d", MARKER_LIFETIME_SECONDS);
+}
+
+/* As JavaScript's encodeURIComponent does. */
+static void add_uri_component(struct buffer *header, const char *text)
+{
+    for (; *text; text++) {
+        unsigned char byte = (unsigned char)*text;
+        if (byte < 0x80 && (isalnum(byte) || strchr("-_.!~*'()", byte)))
+            buffer_add(header, (struct text){text, 1});
+        else
+            buffer_printf(header, "%%%02X", byte);
+    }
+}
+
+void identity_write_receipt(const struct settings *settings, const struct credentials *credentials,
+                            const struct identity *identity, struct buffer *header)
+{
+    buffer_add(header, TEXT(RECEIPT_COOKIE_NAME "="));
+    add_uri_component(header, settings->base_path);
+    buffer_printf(header, "; Path=%s; SameSite=Lax%s", settings->base_path,
+                  credentials->https || settings->cookie_secure ? "; Secure" : "");
+    if (identity->permanent)
+        add_lifetime(header, identity->signed_at, credentials->now);
+}
+
+void identity_start_afresh(struct identity *identity)
 {
     log_id_generate(&identity->id);
     identity->is_new = true;
     identity->days = (struct visitor_days){0};
-    identity->overrides_flask = settings->cookie_mode == COOKIE_FLASK;
+    identity->overrides_flask = true;
 }
 
 bool identity_keeps_days(const struct settings *settings)
@@ -119,6 +159,7 @@ void identity_renew(const struct identifier *identifier, const struct credential
                                 .days = identity->days};
     struct buffer *header = &identity->set_cookie;
 
+    identity->signed_at = cookie.signed_at;
     header->length = 0;
     buffer_add(header, TEXT(OWN_COOKIE_NAME "="));
     own_cookie_write(&cookie, &identifier->keyring, header);
@@ -151,7 +192,10 @@ static void start_own_cookie(struct identifier *identifier, const struct credent
     struct flask_session session = read_flask(identifier, credentials, identity).session;
 
     identity->own_cookie_failed = credentials->own_cookie.data != NULL;
-    adopt_or_draw(identity, &session);
+    if (credentials->has_erased)
+        identity_start_afresh(identity);
+    else
+        adopt_or_draw(identity, &session);
     identity->permanent = session.permanent;
     identity_renew(identifier, credentials, identity);
 }
@@ -160,6 +204,7 @@ static void follow_own_cookie(struct identifier *identifier, const struct creden
                               const struct own_cookie *ours, struct identity *identity)
 {
     identity->id = ours->id;
+    identity->signed_at = ours->signed_at;
     identity->overrides_flask = ours->overrides_flask;
     identity->permanent = ours->permanent || is_flask_permanent(identifier, credentials, identity);
     if (identity_keeps_days(identifier->settings))
@@ -190,6 +235,7 @@ static bool identify_by_flask(struct identifier *identifier, const struct creden
         return false;
     adopt_or_draw(identity, &flask.session);
     identity->permanent = flask.session.permanent;
+    identity->signed_at = flask.signed_at;
     if (!identity->is_new)
         return true;
     if (!flask_session_set_id(&flask.session, &flask.json, &identity->id))
@@ -213,7 +259,7 @@ bool identity_find(struct identifier *identifier, const struct credentials *cred
 
     if (has_ours && (!uses_flask || ours.overrides_flask))
         follow_own_cookie(identifier, credentials, &ours, identity);
-    else if (uses_flask)
+    else if (uses_flask && !credentials->has_erased)
         return identify_by_flask(identifier, credentials, identity);
     else
         start_own_cookie(identifier, credentials, identity);

@@ -27,6 +27,7 @@ struct credentials {
     struct text own_cookie; /* the data of each is NULL if the request has no such cookie */
     struct text flask_cookie;
     bool has_stopped; /* the visitor has asked not to be recorded */
+    bool has_erased;  /* so the ID in Flask's session may be an erased one */
     bool https;
     time_t now;
 };
@@ -34,6 +35,7 @@ struct credentials {
 struct identity {
     struct log_id id;
     bool permanent;           /* our cookie outlasts the browser session */
+    uint64_t signed_at;       /* of the cookie that holds the ID */
     struct visitor_days days; /* as our cookie has them */
     bool overrides_flask; /* it replaces an ID that was erased, and may still be in Flask's session
                            */
@@ -56,7 +58,20 @@ MUST_CHECK bool identity_find(struct identifier *identifier, const struct creden
  * cookie. That is ours in either mode. Flask's session is left alone, since Flask may set it again
  * at any moment, with the old ID and with uploads that we have not seen.
  */
-void identity_start_afresh(const struct settings *settings, struct identity *identity);
+void identity_start_afresh(struct identity *identity);
+
+/*
+ * Writes the value of a Set-Cookie that keeps a browser from ever taking its ID from Flask's
+ * session, which may outlast our cookie. It is the same for everyone.
+ */
+void identity_write_erased(const struct settings *settings, bool https, struct buffer *header);
+
+/*
+ * Writes the value of a Set-Cookie that tells the browser client that the ID's cookie is there. It
+ * holds only the base path, and ends when that cookie does.
+ */
+void identity_write_receipt(const struct settings *settings, const struct credentials *credentials,
+                            const struct identity *identity, struct buffer *header);
 
 /*
  * Writes the value of a Set-Cookie that stops the recording of a browser, or resumes it. It is the

@@ -167,6 +167,16 @@ def test_a_form_from_another_origin_changes_nothing(stack):
         assert act(visitor, "stop", **headers).status == 303, headers
 
 
+@pytest.mark.parametrize("host, origin, status", [
+    ("a.example:80", "http://a.example", 303), ("a.example", "http://a.example:80", 303),
+    ("a.example:443", "https://a.example", 303), ("[::1]:80", "http://[::1]", 303),
+    ("a.example:443", "http://a.example", 403), ("a.example:8080", "http://a.example", 403)])
+def test_a_default_port_makes_no_other_origin(stack, host, origin, status):
+    answer = stack.start_pool().request(b"", DOCUMENT_URI=f"{ME}/stop", HTTP_HOST=host,
+                                        HTTP_ORIGIN=origin)
+    assert answer.status == status
+
+
 @both_modes
 def test_erasing_gives_an_id_that_wins_over_flasks_and_leaves_the_session_alone(stack, mode):
     old = new_id()
@@ -176,7 +186,8 @@ def test_erasing_gives_an_id_that_wins_over_flasks_and_leaves_the_session_alone(
     assert visitor.post().verdict == WRITTEN and stack.log_ids() == [old]
 
     cookies = act(visitor, "erase").cookies
-    assert list(cookies) == ["usage_log"] and "max-age" in cookies["usage_log"].attributes
+    assert list(cookies) == ["usage_log", "usage_log_erased"]
+    assert "max-age" in cookies["usage_log"].attributes
     assert len(cookies["usage_log"].value.split(".")) == 5, "it has no days"
     assert old not in str(files(stack)) and NO_RECORD in words(visitor.get(ME))
     for _ in range(2):
@@ -196,6 +207,47 @@ def test_the_fresh_id_still_wins_in_flask_mode_once_it_is_signed_again(stack):
     stack.start_pool(SECRET_KEY=KEY[::-1], SECRET_KEY_FALLBACKS=json.dumps([KEY]))
     assert [visitor.post().verdict for _ in range(2)] == [WRITTEN] * 2
     assert visitor.cookies["usage_log"] != first and stack.log_ids() == [fresh]
+
+
+def test_the_fresh_id_still_wins_after_a_change_to_flask_mode(stack):
+    visitor = stack.start().visitor(new_id())
+    fresh = act(visitor, "erase").cookies["usage_log"].value.split(".")[1]
+    stack.pool.stop()
+    stack.start_pool(USAGE_COOKIE="flask")
+    assert visitor.post().verdict == WRITTEN and stack.log_ids() == [fresh]
+
+
+def test_a_late_batch_that_is_refused_does_not_give_the_erased_id_back(stack):
+    old = new_id()
+    visitor = stack.start(USAGE_MAX_NEW_LOGS_PER_MINUTE=1).visitor(old)
+    assert visitor.post().verdict == WRITTEN
+    act(visitor, "erase")
+    late, newcomer = stack.visitor(old).post(), stack.visitor().post()
+    assert (late.status, late.cookies) == (429, {})
+    assert (newcomer.status, list(newcomer.cookies)) == (429, ["usage_log"])
+
+
+@both_modes
+def test_the_erased_id_stays_away_once_our_cookie_has_gone(stack, mode):
+    old = new_id()
+    visitor = stack.start(USAGE_COOKIE=mode).visitor(old)
+    marker = act(visitor, "erase").cookies["usage_log_erased"]
+    assert (marker.value, marker.attributes["max-age"]) == ("1", str(400 * 86400))
+    visitor.cookies["session"] = sign_session(KEY, {"event_log_id": old, "_permanent": True})
+    del visitor.cookies["usage_log"]
+    (stack.root / ".tombstones").unlink()
+    first, second = visitor.post(), visitor.post()
+    assert first.verdict == second.verdict == WRITTEN
+    assert list(first.cookies) == ["usage_log"]
+    assert "max-age" in first.cookies["usage_log"].attributes
+    assert stack.log_ids() == [id_of(visitor)] != [old]
+
+
+@pytest.mark.parametrize("action", ["stop", "resume"])
+def test_a_secure_stop_reaches_a_frame_on_another_site(stack, action):
+    answer = stack.start_pool().request(b"", DOCUMENT_URI=f"{ME}/{action}", HTTPS="on")
+    attributes = answer.cookies["usage_log_stop"].attributes
+    assert attributes["samesite"] == "None" and "secure" in attributes
 
 
 @both_modes

@@ -286,15 +286,16 @@ def meet_each_refusal(stack):
 REFUSALS = [CREATION_LIMITED, RATE_LIMITED, QUOTA_FULL, LOG_FULL, UNAVAILABLE]
 
 
-def test_refusals_come_in_order_with_an_error_and_a_cookie(stack):
+def test_refusals_come_in_order_with_an_error_and_a_cookie_for_a_new_id(stack):
     responses = meet_each_refusal(stack)
     assert [response.verdict for response in responses] == REFUSALS
     for response in responses:
         assert list(response.json()) == ["error"]
         assert response.header("Cache-Control") == "no-store"
-        assert "usage_log" in response.cookies
         if response.status == 429:
             assert 1 <= int(response.header("Retry-After")) <= 60
+    assert [list(response.cookies) for response in responses] == [
+        ["usage_log"], [], ["usage_log"], [], ["usage_log"]]
 
 
 def test_quiet_refusals_are_204_and_still_name_the_outcome(stack):
