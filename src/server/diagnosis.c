@@ -98,6 +98,7 @@ static void check_faults(struct diagnosis *diagnosis)
         {FAULT_REDIS, "redis_down", failures[ANSWER_NO_REDIS].remedy},
         {FAULT_NOT_HOSTED, "not_hosted", failures[ANSWER_NOT_HOSTED].remedy},
         {FAULT_CONNECTIONS, "connections_waiting", "Raise the pool's limit on open files."},
+        {FAULT_STUCK, "volume_stuck", "Check the volume's disk, or its file server."},
     };
     const struct faults *faults = &diagnosis->service->shared->faults;
     struct problem what;

@@ -42,7 +42,8 @@ enum piece probes_write_readyz(struct service *service, struct exchange *exchang
         (!service->settings->opt_out.active && volume_error(service) != 0))
         return write_words(piece, 503, "unavailable");
     /* Not 503: a pool that is then sent no batches could never show that it has recovered. */
-    if (exchange->answer == ANSWER_NO_REDIS || health_fails_every_batch(service))
+    if (exchange->answer == ANSWER_NO_REDIS || health_fails_every_batch(service) ||
+        faults_active(&service->shared->faults, FAULT_STUCK))
         return write_words(piece, 200, "degraded");
     return write_words(piece, 200, "ok");
 }

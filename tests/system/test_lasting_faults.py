@@ -99,6 +99,8 @@ def test_a_sync_that_sticks_is_a_fault_until_it_ends(stack):
     _, waiting = start_slow_sync(stack, "14s")
     assert stack.probe("readyz").text.strip() == "ok"
     wait_until(lambda: lines_with(stack, "the volume does not answer"), timeout=14)
+    assert stack.probe("readyz").text.strip() == "degraded"
+    assert "the volume does not answer" in stack.usagelog("status", check=False).stdout
     assert waiting.read_response().verdict == WRITTEN
     wait_until(lambda: lines_with(stack, "the volume answers again"))
     assert len(lines_with(stack, "the volume")) == 2
