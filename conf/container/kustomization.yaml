@@ -8,11 +8,11 @@ resources:
   - kubernetes/volume-claim.yaml
   - ../../data # the schema, as the ConfigMap usagelog-schema
 
-# Where you pushed the image.
+# Where you pushed the image. A node keeps the image that it has, so give each build its own tag.
 images:
   - name: usagelog
     newName: usagelog
-    newTag: latest
+    newTag: 0.2.0
 
 # Its name stays the same, so an edit reloads the pool and does not replace the pod. Before the file
 # holds an earlier key or Redis's password, make this a secretGenerator, and its volume a secret.

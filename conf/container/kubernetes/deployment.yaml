@@ -60,7 +60,7 @@ spec:
             exec: {command: [usagelog, ping]}
             timeoutSeconds: 5
           livenessProbe:
-            httpGet: {path: /api/event-log/healthz, port: 9478}
+            httpGet: {path: /api/event-log/healthz, port: 9478} # a BASE_PATH goes in front
             timeoutSeconds: 5
             failureThreshold: 6 # longer than nginx takes to be replaced
           resources:
