@@ -9,6 +9,8 @@
 
 enum { COMMAND_MAX_OPTIONS = 8, COMMAND_MAX_REPEATS = 1024 };
 
+struct workspace;
+
 struct command_option {
     const char *name;     /* without the dashes */
     const char *argument; /* such as "FILE" or "table|json"; NULL for a flag */
@@ -17,7 +19,8 @@ struct command_option {
 
 struct invocation {
     const struct command *command;
-    const char *env_file; /* NULL for the default */
+    const char *env_file;     /* NULL for the default */
+    struct workspace *loaded; /* if not NULL, used in place of the env file and schema */
     /* By index in the command's options: NULL if not given, "" for a flag that is. */
     const char *options[COMMAND_MAX_OPTIONS];
     const char *repeated[COMMAND_MAX_REPEATS]; /* every value of the option that repeats */

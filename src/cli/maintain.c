@@ -1,8 +1,8 @@
 /* The command maintain: runs reclaim, compact, counts and report, as the timers would. */
 #include <assert.h>
 #include <inttypes.h>
-#include <sodium.h>
 #include <stdio.h>
+#include <string.h>
 #include <sysexits.h>
 
 #include "base/diag.h"
@@ -19,6 +19,12 @@ enum {
 };
 
 #define DEFAULT_MAX_AGE "31d"
+
+struct maintenance {
+    const struct invocation *invocation;
+    struct workspace workspace; /* the last that loaded; only the steps' processes open its root */
+    struct problem warned_of;   /* why a newer one does not load, or empty */
+};
 
 struct quota {
     uint64_t keep;       /* what reclaim leaves */
@@ -39,35 +45,45 @@ static struct quota quota_for(const struct settings *settings, const struct invo
     return quota;
 }
 
-/* Reads the settings anew, as each step does, and leaves their warnings to the steps. */
-static bool read_quota(const struct invocation *maintain, struct quota *quota, uint64_t *logs)
+/* As the pool does, it goes on with what it has if an edit is bad. Or else the quota would fill. */
+static void reload(void *context)
 {
-    struct settings settings;
+    struct maintenance *maintain = context;
+    struct workspace fresh;
     struct problem problem;
-    struct root root;
-    bool is_read = settings_load(&settings, maintain->env_file, NULL, &problem);
+    bool is_good =
+        workspace_load(&fresh, maintain->invocation->env_file, WORKSPACE_SCHEMA, NULL, &problem) &&
+        (fresh.settings.hosted || FAIL(&problem, "SERVER_MODE is no longer true"));
 
-    root_init(&root, settings.root);
-    if (is_read)
-        *quota = quota_for(&settings, maintain);
-    if (is_read && logs)
-        is_read = root_refresh(&root) == 0 && root_count_logs(&root, logs) == 0;
-    root_close(&root);
-    sodium_memzero(&settings, sizeof settings);
-    return is_read;
+    if (is_good) {
+        workspace_replace(&maintain->workspace, &fresh);
+        if (maintain->warned_of.text[0])
+            diag_info("the settings and the schema load again");
+        maintain->warned_of.text[0] = '\0';
+    } else if (strcmp(problem.text, maintain->warned_of.text) != 0) {
+        diag_warning("%s; keeping the last settings and schema that loaded", problem.text);
+        maintain->warned_of = problem;
+    }
+    workspace_free(&fresh);
 }
 
-static bool is_crowded(const void *context)
+static bool is_crowded(void *context)
 {
-    struct quota quota;
+    struct maintenance *maintain = context;
+    struct root root;
     uint64_t logs;
 
-    return read_quota(context, &quota, &logs) && logs > quota.high_water && logs > quota.keep;
+    reload(maintain);
+    struct quota quota = quota_for(&maintain->workspace.settings, maintain->invocation);
+    root_init(&root, maintain->workspace.settings.root);
+    bool is_counted = root_refresh(&root) == 0 && root_count_logs(&root, &logs) == 0;
+    root_close(&root);
+    return is_counted && logs > quota.high_water && logs > quota.keep;
 }
 
-static struct invocation step_for(const struct command *command, const struct invocation *maintain)
+static struct invocation step_for(const struct command *command, struct maintenance *maintain)
 {
-    return (struct invocation){.command = command, .env_file = maintain->env_file};
+    return (struct invocation){.command = command, .loaded = &maintain->workspace};
 }
 
 static void set_option(struct invocation *step, const char *name, const char *value)
@@ -81,52 +97,50 @@ static void set_option(struct invocation *step, const char *name, const char *va
     step->options[index] = value;
 }
 
-static int run_reclaim(const void *context)
+static int run_reclaim(void *context)
 {
-    const struct invocation *maintain = context;
-    const char *max_age = maintain->options[OPTION_MAX_AGE];
+    struct maintenance *maintain = context;
+    const char *max_age = maintain->invocation->options[OPTION_MAX_AGE];
     struct invocation reclaim = step_for(&reclaim_command, maintain);
+    struct quota quota = quota_for(&maintain->workspace.settings, maintain->invocation);
     char keep[sizeof "18446744073709551615"];
-    struct quota quota;
 
-    if (read_quota(maintain, &quota, NULL)) { /* or else reclaim says what is wrong */
-        snprintf(keep, sizeof keep, "%" PRIu64, quota.keep);
-        set_option(&reclaim, "keep", keep);
-    }
-    set_option(&reclaim, "idle", maintain->options[OPTION_IDLE]);
+    snprintf(keep, sizeof keep, "%" PRIu64, quota.keep);
+    set_option(&reclaim, "keep", keep);
+    set_option(&reclaim, "idle", maintain->invocation->options[OPTION_IDLE]);
     set_option(&reclaim, "max-age", max_age ? max_age : DEFAULT_MAX_AGE);
-    set_option(&reclaim, "archive", maintain->options[OPTION_ARCHIVE]);
+    set_option(&reclaim, "archive", maintain->invocation->options[OPTION_ARCHIVE]);
     return reclaim.command->run(&reclaim);
 }
 
-static int run_compact(const void *context)
+static int run_compact(void *context)
 {
     struct invocation compact = step_for(&compact_command, context);
 
     return compact.command->run(&compact);
 }
 
-static int run_counts(const void *context)
+static int run_counts(void *context)
 {
-    const struct invocation *maintain = context;
+    struct maintenance *maintain = context;
     struct invocation counts = step_for(&counts_command, maintain);
 
     set_option(&counts, "format", "prometheus");
-    set_option(&counts, "output", maintain->options[OPTION_METRICS]);
+    set_option(&counts, "output", maintain->invocation->options[OPTION_METRICS]);
     return counts.command->run(&counts);
 }
 
-static int run_report(const void *context)
+static int run_report(void *context)
 {
-    const struct invocation *maintain = context;
+    struct maintenance *maintain = context;
     struct invocation report = step_for(&report_command, maintain);
 
-    set_option(&report, "output", maintain->options[OPTION_REPORT]);
+    set_option(&report, "output", maintain->invocation->options[OPTION_REPORT]);
     return report.command->run(&report);
 }
 
 /* What no later run could put right is refused at the start. */
-static int check(struct workspace *workspace, const struct invocation *invocation)
+static int check(const struct workspace *workspace, const struct invocation *invocation)
 {
     const char *const *options = invocation->options;
     uint64_t number;
@@ -145,8 +159,9 @@ static int check(struct workspace *workspace, const struct invocation *invocatio
     return EX_OK;
 }
 
-static int run(const struct invocation *invocation)
+static void run_schedule(struct maintenance *maintain)
 {
+    const char *const *options = maintain->invocation->options;
     struct job jobs[4] = {
         {.name = "reclaim",
          .period_ms = 5 * MINUTE_MS,
@@ -155,17 +170,32 @@ static int run(const struct invocation *invocation)
         {.name = "compact", .period_ms = 5 * MINUTE_MS, .run = run_compact},
     };
     size_t count = 2;
-    int status = workspace_run(invocation, WORKSPACE_SCHEMA, check);
 
-    if (status != EX_OK)
-        return status;
-    if (invocation->options[OPTION_METRICS])
+    if (options[OPTION_METRICS])
         jobs[count++] = (struct job){.name = "counts", .period_ms = MINUTE_MS, .run = run_counts};
-    if (invocation->options[OPTION_REPORT])
+    if (options[OPTION_REPORT])
         jobs[count++] =
             (struct job){.name = "report", .period_ms = 60 * MINUTE_MS, .run = run_report};
-    schedule_run(jobs, count, invocation);
-    return EX_OK;
+    for (size_t i = 0; i < count; i++)
+        jobs[i].prepare = reload;
+    schedule_run(jobs, count, maintain);
+}
+
+static int run(const struct invocation *invocation)
+{
+    struct maintenance maintain = {.invocation = invocation};
+    struct problem problem;
+    int status = EX_CONFIG;
+
+    if (workspace_load(&maintain.workspace, invocation->env_file, WORKSPACE_SCHEMA, diag_warning,
+                       &problem))
+        status = check(&maintain.workspace, invocation);
+    else
+        diag_error("%s", problem.text);
+    if (status == EX_OK)
+        run_schedule(&maintain);
+    workspace_free(&maintain.workspace);
+    return status;
 }
 
 const struct command maintain_command = {
@@ -175,8 +205,9 @@ const struct command maintain_command = {
         "Runs reclaim and compact at the start and every 5 minutes. It also reclaims within 10 "
         "seconds of the free slots falling under two minutes' worth of new logs. Hosted mode "
         "only.\n"
-        "Each step reads the settings and the schema anew. One that fails is logged and tried "
-        "again. SIGTERM ends it with exit status 0.",
+        "The settings and the schema are read before each step; after a bad edit it keeps the last "
+        "that loaded. A step that fails is logged and tried again. SIGTERM ends it with exit "
+        "status 0.",
     .options =
         {
             [OPTION_IDLE] = {"idle", "DURATION", "As for reclaim. The default is 7d."},

@@ -8,22 +8,44 @@
 #include "events/schema_file.h"
 #include "store/log_list.h"
 
+bool workspace_load(struct workspace *workspace, const char *env_file, enum workspace_need need,
+                    settings_warner *warn, struct problem *problem)
+{
+    *workspace = (struct workspace){0};
+    root_init(&workspace->root, workspace->settings.root);
+    return settings_load(&workspace->settings, env_file, warn, problem) &&
+           (need != WORKSPACE_SCHEMA ||
+            schema_file_load(&workspace->schema, workspace->settings.schema_path, problem));
+}
+
+void workspace_free(struct workspace *workspace)
+{
+    schema_free(&workspace->schema);
+    root_close(&workspace->root);
+    sodium_memzero(&workspace->settings, sizeof workspace->settings);
+}
+
+void workspace_replace(struct workspace *workspace, struct workspace *from)
+{
+    schema_free(&workspace->schema);
+    workspace->settings = from->settings;
+    workspace->schema = from->schema;
+    from->schema = (struct schema){0};
+}
+
 int workspace_run(const struct invocation *invocation, enum workspace_need need, workspace_job *job)
 {
-    struct workspace workspace = {0};
+    struct workspace workspace;
     struct problem problem;
     int status = EX_CONFIG;
 
-    root_init(&workspace.root, workspace.settings.root);
-    if (settings_load(&workspace.settings, invocation->env_file, diag_warning, &problem) &&
-        (need != WORKSPACE_SCHEMA ||
-         schema_file_load(&workspace.schema, workspace.settings.schema_path, &problem)))
+    if (invocation->loaded)
+        return job(invocation->loaded, invocation);
+    if (workspace_load(&workspace, invocation->env_file, need, diag_warning, &problem))
         status = job(&workspace, invocation);
     else
         diag_error("%s", problem.text);
-    schema_free(&workspace.schema);
-    root_close(&workspace.root);
-    sodium_memzero(&workspace.settings, sizeof workspace.settings);
+    workspace_free(&workspace);
     return status;
 }
 

@@ -20,6 +20,15 @@ enum workspace_need {
 
 typedef int workspace_job(struct workspace *workspace, const struct invocation *invocation);
 
+/* Loads the settings and the schema as `need` says. `warn` may be NULL. Free it even on failure. */
+MUST_CHECK bool workspace_load(struct workspace *workspace, const char *env_file,
+                               enum workspace_need need, settings_warner *warn,
+                               struct problem *problem);
+void workspace_free(struct workspace *workspace);
+
+/* Gives `workspace`, whose root is not open, the settings and the schema of `from`. */
+void workspace_replace(struct workspace *workspace, struct workspace *from);
+
 /* Returns what `job` does, or EX_CONFIG after saying why the workspace could not be loaded. */
 int workspace_run(const struct invocation *invocation, enum workspace_need need,
                   workspace_job *job);

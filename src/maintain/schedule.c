@@ -32,9 +32,10 @@ static void note_end(struct job *job, bool succeeded, const char *cause, int64_t
                      (int)(job->pause_ms / 1000));
 }
 
-static void start(struct job *job, const void *context, int64_t now_ms)
+static void start(struct job *job, void *context, int64_t now_ms)
 {
     job->started_ms = job->asked_ms = now_ms;
+    job->prepare(context);
     job->pid = child_fork();
     if (job->pid == 0)
         _exit(freopen("/dev/null", "w", stdout) ? job->run(context) : EX_OSFILE);
@@ -59,7 +60,7 @@ static void check_on(struct job *job, int64_t now_ms)
     note_end(job, status == 0, cause, now_ms);
 }
 
-static bool is_due(struct job *job, const void *context, int64_t now_ms)
+static bool is_due(struct job *job, void *context, int64_t now_ms)
 {
     if (now_ms >= job->due_ms)
         return true;
@@ -95,7 +96,7 @@ static void stop(struct job *jobs, size_t count)
             waitpid(jobs[i].pid, NULL, 0);
 }
 
-void schedule_run(struct job *jobs, size_t count, const void *context)
+void schedule_run(struct job *jobs, size_t count, void *context)
 {
     sigset_t stops = hold_signals();
     struct timespec tick = clock_timespec(TICK_MS);

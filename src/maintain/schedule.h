@@ -13,9 +13,10 @@
 struct job {
     const char *name;
     int64_t period_ms;
-    int (*run)(const void *context); /* returns an exit status; what it prints is discarded */
+    int (*run)(void *context);      /* returns an exit status; what it prints is discarded */
+    void (*prepare)(void *context); /* before each run, in the schedule's own process */
     /* Optional, and asked every few seconds: whether the job must not wait for its time. */
-    bool (*is_urgent)(const void *context);
+    bool (*is_urgent)(void *context);
 
     /* The schedule's own. Zeroed, the job is due at once. */
     pid_t pid;
@@ -26,4 +27,4 @@ struct job {
 };
 
 /* Returns after SIGTERM, SIGINT or SIGQUIT, once it has killed the jobs that were running. */
-void schedule_run(struct job *jobs, size_t count, const void *context);
+void schedule_run(struct job *jobs, size_t count, void *context);

@@ -123,6 +123,35 @@ def test_an_edited_quota_takes_effect(stack):
     maintain.wait_for(lambda: len(stack.log_ids()) == 6, "it keeps two thirds")
 
 
+@pytest.mark.parametrize("spoiled", ["schema", "env file"])
+def test_after_a_bad_edit_the_steps_go_on_with_what_last_loaded(stack, spoiled):
+    metrics, schema = stack.directory / "prom", stack.own_schema()
+    stack.configure(USAGE_MAX_LOGS=30)
+    stack.redis.start()
+    stack.pool.start()
+    stack.nginx.start()
+    assert burst(stack, 11) == {WRITTEN: 11}
+    maintain = Maintain(stack, "--keep", "10", "--metrics", metrics)
+    maintain.wait_for(lambda: len(stack.log_ids()) == 10 and metrics.exists(), "the first round")
+    maintain.wait_for_rest()
+
+    path = schema if spoiled == "schema" else stack.env_file
+    good = path.read_text()
+    path.write_text(good + "USAGE_MAX_LOGS=many\n")
+    for _ in range(2):
+        assert burst(stack, 15) == {WRITTEN: 15}
+        maintain.pass_time(minutes=1)
+        maintain.wait_for(lambda: len(stack.log_ids()) == 10, "it reclaims")
+        maintain.wait_for_rest()
+    assert holds(metrics, "} 41\n")
+    assert maintain.output().count("keeping the last settings and schema") == 1
+    assert "failed" not in maintain.output()
+
+    path.write_text(good)
+    maintain.pass_time(seconds=10)
+    maintain.wait_for_output("load again")
+
+
 def test_a_hung_step_is_killed_and_does_not_delay_the_end(stack):
     metrics = stack.directory / "prom"
     add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
