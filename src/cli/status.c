@@ -154,6 +154,12 @@ static void check_ledger(struct checkup *checkup)
                         "Restore it from a backup before the next reclaim starts a new one. "
                         "To go on without it, remove " ROOT_WITNESS_NAME " from the root."),
             "the ledger has gone, so the totals lack every reclaimed log");
+    else if (ledger_file_was_lost(&checkup->workspace->root))
+        problem_set(
+            add_finding(checkup, "ledger_missing",
+                        "Restore it from a backup, which drops what was reclaimed since, or "
+                        "go on without it. Then remove " ROOT_LOSS_NAME " from the root."),
+            "the ledger was lost, and the new one lacks the logs reclaimed before that");
 }
 
 static void check_redis(struct checkup *checkup)

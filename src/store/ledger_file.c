@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/diag.h"
 #include "base/file.h"
 #include "store/ledger_lock.h"
 #include "store/ledger_rescue.h"
@@ -132,6 +133,22 @@ static void witness_ledger(const struct root *root)
 bool ledger_file_has_gone(const struct root *root)
 {
     return has_entry(root, ROOT_WITNESS_NAME) && !has_entry(root, ROOT_LEDGER_NAME);
+}
+
+/* The witness becomes the marker, which takes no room on a full disk. */
+void ledger_file_mark_loss(const struct root *root)
+{
+    if (!ledger_file_has_gone(root))
+        return;
+    diag_warning("the ledger has gone, so a new one begins without its counts; see "
+                 "`usagelog status`");
+    if (renameat(root->fd, ROOT_WITNESS_NAME, root->fd, ROOT_LOSS_NAME) != 0)
+        diag_warning("cannot make " ROOT_LOSS_NAME ": %s", strerror(errno));
+}
+
+bool ledger_file_was_lost(const struct root *root)
+{
+    return has_entry(root, ROOT_LOSS_NAME);
 }
 
 void ledger_file_reserve(const struct root *root)

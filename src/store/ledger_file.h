@@ -21,6 +21,12 @@ MUST_CHECK int ledger_file_save(const struct root *root, const struct ledger *le
 /* Whether the root has had a ledger, and has none now. */
 bool ledger_file_has_gone(const struct root *root);
 
+/* Call it before a save. If the ledger has gone, it warns and leaves a marker. */
+void ledger_file_mark_loss(const struct root *root);
+
+/* Whether that marker is there. Only the operator removes it. */
+bool ledger_file_was_lost(const struct root *root);
+
 /* Makes the spare, and the witness of a ledger that is there, as far as there is room. */
 void ledger_file_reserve(const struct root *root);
 

@@ -258,6 +258,7 @@ static bool commit(struct run *run, const struct batch *batch, const struct hold
 {
     if (batch->folded.length == 0 && !run->ledger.is_outdated)
         return true;
+    ledger_file_mark_loss(run->root);
     if (!put_off_the_rest(run, batch) ||
         !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
         return false;

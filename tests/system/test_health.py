@@ -232,6 +232,22 @@ def test_the_ledger_has_gone(stack, cure):
     assert_well(stack)
 
 
+def test_a_new_ledger_does_not_hide_that_the_old_one_has_gone(stack):
+    def reclaim():
+        stack.request()
+        return stack.usagelog("reclaim", "--idle", "0s").stderr
+
+    stack.start()
+    assert "has gone" not in reclaim()
+    (stack.root / "ledger").unlink()
+    assert "the ledger has gone" in reclaim()
+    reclaim()
+    assert stack.log_ids() == []
+    assert ".ledger.lost" in only_problem(stack, "ledger_missing")
+    (stack.root / ".ledger.lost").unlink()
+    assert_well(stack)
+
+
 def test_ping_notices_the_sites_own_headers(stack):
     cors = "add_header Access-Control-Allow-Origin https://other.example;"
     hsts = "add_header Strict-Transport-Security max-age=60 always;"
