@@ -1,5 +1,10 @@
 #include "server/symptom.h"
 
+#include <sys/param.h>
+
+/* More failures in a row than this are no chance, however long the good run before them. */
+enum { MAX_CHANCE_RUN = 20 };
+
 static bool is_fresh(const struct symptom *symptom, struct symptom_moment moment)
 {
     return atomic_load(&symptom->run) > 0 && atomic_load(&symptom->reloads) == moment.reloads &&
@@ -35,6 +40,8 @@ bool symptom_persists(const struct symptom *symptom, struct symptom_moment momen
 
 bool symptom_is_total(const struct symptom *symptom, struct symptom_moment moment)
 {
+    uint64_t longest_gap = atomic_load(&symptom->longest_gap);
+
     return is_fresh(symptom, moment) && successes_since(symptom, moment) == 0 &&
-           atomic_load(&symptom->run) > 2 * atomic_load(&symptom->longest_gap);
+           atomic_load(&symptom->run) > MIN(2 * longest_gap, MAX_CHANCE_RUN);
 }

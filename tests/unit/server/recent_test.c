@@ -55,12 +55,25 @@ TEST(one_failure_in_ten_persists_between_failures_and_is_never_total)
     assert_true(symptom_is_total(&symptom, at(1, 90)));
 }
 
+TEST(a_long_good_run_does_not_excuse_a_long_run_of_failures)
+{
+    struct symptom symptom = {0};
+
+    symptom_note(&symptom, at(1, 0));
+    for (int i = 0; i < 20; i++)
+        symptom_note(&symptom, at(1, 5000));
+    assert_false(symptom_is_total(&symptom, at(1, 5000)));
+    symptom_note(&symptom, at(1, 5000));
+    assert_true(symptom_is_total(&symptom, at(1, 5000)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recent_counts_cover_15_minutes_of_every_worker),
         cmocka_unit_test(a_total_failure_ends_with_a_success_a_reload_or_time),
         cmocka_unit_test(one_failure_in_ten_persists_between_failures_and_is_never_total),
+        cmocka_unit_test(a_long_good_run_does_not_excuse_a_long_run_of_failures),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
