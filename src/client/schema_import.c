@@ -52,15 +52,22 @@ static struct text begin_item(struct merge *merge, struct text container)
 /* A page may be older than a rename. `owner` is the part of the schema that can hold one. */
 static void apply_renames(json_t *listed, const json_t *owner)
 {
+    json_t *renamed = json_object_get(owner, "renamed");
     const char *old;
-    json_t *name;
+    json_t *unused;
 
-    json_object_foreach(json_object_get(owner, "renamed"), old, name) {
-        json_t *kept = json_object_get(listed, json_string_value(name));
+    json_object_foreach(renamed, old, unused) {
+        const char *name = schema_current_name(renamed, text_from(old)).data;
+        json_t *kept = json_object_get(listed, name);
         json_t *moved = json_object_get(listed, old);
-        if (moved && (kept ? json_object_update_recursive(kept, moved)
-                           : json_object_set(listed, json_string_value(name), moved)) != 0)
-            diag_warning("cannot join the page's %s to %s", old, json_string_value(name));
+        int error = 0;
+
+        if (moved && !kept)
+            error = json_object_set(listed, name, moved);
+        else if (json_is_object(moved) && json_is_object(kept))
+            error = json_object_update_recursive(kept, moved);
+        if (error)
+            diag_warning("cannot join the page's %s to %s", old, name);
         json_object_del(listed, old);
     }
 }

@@ -160,3 +160,12 @@ def test_a_page_from_before_a_rename_brings_no_old_name_back(stack):
     schema["events"]["e"]["fields"]["f"]["values"].append("n")
     assert json.loads(result.stdout) == schema
     assert notes(result) == ["added e.f=n", "1 added, 0 left out, 0 no longer on the page"]
+
+
+@pytest.mark.parametrize("renamed", [{"y": "a", "z": "y"}, {"z": "y", "y": "a"},
+                                     {"y": "a", "z": "a"}])
+def test_renames_may_form_a_chain_or_merge_values(stack, renamed):
+    schema = small_schema(stack, {"values": ["a"], "renamed": renamed})
+    result = run_import(stack, "## Recorded events\n### `e`\n- `f`: `y`, `z`")
+    assert json.loads(result.stdout) == schema
+    assert notes(result) == ["0 added, 0 left out, 0 no longer on the page"]
