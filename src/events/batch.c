@@ -79,6 +79,7 @@ static enum batch_fault read_event(struct batch_reader *reader, struct json_scan
         line_write(&reader->lines, reader->stamp, &event);
         return BATCH_OK;
     }
+    name = schema_current_name(reader->schema->renamed, name);
     reader->misfits[reader->misfit_count++] =
         (struct batch_misfit){fault, schema_find_event(reader->schema, name), field};
     return reader->skips_unknown && batch_may_skip(fault) ? BATCH_OK : BATCH_OUTSIDE_SCHEMA;
@@ -103,7 +104,7 @@ static enum batch_fault read_events(struct batch_reader *reader, struct json_sca
         else
             fault = read_event(reader, scan);
     }
-    /* A batch that skipping cannot save is refused for its first fault, as without skipping. */
+    /* A batch that skipping cannot save is refused for a misfit, as without skipping. */
     if (reader->misfit_count > 0 && (fault || reader->misfit_count == count))
         fault = BATCH_OUTSIDE_SCHEMA;
     bool fits = count > 0 && count <= BATCH_MAX_EVENTS && !reader->lines.overflowed;
@@ -126,4 +127,17 @@ enum batch_fault batch_read(struct batch_reader *reader, struct text body)
             json_scan_take(&scan);
     }
     return json_scan_finish(&scan) ? fault : BATCH_NOT_JSON;
+}
+
+/* Failing a misfit that shows the schema to be behind, it is the one that ended the reading. */
+enum event_fault batch_cause(const struct batch_reader *reader)
+{
+    enum event_fault fault = EVENT_OK;
+
+    for (size_t i = 0; i < reader->misfit_count; i++) {
+        fault = reader->misfits[i].fault;
+        if (fault != EVENT_LOCAL_ONLY && fault != EVENT_SERVER_ONLY)
+            break;
+    }
+    return fault;
 }

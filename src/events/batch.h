@@ -32,8 +32,7 @@ struct batch_reader {
     struct buffer lines; /* the caller's storage; complete only on BATCH_OK */
     bool skips_unknown;
 
-    /* On BATCH_OK, the events that were skipped. On BATCH_OUTSIDE_SCHEMA, the first is the cause.
-     */
+    /* On BATCH_OK, the events that were skipped. On BATCH_OUTSIDE_SCHEMA, at least one. */
     struct batch_misfit *misfits; /* the caller's storage, for BATCH_MAX_EVENTS */
     size_t misfit_count;
 };
@@ -42,3 +41,6 @@ struct batch_reader {
 bool batch_may_skip(enum event_fault fault);
 
 MUST_CHECK enum batch_fault batch_read(struct batch_reader *reader, struct text body);
+
+/* After BATCH_OUTSIDE_SCHEMA, the fault to refuse the batch for. */
+enum event_fault batch_cause(const struct batch_reader *reader);

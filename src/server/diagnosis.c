@@ -175,7 +175,9 @@ static void check_schema(struct diagnosis *diagnosis)
 
     for (size_t i = 0; i < MISFITS_MAX; i++) {
         const struct misfit *misfit = misfits_get(&service->shared->stats.misfits, i);
-        if (misfit && misfit_shows_schema_behind(misfit, service->now_us / 1000) &&
+        if (misfit &&
+            misfit_shows_schema_behind(misfit, service->settings->skip_unknown,
+                                       service->now_us / 1000) &&
             count++ < MAX_MISFITS_NAMED) {
             buffer_add(&words, count > 1 ? TEXT(", ") : TEXT(""));
             misfit_describe(misfit, &words);

@@ -54,8 +54,8 @@ static enum answer parse(const struct service *service, struct text body, struct
 
     *lines = reader.lines;
     if (fault == BATCH_OUTSIDE_SCHEMA) {
-        misfits_note_refusal(known, &misfits[0], service->now_us / 1000);
-        return answer_for_event(misfits[0].fault);
+        misfits_note_refusal(known, &reader, service->now_us / 1000);
+        return answer_for_event(batch_cause(&reader));
     }
     if (fault)
         return answer_for_batch(fault);

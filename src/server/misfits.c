@@ -84,22 +84,25 @@ static bool is_recent(int64_t seen_at_ms, int64_t now_ms)
     return seen_at_ms != 0 && now_ms - seen_at_ms < SYMPTOM_LASTS_MS;
 }
 
-static bool is_schemas_fault(const struct misfit *misfit)
+/* A local-only event is meant to be lost. Without skipping, it takes its batch with it. */
+static bool needs_a_cure(const struct misfit *misfit, bool skips_unknown)
 {
-    return misfit->fault != EVENT_SERVER_ONLY && misfit->fault != EVENT_LOCAL_ONLY;
+    return misfit->fault == EVENT_LOCAL_ONLY ? !skips_unknown : misfit->fault != EVENT_SERVER_ONLY;
 }
 
-static void note(struct misfit *misfit, const char *consequence, int64_t now_ms)
+static void note(struct misfit *misfit, bool skips_unknown, const char *consequence, int64_t now_ms)
 {
     char storage[DESCRIPTION_BYTES];
     struct buffer description = BUFFER_OVER(storage);
 
     if (is_recent(atomic_exchange(&misfit->seen_at_ms, now_ms), now_ms) ||
-        !is_schemas_fault(misfit))
+        !needs_a_cure(misfit, skips_unknown))
         return;
     misfit_describe(misfit, &description);
-    diag_warning("the frontend sends %.*s, so %s; see `usagelog schema import`",
-                 TEXT_ARGS(buffer_text(&description)), consequence);
+    diag_warning("the frontend sends %.*s, so %s; %s", TEXT_ARGS(buffer_text(&description)),
+                 consequence,
+                 misfit->fault == EVENT_LOCAL_ONLY ? "set USAGE_SKIP_UNKNOWN=true"
+                                                   : "see `usagelog schema import`");
 }
 
 void misfits_note_skips(struct misfits *misfits, const struct misfit_list *list, int64_t now_ms)
@@ -107,18 +110,22 @@ void misfits_note_skips(struct misfits *misfits, const struct misfit_list *list,
     for (size_t i = 0; i < list->count; i++) {
         struct misfit *misfit = &misfits->kinds[list->places[i]];
         atomic_fetch_add(&misfit->skips, 1);
-        note(misfit, "that event is skipped", now_ms);
+        note(misfit, true, "that event is skipped", now_ms);
     }
 }
 
-void misfits_note_refusal(struct misfits *misfits, const struct batch_misfit *found, int64_t now_ms)
+void misfits_note_refusal(struct misfits *misfits, const struct batch_reader *reader,
+                          int64_t now_ms)
 {
-    note(&misfits->kinds[find_place(misfits, found)], "its batch is refused", now_ms);
+    for (size_t i = 0; i < reader->misfit_count; i++)
+        note(&misfits->kinds[find_place(misfits, &reader->misfits[i])], reader->skips_unknown,
+             "its batch is refused", now_ms);
 }
 
-bool misfit_shows_schema_behind(const struct misfit *misfit, int64_t now_ms)
+bool misfit_shows_schema_behind(const struct misfit *misfit, bool skips_unknown, int64_t now_ms)
 {
-    return is_schemas_fault(misfit) && is_recent(atomic_load(&misfit->seen_at_ms), now_ms);
+    return needs_a_cure(misfit, skips_unknown) &&
+           is_recent(atomic_load(&misfit->seen_at_ms), now_ms);
 }
 
 void misfit_describe(const struct misfit *misfit, struct buffer *text)

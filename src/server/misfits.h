@@ -43,14 +43,14 @@ void misfits_list(struct misfits *misfits, const struct batch_misfit *found, siz
 
 /* Both warn of a kind that has not been seen lately. */
 void misfits_note_skips(struct misfits *misfits, const struct misfit_list *list, int64_t now_ms);
-void misfits_note_refusal(struct misfits *misfits, const struct batch_misfit *found,
+void misfits_note_refusal(struct misfits *misfits, const struct batch_reader *reader,
                           int64_t now_ms);
 
 /* NULL if that place is not in use. */
 const struct misfit *misfits_get(const struct misfits *misfits, size_t place);
 
-/* Whether it has been seen lately, and another schema would cure it. */
-bool misfit_shows_schema_behind(const struct misfit *misfit, int64_t now_ms);
+/* Whether it has been seen lately, and loses events that the site should have. */
+bool misfit_shows_schema_behind(const struct misfit *misfit, bool skips_unknown, int64_t now_ms);
 
 /* As in "an unknown value in view_opened.view". */
 void misfit_describe(const struct misfit *misfit, struct buffer *text);

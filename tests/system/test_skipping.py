@@ -15,6 +15,7 @@ SKIPPED = [
     (event("view_engaged", view="retired"), "retired_value", "view_engaged"),
     (event("report_loaded", kind="npe", source="local_tt_metal"), "local_only", "report_loaded"),
 ]
+LOCAL_ONLY = SKIPPED[-1][0]
 
 
 def skips(stack):
@@ -114,3 +115,34 @@ def test_importing_the_frontends_page_and_reloading_records_its_new_events(stack
     assert reading(stack) == ({("view_opened", "graph"): 2, ("view_opened", "kernels"): 1,
                                ("help_opened",): 1, ("filter_saved", "tensors", "no"): 1}, 0)
     assert "schema_behind" not in stack.usagelog("status", "--format", "json").stdout
+
+
+def status(stack):
+    return stack.usagelog("status", "--format", "json").stdout
+
+
+def test_a_local_only_event_does_not_hide_what_lost_its_batch(stack):
+    stack.start(USAGE_SKIP_UNKNOWN="true")
+    for body in (batch(LOCAL_ONLY, GOOD, event("view_opened")), batch(LOCAL_ONLY),
+                 batch(LOCAL_ONLY, event("tool_used"), event("view_opened", view="flame")),
+                 batch(LOCAL_ONLY, GOOD, event("app_start"))):
+        assert stack.request(body).verdict == (422, "invalid")
+    counts = stack.metrics()
+    for reason in ("fields", "local_only", "unknown_event", "server_only"):
+        assert counts[f'usagelogd_invalid_requests_total{{reason="{reason}"}}'] == 1
+    found = status(stack)
+    for words in ("a missing field in view_opened.view", "an unknown event", "an unknown value"):
+        assert words in found
+    assert "local install" not in found
+
+
+def test_without_skipping_a_local_only_event_is_a_problem(stack):
+    stack.start().request(batch(GOOD, LOCAL_ONLY))
+    assert "only a local install records in report_loaded.source" in status(stack)
+    assert "set USAGE_SKIP_UNKNOWN=true" in stack.pool.output()
+
+
+def test_a_misfit_under_an_old_name_counts_under_the_new_one(stack):
+    edit_schema(stack, lambda schema: schema.update(renamed={"view_used": "view_engaged"}))
+    stack.start_pool(USAGE_SKIP_UNKNOWN="true").request(batch(GOOD, event("view_used", view="x")))
+    assert skips(stack) == {series("unknown_value", "view_engaged"): 1}
