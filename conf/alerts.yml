@@ -1,7 +1,8 @@
 # Prometheus alerts, for the jobs in prometheus.yml. The first group needs the pool's metrics, the
 # second blackbox_exporter's, and the third node_exporter's, with the textfile of `usagelog counts`.
 # None rests on a lack of events, so a quiet site raises nothing. The manual's page "Events have
-# stopped" has the cure for each.
+# stopped" has the cure for each. With little traffic, each gap between losses would restart
+# `for`, so the parts with `offset 1h` look for a loss in each of the last two hours.
 groups:
   - name: usagelogd
     rules:
@@ -16,7 +17,7 @@ groups:
             The pool is stopped, or nginx cannot open its socket; usagelog ping --url says which.
             If it says ok, check the job usagelogd.
 
-      # The second half is for a site with too few visitors to fail a batch every ten minutes.
+      # The second part is for a site whose few batches all fail.
       - alert: UsagelogBatchesFailing
         expr: >
           sum without (outcome) (
@@ -24,6 +25,10 @@ groups:
           or sum without (outcome) (
             increase(usagelogd_requests_total{outcome=~"unavailable|log_full"}[2h])) > 2.5
           unless ignoring (outcome) increase(usagelogd_requests_total{outcome="written"}[2h]) > 0
+          or sum without (outcome) (
+            increase(usagelogd_requests_total{outcome=~"unavailable|log_full"}[1h])) > 0
+          and sum without (outcome) (
+            increase(usagelogd_requests_total{outcome=~"unavailable|log_full"}[1h] offset 1h)) > 0
         for: 15m
         labels: {severity: critical}
         annotations:
@@ -31,7 +36,10 @@ groups:
           description: Their events are lost. usagelog status gives the cause.
 
       - alert: UsagelogNewcomersLimited
-        expr: increase(usagelogd_requests_total{outcome="creation_limited"}[10m]) > 0
+        expr: >
+          increase(usagelogd_requests_total{outcome="creation_limited"}[10m]) > 0
+          or increase(usagelogd_requests_total{outcome="creation_limited"}[1h]) > 0
+          and increase(usagelogd_requests_total{outcome="creation_limited"}[1h] offset 1h) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -57,18 +65,28 @@ groups:
           summary: Over 90% of the quota of logs is in use on {{ $labels.instance }}
           description: At 100% new visitors are not recorded. See that usagelog-reclaim.timer runs.
 
+      # A pool that skips local-only events refuses only those batches that hold nothing else.
       - alert: UsagelogSchemaRefusals
         expr: >
-          increase(usagelogd_invalid_requests_total{
-            reason=~"unknown_event|fields|unknown_value|retired_value"}[15m]) > 0
+          (
+            increase(usagelogd_invalid_requests_total{
+              reason=~"unknown_event|fields|unknown_value|retired_value|local_only"}[15m]) > 0
+            or increase(usagelogd_invalid_requests_total{
+              reason=~"unknown_event|fields|unknown_value|retired_value|local_only"}[1h]) > 0
+            and increase(usagelogd_invalid_requests_total[1h] offset 1h) > 0
+          ) unless ignoring (event)
+            increase(usagelogd_skipped_events_total{reason="local_only"}[1d]) > 0
           or increase(usagelogd_skipped_events_total{reason!="local_only"}[15m]) > 0
+          or increase(usagelogd_skipped_events_total{reason!="local_only"}[1h]) > 0
+          and increase(usagelogd_skipped_events_total[1h] offset 1h) > 0
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: The schema keeps refusing events on {{ $labels.instance }} ({{ $labels.reason }})
           description: >
             The frontend sends something that events.json lacks. Without USAGE_SKIP_UNKNOWN, each
-            such batch is lost whole. Run usagelog schema import, and reload usagelogd.
+            such batch is lost whole. Run usagelog schema import, and reload usagelogd. For
+            local_only, set USAGE_SKIP_UNKNOWN=true.
 
       - alert: UsagelogRedisDown
         expr: usagelogd_redis_up == 0
@@ -97,18 +115,20 @@ groups:
 
   - name: usagelog-route
     rules:
-      # A 502 from a pool that is down has an alert already.
+      # A 502 from a pool that is down has an alert already. The pool never sees nginx's 429s.
       - alert: UsagelogRouteDown
         expr: >
           probe_success{job="usagelog-route"} == 0
           unless (probe_http_status_code == 502 and on () up{job="usagelogd"} == 0)
           or up{job="usagelog-route"} == 0
+          or count_over_time((probe_http_status_code{job="usagelog-route"} == 429)[30m:30s]) >= 3
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: The probe of {{ $labels.instance }} does not reach usagelogd
           description: >
-            usagelog ping --url names the file to edit. If it says ok, check blackbox_exporter.
+            usagelog ping --url names the file to edit. If it says ok, check blackbox_exporter. If
+            the probe gets 429 at times, see the real_ip lines and the rate in http.conf.
 
   - name: usagelog-counts
     rules:

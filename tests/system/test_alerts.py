@@ -23,6 +23,8 @@ SESSIONS = "ttnn_visualizer_usage_collector_sessions_total"
 SCAN_ERRORS = "ttnn_visualizer_usage_collector_scan_errors"
 REFUSED = 'usagelogd_invalid_requests_total{reason="unknown_value"}'
 SKIPPED = 'usagelogd_skipped_events_total{reason="unknown_event"}'
+LOCAL_REFUSED = 'usagelogd_invalid_requests_total{reason="local_only"}'
+LOCAL_SKIPPED = 'usagelogd_skipped_events_total{reason="local_only"}'
 RESTARTS = "usagelogd_worker_restarts_total"
 
 # For each series, its value in each minute. None is no sample.
@@ -30,7 +32,7 @@ HEALTHY = {
     UP: 1, PROBER_UP: 1, PROBE: 1, PROBE_STATUS: 204, WRITTEN: lambda minute: 9 * minute,
     UNAVAILABLE: 3, LOG_FULL: 0, LIMITED: 40, REFUSED: 7, SKIPPED: 5, RESTARTS: 3,
     'usagelogd_invalid_requests_total{reason="method"}': lambda minute: minute,
-    'usagelogd_skipped_events_total{reason="local_only"}': lambda minute: minute,
+    LOCAL_SKIPPED: lambda minute: minute, LOCAL_REFUSED: lambda minute: minute,
     "usagelogd_logs": lambda minute: 760 + 60 * (minute % 5),  # On the shipped reclaim schedule.
     "usagelogd_logs_quota": 1024, "usagelogd_redis_up": 1, "usagelogd_recording_enabled": 1,
     "usagelogd_volume_free_bytes": 300000000, MTIME: lambda minute: 60 * minute,
@@ -63,6 +65,9 @@ FAULTS = [
     ("RecordingOff", {"usagelogd_recording_enabled": 0}),
     ("SchemaRefusals", {REFUSED: rising}),
     ("SchemaRefusals", {SKIPPED: rising}),
+    ("SchemaRefusals", {LOCAL_SKIPPED: 0}),
+    ("RouteDown", {PROBE: lambda minute: int(minute % 8 > 0),
+                   PROBE_STATUS: lambda minute: 204 if minute % 8 else 429}),
     ("TotalsFell", changed(SESSIONS, 30, rising)),
     ("CountsStale", {MTIME: 0}),
     ("CountsStale", changed(MTIME, 10, None) | changed(SCAN_ERRORS, 10, None)),
@@ -105,6 +110,14 @@ def test_each_fault_raises_its_alert_and_no_other(stack):
         re.findall(r"alert: Usagelog(\w+)", (CONF / "alerts.yml").read_text()))
     check_rules(stack, [scenario(changes, 65, 'ALERTS{alertstate="firing"}', [name])
                         for name, changes in FAULTS])
+
+
+def test_steady_loss_on_a_site_with_little_traffic_raises_its_alert(stack):
+    losses = {UNAVAILABLE: "BatchesFailing", LIMITED: "NewcomersLimited",
+              REFUSED: "SchemaRefusals", SKIPPED: "SchemaRefusals"}
+    check_rules(stack, [scenario({series: lambda minute: minute // 40}, 150,
+                                 'ALERTS{alertstate="firing"}', [name])
+                        for series, name in losses.items()])
 
 
 def test_a_quiet_weekend_raises_nothing(stack):
