@@ -208,7 +208,7 @@ def test_the_schema_is_behind(stack, skipping):
     schema = stack.own_schema()
     stack.start(USAGE_SKIP_UNKNOWN=skipping)
     body = batch(event("view_opened", view="graph"), event("view_opened", view="flame"))
-    stack.request(batch(event("report_loaded", kind="npe", source="local_tt_metal")))
+    stack.request(batch(event("app_start")))  # No schema would let a client send it.
     assert problems(stack) == {}
     stack.request(body)
     assert "an unknown value in view_opened.view." in only_problem(stack, "schema_behind")
