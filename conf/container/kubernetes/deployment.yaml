@@ -57,10 +57,10 @@ spec:
             - {name: USAGE_SCHEMA, value: /schema/events.json}
             - {name: USAGE_WORKERS, value: "2"}
           readinessProbe:
-            exec: {command: [usagelog, ping]}
+            httpGet: {path: /api/event-log/readyz, port: 9478} # a BASE_PATH goes in front
             timeoutSeconds: 5
           livenessProbe:
-            httpGet: {path: /api/event-log/healthz, port: 9478} # a BASE_PATH goes in front
+            httpGet: {path: /api/event-log/healthz, port: 9478}
             timeoutSeconds: 5
             failureThreshold: 6 # longer than nginx takes to be replaced
           resources:
