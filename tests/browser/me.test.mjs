@@ -107,7 +107,10 @@ describe("the visitor's page", () => {
       response.setHeader("Content-Type", "text/html").end(`${forms}<iframe src="${me}"></iframe>`),
     ).listen(0, "127.0.0.1");
     await once(server, "listening");
-    context.after(() => server.close().closeAllConnections());
+    context.after(() => {
+      server.close();
+      server.closeAllConnections();
+    });
     await post(VISIT);
 
     for (const action of ["erase", "stop"]) {
