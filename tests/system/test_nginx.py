@@ -14,7 +14,7 @@ from harness import EVENTS_PATH, KEY, VIEW_OPENED, burst, new_id, wait_until
 from harness.certificates import make_certificate
 from harness.fastcgi import HEADER, PARAMS
 from harness.flask_site import sign_session
-from harness.processes import PATIENCE_SECONDS
+from harness.processes import PATIENCE_SECONDS, reserve_port
 from harness.verdicts import NO_POOL, RATE_LIMITED, WRITTEN
 
 REQUEST_HEAD = (f"POST {EVENTS_PATH} HTTP/1.1\r\nHost: site\r\n"
@@ -236,3 +236,60 @@ def test_the_manuals_places_for_the_sites_headers_give_each_once(stack):
         assert response.header("Access-Control-Allow-Origin") == origin
     for response in (written, page, refused):
         assert response.header("Strict-Transport-Security") == "max-age=9"
+
+
+SITE_SETTINGS = [
+    "expires 1h;", "expires max;", 'add_header Cache-Control "public, max-age=3600";',
+    "add_header X-Accel-Expires 3600;", "fastcgi_hide_header Cache-Control;",
+    "fastcgi_hide_header Set-Cookie;", "fastcgi_pass_request_body off;",
+    "root copies; fastcgi_store on;", "mirror /copy;"]
+DOWNLOAD = "/api/event-log/me/events.log"
+
+
+def add_cache_in_front(stack, directives=""):
+    """Returns its port. It keeps every answer that it is allowed to."""
+    port = reserve_port()
+    stack.nginx.edit("example-site.conf", "server {", f"""
+        proxy_cache_path cache keys_zone=front:1m;
+        server {{
+            listen 127.0.0.1:{port};
+            location / {{
+                proxy_pass {stack.nginx.url};
+                proxy_cache front;
+                proxy_cache_valid any 1h;
+                {directives}
+            }}
+        }}
+        server {{""")
+    return port
+
+
+@pytest.mark.parametrize("site, cache", [*((setting, "") for setting in SITE_SETTINGS),
+                                         ("", "proxy_ignore_headers Cache-Control;")])
+def test_nothing_that_the_site_sets_lets_a_cache_give_a_log_to_a_stranger(stack, site, cache):
+    stack.nginx.add_to_site(site + "location = /copy { access_log copied.log; return 204; }")
+    front = add_cache_in_front(stack, cache)
+    visitor = stack.start().visitor(port=front)
+    written = visitor.post()
+    assert written.verdict == WRITTEN and "no-store" in written.header_values("Cache-Control")
+    for path in (DOWNLOAD, "/api/event-log/me"):
+        answer = visitor.get(path)
+        assert (answer.status, answer.header("Cache-Control")) == (200, "no-store")
+    assert "view_opened" in visitor.get(DOWNLOAD).text
+    assert stack.visitor(port=front).get(DOWNLOAD).status == 404
+    assert not (stack.nginx.directory / "copies").exists()
+    assert (stack.nginx.directory / "copied.log").read_text() == ""
+
+
+def test_the_probes_are_never_cached_whatever_the_http_block_sets(stack):
+    totals = stack.directory / "usagelog.prom"
+    stack.nginx.edit("probes.conf", "/var/lib/usagelog/usagelog.prom", str(totals))
+    stack.nginx.edit("example-site.conf", "server {", """expires 1h; open_file_cache max=9;
+        add_header Cache-Control public; server {""")
+    monitor = stack.start().visitor(port=stack.nginx.probe_port)
+    for text in ("old", "newer"):
+        totals.unlink(missing_ok=True)
+        totals.write_text(text)
+        assert monitor.get("/counts").text == text
+    for path in ("/counts", "/api/event-log/metrics", "/api/event-log/readyz"):
+        assert monitor.get(path).header("Cache-Control") == "no-store"
