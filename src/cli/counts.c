@@ -66,7 +66,8 @@ static int count(struct workspace *workspace, const struct invocation *invocatio
     struct output output;
     struct tally tally;
     struct problem problem;
-    int written = output_open(&output, invocation->options[OPTION_OUTPUT]);
+    int written =
+        output_open(&output, invocation->options[OPTION_OUTPUT], workspace->settings.root);
     int status = reading_take_for(&output, earlier_judge_for(chosen_format(invocation)->name),
                                   workspace, reading_wants(invocation, 0), &tally, &problem);
 

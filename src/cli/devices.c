@@ -152,7 +152,7 @@ static int publish(const char *path, size_t processes)
         diag_error("cannot get the host's name: %s", strerror(errno));
         return EX_OSERR;
     }
-    int status = output_open(&output, path);
+    int status = output_open(&output, path, NULL);
     if (status != EX_OK)
         return status;
     print_gauge(output.stream, hostname, processes);

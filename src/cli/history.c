@@ -97,7 +97,7 @@ static int answer(struct workspace *workspace, const struct invocation *invocati
 
     if (!read_question(&question, invocation))
         return EX_USAGE;
-    int status = output_open(&output, invocation->options[OPTION_OUTPUT]);
+    int status = output_open(&output, invocation->options[OPTION_OUTPUT], workspace->settings.root);
     if (status != EX_OK)
         return status;
     status = reading_take_for(&output, earlier_judge_for(format_names[question.format]), workspace,

@@ -7,6 +7,7 @@
 
 #include "base/diag.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/quantity.h"
 #include "cli/workspace.h"
 #include "maintain/schedule.h"
@@ -151,6 +152,9 @@ static int check(const struct workspace *workspace, const struct invocation *inv
         return EX_USAGE;
     if (!workspace_is_hosted(workspace, invocation))
         return EX_CONFIG;
+    if (output_check(options[OPTION_METRICS], workspace->settings.root) != EX_OK ||
+        output_check(options[OPTION_REPORT], workspace->settings.root) != EX_OK)
+        return EX_CANTCREAT;
     struct quota quota = quota_for(&workspace->settings, invocation);
     if (quota.keep > quota.high_water)
         diag_warning("keeping %" PRIu64 " logs leaves less room than two minutes of new ones take, "

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/diag.h"
 #include "base/file.h"
+#include "store/own_files.h"
 
 enum { TURN_PATIENCE_MS = 60 * 1000, POLL_MS = 10 };
 
@@ -75,15 +76,28 @@ static int open_draft(struct output *output)
     return error;
 }
 
-int output_open(struct output *output, const char *path)
+int output_check(const char *path, const char *root)
 {
     struct stat existing;
 
-    *output = (struct output){.stream = stdout, .path = path, .mode = 0644};
-    if (path && stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+    if (path && stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
         diag_error("cannot replace %s: it is not a regular file", path);
-        return EX_CANTCREAT;
-    }
+    else if (path && own_files_include(path, root))
+        diag_error("cannot write %s: the root keeps a file of its own under that name; choose "
+                   "another name",
+                   path);
+    else
+        return EX_OK;
+    return EX_CANTCREAT;
+}
+
+int output_open(struct output *output, const char *path, const char *root)
+{
+    int status = output_check(path, root);
+
+    *output = (struct output){.stream = stdout, .path = path, .mode = 0644};
+    if (status != EX_OK)
+        return status;
     int error = path ? open_draft(output) : 0;
     if (error == EWOULDBLOCK) {
         diag_error("another run is still writing %s; if none is, remove %s", path,

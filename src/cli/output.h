@@ -24,8 +24,15 @@ struct output {
     char draft_path[PATH_MAX];
 };
 
-/* `path` is NULL for standard output. Returns a sysexits code, after saying what failed. */
-MUST_CHECK int output_open(struct output *output, const char *path);
+/*
+ * Refuses a path that cannot take a result: anything but a regular file, and a file of a root's
+ * own. `path` is NULL for standard output, and `root` is NULL for a command that reads no settings.
+ * Returns a sysexits code, after saying what is wrong.
+ */
+MUST_CHECK int output_check(const char *path, const char *root);
+
+/* Checks the path first. The arguments and the result are as above. */
+MUST_CHECK int output_open(struct output *output, const char *path, const char *root);
 
 /* Reads the file that is to be replaced. Returns 0 or an errno value: ENOENT if there is none. */
 MUST_CHECK int output_read_earlier(const struct output *output, struct file_content *content);

@@ -108,7 +108,7 @@ static int read_and_write(const struct workspace *workspace, const struct invoca
     struct tally tally;
     struct output output;
     struct problem problem;
-    int status = output_open(&output, invocation->options[OPTION_OUTPUT]);
+    int status = output_open(&output, invocation->options[OPTION_OUTPUT], workspace->settings.root);
 
     if (status != EX_OK)
         return status;

@@ -86,7 +86,7 @@ static int diff(const char *old_path, const char *new_path)
 static int write_generated(generator *generate, const struct schema *schema, const char *path)
 {
     struct output output;
-    int status = output_open(&output, path);
+    int status = output_open(&output, path, NULL);
 
     if (status != EX_OK)
         return status;
@@ -144,7 +144,7 @@ static int write_merged(struct text merged, const char *path)
     }
     schema_clashes_warn(&schema);
     schema_free(&schema);
-    int status = output_open(&output, path);
+    int status = output_open(&output, path, NULL);
     if (status != EX_OK)
         return status;
     fwrite(merged.data, 1, merged.length, output.stream);

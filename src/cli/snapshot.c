@@ -30,7 +30,7 @@ static int take_snapshot(struct workspace *workspace, const struct invocation *i
     struct output output;
     struct tally tally;
     struct problem problem;
-    int status = output_open(&output, invocation->options[OPTION_OUTPUT]);
+    int status = output_open(&output, invocation->options[OPTION_OUTPUT], workspace->settings.root);
 
     if (status != EX_OK)
         return status;

@@ -12,8 +12,6 @@
 #include "store/ledger_lock.h"
 #include "store/ledger_rescue.h"
 
-#define SPARE_NAME ".ledger.spare"
-
 enum {
     GROWTH_BYTES = 128 * 1024, /* all of the shipped vocabulary, and half a year of days */
     HOLD_PATIENCE_MS = 2000,   /* for a reading to end; a start must not wait long */
@@ -73,12 +71,12 @@ static int fill_spare(const struct root *root, int fd, struct text text)
 
 static int save_text(const struct root *root, struct text text)
 {
-    int fd = root_open_own(root, root->fd, SPARE_NAME, O_WRONLY);
+    int fd = root_open_own(root, root->fd, ROOT_SPARE_NAME, O_WRONLY);
     if (fd < 0)
         return errno;
     int error = fill_spare(root, fd, text);
     close(fd);
-    if (!error && renameat(root->fd, SPARE_NAME, root->fd, ROOT_LEDGER_NAME) != 0)
+    if (!error && renameat(root->fd, ROOT_SPARE_NAME, root->fd, ROOT_LEDGER_NAME) != 0)
         return errno;
     return error ? error : file_sync_directory(root->fd);
 }
@@ -113,17 +111,10 @@ static off_t trim_ledger(const struct root *root)
     return size;
 }
 
-static bool has_entry(const struct root *root, const char *name)
-{
-    struct stat status;
-
-    return fstatat(root->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
 /* If there is no room for the witness now, the next reclaim makes it. */
 static void witness_ledger(const struct root *root)
 {
-    if (!has_entry(root, ROOT_LEDGER_NAME) || has_entry(root, ROOT_WITNESS_NAME))
+    if (!root_has_entry(root, ROOT_LEDGER_NAME) || root_has_entry(root, ROOT_WITNESS_NAME))
         return;
     int fd = root_open_own(root, root->fd, ROOT_WITNESS_NAME, O_WRONLY);
     if (fd >= 0)
@@ -132,7 +123,7 @@ static void witness_ledger(const struct root *root)
 
 bool ledger_file_has_gone(const struct root *root)
 {
-    return has_entry(root, ROOT_WITNESS_NAME) && !has_entry(root, ROOT_LEDGER_NAME);
+    return root_has_entry(root, ROOT_WITNESS_NAME) && !root_has_entry(root, ROOT_LEDGER_NAME);
 }
 
 /* The witness becomes the marker, which takes no room on a full disk. */
@@ -148,14 +139,14 @@ void ledger_file_mark_loss(const struct root *root)
 
 bool ledger_file_was_lost(const struct root *root)
 {
-    return has_entry(root, ROOT_LOSS_NAME);
+    return root_has_entry(root, ROOT_LOSS_NAME);
 }
 
 void ledger_file_reserve(const struct root *root)
 {
     witness_ledger(root);
     off_t least = trim_ledger(root);
-    int fd = root_open_own(root, root->fd, SPARE_NAME, O_RDWR);
+    int fd = root_open_own(root, root->fd, ROOT_SPARE_NAME, O_RDWR);
 
     if (fd < 0)
         return;
@@ -169,7 +160,7 @@ bool ledger_file_has_spare(const struct root *root)
 {
     struct stat spare;
 
-    return fstatat(root->fd, SPARE_NAME, &spare, 0) == 0 && spare.st_size > 0;
+    return fstatat(root->fd, ROOT_SPARE_NAME, &spare, 0) == 0 && spare.st_size > 0;
 }
 
 void ledger_file_hold_room(const struct root *root)
@@ -186,5 +177,5 @@ void ledger_file_hold_room(const struct root *root)
 
 void ledger_file_release(const struct root *root)
 {
-    unlinkat(root->fd, SPARE_NAME, 0);
+    unlinkat(root->fd, ROOT_SPARE_NAME, 0);
 }

@@ -9,7 +9,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-#define LOCK_NAME ".ledger.lock"
 #define QUEUE_NAME ".ledger.queue"
 
 enum { POLL_MS = 2 };
@@ -48,23 +47,24 @@ bool ledger_lock_acquire(struct ledger_lock *lock, const struct root *root,
     lock->fd = -1;
     int error = lock_file(root, QUEUE_NAME, kind, deadline_ms, &queue.fd);
     if (!error)
-        error = lock_file(root, LOCK_NAME, kind, deadline_ms, &lock->fd);
+        error = lock_file(root, ROOT_LEDGER_LOCK_NAME, kind, deadline_ms, &lock->fd);
     ledger_lock_release(&queue);
     if (!error)
         return true;
     ledger_lock_release(lock);
     if (error == EWOULDBLOCK)
         return FAIL_AS(problem, EX_TEMPFAIL,
-                       "another process keeps " LOCK_NAME " locked; lslocks shows which");
-    return FAIL(problem, "cannot lock " LOCK_NAME ": %s%s", strerror(error),
+                       "another process keeps " ROOT_LEDGER_LOCK_NAME
+                       " locked; lslocks shows which");
+    return FAIL(problem, "cannot lock " ROOT_LEDGER_LOCK_NAME ": %s%s", strerror(error),
                 error == EACCES ? "; run as the root's owner, who must own that file" : "");
 }
 
 bool ledger_lock_has_held(const struct ledger_lock *lock, const struct root *root)
 {
     if (lock->fd >= 0)
-        return file_has_name(lock->fd, root->fd, LOCK_NAME);
-    return faccessat(root->fd, LOCK_NAME, F_OK, 0) != 0;
+        return file_has_name(lock->fd, root->fd, ROOT_LEDGER_LOCK_NAME);
+    return faccessat(root->fd, ROOT_LEDGER_LOCK_NAME, F_OK, 0) != 0;
 }
 
 void ledger_lock_release(struct ledger_lock *lock)

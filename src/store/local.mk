@@ -16,6 +16,7 @@ libprogram_la_SOURCES += \
 	src/store/ledger_rescue.c src/store/ledger_rescue.h \
 	src/store/log_list.c src/store/log_list.h \
 	src/store/note.c src/store/note.h \
+	src/store/own_files.c src/store/own_files.h \
 	src/store/rewrite.c src/store/rewrite.h \
 	src/store/sweep.c src/store/sweep.h \
 	src/store/taken.c src/store/taken.h \

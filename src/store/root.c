@@ -176,11 +176,16 @@ int root_open_own(const struct root *root, int directory, const char *name, int 
     return -1;
 }
 
-bool root_is_disabled(const struct root *root)
+bool root_has_entry(const struct root *root, const char *name)
 {
     struct stat status;
 
-    return root->fd >= 0 && fstatat(root->fd, ROOT_MARKER_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    return root->fd >= 0 && fstatat(root->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool root_is_disabled(const struct root *root)
+{
+    return root_has_entry(root, ROOT_MARKER_NAME);
 }
 
 int root_set_disabled(const struct root *root, bool disabled)

@@ -8,6 +8,8 @@
 #define ROOT_LOG_NAME "events.log"
 #define ROOT_MARKER_NAME "disabled"
 #define ROOT_LEDGER_NAME "ledger"
+#define ROOT_SPARE_NAME ".ledger.spare"
+#define ROOT_LEDGER_LOCK_NAME ".ledger.lock"
 #define ROOT_WITNESS_NAME ".ledger.made" /* empty; says that the root has had a ledger */
 #define ROOT_LOSS_NAME ".ledger.lost"    /* empty; says that a new ledger replaced a lost one */
 #define ROOT_COLLECTION_NAME "collection.json"
@@ -58,6 +60,9 @@ MUST_CHECK int root_adopt(const struct root *root, int fd);
  * out. Refuses all but a regular file with one name. Returns -1 and sets errno on failure.
  */
 MUST_CHECK int root_open_own(const struct root *root, int directory, const char *name, int flags);
+
+/* Whether anything has that name. False if the root is not open. */
+bool root_has_entry(const struct root *root, const char *name);
 
 /* The marker, `disabled`. */
 bool root_is_disabled(const struct root *root);
