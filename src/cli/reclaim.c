@@ -66,6 +66,9 @@ static int reclaim_and_report(const struct reclaim_request *request,
     struct problem problem;
     bool done = reclaim(request, &outcome, &problem);
 
+    if (outcome.erased_dates)
+        diag_warning("USAGE_HISTORY is false, so every date %s erased from the ledger",
+                     request->dry_run ? "would be" : "has been");
     if (done || outcome.logs > 0)
         print_outcome(facts, settings, request, &outcome);
     if (done)
@@ -102,6 +105,7 @@ static int reclaim_root(struct workspace *workspace, const struct invocation *in
                   .keep = UINT64_MAX},
         .archive = -1,
         .dry_run = options[OPTION_DRY_RUN] != NULL,
+        .erases_dates = !workspace->settings.history,
         .progress = &(struct progress){.activity = "Reclaiming logs"},
     };
 

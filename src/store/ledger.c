@@ -261,7 +261,7 @@ static bool leaves_out(struct ledger *ledger, unsigned parts, unsigned part)
 {
     bool left_out = (parts & part) != part;
 
-    ledger->is_outdated |= left_out;
+    ledger->left_out_parts |= left_out;
     return left_out;
 }
 

@@ -70,7 +70,8 @@ struct ledger {
     uint64_t batch;     /* of a root: the last batch of taken logs in it (store/taken.h) */
     uint64_t live_logs; /* of a snapshot: how many of its logs were not reclaimed yet */
     struct figures figures;
-    bool is_outdated; /* the text had an earlier format, or parts that were not asked for */
+    bool is_outdated;    /* the text had an earlier format */
+    bool left_out_parts; /* it had parts that were not asked for */
 };
 
 /* The caller frees the text's data, which is NULL if memory has run out. */

@@ -78,6 +78,7 @@ static void note_gains(struct run *run, const struct holdings *before)
 {
     struct holdings after = survey(run);
 
+    run->outcome->erased_dates |= run->ledger.left_out_parts;
     run->outcome->bytes += run->bytes;
     run->outcome->erased_logs += run->erased_logs;
     run->outcome->logs += after.logs - before->logs;
@@ -256,7 +257,7 @@ static bool delete_folded(struct run *run)
 
 static bool commit(struct run *run, const struct batch *batch, const struct holdings *before)
 {
-    if (batch->folded.length == 0 && !run->ledger.is_outdated)
+    if (batch->folded.length == 0 && !run->ledger.is_outdated && !run->ledger.left_out_parts)
         return true;
     ledger_file_mark_loss(run->root);
     if (!put_off_the_rest(run, batch) ||
@@ -316,7 +317,9 @@ static bool rehearse(struct run *run, const struct holdings *before)
 
 static bool run_locked(struct run *run)
 {
-    if (!ledger_file_load(run->root, &run->ledger, run->request->gathered.parts, run->problem))
+    unsigned kept = run->request->erases_dates ? FIGURES_ALL & ~FIGURES_DATES : FIGURES_ALL;
+
+    if (!ledger_file_load(run->root, &run->ledger, kept, run->problem))
         return false;
     struct holdings before = survey(run);
     run->unknown_room = FIGURES_MAX_UNKNOWN - MIN(before.unknown_combinations, FIGURES_MAX_UNKNOWN);

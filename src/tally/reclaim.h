@@ -23,6 +23,7 @@ struct reclaim_request {
     int archive; /* from archive_open, or -1 */
     bool dry_run;
     bool erased_only;          /* leaves every other log as it is, whatever the rules */
+    bool erases_dates;         /* of the ledger, which otherwise keeps those that it has */
     struct progress *progress; /* may be NULL */
 };
 
@@ -32,6 +33,8 @@ struct reclaim_outcome {
     uint64_t resumed_logs; /* taken by an earlier run, which did not finish */
     /* What went into the ledger. */
     uint64_t logs, bytes, events, malformed_lines, unfinished_lines;
+
+    bool erased_dates; /* the ledger had some */
 
     uint64_t remaining_logs;
     uint64_t busy_logs;

@@ -329,3 +329,22 @@ def test_forget_says_what_is_left_to_do(stack):
     assert stack.log_ids() == [SECOND]
     stack.use_local_mode()
     assert stack.usagelog("forget", SECOND, check=False).returncode == 78
+
+
+@pytest.mark.parametrize("is_known", [False, True])
+def test_only_reclaim_erases_the_ledgers_dates_and_it_says_so(stack, is_known):
+    def days():
+        return [row for row in (stack.root / "ledger").read_text().splitlines() if "2026-" in row]
+
+    stack.write_log(new_id(), opened("graph"))
+    stack.usagelog("reclaim", "--idle", "0s")
+    before, log_id = days(), new_id()
+    if is_known:
+        stack.write_log(log_id, opened("npe"))
+    stack.configure(USAGE_HISTORY="false")
+    stack.usagelog("forget", log_id)
+    assert days() == before != []
+    assert "would be erased" in stack.usagelog("reclaim", "--dry-run").stderr
+    assert days() == before
+    assert "every date has been erased" in stack.usagelog("reclaim").stderr
+    assert days() == [] and stack.usagelog("reclaim").stderr == ""
