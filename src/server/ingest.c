@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "server/health.h"
-#include "server/response.h"
+#include "server/reply.h"
 #include "session/cookie.h"
 
 /* The exchange's `storage`. */
@@ -190,6 +190,6 @@ enum piece ingest_write(struct service *service, struct exchange *exchange, stru
     stats_add_answer(service->stats, exchange->answer, clock_now_us() - exchange->started_us);
     struct response_cookies cookies =
         choose_cookies(service, exchange, BUFFER_OVER(id_storage), BUFFER_OVER(receipt_storage));
-    response_write(piece, exchange, cookies, skipped, service->settings);
+    reply_write(piece, exchange, cookies, skipped, service->settings);
     return PIECE_LAST;
 }

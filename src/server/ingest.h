@@ -1,7 +1,7 @@
 /* The ingest route: from a request to a batch with an ID, and from its outcome to the answer. */
 #pragma once
 
-#include "server/routes.h"
+#include "server/route.h"
 #include "store/tombstones.h"
 
 enum step ingest_begin(struct service *service, struct exchange *exchange);

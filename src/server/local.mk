@@ -23,8 +23,10 @@ libprogram_la_SOURCES += \
 	src/server/ping.c src/server/ping.h \
 	src/server/preflight.c src/server/preflight.h \
 	src/server/probes.c src/server/probes.h \
+	src/server/reply.c src/server/reply.h \
 	src/server/request.c src/server/request.h \
 	src/server/response.c src/server/response.h \
+	src/server/route.h \
 	src/server/routes.c src/server/routes.h \
 	src/server/schema_change.c src/server/schema_change.h \
 	src/server/service.c src/server/service.h \

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "server/routes.h"
+#include "server/route.h"
 
 #define ME_PATH "api/event-log/me"
 

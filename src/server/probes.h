@@ -1,7 +1,7 @@
 /* The routes healthz, readyz and metrics, and the answer to `usagelog status`. */
 #pragma once
 
-#include "server/routes.h"
+#include "server/route.h"
 
 enum piece probes_write_healthz(struct service *service, struct exchange *exchange,
                                 struct buffer *piece);

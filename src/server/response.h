@@ -1,8 +1,7 @@
-/* Writes CGI responses. Nothing from a request goes into one but an origin that is on our list. */
+/* Writes CGI responses. */
 #pragma once
 
 #include "base/buffer.h"
-#include "server/exchange.h"
 
 /* How the message of a 404 begins. `usagelog ping --url` knows the pool by it. */
 #define RESPONSE_UNKNOWN_PATH "expected the ingest route"
@@ -13,13 +12,10 @@ struct response_cookies {
     struct text marker; /* one that is the same for everyone */
 };
 
-/* The answer to an exchange on the ingest route. */
-void response_write(struct buffer *response, const struct exchange *exchange,
-                    struct response_cookies cookies, size_t skipped,
-                    const struct settings *settings);
-
 /* The status line and the headers that every response has. */
 void response_start(struct buffer *response, unsigned status);
+
+void response_add_header(struct buffer *response, struct text name, struct text value);
 
 void response_add_cookies(struct buffer *response, struct response_cookies cookies);
 
