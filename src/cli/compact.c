@@ -8,10 +8,10 @@
 #include "cli/facts.h"
 #include "cli/quantity.h"
 #include "cli/workspace.h"
+#include "retention/compact.h"
 #include "store/ledger_file.h"
 #include "store/ledger_lock.h"
 #include "store/log_list.h"
-#include "tally/compact.h"
 
 enum { OPTION_OVER, OPTION_FORMAT };
 

@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/reading.h"
-#include "tally/format.h"
+#include "counts/format.h"
 
 enum { OPTION_FORMAT, OPTION_OUTPUT, OPTION_ADD };
 

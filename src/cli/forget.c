@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "cli/facts.h"
 #include "cli/workspace.h"
+#include "retention/reclaim.h"
 #include "store/erase.h"
-#include "tally/reclaim.h"
 
 enum { OPTION_FORMAT };
 

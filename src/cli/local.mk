@@ -1,10 +1,7 @@
 bin_PROGRAMS += usagelog usagelogd
 usagelog_SOURCES = src/cli/usagelog.c
 usagelog_LDADD = libprogram.la
-usagelogd_SOURCES = src/cli/usagelogd.c \
-	src/cli/app_start.c src/cli/app_start.h \
-	src/cli/exporter.c src/cli/exporter.h \
-	src/cli/launch.c src/cli/launch.h
+usagelogd_SOURCES = src/cli/usagelogd.c
 usagelogd_LDADD = libprogram.la
 
 # What commands share.

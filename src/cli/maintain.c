@@ -10,7 +10,7 @@
 #include "cli/output.h"
 #include "cli/quantity.h"
 #include "cli/workspace.h"
-#include "maintain/schedule.h"
+#include "retention/schedule.h"
 
 enum { OPTION_IDLE, OPTION_MAX_AGE, OPTION_KEEP, OPTION_ARCHIVE, OPTION_METRICS, OPTION_REPORT };
 

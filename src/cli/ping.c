@@ -6,7 +6,7 @@
 #include "cli/facts.h"
 #include "cli/site_ping.h"
 #include "cli/workspace.h"
-#include "server/ping.h"
+#include "pool/ping.h"
 
 enum { OPTION_FORMAT, OPTION_URL };
 

@@ -6,8 +6,8 @@
 #include "cli/facts.h"
 #include "cli/quantity.h"
 #include "cli/workspace.h"
+#include "retention/reclaim.h"
 #include "store/archive.h"
-#include "tally/reclaim.h"
 
 enum { OPTION_IDLE, OPTION_MAX_AGE, OPTION_KEEP, OPTION_ARCHIVE, OPTION_DRY_RUN, OPTION_FORMAT };
 

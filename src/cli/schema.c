@@ -7,12 +7,12 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/workspace.h"
-#include "client/generate/generate.h"
-#include "client/schema_clashes.h"
-#include "client/schema_diff.h"
-#include "client/schema_import.h"
-#include "client/schema_page.h"
 #include "events/schema_file.h"
+#include "schema/generate/generate.h"
+#include "schema/schema_clashes.h"
+#include "schema/schema_diff.h"
+#include "schema/schema_import.h"
+#include "schema/schema_page.h"
 
 enum { OPTION_OUTPUT };
 

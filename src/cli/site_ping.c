@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "base/diag.h"
 #include "export/curl.h"
-#include "server/ping.h"
-#include "server/response.h"
+#include "fastcgi/response.h"
+#include "pool/ping.h"
 
 #define ROUTE "/api/event-log/events"
 #define HSTS "Strict-Transport-Security"

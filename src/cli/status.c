@@ -5,7 +5,7 @@
 #include "cli/facts.h"
 #include "cli/reading.h"
 #include "limits/redis_probe.h"
-#include "server/ping.h"
+#include "pool/ping.h"
 #include "store/ledger_file.h"
 
 enum { OPTION_FORMAT, OPTION_STRICT };

@@ -11,11 +11,11 @@
 #include "base/diag.h"
 #include "base/file.h"
 #include "cli/help.h"
-#include "cli/launch.h"
 #include "config/setting_table.h"
-#include "server/detach.h"
-#include "server/master.h"
-#include "server/preflight.h"
+#include "local/launch.h"
+#include "pool/detach.h"
+#include "pool/master.h"
+#include "pool/preflight.h"
 
 enum { OPTION_CHECK, OPTION_DAEMON, OPTION_WATCH, OPTION_VERSION };
 

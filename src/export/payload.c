@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/json_build.h"
-#include "tally/metrics.h"
+#include "counts/metrics.h"
 
 #define ID_KEY "machine_id"
 

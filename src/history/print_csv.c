@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
+#include "counts/format.h"
 #include "history/print.h"
-#include "tally/format.h"
 
 /* The cells `from` and `to`, with the comma between them. */
 struct bounds {

@@ -1,8 +1,8 @@
 /* Not through jansson, whose integers stop at 63 bits. No name, value or note needs escaping. */
 #include <inttypes.h>
 
+#include "counts/format.h"
 #include "history/print.h"
-#include "tally/format.h"
 
 enum { FORMAT = 1 };
 

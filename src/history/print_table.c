@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "counts/format.h"
 #include "history/print.h"
-#include "tally/format.h"
 
 #define BOUNDS_HEAD "FROM        TO        "
 

@@ -6,7 +6,7 @@
  * whole group of admissions, atomically and on Redis's clock.
  *
  * THE QUOTA. The disk is the truth, and Redis keeps a count of it for a few seconds. A log is made
- * in these steps, which are the stages from FIND to COUNT in server/stages.c:
+ * in these steps, which are the stages from FIND to COUNT in pool/stages.c:
  *
  *   1. ADMIT_ASK. If the quota or a rate is known to be used up, that is the answer. So a flood of
  *      newcomers is refused in groups, and does not queue for a lock. VERDICT_NEEDS_COUNT says that

@@ -1,4 +1,5 @@
 libprogram_la_SOURCES += \
+	src/visitor/me.c src/visitor/me.h \
 	src/visitor/overview.c src/visitor/overview.h \
 	src/visitor/page.c src/visitor/page.h
 

@@ -461,7 +461,7 @@ function theRest(scenario) {
 
 describe("the client's page", { concurrency: true }, () => {
   before(async () => {
-    const pages = [path.join(SOURCE, "src/client"), path.join(SOURCE, "tests/browser")];
+    const pages = [path.join(SOURCE, "src/browser"), path.join(SOURCE, "tests/browser")];
     stack = await startStack({ pages, settings: { USAGE_MAX_NEW_LOGS_PER_MINUTE: 1000 } });
   });
   after(() => stack?.stop());

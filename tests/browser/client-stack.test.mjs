@@ -19,7 +19,7 @@ import {
   waitUntil,
 } from "./helpers.mjs";
 
-const CLIENT = path.join(SOURCE, "src/client");
+const CLIENT = path.join(SOURCE, "src/browser");
 let browser;
 
 describe("the client with a real pool", () => {

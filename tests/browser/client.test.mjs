@@ -13,7 +13,7 @@ import { launchBrowser, SOURCE, waitUntil } from "./helpers.mjs";
 const START = new Date("2026-01-01T00:00:00Z");
 const FILES = {
   "/": ["text/html", "tests/browser/client/index.html"],
-  "/usagelog-client.js": ["text/javascript", "src/client/usagelog-client.js"],
+  "/usagelog-client.js": ["text/javascript", "src/browser/usagelog-client.js"],
 };
 const answer = (status, outcome, retryAfter) => (response) => {
   if (retryAfter) response.setHeader("Retry-After", retryAfter);

@@ -126,7 +126,7 @@ describe("the visitor's page", () => {
   test("the demo links to it, and neither it nor the demo's switch undoes the other", async (context) => {
     const { stack, profile, page } = await start(context, {
       settings: { BASE_PATH: "/" },
-      pages: ["src/client/demo", "src/client"].map((directory) => path.join(SOURCE, directory)),
+      pages: ["src/browser/demo", "src/browser"].map((directory) => path.join(SOURCE, directory)),
     });
     const demo = await profile.newPage();
     await page.goto(stack.url);

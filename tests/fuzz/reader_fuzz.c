@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "events/entry.h"
 #include "fuzz/fuzz.h"
+#include "retention/summarise.h"
 #include "tally/digest.h"
-#include "tally/summarise.h"
 #include "unit/support.h"
 
 static struct schema schema;

@@ -2,9 +2,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "fastcgi/fastcgi.h"
+#include "fastcgi/request.h"
 #include "fuzz/fuzz.h"
-#include "server/fastcgi.h"
-#include "server/request.h"
 
 /* Small, so that short inputs pass it. */
 enum { BODY_LIMIT = 64 };

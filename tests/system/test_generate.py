@@ -102,7 +102,7 @@ def test_c_records_every_awkward_name(stack, compiler):
 ])
 def test_c_refuses_a_mistake_with_no_flags(stack, call):
     result = stack.run("cc", "-c", write_c(stack, call), check=False,
-                       env={"CPATH": SOURCE / "src/client"})
+                       env={"CPATH": SOURCE / "src/library"})
     assert result.returncode != 0 and "fatal" not in result.stderr
 
 
@@ -168,7 +168,7 @@ def test_tsc_flags_each_mistake_and_nothing_else(stack):
     awkward = generate(stack, "typescript", "awkward/usagelog-client.d.ts")
     assert " @" not in awkward.read_text()
     generate(stack, "typescript", "usagelog-client.d.ts", SOURCE / "data/events.json")
-    shutil.copy(SOURCE / "src/client/usagelog-client.js", stack.directory / "real.js")
+    shutil.copy(SOURCE / "src/browser/usagelog-client.js", stack.directory / "real.js")
     write(stack, "main.ts", """import { createClient, Client } from "./usagelog-client.js";
 import * as awkward from "./awkward/usagelog-client.js"; import * as real from "./real.js";
 const usage = createClient({ url: "/" }), odd = awkward.createClient(); odd.record("str", {});

@@ -15,4 +15,6 @@ include tests/unit/config/local.mk
 include tests/unit/store/local.mk
 include tests/unit/session/local.mk
 include tests/unit/limits/local.mk
-include tests/unit/server/local.mk
+include tests/unit/fastcgi/local.mk
+include tests/unit/service/local.mk
+include tests/unit/pool/local.mk

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "events/schema_file.h"
+#include "retention/reclaim.h"
 #include "store/ledger.h"
 #include "store/ledger_lock.h"
-#include "tally/reclaim.h"
 #include "unit/support.h"
 
 #define OPENED(day, rest)                                                                          \

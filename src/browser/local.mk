@@ -1,0 +1,2 @@
+dist_pkgdata_DATA += src/browser/usagelog-client.js
+EXTRA_DIST += src/browser/demo

@@ -1,0 +1,59 @@
+#include <inttypes.h>
+
+#include "counts/format.h"
+
+/* The first field name that sorts after `previous`, or NULL. */
+static const char *next_column(const struct schema *schema, const char *previous)
+{
+    const char *next = NULL;
+
+    for (size_t i = 0; i < schema->event_count; i++) {
+        const struct schema_field *field = schema_next_field(&schema->events[i], previous);
+        if (field && (!next || strcmp(field->name.data, next) < 0))
+            next = field->name.data;
+    }
+    return next;
+}
+
+/* No value needs quotes, but a spreadsheet takes one that starts with a sign for a formula. */
+static void write_cell(FILE *stream, const struct event *event, const char *column)
+{
+    const struct schema_field *field = schema_find_field(event->type, text_from(column));
+    struct text value = field ? event->values[field - event->type->fields] : TEXT("");
+    bool is_signed = value.length > 0 && (value.data[0] == '+' || value.data[0] == '-');
+
+    fprintf(stream, ",%s%.*s", is_signed ? "'" : "", TEXT_ARGS(value));
+}
+
+void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema,
+                     bool follows_bounds)
+{
+    columns->count = 0;
+    fputs("event", stream);
+    for (const char *column = ""; (column = next_column(schema, column));) {
+        columns->names[columns->count++] = column;
+        bool clashes = follows_bounds && (strcmp(column, "from") == 0 || strcmp(column, "to") == 0);
+        fprintf(stream, ",%s%s", clashes ? "field." : "", column);
+    }
+    fputs(",count\n", stream);
+}
+
+void format_csv_total(FILE *stream, const struct csv_columns *columns, const struct event *event,
+                      uint64_t count)
+{
+    fputs(event->type->name.data, stream);
+    for (size_t i = 0; i < columns->count; i++)
+        write_cell(stream, event, columns->names[i]);
+    fprintf(stream, ",%" PRIu64 "\n", count);
+}
+
+static void write_csv(FILE *stream, const struct tally *tally)
+{
+    struct csv_columns columns;
+
+    format_csv_head(stream, &columns, tally->schema, false);
+    for (size_t i = 0; i < tally->total_count; i++)
+        format_csv_total(stream, &columns, &tally->totals[i].event, tally->totals[i].count);
+}
+
+const struct format format_csv = {"csv", write_csv, NULL};

@@ -1,0 +1,20 @@
+/* What the pool has been answering lately, and which of its refusals are still going on. */
+#pragma once
+
+#include "service/service.h"
+
+/* Call it before the answer is counted. */
+void health_note_answer(struct service *service, const struct exchange *exchange);
+
+/* A request for the ingest route has come under another BASE_PATH. */
+void health_note_unknown_path(struct service *service);
+
+/* A counter's growth in the last STATS_RECENT_MINUTES. */
+uint64_t health_recent(const struct service *service, size_t counter);
+
+/* Whether `answer` is 503 or log_full, and batches are still getting it. */
+bool health_fails_batches(const struct service *service, enum answer answer);
+bool health_fails_every_batch(const struct service *service);
+
+bool health_limits_newcomers(const struct service *service);
+bool health_gets_unknown_paths(const struct service *service);

@@ -1,0 +1,5 @@
+libprogram_la_SOURCES += \
+	src/health/diagnosis.c src/health/diagnosis.h \
+	src/health/health.c src/health/health.h \
+	src/health/metrics.c src/health/metrics.h \
+	src/health/probes.c src/health/probes.h

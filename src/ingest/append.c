@@ -1,0 +1,199 @@
+#include "ingest/append.h"
+
+#include "ingest/admit.h"
+#include "service/volume.h"
+#include "store/note.h"
+
+/* A returning visitor's new log gets its note before its first line. */
+static enum log_result write_lines(struct service *service, struct exchange *exchange,
+                                   struct log *log)
+{
+    const struct batch_progress *batch = &exchange->batch;
+
+    if (log->status.st_size == 0 && visitor_days_known(&batch->identity.days)) {
+        log->error = note_write(log, &batch->identity.days);
+        if (log->error)
+            return LOG_FAILED;
+    }
+    off_t start = log->status.st_size;
+    enum log_result result = log_append(log, batch->lines, service->settings->max_log_bytes);
+    exchange->batch.is_in_doubt = result == LOG_FAILED && log->status.st_size > start;
+    return result;
+}
+
+/* Straight after the batch's append. It may read the whole log, which needs no lock. */
+static void move_days(struct service *service, struct batch_progress *batch, const struct log *log)
+{
+    if (identity_keeps_days(service->settings))
+        batch->days_moved = recall_add_batch(
+            &service->recall, &service->identifier.keyring,
+            &(struct recall_batch){log, &service->schema, batch->lines}, &batch->identity.days);
+}
+
+static enum step conclude(struct service *service, struct exchange *exchange,
+                          enum log_result result, int error)
+{
+    if (result == LOG_FAILED)
+        return admit_fail(service, exchange, error);
+    if (result == LOG_FULL)
+        return exchange_conclude(exchange, ANSWER_LOG_FULL);
+    volume_note_success(service, &exchange->log);
+    return exchange_conclude(exchange, ANSWER_WRITTEN);
+}
+
+/* A log whose first batch failed would hold a slot of the quota for nothing. */
+static void let_go(struct service *service, struct log *log, bool made_log)
+{
+    if (made_log && log->status.st_size == 0 && service->settings->hosted &&
+        log_remove(log) != LOG_OK)
+        volume_note_failure(service, log, log->error);
+    log_close(log);
+}
+
+static enum step write_and_let_go(struct service *service, struct exchange *exchange)
+{
+    struct log *log = &exchange->log;
+    off_t start = log->status.st_size;
+    enum log_result result = write_lines(service, exchange, log);
+
+    if (result == LOG_OK && log_flush(log) != LOG_OK) {
+        result = LOG_FAILED;
+        log_undo(log, start);
+        exchange->batch.is_in_doubt = log->status.st_size > start;
+    }
+    if (result == LOG_OK && identity_keeps_days(service->settings) &&
+        !visitor_days_known(&exchange->batch.identity.days))
+        log_unlock(log); /* move_days may take a while */
+    if (result == LOG_OK)
+        move_days(service, &exchange->batch, log);
+    enum step step = conclude(service, exchange, result, log->error);
+    let_go(service, log, exchange->batch.made_log);
+    return step;
+}
+
+static enum step lead_sync(struct service *service, struct exchange *exchange)
+{
+    struct log *log = &exchange->log;
+
+    exchange->batch.unsynced_from = log->status.st_size;
+    log->error = log->status.st_size == 0 ? service_lend_root(service, exchange) : 0;
+    log_mark_unsettled(log);
+    enum log_result result = log->error ? LOG_FAILED : write_lines(service, exchange, log);
+    if (result != LOG_OK) {
+        enum step step = conclude(service, exchange, result, log->error);
+        let_go(service, log, exchange->batch.made_log);
+        return step;
+    }
+    move_days(service, &exchange->batch, log);
+    LIST_INSERT_HEAD(&service->syncs, exchange, batch.sync_link);
+    return STEP_CHORE;
+}
+
+/* However many batches wait for one slow log, they leave the descriptors to other logs. */
+static enum step wait_empty_handed(struct service *service, struct exchange *exchange,
+                                   enum step step)
+{
+    log_close(&exchange->log);
+    descriptors_give_back(&service->descriptors, &exchange->descriptors);
+    return step;
+}
+
+static enum step join_sync(struct service *service, struct exchange *exchange,
+                           struct exchange *leader)
+{
+    enum log_result result = write_lines(service, exchange, &leader->log);
+
+    if (result != LOG_OK)
+        return conclude(service, exchange, result, leader->log.error);
+    move_days(service, &exchange->batch, &leader->log);
+    leader->batch.made_log |= exchange->batch.made_log;
+    exchange->next_on_chore = leader->next_on_chore;
+    leader->next_on_chore = exchange;
+    return wait_empty_handed(service, exchange, STEP_CHORE);
+}
+
+static struct exchange *find_leader(const struct service *service, const struct log *log)
+{
+    struct exchange *leader;
+
+    LIST_FOREACH(leader, &service->syncs, batch.sync_link)
+        if (strcmp(leader->log.path.text, log->path.text) == 0)
+            break;
+    return leader;
+}
+
+enum step append_batch(struct service *service, struct exchange *exchange)
+{
+    struct log *log = &exchange->log;
+
+    if (admit_is_barred(service, exchange))
+        return STEP_ANSWER;
+    if (service->root_error) /* a local root has gone, and is made again */
+        return STEP_MOVED;
+    struct exchange *leader = find_leader(service, log);
+    if (leader)
+        return leader->batch.sync_has_started ? wait_empty_handed(service, exchange, STEP_QUEUED)
+                                              : join_sync(service, exchange, leader);
+
+    switch (log_try_lock(log)) {
+    case LOG_OK:
+        return (service->settings->fsync ? lead_sync : write_and_let_go)(service, exchange);
+    case LOG_BUSY:
+        return log_is_unsettled(log) ? wait_empty_handed(service, exchange, STEP_QUEUED)
+                                     : STEP_BUSY;
+    case LOG_MISSING:
+        return STEP_MOVED;
+    default:
+        return admit_fail(service, exchange, log->error);
+    }
+}
+
+/* In a thread. What could not be synced is taken back, so that a refused batch is not in the log.
+ */
+static void sync_or_undo(void *subject)
+{
+    struct exchange *leader = subject;
+    struct log *log = &leader->log;
+    bool is_new = leader->batch.unsynced_from == 0;
+
+    leader->chore_error = is_new ? note_sync(log) : 0;
+    if (!leader->chore_error && log_sync(log, is_new) != LOG_OK)
+        leader->chore_error = log->error;
+    if (!leader->chore_error && log_flush(log) != LOG_OK)
+        leader->chore_error = log->error;
+    if (leader->chore_error) {
+        log_undo(log, leader->batch.unsynced_from);
+        leader->batch.is_in_doubt = log->status.st_size > leader->batch.unsynced_from;
+    }
+}
+
+bool append_is_gathering(const struct service *service)
+{
+    return !LIST_EMPTY(&service->syncs) && !LIST_FIRST(&service->syncs)->batch.sync_has_started;
+}
+
+void append_start_syncs(struct service *service)
+{
+    for (struct exchange *leader = LIST_FIRST(&service->syncs);
+         leader && !leader->batch.sync_has_started; leader = LIST_NEXT(leader, batch.sync_link)) {
+        leader->batch.sync_has_started = true;
+        leader->log.root = &leader->chore_root; /* open if the log is new, and unused if not */
+        chores_start(&service->chores, &leader->chore, sync_or_undo, leader);
+    }
+}
+
+enum step append_follow_sync(struct service *service, struct exchange *exchange)
+{
+    int error = exchange->chore_error;
+    enum step step = conclude(service, exchange, error ? LOG_FAILED : LOG_OK, error);
+
+    if (exchange->next_on_chore) {
+        exchange->next_on_chore->chore_error = error;
+        exchange->next_on_chore->batch.is_in_doubt = exchange->batch.is_in_doubt;
+    }
+    if (exchange->batch.sync_has_started) {
+        LIST_REMOVE(exchange, batch.sync_link);
+        let_go(service, &exchange->log, exchange->batch.made_log);
+    }
+    return step;
+}

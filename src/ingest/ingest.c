@@ -1,0 +1,195 @@
+#include "ingest/ingest.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "health/health.h"
+#include "ingest/reply.h"
+#include "session/cookie.h"
+
+/* The exchange's `storage`. */
+struct kept {
+    struct misfit_list skipped;
+    bool has_fresh_id; /* in place of an erased one, so the cookie is still to be made */
+    char texts[];      /* the lines, then the cookie */
+};
+
+/* This and the next three give ANSWER_NONE if the request may go on. */
+static enum answer check_request(struct service *service, const struct request *request,
+                                 const struct credentials *sender)
+{
+    if (text_equals(request->method, TEXT("OPTIONS")))
+        return ANSWER_PREFLIGHT;
+    if (!text_equals(request->method, TEXT("POST")))
+        return ANSWER_BAD_METHOD;
+    if (request->expects_hosted && !service->settings->hosted) {
+        faults_begin(&service->shared->faults, FAULT_NOT_HOSTED, "it sends USAGE_EXPECT_HOSTED");
+        return ANSWER_NOT_HOSTED;
+    }
+    if (service->disabled)
+        return ANSWER_DISABLED;
+    if (sender->has_stopped || (request->asks_privacy && service->settings->honor_gpc))
+        return ANSWER_OPTED_OUT;
+    if (request->is_bot && service->settings->ignore_bots)
+        return ANSWER_IGNORED;
+    if (request_is_longer_than(request, BATCH_MAX_BYTES))
+        return ANSWER_TOO_LARGE;
+    return request_is_json(request) ? ANSWER_NONE : ANSWER_BAD_TYPE;
+}
+
+static enum answer parse(const struct service *service, struct text body, struct buffer *lines,
+                         struct misfit_list *skipped)
+{
+    struct misfits *known = &service->shared->stats.misfits;
+    struct batch_misfit misfits[BATCH_MAX_EVENTS];
+    struct batch_reader reader = {
+        .schema = &service->schema,
+        .source = service->settings->hosted ? SOURCE_HOSTED_CLIENT : SOURCE_LOCAL_CLIENT,
+        .stamp = &service->stamp,
+        .lines = *lines,
+        .skips_unknown = service->settings->skip_unknown,
+        .misfits = misfits,
+    };
+    enum batch_fault fault = batch_read(&reader, body);
+
+    *lines = reader.lines;
+    if (fault == BATCH_OUTSIDE_SCHEMA) {
+        misfits_note_refusal(known, &reader, service->now_us / 1000);
+        return answer_for_event(batch_cause(&reader));
+    }
+    if (fault)
+        return answer_for_batch(fault);
+    misfits_list(known, misfits, reader.misfit_count, skipped);
+    return ANSWER_NONE;
+}
+
+static enum answer identify(struct service *service, const struct credentials *sender,
+                            struct identity *identity)
+{
+    if (!service->settings->hosted)
+        return ANSWER_NONE;
+    bool found = identity_find(&service->identifier, sender, identity);
+    stats_add(service->stats, COUNTER_OWN_COOKIE_FAILURES, identity->own_cookie_failed);
+    stats_add(service->stats, COUNTER_FLASK_COOKIE_FAILURES, identity->flask_cookie_failed);
+    return found ? ANSWER_NONE : ANSWER_SESSION_CLOSED;
+}
+
+/* Moves what the later stages need off the stack. */
+static enum answer keep(struct exchange *exchange, struct text lines,
+                        const struct misfit_list *skipped)
+{
+    struct text cookie = buffer_text(&exchange->batch.identity.set_cookie);
+    struct kept *kept = malloc(sizeof *kept + lines.length + cookie.length);
+
+    if (!kept)
+        return ANSWER_NO_MEMORY;
+    *kept = (struct kept){.skipped = *skipped};
+    memcpy(kept->texts, lines.data, lines.length);
+    memcpy(kept->texts + lines.length, cookie.data, cookie.length);
+    exchange->storage = kept;
+    exchange->batch.lines = (struct text){kept->texts, lines.length};
+    exchange->batch.set_cookie = (struct text){kept->texts + lines.length, cookie.length};
+    return ANSWER_NONE;
+}
+
+static enum step aim_at_log(struct service *service, struct exchange *exchange)
+{
+    const struct log_id *id = &exchange->batch.identity.id;
+
+    exchange->batch.is_identified = true;
+    if (service->settings->hosted)
+        limits_begin(&exchange->admission, id);
+    log_init(&exchange->log, &service->root,
+             service->settings->hosted ? log_place_of(id) : LOG_PLACE_LOCAL);
+    return STEP_BATCH;
+}
+
+enum step ingest_begin(struct service *service, struct exchange *exchange)
+{
+    char line_storage[BATCH_MAX_LINE_BYTES];
+    char cookie_storage[COOKIE_MAX_BYTES];
+    struct buffer lines = BUFFER_OVER(line_storage);
+    struct identity *identity = &exchange->batch.identity;
+    struct misfit_list skipped = {0};
+    struct credentials sender = {0};
+
+    if (service->settings->hosted)
+        sender =
+            request_credentials(&exchange->request, &service->identifier, service->stamp.second);
+    identity->set_cookie = BUFFER_OVER(cookie_storage);
+    enum answer answer = check_request(service, &exchange->request, &sender);
+    if (answer == ANSWER_NONE)
+        answer = parse(service, exchange->request.body, &lines, &skipped);
+    if (answer == ANSWER_NONE)
+        answer = identify(service, &sender, identity);
+    if (answer == ANSWER_NONE)
+        answer = keep(exchange, buffer_text(&lines), &skipped);
+    identity->set_cookie = (struct buffer){0};
+    return answer == ANSWER_NONE ? aim_at_log(service, exchange)
+                                 : exchange_conclude(exchange, answer);
+}
+
+enum step ingest_leave_erased_id(struct service *service, struct exchange *exchange,
+                                 enum tombstone_state erased)
+{
+    struct kept *kept = exchange->storage;
+
+    if (erased == TOMBSTONE_LATE) {
+        exchange->batch.is_identified = false;
+        return exchange_conclude(exchange, ANSWER_IGNORED);
+    }
+    identity_start_afresh(&exchange->batch.identity);
+    kept->has_fresh_id = true;
+    return aim_at_log(service, exchange);
+}
+
+/* An ID that came with a batch that was refused may have been erased, so it is not given back. */
+static bool gets_cookies(const struct service *service, const struct exchange *exchange)
+{
+    if (!service->settings->hosted || !exchange->batch.is_identified)
+        return false;
+    return exchange->answer == ANSWER_WRITTEN ||
+           (exchange->batch.identity.is_new && exchange->answer != ANSWER_DISABLED);
+}
+
+/* Only a batch that is written, and stays so, moves the cookie's days on. */
+static struct response_cookies choose_cookies(const struct service *service,
+                                              const struct exchange *exchange,
+                                              struct buffer id_storage, struct buffer receipt)
+{
+    if (!gets_cookies(service, exchange))
+        return (struct response_cookies){0};
+
+    const struct kept *kept = exchange->storage;
+    struct credentials sender = {.https = exchange->request.https, .now = service->stamp.second};
+    struct identity identity = exchange->batch.identity;
+    struct response_cookies cookies = {.id = exchange->batch.set_cookie};
+
+    if (kept->has_fresh_id || (exchange->answer == ANSWER_WRITTEN && exchange->batch.days_moved)) {
+        identity.set_cookie = id_storage;
+        identity_renew(&service->identifier, &sender, &identity);
+        cookies.id = buffer_text(&identity.set_cookie);
+    }
+    if (exchange->request.asks_receipt)
+        identity_write_receipt(service->settings, &sender, &identity, &receipt);
+    if (!receipt.overflowed)
+        cookies.marker = buffer_text(&receipt);
+    return cookies;
+}
+
+enum piece ingest_write(struct service *service, struct exchange *exchange, struct buffer *piece)
+{
+    char id_storage[COOKIE_MAX_BYTES];
+    char receipt_storage[COOKIE_MAX_BYTES / 2]; /* both must fit in nginx's 8 KiB for headers */
+    const struct kept *kept = exchange->storage;
+    size_t skipped = exchange->answer == ANSWER_WRITTEN ? kept->skipped.count : 0;
+
+    if (skipped > 0)
+        misfits_note_skips(&service->shared->stats.misfits, &kept->skipped, service->now_us / 1000);
+    health_note_answer(service, exchange);
+    stats_add_answer(service->stats, exchange->answer, clock_now_us() - exchange->started_us);
+    struct response_cookies cookies =
+        choose_cookies(service, exchange, BUFFER_OVER(id_storage), BUFFER_OVER(receipt_storage));
+    reply_write(piece, exchange, cookies, skipped, service->settings);
+    return PIECE_LAST;
+}

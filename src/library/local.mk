@@ -1,0 +1,17 @@
+# libusagelog. Its interface only ever grows, so the number in its file name stays 0: for an
+# addition, raise the first and last parts of -version-info. It keeps state, so dlclose leaves it.
+lib_LTLIBRARIES = libusagelog.la
+include_HEADERS = src/library/usagelog.h
+libusagelog_la_SOURCES = src/library/library.c src/library/shield.c src/library/shield.h
+libusagelog_la_LIBADD = libcore.la
+libusagelog_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -export-symbols-regex '^usagelog_' \
+	-Wl,-z,nodelete
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = usagelog.pc
+usagelog.pc: src/library/usagelog.pc.in Makefile
+	$(AM_V_GEN)sed -e 's|@prefix[@]|$(prefix)|' -e 's|@libdir[@]|$(libdir)|' \
+		-e 's|@includedir[@]|$(includedir)|' -e 's|@pkgdatadir[@]|$(pkgdatadir)|' \
+		-e 's|@VERSION[@]|$(VERSION)|' $< >$@
+EXTRA_DIST += src/library/usagelog.pc.in
+CLEANFILES += usagelog.pc

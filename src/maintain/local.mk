@@ -1,1 +1,0 @@
-libprogram_la_SOURCES += src/maintain/schedule.c src/maintain/schedule.h

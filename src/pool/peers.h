@@ -1,0 +1,68 @@
+/*
+ * A worker's connections: taking them on, waking each when its wait is over, and letting them go.
+ *
+ * When there is no room for a peer that is waiting to connect, others give way. Each answer then
+ * ends its connection in the way that nginx takes well, and peers that are idle are closed.
+ */
+#pragma once
+
+#include "pool/listener.h"
+#include "pool/stages.h"
+
+struct peer {
+    struct exchange exchange; /* first, so that an exchange leads back to its peer */
+    enum wait wait;
+    uint32_t watched; /* the epoll events, or 0 */
+    TAILQ_ENTRY(peer) link;
+    STAILQ_ENTRY(peer) queue_link;
+};
+
+struct peers {
+    struct service *service;
+    struct listener *listener;
+    int epoll; /* a peer's data there is its address, and the listener's is `listener` */
+
+    TAILQ_HEAD(, peer) all;
+    STAILQ_HEAD(peer_queue, peer) paused, answering;
+    int64_t retry_at_us;
+
+    bool is_listening;
+    bool is_stopping;
+    int64_t crowded_at_us; /* when a peer last found no room; 0 once that is well over */
+    int64_t made_room_at_us;
+};
+
+MUST_CHECK bool peers_start(struct peers *peers, struct service *service, struct listener *listener,
+                            int epoll);
+
+/* For a readable listener. Takes one connection a turn, which spreads a burst over the workers. */
+void peers_accept(struct peers *peers);
+
+/* For a peer that epoll has reported. This and the next may free the peer, and no other. */
+void peers_serve(struct peers *peers, struct peer *peer);
+
+/* For an exchange whose wait for the limits or a chore is over. */
+void peers_wake(struct peers *peers, struct exchange *exchange);
+
+bool peers_retry_is_due(const struct peers *peers);
+
+/* Runs all that have paused. */
+void peers_retry(struct peers *peers);
+
+/* Refuses all that have paused. */
+void peers_give_up(struct peers *peers);
+
+/* At the end of each turn, in this order. */
+void peers_answer(struct peers *peers);
+void peers_make_room(struct peers *peers);
+
+/* About once a second: drops peers that have stalled, and reports chores that are stuck. */
+void peers_sweep(struct peers *peers);
+
+/* When peers_retry or peers_make_room is next due. INT64_MAX if neither is. */
+int64_t peers_deadline_us(const struct peers *peers);
+
+/* Takes on no more connections, and ends each of the others with its next answer. */
+void peers_stop(struct peers *peers);
+
+bool peers_are_idle(const struct peers *peers);

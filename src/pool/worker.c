@@ -1,0 +1,225 @@
+#include "pool/worker.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <sysexits.h>
+
+#include "base/clock.h"
+#include "base/diag.h"
+#include "ingest/append.h"
+#include "pool/peers.h"
+#include "pool/routes.h"
+
+enum {
+    MAX_EVENTS = 64,
+    TICK_MS = 1000,       /* an idle worker still shows the master that it lives */
+    START_MS = 1000,      /* for Redis to answer or fail, so that a warning comes before "ready" */
+    STOP_QUIET_MS = 100,  /* at a stop, for requests that nginx has already sent on their way */
+    STOP_QUEUE_MS = 1000, /* for those that wait their turn; a later sync might not end in time */
+    STOP_MS = 4500,       /* and for all of it. The master kills a worker after 5 seconds */
+    /* Each request in flight holds libfcgi's buffers; freeing them must not shrink the heap. */
+    HEAP_KEPT_BYTES = 4 * 1024 * 1024,
+};
+
+struct worker {
+    int epoll;
+    int signals;
+    int64_t now_ms;
+    int64_t swept_at_ms;
+    int64_t busy_at_ms;
+    int64_t stopping_since_ms; /* 0 while running */
+    struct peers peers;
+    struct service service;
+};
+
+/* What epoll has reported in one turn. */
+struct news {
+    bool signal, connection, redis, chore;
+    struct peer *peers[MAX_EVENTS];
+    size_t peer_count;
+};
+
+static int timeout_ms(const struct worker *worker)
+{
+    int64_t now_us = clock_now_us();
+    int64_t peers_ms = (peers_deadline_us(&worker->peers) - now_us - 1) / 1000 + 1; /* rounded up */
+    int64_t limits_ms = limits_deadline_ms(&worker->service.limits) - now_us / 1000;
+    int64_t idle_ms = worker->stopping_since_ms ? STOP_QUIET_MS : TICK_MS;
+    int64_t shortest_ms = MIN(MIN(peers_ms, limits_ms), idle_ms);
+
+    return (int)MAX(shortest_ms, 0);
+}
+
+/* The only place where a worker waits. */
+static void wait_for_news(struct worker *worker, struct news *news)
+{
+    struct epoll_event events[MAX_EVENTS];
+    int count = epoll_wait(worker->epoll, events, MAX_EVENTS, timeout_ms(worker));
+
+    worker->service.now_us = clock_now_us();
+    worker->now_ms = worker->service.now_us / 1000;
+    if (count > 0)
+        worker->busy_at_ms = worker->now_ms;
+    news->signal = news->connection = news->redis = news->chore = false;
+    news->peer_count = 0;
+    for (int i = 0; i < count; i++) {
+        void *subject = events[i].data.ptr;
+        if (subject == &worker->signals)
+            news->signal = true;
+        else if (subject == worker->peers.listener)
+            news->connection = true;
+        else if (subject == &worker->service.limits)
+            news->redis = true;
+        else if (subject == &worker->service.chores)
+            news->chore = true;
+        else
+            news->peers[news->peer_count++] = subject;
+    }
+}
+
+static void begin_stop(struct worker *worker)
+{
+    epoll_ctl(worker->epoll, EPOLL_CTL_DEL, worker->signals, NULL);
+    peers_stop(&worker->peers);
+    worker->stopping_since_ms = worker->now_ms;
+}
+
+static bool has_been_stopping_for(const struct worker *worker, int64_t ms)
+{
+    return worker->stopping_since_ms && worker->now_ms - worker->stopping_since_ms >= ms;
+}
+
+static void wake_decided(struct worker *worker)
+{
+    for (struct admission *admission; (admission = limits_take(&worker->service.limits));)
+        peers_wake(&worker->peers, exchange_of(admission));
+}
+
+static void wake_after_chores(struct worker *worker)
+{
+    for (struct exchange *exchange, *next; (exchange = chores_take(&worker->service.chores));)
+        for (; exchange; exchange = next) {
+            next = exchange->next_on_chore;
+            peers_wake(&worker->peers, exchange);
+        }
+}
+
+/*
+ * A turn reads the next group of requests and writes the last, and only then wakes Redis and nginx.
+ * Waking them earlier costs more in switching between processes than it gains.
+ */
+static void take_turn(struct worker *worker)
+{
+    struct service *service = &worker->service;
+    struct peers *peers = &worker->peers;
+    struct news news;
+
+    wait_for_news(worker, &news);
+    service_follow_reload(service);
+    if (news.signal)
+        begin_stop(worker);
+    if (news.connection)
+        peers_accept(peers);
+    if (news.peer_count > 0 || peers_retry_is_due(peers))
+        service_look(service);
+
+    for (size_t i = 0; i < news.peer_count; i++)
+        peers_serve(peers, news.peers[i]);
+    limits_receive(&service->limits, news.redis);
+    if (news.chore)
+        wake_after_chores(worker);
+    wake_decided(worker);
+    if (has_been_stopping_for(worker, STOP_QUEUE_MS))
+        peers_give_up(peers);
+    /* Those that have waited for a log get into its next sync, however many others arrive. */
+    if (peers_retry_is_due(peers) || append_is_gathering(service))
+        peers_retry(peers);
+
+    append_start_syncs(service);
+    limits_send(&service->limits, clock_now_ms());
+    peers_answer(peers);
+    peers_make_room(peers);
+    if (worker->now_ms - worker->swept_at_ms >= TICK_MS) {
+        peers_sweep(peers);
+        worker->swept_at_ms = worker->now_ms;
+    }
+}
+
+static bool has_stopped(const struct worker *worker)
+{
+    if (!worker->stopping_since_ms)
+        return false;
+    if (TAILQ_EMPTY(&worker->peers.all) || has_been_stopping_for(worker, STOP_MS))
+        return true;
+    return worker->now_ms - worker->busy_at_ms >= STOP_QUIET_MS && peers_are_idle(&worker->peers);
+}
+
+/* Each is a hint, and the worker runs as well without it, if a little slower. */
+static void tune_process(void)
+{
+    mallopt(M_TRIM_THRESHOLD, HEAP_KEPT_BYTES);
+    /* libfcgi mixes small blocks with large ones, and each large one would empty the fast bins. */
+    mallopt(M_MXFAST, 0);
+    mallopt(M_ARENA_MAX, 1); /* threads allocate next to nothing */
+    /* A worker that wakes then lets nginx finish its turn, and so finds a larger group. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
+static bool watch(const struct worker *worker, int fd, void *subject)
+{
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = subject};
+
+    return epoll_ctl(worker->epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
+static bool start(struct worker *worker, struct shared *shared, size_t index,
+                  struct listener *listener)
+{
+    struct service *service = &worker->service;
+    sigset_t stops;
+
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGQUIT);
+    tune_process();
+    worker->signals = signalfd(-1, &stops, SFD_CLOEXEC);
+    worker->epoll = epoll_create1(EPOLL_CLOEXEC);
+    service->routes = routes_table;
+    service->now_us = clock_now_us();
+    return watch(worker, worker->signals, &worker->signals) && FCGX_Init() == 0 &&
+           peers_start(&worker->peers, service, listener, worker->epoll) &&
+           service_start(service, shared, index, worker->epoll) &&
+           watch(worker, service->chores.done_fd, &service->chores);
+}
+
+static bool awaits_redis(const struct service *service)
+{
+    return config_uses_redis(service->config) &&
+           redis_state(service->limits.redis) == REDIS_CONNECTING;
+}
+
+int worker_run(struct shared *shared, size_t index, struct listener *listener)
+{
+    /* It lasts as long as the process, as its threads may. */
+    static struct worker worker;
+    int64_t started_ms = clock_now_ms();
+
+    if (!start(&worker, shared, index, listener)) {
+        diag_error("a worker cannot start: %s", strerror(errno));
+        return EX_OSERR;
+    }
+    do {
+        /* The pool is ready once each worker has beaten. */
+        if (worker.now_ms - started_ms >= START_MS || !awaits_redis(&worker.service))
+            stats_beat(worker.service.stats);
+        take_turn(&worker);
+    } while (!has_stopped(&worker));
+    return EX_OK;
+}

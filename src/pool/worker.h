@@ -1,0 +1,11 @@
+/*
+ * A worker process: one epoll loop over many kept connections, Redis and the threads that do its
+ * chores. The requests of a turn share one call to Redis, so the busier it is, the less each costs.
+ */
+#pragma once
+
+#include "pool/listener.h"
+#include "service/shared.h"
+
+/* Serves until SIGTERM, SIGINT or SIGQUIT, which must be blocked. Returns a sysexits code. */
+int worker_run(struct shared *shared, size_t index, struct listener *listener);

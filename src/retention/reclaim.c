@@ -1,0 +1,387 @@
+#include "retention/reclaim.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "events/entry.h"
+#include "store/archive.h"
+#include "store/ledger_file.h"
+#include "store/ledger_lock.h"
+#include "store/log_list.h"
+#include "store/sweep.h"
+#include "store/taken.h"
+#include "store/tombstones.h"
+
+/* Readers wait for a batch, so it ends at whichever of these comes first. */
+enum {
+    BATCH_MAX_LOGS = 512,
+    BATCH_MAX_MS = 1000, /* from its first log: reading and archiving count too */
+};
+
+/* A writer makes a log's directory a moment before the file. After this long it will not. */
+enum { EMPTY_DIRECTORY_SECONDS = 60 };
+
+struct batch {
+    uint64_t number;
+    size_t max_logs;
+    struct log_list folded;
+    int64_t deadline_ms;
+};
+
+struct run {
+    const struct reclaim_request *request;
+    const struct root *root;
+    struct reclaim_outcome *outcome;
+    struct problem *problem;
+    struct plan plan;
+    struct digest *digest;
+    struct ledger ledger;
+    size_t unknown_room;
+    uint64_t bytes;       /* of the logs that have been added to `ledger` since it was loaded */
+    uint64_t erased_logs; /* among those */
+    /* Taken logs that the last batch could not add or delete. Every batch tries them again. */
+    uint64_t stuck_logs;
+    size_t max_logs;    /* of the next batch */
+    bool has_leftovers; /* the last batch left taken logs for the next */
+};
+
+/* What a ledger holds, by today's schema. */
+struct holdings {
+    uint64_t logs, events, malformed_lines, unfinished_lines;
+    size_t unknown_combinations;
+};
+
+static struct holdings survey(const struct run *run)
+{
+    const struct figures *figures = &run->ledger.figures;
+    const struct counters *totals = &figures->tables[TABLE_TOTALS];
+    struct holdings holdings = {.logs = figures->numbers[NUMBER_LOGS],
+                                .malformed_lines = figures->numbers[NUMBER_MALFORMED_LINES],
+                                .unfinished_lines = figures->numbers[NUMBER_UNFINISHED_LINES]};
+
+    for (size_t i = 0; i < totals->length; i++) {
+        const struct counter *total = &totals->entries[i];
+        struct event event;
+        if (entry_resolve(total->key, run->request->gathered.schema, &event)) {
+            count_up(&holdings.events, total->amount.count);
+        } else {
+            count_up(&holdings.malformed_lines, total->amount.lines);
+            holdings.unknown_combinations++;
+        }
+    }
+    return holdings;
+}
+
+static void note_gains(struct run *run, const struct holdings *before)
+{
+    struct holdings after = survey(run);
+
+    run->outcome->erased_dates |= run->ledger.left_out_parts;
+    run->outcome->bytes += run->bytes;
+    run->outcome->erased_logs += run->erased_logs;
+    run->outcome->logs += after.logs - before->logs;
+    run->outcome->events += after.events - before->events;
+    run->outcome->malformed_lines += after.malformed_lines - before->malformed_lines;
+    run->outcome->unfinished_lines += after.unfinished_lines - before->unfinished_lines;
+}
+
+/* True if there is no error; otherwise it sets the problem. */
+static bool succeeded(const struct run *run, const char *action, int error)
+{
+    return !error || FAIL(run->problem, "cannot %s: %s; no count is lost", action, strerror(error));
+}
+
+static void note_failure(struct run *run, uint64_t *logs, int error)
+{
+    ++*logs;
+    run->outcome->error = error;
+}
+
+/* Reads a log into the ledger in memory. False only if that has become unusable. */
+static bool add_log(struct run *run, const struct log_place *place, enum log_result *result)
+{
+    struct log log;
+
+    log_init(&log, run->root, *place);
+    *result = digest_read_log(run->digest, &log);
+    if (*result == LOG_OK) {
+        log.error = digest_add_to(run->digest, &run->ledger.figures, &run->unknown_room);
+        if (log.error == ENOMEM)
+            return succeeded(run, "add a log to the ledger", log.error);
+        *result = log.error ? LOG_FAILED : LOG_OK;
+    }
+    if (*result == LOG_OK) {
+        run->bytes += (uint64_t)log.status.st_size;
+        run->erased_logs += taken_name_of(place).is_erased;
+    } else if (*result == LOG_FAILED) {
+        note_failure(run, &run->stuck_logs, log.error);
+    }
+    return true;
+}
+
+static void count_taken(struct run *run, const struct plan_candidate *candidate)
+{
+    run->outcome->taken_logs[candidate->reason]++;
+    run->plan.remaining_logs--;
+}
+
+/* Whether it took the log, which is then at `taken`. */
+static bool take_log(struct run *run, const struct plan_candidate *candidate, uint64_t batch,
+                     struct log_place *taken)
+{
+    struct log log;
+
+    log_init(&log, run->root, candidate->place);
+    enum log_result result = log_acquire(&log, LOG_WRITE, LOG_LOCK_PATIENCE_MS);
+    bool wanted = result == LOG_OK && plan_still_wants(&run->plan, candidate, &log);
+    int error = wanted ? taken_take(&log, batch, taken) : log.error;
+    log_close(&log);
+
+    run->plan.remaining_logs -= result == LOG_MISSING;
+    run->outcome->busy_logs += result == LOG_BUSY;
+    if (error)
+        note_failure(run, &run->outcome->failed_logs, error);
+    else if (wanted)
+        count_taken(run, candidate);
+    return wanted && !error;
+}
+
+/* Logs that fail take none of a batch's room, so they cannot keep the others out. */
+static bool has_room(const struct batch *batch)
+{
+    return batch->folded.length == 0 ||
+           (batch->folded.length < batch->max_logs && clock_now_ms() < batch->deadline_ms);
+}
+
+static bool fold_log(struct run *run, struct batch *batch, const struct log_place *taken)
+{
+    int archive = taken_name_of(taken).is_erased ? -1 : run->request->archive;
+    enum log_result result;
+
+    if (batch->folded.length == 0)
+        batch->deadline_ms = clock_now_ms() + BATCH_MAX_MS;
+    if (!add_log(run, taken, &result))
+        return false;
+    if (result == LOG_OK && archive >= 0 &&
+        !succeeded(run, "archive a log", archive_add(archive, run->root, taken)))
+        return false;
+    return result == LOG_FAILED ||
+           succeeded(run, "list a log", log_list_add(&batch->folded, *taken));
+}
+
+static bool list_unfolded(const struct run *run, struct log_list *taken)
+{
+    return succeeded(run, "list the root",
+                     log_list_add_taken(taken, run->root, &run->ledger, false));
+}
+
+static bool fold_leftover(struct run *run, struct batch *batch, struct log_place *taken)
+{
+    if (!taken_name_of(taken).is_erased)
+        return run->request->erased_only || fold_log(run, batch, taken);
+    int error = taken_move(run->root, taken, batch->number);
+    if (error)
+        note_failure(run, &run->stuck_logs, error);
+    return error || fold_log(run, batch, taken);
+}
+
+/* The erased logs, and those that an earlier batch took and did not fold. */
+static bool fold_leftovers(struct run *run, struct batch *batch)
+{
+    struct log_list taken = {0};
+    bool usable = list_unfolded(run, &taken);
+    size_t tried = 0;
+
+    for (size_t i = 0; i < taken.length; i++)
+        batch->number = MAX(batch->number, taken_name_of(&taken.places[i]).batch);
+    while (usable && tried < taken.length && has_room(batch))
+        usable = fold_leftover(run, batch, &taken.places[tried++]);
+    run->has_leftovers = tried < taken.length;
+    log_list_free(&taken);
+    return usable;
+}
+
+static bool fold_due_logs(struct run *run, struct batch *batch)
+{
+    size_t expected = plan_expected_length(&run->plan);
+    int64_t deadline_ms = clock_now_ms() + BATCH_MAX_MS; /* for logs that stay locked */
+    bool usable = true;
+
+    while (usable && plan_has_next(&run->plan) && has_room(batch) && clock_now_ms() < deadline_ms) {
+        struct log_place taken;
+        progress_show(run->request->progress, run->plan.next, expected);
+        if (take_log(run, plan_take_next(&run->plan), batch->number, &taken))
+            usable = fold_log(run, batch, &taken);
+    }
+    return usable;
+}
+
+/* The ledger is about to cover this batch, so what it lacks moves to the next. */
+static bool put_off_the_rest(struct run *run, const struct batch *batch)
+{
+    struct log_list taken = {0};
+    bool done = list_unfolded(run, &taken);
+
+    for (size_t i = 0; done && i < taken.length; i++)
+        if (taken_name_of(&taken.places[i]).batch != TAKEN_NO_BATCH &&
+            !log_list_has(&batch->folded, &taken.places[i]))
+            done = succeeded(run, "set a log aside",
+                             taken_move(run->root, &taken.places[i], batch->number + 1));
+    log_list_free(&taken);
+    return done;
+}
+
+/* Deletes the taken logs that the ledger includes, and uses their room for the next ledger. */
+static bool delete_folded(struct run *run)
+{
+    struct log_list folded = {0};
+    int error = log_list_add_taken(&folded, run->root, &run->ledger, true);
+
+    /* A run that was killed may have renamed its ledger into place, and not synced that. */
+    if (!error && folded.length > 0)
+        error = file_sync_directory(run->root->fd);
+    run->outcome->cluttered_directories = 0;
+    for (size_t i = 0; !error && i < folded.length; i++) {
+        int refusal = taken_delete(run->root, &folded.places[i]);
+        if (refusal == ENOTEMPTY)
+            run->outcome->cluttered_directories++;
+        else if (refusal)
+            note_failure(run, &run->stuck_logs, refusal);
+    }
+    log_list_free(&folded);
+    ledger_file_reserve(run->root);
+    return succeeded(run, "delete reclaimed logs", error);
+}
+
+static bool commit(struct run *run, const struct batch *batch, const struct holdings *before)
+{
+    if (batch->folded.length == 0 && !run->ledger.is_outdated && !run->ledger.left_out_parts)
+        return true;
+    ledger_file_mark_loss(run->root);
+    if (!put_off_the_rest(run, batch) ||
+        !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
+        return false;
+    run->ledger.batch = batch->number;
+    run->ledger.version = LEDGER_VERSION;
+    int error = ledger_file_save(run->root, &run->ledger);
+    /* On a full disk the spare may hold a smaller batch, whose logs then make room for more. */
+    if (file_is_out_of_room(error) && batch->folded.length > 1) {
+        run->max_logs = batch->folded.length / 2;
+        run->has_leftovers = true;
+        return true;
+    }
+    if (!succeeded(run, "write the ledger", error))
+        return false;
+    run->max_logs = BATCH_MAX_LOGS;
+    note_gains(run, before);
+    return delete_folded(run);
+}
+
+static bool reclaim_batch(struct run *run, const struct holdings *before)
+{
+    struct batch batch = {.number = run->ledger.batch + 1, .max_logs = run->max_logs};
+
+    if (!delete_folded(run))
+        return false;
+    run->stuck_logs = 0;
+    bool done =
+        fold_leftovers(run, &batch) && fold_due_logs(run, &batch) && commit(run, &batch, before);
+    log_list_free(&batch.folded);
+    return done;
+}
+
+/* Reads what would be folded, all in one go, and saves nothing. */
+static bool rehearse(struct run *run, const struct holdings *before)
+{
+    struct log_list taken = {0};
+    size_t expected = plan_expected_length(&run->plan);
+    enum log_result result;
+    bool usable = list_unfolded(run, &taken);
+
+    for (size_t i = 0; usable && i < taken.length; i++)
+        usable = add_log(run, &taken.places[i], &result);
+    log_list_free(&taken);
+    while (usable && plan_has_next(&run->plan)) {
+        progress_show(run->request->progress, run->plan.next, expected);
+        const struct plan_candidate *candidate = plan_take_next(&run->plan);
+        usable = add_log(run, &candidate->place, &result);
+        run->plan.remaining_logs -= result == LOG_MISSING;
+        if (result == LOG_OK)
+            count_taken(run, candidate);
+    }
+    note_gains(run, before);
+    return usable;
+}
+
+static bool run_locked(struct run *run)
+{
+    unsigned kept = run->request->erases_dates ? FIGURES_ALL & ~FIGURES_DATES : FIGURES_ALL;
+
+    if (!ledger_file_load(run->root, &run->ledger, kept, run->problem))
+        return false;
+    struct holdings before = survey(run);
+    run->unknown_room = FIGURES_MAX_UNKNOWN - MIN(before.unknown_combinations, FIGURES_MAX_UNKNOWN);
+    run->bytes = run->erased_logs = 0;
+    return run->request->dry_run ? rehearse(run, &before) : reclaim_batch(run, &before);
+}
+
+static bool lock_and_run(struct run *run)
+{
+    struct ledger_lock lock;
+    enum ledger_lock_kind kind = run->request->dry_run ? LEDGER_LOCK_SHARED : LEDGER_LOCK_EXCLUSIVE;
+
+    if (!ledger_lock_acquire(&lock, run->root, kind, LEDGER_LOCK_PATIENCE_MS, run->problem))
+        return false;
+    bool done = run_locked(run);
+    ledger_free(&run->ledger);
+    ledger_lock_release(&lock);
+    return done;
+}
+
+static void complete_outcome(const struct run *run)
+{
+    struct reclaim_outcome *outcome = run->outcome;
+    uint64_t taken = outcome->erased_logs;
+
+    for (size_t reason = 0; reason < PLAN_REASONS; reason++)
+        taken += outcome->taken_logs[reason];
+    outcome->resumed_logs = outcome->logs - MIN(outcome->logs, taken);
+    outcome->remaining_logs = run->plan.remaining_logs;
+    outcome->failed_logs += run->plan.unreadable_logs + run->stuck_logs;
+    if (!outcome->error)
+        outcome->error = run->plan.error;
+}
+
+bool reclaim(const struct reclaim_request *request, struct reclaim_outcome *outcome,
+             struct problem *problem)
+{
+    struct run run = {.request = request,
+                      .root = request->root,
+                      .outcome = outcome,
+                      .problem = problem,
+                      .max_logs = BATCH_MAX_LOGS};
+    bool done = false;
+
+    *outcome = (struct reclaim_outcome){0};
+    run.digest = digest_create(request->gathered);
+    int error = run.digest ? 0 : ENOMEM;
+    if (!error && !request->erased_only)
+        error = plan_make(&run.plan, run.root, request->rules);
+    if (succeeded(&run, "list the root", error)) {
+        do
+            done = lock_and_run(&run);
+        while (done && (run.has_leftovers || plan_has_next(&run.plan)));
+    }
+    if (done && !request->dry_run && !request->erased_only)
+        sweep_directories(run.root, request->rules.now - (time_t)MIN(request->rules.idle_seconds,
+                                                                     EMPTY_DIRECTORY_SECONDS));
+    if (!request->dry_run)
+        tombstones_sweep(run.root);
+    progress_clear(request->progress);
+    complete_outcome(&run);
+    plan_free(&run.plan);
+    digest_free(run.digest);
+    return done;
+}

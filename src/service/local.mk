@@ -1,0 +1,14 @@
+libprogram_la_SOURCES += \
+	src/service/answer.c src/service/answer.h \
+	src/service/chores.c src/service/chores.h \
+	src/service/config.c src/service/config.h \
+	src/service/descriptors.c src/service/descriptors.h \
+	src/service/exchange.h \
+	src/service/faults.c src/service/faults.h \
+	src/service/misfits.c src/service/misfits.h \
+	src/service/route.h \
+	src/service/service.c src/service/service.h \
+	src/service/shared.c src/service/shared.h \
+	src/service/stats.c src/service/stats.h \
+	src/service/symptom.c src/service/symptom.h \
+	src/service/volume.c src/service/volume.h

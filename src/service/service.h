@@ -1,0 +1,64 @@
+/* What one worker serves requests with. */
+#pragma once
+
+#include "service/descriptors.h"
+#include "service/exchange.h"
+#include "service/shared.h"
+#include "session/recall.h"
+#include "store/creation_lock.h"
+
+struct service {
+    struct shared *shared;
+    struct worker_stats *stats;
+    const struct route *routes;
+
+    /* A reload replaces these between two turns, so no exchange may keep a pointer into them. */
+    uint64_t config_number;
+    struct config *config;
+    const struct settings *settings; /* the config's */
+    struct schema schema;
+
+    /* The worker sets these for each turn. */
+    int64_t now_us;
+    bool sheds_peers; /* each answer is its connection's last */
+
+    /* As of the last service_look. */
+    struct root root;
+    int root_error;
+    bool disabled;
+    struct line_stamp stamp;
+
+    struct limits limits;
+    struct chores chores;
+    struct descriptors descriptors;
+    size_t visitor_chores; /* those of visitor/me.c that are running */
+    struct creation {
+        const struct exchange *maker; /* the one exchange that has the lock, or NULL */
+        struct creation_lock lock;
+        struct root root; /* as it was when the lock was taken; only to compare */
+    } creation;
+    LIST_HEAD(, exchange) syncs; /* those that lead one, the newest first */
+
+    struct identifier identifier;
+    struct recall recall;
+    char scratch[FRAME_MAX_BYTES];
+};
+
+/*
+ * `service` must be zeroed but for `routes` and `now_us`, and last as long as the process. Redis's
+ * descriptors join `epoll`, with the address of `limits` as their data. False if that all fails.
+ */
+MUST_CHECK bool service_start(struct service *service, struct shared *shared, size_t worker,
+                              int epoll);
+
+/* Takes up a config that the master has published since the last call. */
+void service_follow_reload(struct service *service);
+
+/* Reads the date and looks at the root. Call it after requests arrive, and before they run. */
+void service_look(struct service *service);
+
+/* Opens the exchange's `chore_root`. Returns 0 or an errno value. */
+MUST_CHECK int service_lend_root(const struct service *service, struct exchange *exchange);
+
+/* Starts the exchange's chore, to set its `counted_logs` or its `chore_error`. */
+void service_count_logs(struct service *service, struct exchange *exchange);

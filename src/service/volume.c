@@ -1,0 +1,114 @@
+#include "service/volume.h"
+
+#include <errno.h>
+
+/* Bad logs among good ones are one fault: it ends when they all work, or are long forgotten. */
+enum { LOG_FAULT_QUIET_MS = 10 * 60 * 1000 };
+
+/* Longer than between two reports of a worker, which may also be killed and report no more. */
+enum { STUCK_QUIET_MS = 3000 };
+
+/* No log has this mark, so only time ends a fault of more logs than are remembered. */
+#define MANY_LOGS UINT64_MAX
+
+/* Enough to tell logs apart, too little to stand for an ID, and never 0. */
+static uint64_t mark_of(const struct log *log)
+{
+    uint32_t mark;
+
+    memcpy(&mark, log->place.directory, sizeof mark);
+    return (uint64_t)mark + 1;
+}
+
+bool volume_lacks_root(const struct service *service)
+{
+    return service->root_error && (service->root_error != ENOENT || service->settings->hosted);
+}
+
+int volume_error(const struct service *service)
+{
+    if (service->root_error)
+        return volume_lacks_root(service) ? service->root_error : 0;
+    return root_check_writable(&service->root);
+}
+
+static bool replace_mark(struct faults *faults, uint64_t old, uint64_t new)
+{
+    for (size_t i = 0; i < FAULTS_MAX_LOGS; i++)
+        if (atomic_load(&faults->failed_logs[i]) == old &&
+            atomic_compare_exchange_strong(&faults->failed_logs[i], &(unsigned long long){old},
+                                           new))
+            return true;
+    return false;
+}
+
+static void begin_log_fault(struct service *service, const struct log *log, const char *cause)
+{
+    struct faults *faults = &service->shared->faults;
+    uint64_t mark = mark_of(log);
+
+    if (!replace_mark(faults, mark, mark) && !replace_mark(faults, 0, mark))
+        atomic_store(&faults->failed_logs[0], MANY_LOGS);
+    atomic_store(&faults->failed_at_ms, service->now_us / 1000);
+    faults_begin(faults, FAULT_LOG, cause);
+}
+
+static void end_log_fault(struct service *service, const struct log *log)
+{
+    struct faults *faults = &service->shared->faults;
+    bool is_quiet =
+        service->now_us / 1000 - atomic_load(&faults->failed_at_ms) > LOG_FAULT_QUIET_MS;
+    bool is_over = true;
+
+    for (size_t i = 0; i < FAULTS_MAX_LOGS; i++) {
+        uint64_t mark = atomic_load(&faults->failed_logs[i]);
+        if (mark != 0 && (is_quiet || mark == mark_of(log)))
+            atomic_store(&faults->failed_logs[i], 0);
+        else if (mark != 0)
+            is_over = false;
+    }
+    if (is_over)
+        faults_end(faults, FAULT_LOG);
+}
+
+void volume_note_failure(struct service *service, const struct log *log, int error)
+{
+    int cause = volume_error(service);
+
+    if (cause)
+        faults_begin(&service->shared->faults, FAULT_VOLUME, strerror(cause));
+    else
+        begin_log_fault(service, log, log_error_text(error));
+}
+
+void volume_note_delay(struct service *service, const struct exchange *exchange)
+{
+    begin_log_fault(service, &exchange->log,
+                    exchange->answer == ANSWER_LOCK_TAKEN
+                        ? "a lock has stayed taken for a second"
+                        : "a batch has waited 10 seconds behind others");
+}
+
+void volume_note_chores(struct service *service, bool is_stuck)
+{
+    struct faults *faults = &service->shared->faults;
+    int64_t now_ms = service->now_us / 1000;
+
+    if (is_stuck) {
+        atomic_store(&faults->stuck_at_ms, now_ms);
+        faults_begin(faults, FAULT_STUCK, "a sync or a read has taken 10 seconds");
+    } else if (now_ms - atomic_load(&faults->stuck_at_ms) >= STUCK_QUIET_MS) {
+        faults_end(faults, FAULT_STUCK);
+    }
+}
+
+void volume_note_success(struct service *service, const struct log *log)
+{
+    struct faults *faults = &service->shared->faults;
+
+    /* A full disk still takes a batch that fits in a log's last block. */
+    if (faults_active(faults, FAULT_VOLUME) && volume_error(service) == 0)
+        faults_end(faults, FAULT_VOLUME);
+    if (faults_active(faults, FAULT_LOG))
+        end_log_fault(service, log);
+}

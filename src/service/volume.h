@@ -1,0 +1,21 @@
+/* The lasting faults of the volume and of single logs, as batches come upon them. */
+#pragma once
+
+#include "service/exchange.h"
+#include "service/service.h"
+
+/* Whether the root could not be opened. A local one that is missing is made by the next batch. */
+bool volume_lacks_root(const struct service *service);
+
+/* 0 if the root can take writes now, or else an errno value. */
+int volume_error(const struct service *service);
+
+void volume_note_failure(struct service *service, const struct log *log, int error);
+
+/* For an exchange that has been refused because it waited too long. */
+void volume_note_delay(struct service *service, const struct exchange *exchange);
+
+/* Each worker tells, about once a second, whether a chore of its own has gone on for too long. */
+void volume_note_chores(struct service *service, bool is_stuck);
+
+void volume_note_success(struct service *service, const struct log *log);

@@ -1,0 +1,24 @@
+/*
+ * The routes under `me`: the visitor's page, the download, erasing, stopping and resuming. The log
+ * is always the one that the request's verified cookie names. All disk work is done in chores.
+ */
+#pragma once
+
+#include "service/route.h"
+
+#define ME_PATH "api/event-log/me"
+
+enum step me_read_log(struct service *service, struct exchange *exchange);
+enum step me_make_page(struct service *service, struct exchange *exchange);
+
+enum step me_open_log(struct service *service, struct exchange *exchange);
+enum step me_begin_download(struct service *service, struct exchange *exchange);
+
+enum step me_erase(struct service *service, struct exchange *exchange);
+enum step me_confirm_erasure(struct service *service, struct exchange *exchange);
+
+enum step me_stop(struct service *service, struct exchange *exchange);
+enum step me_resume(struct service *service, struct exchange *exchange);
+
+/* For all of them. */
+enum piece me_write(struct service *service, struct exchange *exchange, struct buffer *piece);

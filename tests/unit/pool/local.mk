@@ -1,0 +1,1 @@
+check_PROGRAMS += tests/unit/pool/stages_test
