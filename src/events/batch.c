@@ -117,15 +117,27 @@ enum batch_fault batch_read(struct batch_reader *reader, struct text body)
     struct json_scan scan = json_scan_start(text_without_bom(body));
     enum batch_fault fault = BATCH_NOT_A_BATCH;
     bool is_object = json_scan_enter(&scan, '{');
+    bool says_hello = false;
 
+    reader->id = reader->events = TEXT("");
     if (!is_object)
         json_scan_take(&scan);
     for (struct text key; is_object && json_scan_next_member(&scan, &key);) {
-        if (text_equals(json_scan_string(key, scratch), TEXT("events")))
+        key = json_scan_string(key, scratch);
+        if (text_equals(key, TEXT("events"))) {
+            const char *start = scan.at;
             fault = read_events(reader, &scan);
-        else
+            reader->events = text_between(start, scan.at);
+        } else if (text_equals(key, TEXT("batch_id"))) {
+            reader->id = json_scan_take(&scan);
+        } else if (text_equals(key, TEXT("hello"))) {
+            says_hello = text_equals(json_scan_take(&scan), TEXT("true"));
+        } else {
             json_scan_take(&scan);
+        }
     }
+    if (says_hello && reader->events.length == 0)
+        fault = BATCH_HELLO;
     return json_scan_finish(&scan) ? fault : BATCH_NOT_JSON;
 }
 

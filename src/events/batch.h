@@ -16,6 +16,7 @@ enum batch_fault {
     BATCH_NOT_A_BATCH,  /* no object, or its `events` is no list of 1 to BATCH_MAX_EVENTS */
     BATCH_NOT_AN_EVENT, /* an item that is not just `event` and `details` */
     BATCH_OUTSIDE_SCHEMA,
+    BATCH_HELLO, /* no `events`, and `hello` is true: the sender wants only its cookies */
 };
 
 /* An event that the schema refuses. Nothing in it comes from the request. */
@@ -35,6 +36,10 @@ struct batch_reader {
     /* On BATCH_OK, the events that were skipped. On BATCH_OUTSIDE_SCHEMA, at least one. */
     struct batch_misfit *misfits; /* the caller's storage, for BATCH_MAX_EVENTS */
     size_t misfit_count;
+
+    /* On BATCH_OK, these members' JSON within the body. `id` is empty if there is no `batch_id`. */
+    struct text id;
+    struct text events;
 };
 
 /* Whether a frontend of another version could cause the fault, so that its event may be skipped. */

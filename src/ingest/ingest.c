@@ -96,7 +96,6 @@ static enum step aim_at_log(struct service *service, struct exchange *exchange)
 {
     const struct log_id *id = &exchange->batch.identity.id;
 
-    exchange->batch.is_identified = true;
     if (service->settings->hosted)
         limits_begin(&exchange->admission, id);
     log_init(&exchange->log, &service->root,
@@ -120,13 +119,16 @@ enum step ingest_begin(struct service *service, struct exchange *exchange)
     enum answer answer = check_request(service, &exchange->request, &sender);
     if (answer == ANSWER_NONE)
         answer = parse(service, exchange->request.body, &lines, &skipped);
-    if (answer == ANSWER_NONE)
+    bool is_hello = answer == ANSWER_HELLO;
+    if (answer == ANSWER_NONE || is_hello)
         answer = identify(service, &sender, identity);
     if (answer == ANSWER_NONE)
         answer = keep(exchange, buffer_text(&lines), &skipped);
     identity->set_cookie = (struct buffer){0};
-    return answer == ANSWER_NONE ? aim_at_log(service, exchange)
-                                 : exchange_conclude(exchange, answer);
+    if (answer != ANSWER_NONE)
+        return exchange_conclude(exchange, answer);
+    exchange->batch.is_identified = true;
+    return is_hello ? exchange_conclude(exchange, ANSWER_HELLO) : aim_at_log(service, exchange);
 }
 
 enum step ingest_leave_erased_id(struct service *service, struct exchange *exchange,
@@ -148,7 +150,7 @@ static bool gets_cookies(const struct service *service, const struct exchange *e
 {
     if (!service->settings->hosted || !exchange->batch.is_identified)
         return false;
-    return exchange->answer == ANSWER_WRITTEN ||
+    return exchange->answer == ANSWER_WRITTEN || exchange->answer == ANSWER_HELLO ||
            (exchange->batch.identity.is_new && exchange->answer != ANSWER_DISABLED);
 }
 

@@ -2,6 +2,7 @@
 
 static const struct answer_form forms[ANSWER_COUNT] = {
     [ANSWER_WRITTEN] = {204, OUTCOME_WRITTEN, NULL, NULL},
+    [ANSWER_HELLO] = {204, OUTCOME_HELLO, NULL, NULL},
     [ANSWER_PREFLIGHT] = {204, OUTCOME_PREFLIGHT, NULL, NULL},
     [ANSWER_DISABLED] = {204, OUTCOME_DISABLED, NULL, NULL},
     [ANSWER_OPTED_OUT] = {204, OUTCOME_OPTED_OUT, NULL, NULL},
@@ -68,7 +69,7 @@ const char *answer_outcome_name(enum outcome outcome)
         [OUTCOME_IGNORED] = "ignored",           [OUTCOME_INVALID] = "invalid",
         [OUTCOME_QUOTA_FULL] = "quota_full",     [OUTCOME_CREATION_LIMITED] = "creation_limited",
         [OUTCOME_RATE_LIMITED] = "rate_limited", [OUTCOME_LOG_FULL] = "log_full",
-        [OUTCOME_UNAVAILABLE] = "unavailable",
+        [OUTCOME_UNAVAILABLE] = "unavailable",   [OUTCOME_HELLO] = "hello",
     };
 
     return names[outcome];
@@ -80,6 +81,7 @@ enum answer answer_for_batch(enum batch_fault fault)
         [BATCH_NOT_JSON] = ANSWER_NOT_JSON,
         [BATCH_NOT_A_BATCH] = ANSWER_NOT_A_BATCH,
         [BATCH_NOT_AN_EVENT] = ANSWER_NOT_AN_EVENT,
+        [BATCH_HELLO] = ANSWER_HELLO,
     };
 
     return by_batch[fault];

@@ -5,6 +5,7 @@
 
 enum outcome {
     OUTCOME_WRITTEN,
+    OUTCOME_HELLO,
     OUTCOME_PREFLIGHT,
     OUTCOME_DISABLED,
     OUTCOME_OPTED_OUT,
@@ -20,6 +21,7 @@ enum outcome {
 
 enum answer {
     ANSWER_WRITTEN,
+    ANSWER_HELLO,
     ANSWER_PREFLIGHT,
     ANSWER_DISABLED,
     ANSWER_OPTED_OUT,

@@ -16,9 +16,12 @@ static void read_body(struct result *result, struct text body, bool skips)
 {
     static struct schema schema;
     static struct line_stamp stamp = {.time = "2026-12-25T09:30:00Z", .run_id = "3fa9c21e"};
-    struct batch_reader reader = {
-        &schema, SOURCE_HOSTED_CLIENT, &stamp, BUFFER_OVER(result->storage),
-        skips,   result->misfits,      0};
+    struct batch_reader reader = {.schema = &schema,
+                                  .source = SOURCE_HOSTED_CLIENT,
+                                  .stamp = &stamp,
+                                  .lines = BUFFER_OVER(result->storage),
+                                  .skips_unknown = skips,
+                                  .misfits = result->misfits};
 
     if (!schema.document)
         support_load_schema(&schema);

@@ -32,8 +32,12 @@ static enum batch_fault read_with(const struct schema *vocabulary, enum event_so
     static struct line_stamp stamp = {.run_id = "3fa9c21e"};
 
     line_stamp_set_time(&stamp, 1798191000);
-    reader = (struct batch_reader){vocabulary, source,  &stamp, BUFFER_OVER(storage),
-                                   skipping,   misfits, 0};
+    reader = (struct batch_reader){.schema = vocabulary,
+                                   .source = source,
+                                   .stamp = &stamp,
+                                   .lines = BUFFER_OVER(storage),
+                                   .skips_unknown = skipping,
+                                   .misfits = misfits};
     return batch_read(&reader, body);
 }
 
@@ -112,6 +116,16 @@ TEST(an_event_has_no_third_key)
                      BATCH_NOT_AN_EVENT);
 }
 
+TEST(a_hello_is_true_and_has_no_events)
+{
+    assert_int_equal(read_hosted("{\"hello\" : true , \"other\":1}"), BATCH_HELLO);
+    assert_int_equal(read_hosted("{\"hello\":true,\"events\":[" GRAPH "]}"), BATCH_OK);
+    assert_int_equal(read_hosted("{\"events\":[],\"hello\":true}"), BATCH_NOT_A_BATCH);
+    assert_int_equal(read_hosted("{\"hello\":\"true\"}"), BATCH_NOT_A_BATCH);
+    assert_int_equal(read_hosted("{\"hello\":true,\"hello\":1}"), BATCH_NOT_A_BATCH);
+    assert_int_equal(read_hosted("{\"hello\":true"), BATCH_NOT_JSON);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +136,7 @@ int main(void)
         cmocka_unit_test(a_local_only_value_depends_on_the_mode),
         cmocka_unit_test(the_lines_of_any_batch_fit_their_bound),
         cmocka_unit_test(an_event_has_no_third_key),
+        cmocka_unit_test(a_hello_is_true_and_has_no_events),
     };
 
     return cmocka_run_group_tests(tests, set_up, tear_down);
