@@ -19,8 +19,6 @@ enum {
     MARGIN_MINUTES = 2, /* a minute's new logs may come at once, which leaves one to reclaim in */
 };
 
-#define DEFAULT_MAX_AGE "31d"
-
 struct maintenance {
     const struct invocation *invocation;
     struct workspace workspace; /* the last that loaded; only the steps' processes open its root */
@@ -104,12 +102,17 @@ static int run_reclaim(void *context)
     const char *max_age = maintain->invocation->options[OPTION_MAX_AGE];
     struct invocation reclaim = step_for(&reclaim_command, maintain);
     struct quota quota = quota_for(&maintain->workspace.settings, maintain->invocation);
+    uint64_t max_age_seconds = maintain->workspace.settings.max_age_seconds;
     char keep[sizeof "18446744073709551615"];
+    char setting[sizeof "18446744073709551615s"];
 
     snprintf(keep, sizeof keep, "%" PRIu64, quota.keep);
+    snprintf(setting, sizeof setting, "%" PRIu64 "s", max_age_seconds);
+    if (!max_age && max_age_seconds > 0)
+        max_age = setting;
     set_option(&reclaim, "keep", keep);
     set_option(&reclaim, "idle", maintain->invocation->options[OPTION_IDLE]);
-    set_option(&reclaim, "max-age", max_age ? max_age : DEFAULT_MAX_AGE);
+    set_option(&reclaim, "max-age", max_age);
     set_option(&reclaim, "archive", maintain->invocation->options[OPTION_ARCHIVE]);
     return reclaim.command->run(&reclaim);
 }
@@ -216,7 +219,7 @@ const struct command maintain_command = {
         {
             [OPTION_IDLE] = {"idle", "DURATION", "As for reclaim. The default is 7d."},
             [OPTION_MAX_AGE] = {"max-age", "DURATION",
-                                "As for reclaim. The default is " DEFAULT_MAX_AGE "."},
+                                "As for reclaim. The default is USAGE_MAX_AGE."},
             [OPTION_KEEP] = {"keep", "N",
                              "As for reclaim. The default is two thirds of USAGE_MAX_LOGS."},
             [OPTION_ARCHIVE] = {"archive", "DIR", "As for reclaim."},

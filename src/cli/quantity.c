@@ -2,28 +2,7 @@
 
 #include "base/date.h"
 #include "base/diag.h"
-
-/* A list of these ends with a zeroed one. */
-struct unit {
-    const char *suffix;
-    uint64_t factor;
-};
-
-static bool parse(const char *argument, const struct unit *units, uint64_t *value)
-{
-    struct text text = text_trim(text_from(argument));
-    struct text digits = {text.data, strspn(text.data, "0123456789")};
-    struct text suffix = text_trim(text_after(text, digits.length));
-    uint64_t number;
-
-    if (!text_to_number(digits, &number))
-        return false;
-    for (; units->suffix; units++)
-        if (text_equals_any_case(suffix, text_from(units->suffix)) ||
-            (number == 0 && suffix.length == 0))
-            return !__builtin_mul_overflow(number, units->factor, value);
-    return false;
-}
+#include "base/units.h"
 
 static bool refuse(const char *option, const char *expected)
 {
@@ -34,7 +13,7 @@ static bool refuse(const char *option, const char *expected)
 static bool parse_or_refuse(const char *option, const char *argument, const struct unit *units,
                             const char *expected, uint64_t *value)
 {
-    return !argument || parse(argument, units, value) || refuse(option, expected);
+    return !argument || units_parse(text_from(argument), units, value) || refuse(option, expected);
 }
 
 static const struct unit no_units[] = {{"", 1}, {0}};
@@ -46,7 +25,7 @@ bool quantity_count(const char *option, const char *argument, uint64_t *value)
 
 bool quantity_positive(const char *option, const char *argument, uint64_t *value)
 {
-    return !argument || (parse(argument, no_units, value) && *value > 0) ||
+    return !argument || (units_parse(text_from(argument), no_units, value) && *value > 0) ||
            refuse(option, "a whole number, 1 or more");
 }
 
@@ -74,10 +53,7 @@ bool quantity_choice(const char *option, const char *argument, const char *choic
 
 bool quantity_seconds(const char *option, const char *argument, uint64_t *value)
 {
-    static const struct unit units[] = {{"s", 1},     {"m", 60},        {"h", 3600},
-                                        {"d", 86400}, {"w", 7 * 86400}, {0}};
-
-    return parse_or_refuse(option, argument, units,
+    return parse_or_refuse(option, argument, units_of_time,
                            "a whole number and a unit, such as 90s, 30m, 12h, 7d or 2w", value);
 }
 

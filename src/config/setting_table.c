@@ -1,5 +1,6 @@
 #include "config/setting_table.h"
 
+#include "base/date.h"
 #include "config/settings.h"
 
 #define SETTING(name_, kind_, member)                                                              \
@@ -87,6 +88,10 @@ const struct setting setting_table[] = {
      .help = "The most batches that one log takes in any 60 seconds."},
     {SETTING("USAGE_MAX_LOG_BYTES", NUMBER, max_log_bytes), .minimum = 1, .maximum = LIMIT_MAXIMUM,
      .fallback = "10485760", .help = "The size that no log passes."},
+    {SETTING("USAGE_MAX_AGE", DURATION, max_age_seconds), .maximum = 36500ULL * DATE_DAY_SECONDS,
+     .fallback = "31d",
+     .help = "The longest life of a raw line, which maintain enforces and the visitor's page "
+             "promises. 0 is no limit."},
     {SETTING("USAGE_APP_VERSION", STRING, app_version),
      .help = "Local mode: the visualizer's version, for the launch event."},
     {SETTING("USAGE_APP_PYTHON_VERSION", STRING, app_python_version),

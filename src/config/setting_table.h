@@ -9,6 +9,7 @@ enum setting_kind {
     SETTING_BOOLEAN,
     SETTING_OPT_OUT,
     SETTING_NUMBER,
+    SETTING_DURATION, /* in seconds, from 0 to its maximum */
     SETTING_COOKIE_MODE,
     SETTING_STRING,
     SETTING_TOKEN,   /* a string that is safe in a header */

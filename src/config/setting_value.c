@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/address.h"
+#include "base/units.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -35,6 +36,20 @@ static bool parse_number(const struct setting *setting, struct text value, uint6
         return true;
     return FAIL(problem, "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", in digits",
                 setting->name, setting->minimum, setting->maximum);
+}
+
+static bool parse_duration(const struct setting *setting, struct text value, uint64_t *seconds,
+                           struct problem *problem)
+{
+    char storage[SETTINGS_NAME_BYTES];
+    struct buffer most = BUFFER_OVER(storage);
+
+    if (units_parse(value, units_of_time, seconds) && *seconds <= setting->maximum)
+        return true;
+    units_format(&most, units_of_time, setting->maximum);
+    return FAIL(problem,
+                "%s must be 0, or a whole number and a unit, such as 12h, 31d or 2w, up to %.*s",
+                setting->name, TEXT_ARGS(buffer_text(&most)));
 }
 
 static bool parse_cookie_mode(const struct setting *setting, struct text value,
@@ -196,6 +211,8 @@ bool setting_value_parse(const struct setting *setting, struct text value,
         return true;
     case SETTING_NUMBER:
         return parse_number(setting, value, member, problem);
+    case SETTING_DURATION:
+        return parse_duration(setting, value, member, problem);
     case SETTING_COOKIE_MODE:
         return parse_cookie_mode(setting, value, member, problem);
     default:
@@ -226,6 +243,8 @@ void setting_value_format(const struct setting *setting, const struct settings *
 
     if (setting->kind == SETTING_NUMBER)
         buffer_add_number(buffer, *(const uint64_t *)member);
+    else if (setting->kind == SETTING_DURATION)
+        units_format(buffer, units_of_time, *(const uint64_t *)member);
     else
         buffer_add(buffer, text_from(name_value(setting->kind, member)));
 }

@@ -62,6 +62,7 @@ struct settings {
     uint64_t max_new_logs_per_address;
     uint64_t max_batches_per_minute;
     uint64_t max_log_bytes;
+    uint64_t max_age_seconds; /* 0 for no limit */
 
     char app_version[SETTINGS_NAME_BYTES];
     char app_python_version[SETTINGS_NAME_BYTES];

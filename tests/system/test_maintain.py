@@ -101,6 +101,22 @@ def test_newcomers_at_the_full_rate_never_find_the_quota_full(stack, bursts_a_mi
     assert reading(stack)[0].total() == 1 + high_water + minutes * NEW_LOGS_PER_MINUTE
 
 
+@pytest.mark.parametrize("setting, arguments, ages_left", [
+    (None, [], [1, 20]), (" 2 W", [], [1]), ("0", [], [1, 20, 40]),
+    ("2w", ["--max-age", "30d"], [1, 20])])
+def test_the_longest_life_is_the_option_or_else_the_setting(stack, setting, arguments, ages_left):
+    stack.configure(USAGE_MAX_AGE=setting)
+    today = datetime.datetime.now(datetime.timezone.utc)
+    ages = {add_log(stack, opened("graph", ts=f"{today - datetime.timedelta(age):%FT%TZ}")
+                    + fresh("graph")): age
+            for age in (1, 20, 40)}
+    idle = add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
+    maintain = Maintain(stack, *arguments)
+    maintain.wait_for(lambda: idle not in stack.log_ids(), "the first reclaim")
+    maintain.wait_for_rest()
+    assert sorted(ages[log_id] for log_id in stack.log_ids()) == ages_left
+
+
 def test_a_failed_step_is_tried_again_and_holds_up_no_other(stack):
     metrics = stack.directory / "later" / "prom"
     add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)

@@ -89,6 +89,7 @@ def test_a_key_file_must_exist_meet_the_floor_and_be_the_only_key(stack):
     ("SERVER_MODE", "yes"), ("USAGE_COOKIE", "both"), ("USAGE_FSYNC", "sometimes"),
     ("USAGE_WORKERS", "0"), ("USAGE_WORKERS", "two"), ("USAGE_MAX_LOGS", "-1"),
     ("USAGE_MAX_LOGS", "1e3"), ("USAGE_MAX_LOG_BYTES", "9" * 30),
+    ("USAGE_MAX_AGE", "45"), ("USAGE_MAX_AGE", "1.5d"), ("USAGE_MAX_AGE", "99999d"),
     ("USAGE_MAX_BATCHES_PER_MINUTE", "12 0"), ("USAGE_SOCKET_GROUP", "no-such-group"),
     ("SESSION_COOKIE_NAME", "a;b"), ("REDIS_URL", "http://127.0.0.1:{port}/0"),
     ("REDIS_URL", "redis://127.0.0.1:{wraps}/0"), ("REDIS_URL", "redis://:zq7@127.0.0.1:{port}/x"),
