@@ -1,5 +1,4 @@
 /* The command report: one offline HTML file of what the logs say. */
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 
@@ -79,25 +78,18 @@ static int write_report(const struct report *report, struct output *output)
     return status;
 }
 
-static int read_marks(const char *path, json_t **marks)
+static void check_marks(const struct report *report)
 {
-    struct file_content file;
-    struct problem problem;
-    int error = file_read(AT_FDCWD, path, 0, MARKS_MAX_BYTES, &file);
+    struct history_request request = {.unit = HISTORY_WEEK, .min_sessions = report->min_sessions};
+    struct history weeks;
 
-    if (error == EFBIG) {
-        diag_error("--marks %s: the file is larger than %d KiB", path, MARKS_MAX_BYTES / 1024);
-        return EX_DATAERR;
+    if (history_make(&weeks, report->tally, &request)) {
+        size_t count = weeks.period_count;
+
+        marks_warn_outside(report->marks, count > 0 ? weeks.periods[0].from : DATE_NONE,
+                           count > 0 ? weeks.periods[count - 1].to : DATE_NONE);
     }
-    if (error != 0) {
-        diag_error("--marks %s: %s", path, strerror(error));
-        return EX_NOINPUT;
-    }
-    *marks = marks_parse(file_content_text(&file), &problem);
-    file_content_free(&file);
-    if (!*marks)
-        diag_error("--marks %s: %s", path, problem.text);
-    return *marks ? EX_OK : EX_DATAERR;
+    history_free(&weeks);
 }
 
 /* `report` has all that the options give. */
@@ -119,6 +111,8 @@ static int read_and_write(const struct workspace *workspace, const struct invoca
     report.problem = why_no_figures(read_status, &tally);
     if (read_status != EX_OK)
         diag_error("%s", problem.text);
+    else if (report.marks && report.with_history)
+        check_marks(&report);
     status = read_status == READING_WRONG_MODE || tally.refused_addition
                  ? output_close(&output, read_status)
                  : write_report(&report, &output);
@@ -137,11 +131,18 @@ static int make_report(struct workspace *workspace, const struct invocation *inv
 
     if (!quantity_positive("--min-sessions", options[OPTION_MIN_SESSIONS], &report.min_sessions))
         return EX_USAGE;
-    int status = options[OPTION_MARKS] ? read_marks(options[OPTION_MARKS], &report.marks) : EX_OK;
+    if (options[OPTION_MARKS]) {
+        struct problem problem;
+
+        report.marks = marks_read(options[OPTION_MARKS], &problem);
+        if (!report.marks) {
+            diag_error("%s", problem.text);
+            return problem.status;
+        }
+    }
     if (report.marks && !report.with_history)
         diag_warning("the marks are left out, since USAGE_HISTORY is false");
-    if (status == EX_OK)
-        status = read_and_write(workspace, invocation, report);
+    int status = read_and_write(workspace, invocation, report);
     json_decref(report.marks);
     return status;
 }
@@ -174,9 +175,10 @@ const struct command report_command = {
                                      "Withhold reach, paths and return that rest on fewer than N "
                                      "sessions, and join days with fewer visitors. The default is "
                                      "5. A local report withholds nothing."},
-            [OPTION_MARKS] = {"marks", "FILE",
-                              "Draw the dates in FILE, such as releases, on the charts. Each line "
-                              "is a date and a label."},
+            [OPTION_MARKS] =
+                {"marks", "FILE",
+                 "Draw the dates in FILE, such as releases, on the charts. Each line "
+                 "has a date and a label. In a file named *.md, each dated heading does."},
             [OPTION_NO_HISTORY] = {"no-history", NULL, "Write a report with no date in it."},
             [OPTION_ADD] = READING_ADD_OPTION,
         },

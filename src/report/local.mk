@@ -2,6 +2,7 @@ libprogram_la_SOURCES += \
 	src/report/data.c src/report/data.h \
 	src/report/dated.c src/report/dated.h \
 	src/report/json.h \
+	src/report/mark_line.c src/report/mark_line.h \
 	src/report/marks.c src/report/marks.h \
 	src/report/page.c src/report/page.h \
 	src/report/sessions.c src/report/sessions.h \

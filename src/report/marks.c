@@ -1,16 +1,30 @@
 #include "report/marks.h"
 
-#include "base/date.h"
+#include <errno.h>
+#include <fcntl.h>
 
-static bool is_blank(char character)
+#include "base/date.h"
+#include "base/diag.h"
+#include "base/file.h"
+
+#define EXPECTED "expected a date and a label, such as: 2026-03-02 Release 1.4"
+
+struct reader {
+    struct text rest; /* the lines after the current one */
+    char line_end;
+    bool is_past_header;
+    bool is_in_code; /* between two of Markdown's fences */
+};
+
+static const char *date_of(const json_t *mark)
 {
-    return character == ' ' || character == '\t';
+    return json_string_value(json_object_get(mark, "date"));
 }
 
 static bool has_control_character(struct text text)
 {
     for (size_t i = 0; i < text.length; i++) {
-        if ((unsigned char)text.data[i] < ' ' && !is_blank(text.data[i]))
+        if ((unsigned char)text.data[i] < ' ' && text.data[i] != '\t')
             return true;
     }
     return false;
@@ -21,25 +35,24 @@ static size_t place_for(const json_t *marks, const char *date)
 {
     size_t place = json_array_size(marks);
 
-    for (; place > 0; place--) {
-        const json_t *other = json_object_get(json_array_get(marks, place - 1), "date");
-
-        if (strcmp(json_string_value(other), date) <= 0)
-            break;
-    }
+    while (place > 0 && strcmp(date_of(json_array_get(marks, place - 1)), date) > 0)
+        place--;
     return place;
 }
 
-static bool add_mark(json_t *marks, struct text line, struct problem *problem)
+static bool add_mark(json_t *marks, struct text line, enum mark_syntax syntax,
+                     struct problem *problem)
 {
-    int day = date_at_start(line);
+    char storage[MARK_MAX_LABEL_BYTES];
+    struct buffer label = BUFFER_OVER(storage);
+    int day = mark_line_read(line, syntax, &label);
 
-    if (day == DATE_NONE || line.length == DATE_BYTES || !is_blank(line.data[DATE_BYTES]))
-        return FAIL(problem, "expected a date and a label, such as: 2026-03-02 Release 1.4");
-    struct text label = text_trim(text_after(line, DATE_BYTES));
-    if (label.length > MARKS_MAX_LABEL_BYTES)
-        return FAIL(problem, "the label is longer than %d bytes", MARKS_MAX_LABEL_BYTES);
-    json_t *string = has_control_character(label) ? NULL : json_stringn(label.data, label.length);
+    if (label.overflowed)
+        return FAIL(problem, "the label is longer than %d bytes", MARK_MAX_LABEL_BYTES);
+    if (day == DATE_NONE || label.length == 0)
+        return FAIL(problem, EXPECTED);
+    json_t *string =
+        has_control_character(buffer_text(&label)) ? NULL : json_stringn(label.data, label.length);
     if (!string)
         return FAIL(problem, "the label is not plain text in UTF-8");
     struct date_text date = date_format(day);
@@ -49,21 +62,124 @@ static bool add_mark(json_t *marks, struct text line, struct problem *problem)
            FAIL(problem, "out of memory");
 }
 
-json_t *marks_parse(struct text text, struct problem *problem)
+/* Every line must be a mark, but for comments, empty rows and a header. */
+static bool is_plain_mark(struct reader *reader, struct text line)
 {
-    json_t *marks = json_array();
-    struct text rest = text_without_bom(text);
+    if (line.length == 0 || line.data[0] == '#' || text_is_made_of(line, ",;\t \""))
+        return false;
+    bool is_header = !reader->is_past_header && !mark_line_resembles_date(line);
 
-    if (!marks)
-        problem_set(problem, "out of memory");
-    for (size_t number = 1; marks && rest.length > 0; number++) {
-        struct text line = text_trim(text_take(&rest, '\n'));
+    reader->is_past_header = true;
+    return !is_header;
+}
 
-        if (line.length > 0 && line.data[0] != '#' && !add_mark(marks, line, problem)) {
+static bool is_underlined(const struct reader *reader)
+{
+    struct text rest = reader->rest;
+    struct text next = text_trim(text_take(&rest, reader->line_end));
+
+    return text_is_made_of(next, "=") || text_is_made_of(next, "-");
+}
+
+/* Only headings with a date and lines that start with one are marks. Takes off a heading's signs.
+ */
+static bool is_markdown_mark(struct reader *reader, struct text *line)
+{
+    bool is_heading = line->length > 0 && line->data[0] == '#';
+
+    if (text_skip(line, TEXT("```")) || text_skip(line, TEXT("~~~"))) {
+        reader->is_in_code = !reader->is_in_code;
+        return false;
+    }
+    while (text_skip(line, TEXT("#")))
+        continue;
+    struct text bare = *line;
+    while (bare.length > 0 && bare.data[bare.length - 1] == '#')
+        bare.length--;
+    if (is_heading && bare.length > 0 && bare.data[bare.length - 1] == ' ')
+        *line = bare;
+    if (reader->is_in_code)
+        return false;
+    return is_heading || is_underlined(reader) ? mark_line_resembles_date(*line)
+                                               : date_at_start(*line) != DATE_NONE;
+}
+
+static bool add_marks(json_t *marks, struct text text, enum mark_syntax syntax,
+                      struct problem *problem)
+{
+    struct reader reader = {
+        .rest = text_without_bom(text),
+        .line_end = memchr(text.data, '\n', text.length) ? '\n' : '\r',
+    };
+
+    if (memchr(text.data, '\0', text.length))
+        return FAIL(problem, "the file is not plain text in UTF-8");
+    for (size_t number = 1; reader.rest.length > 0; number++) {
+        struct text line = text_trim(text_take(&reader.rest, reader.line_end));
+        bool is_mark = syntax == MARK_MARKDOWN ? is_markdown_mark(&reader, &line)
+                                               : is_plain_mark(&reader, line);
+
+        if (is_mark && !add_mark(marks, line, syntax, problem)) {
             problem_locate(problem, "line %zu", number);
-            json_decref(marks);
-            return NULL;
+            return false;
         }
     }
+    return true;
+}
+
+json_t *marks_parse(struct text text, enum mark_syntax syntax, struct problem *problem)
+{
+    json_t *marks = json_array();
+
+    if (marks ? add_marks(marks, text, syntax, problem) : FAIL(problem, "out of memory"))
+        return marks;
+    json_decref(marks);
+    return NULL;
+}
+
+json_t *marks_read(const char *path, struct problem *problem)
+{
+    bool is_markdown = text_ends_with_any_case(text_from(path), TEXT(".md"));
+    struct file_content file;
+    json_t *marks = NULL;
+    int error = file_read(AT_FDCWD, path, 0, MARKS_MAX_BYTES, &file);
+
+    if (error == EFBIG) {
+        problem_set(problem, "the file is larger than %d KiB", MARKS_MAX_BYTES / 1024);
+    } else if (error != 0) {
+        problem_set(problem, "%s", strerror(error));
+    } else {
+        marks = marks_parse(file_content_text(&file), is_markdown ? MARK_MARKDOWN : MARK_PLAIN,
+                            problem);
+        file_content_free(&file);
+    }
+    if (!marks) {
+        problem_locate(problem, "--marks %s", path);
+        problem->status = error == 0 || error == EFBIG ? EX_DATAERR : EX_NOINPUT;
+    } else if (json_array_size(marks) == 0) {
+        diag_warning("--marks %s has no mark; %s", path,
+                     is_markdown ? "no heading holds a date such as 2026-03-02" : EXPECTED);
+    }
     return marks;
+}
+
+void marks_warn_outside(const json_t *marks, int first, int last)
+{
+    const json_t *latest = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < json_array_size(marks); i++) {
+        int day = date_parse(text_from(date_of(json_array_get(marks, i))));
+
+        if (day < first || day > last) {
+            latest = json_array_get(marks, i);
+            count++;
+        }
+    }
+    const char *label = json_string_value(json_object_get(latest, "label"));
+    if (count == 1)
+        diag_warning("the mark %s %s is outside all the periods", date_of(latest), label);
+    else if (count > 1)
+        diag_warning("%zu marks are outside all the periods; the latest is %s %s", count,
+                     date_of(latest), label);
 }

@@ -363,6 +363,20 @@ def test_marks_are_read_from_an_ordinary_file_and_put_in_order(known):
         {"date": "2026-03-09", "label": "a"}]
 
 
+@pytest.mark.parametrize("name, content, labels, warning", [
+    ("CHANGELOG.MD", "# Changes\n## [1.2.0] - 2026-03-02\n- A fix\n", ["1.2.0"], ""),
+    ("changes.txt", "## [1.2.0] - 2026-03-02\n", [], "has no mark"),
+    ("marks", "2025-03-02 a\n2026-03-02 b\n", ["a", "b"], "the mark 2025-03-02 a is outside"),
+    ("marks", "2025-03-02 a\n2062-03-02 b\n", ["a", "b"], "2 marks are outside all the periods"),
+])
+def test_marks_that_cannot_be_drawn_get_a_warning(known, name, content, labels, warning):
+    marks, output = known.directory / name, known.directory / "report.html"
+    marks.write_text(content)
+    printed = known.usagelog("report", "--output", output, "--marks", marks).stderr
+    assert warning in printed and bool(warning) == bool(printed)
+    assert [mark["label"] for mark in data_of(output.read_text())["marks"]] == labels
+
+
 @pytest.mark.parametrize("content, status, complaint", [
     (None, 66, "No such file"),
     (b"2026-03-02 a\n2026-02-30 b\n", 65, "line 2: expected a date and a label"),
