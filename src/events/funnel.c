@@ -24,7 +24,7 @@ static bool read_values(struct funnel_step *step, const char *name, const json_t
     return true;
 }
 
-static bool read_step(const struct schema *schema, struct funnel_step *step, json_t *object,
+bool funnel_read_step(const struct schema *schema, struct funnel_step *step, json_t *object,
                       struct problem *problem)
 {
     json_t *fields = json_object_get(object, "fields");
@@ -99,7 +99,7 @@ static bool read_funnel(const struct schema *schema, struct funnel *funnel, cons
         return FAIL(problem, "expected a list of %d to %d steps", FUNNEL_MIN_STEPS,
                     FUNNEL_MAX_STEPS);
     for (size_t i = 0; i < funnel->step_count; i++) {
-        if (!read_step(schema, &funnel->steps[i], json_array_get(steps, i), problem)) {
+        if (!funnel_read_step(schema, &funnel->steps[i], json_array_get(steps, i), problem)) {
             problem_locate(problem, "step %zu", i + 1);
             return false;
         }

@@ -27,6 +27,10 @@ struct funnel {
 MUST_CHECK bool funnel_read_all(struct schema *schema, struct json_t *funnels,
                                 struct problem *problem);
 
+/* Reads one step, as in {"event": "a", "fields": {"kind": ["x"]}}, into a zeroed `step`. */
+MUST_CHECK bool funnel_read_step(const struct schema *schema, struct funnel_step *step,
+                                 struct json_t *object, struct problem *problem);
+
 bool funnel_step_matches(const struct funnel_step *step, const struct event *event);
 
 /* The key of a step, from 1, in the figures. The caller frees it; NULL if memory has run out. */

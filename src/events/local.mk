@@ -1,6 +1,7 @@
 libcore_la_SOURCES += \
 	src/events/batch.c src/events/batch.h \
 	src/events/event.c src/events/event.h \
+	src/events/feature.c src/events/feature.h \
 	src/events/funnel.c src/events/funnel.h \
 	src/events/line.c src/events/line.h \
 	src/events/schema.c src/events/schema.h \

@@ -63,7 +63,7 @@ struct schema_role {
     const struct schema_field *field;
 };
 
-/* What feeds the report's tabs. The two views are declared together, and so are the four loads. */
+/* What feeds the report's tabs. view_engaged needs view_opened, and the four loads go together. */
 struct schema_roles {
     struct schema_role view_opened, view_engaged;
     struct schema_role loaded_kind, loaded_source, failed_kind, failed_reason;
@@ -78,6 +78,8 @@ struct schema {
     struct schema_roles roles;
     struct funnel *funnels; /* see events/funnel.h */
     size_t funnel_count;
+    struct feature *features; /* see events/feature.h */
+    size_t feature_count;
     struct json_t *document; /* owns the texts */
 };
 

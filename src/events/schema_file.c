@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "events/feature.h"
 #include "events/funnel.h"
 #include "events/schema_json.h"
 
@@ -225,6 +226,9 @@ static bool read_role(const struct schema *schema, struct schema_role *role, con
     struct text event = schema_json_text(object, event_key);
     struct text field = schema_json_text(object, field_key);
 
+    if (event.length == 0 || field.length == 0)
+        return FAIL(problem, "%s: expected the name of %s", event.length ? field_key : event_key,
+                    event.length ? "a field" : "an event");
     role->event = schema_find_event(schema, event);
     if (!role->event)
         return FAIL(problem, "%s: \"%.80s\" is not an event of this schema", event_key, event.data);
@@ -238,10 +242,12 @@ static bool read_role(const struct schema *schema, struct schema_role *role, con
 static bool read_view_roles(struct schema *schema, json_t *views, struct problem *problem)
 {
     struct schema_roles *roles = &schema->roles;
+    const json_t *engaged = json_object_get(views, "engaged");
 
     return schema_json_check_object(views, "opened, engaged, field", problem) &&
            read_role(schema, &roles->view_opened, views, "opened", "field", problem) &&
-           read_role(schema, &roles->view_engaged, views, "engaged", "field", problem);
+           (!engaged || json_is_null(engaged) ||
+            read_role(schema, &roles->view_engaged, views, "engaged", "field", problem));
 }
 
 static bool read_load_roles(struct schema *schema, json_t *loads, struct problem *problem)
@@ -260,14 +266,17 @@ static bool read_roles(struct schema *schema, json_t *report, struct problem *pr
     json_t *views = json_object_get(report, "views");
     json_t *loads = json_object_get(report, "loads");
     json_t *funnels = json_object_get(report, "funnels");
+    json_t *features = json_object_get(report, "features");
 
-    return schema_json_check_object(report, "views, loads, funnels", problem) &&
+    return schema_json_check_object(report, "views, loads, funnels, features", problem) &&
            (!views || read_view_roles(schema, views, problem) ||
             schema_json_at(problem, "views")) &&
            (!loads || read_load_roles(schema, loads, problem) ||
             schema_json_at(problem, "loads")) &&
            (!funnels || funnel_read_all(schema, funnels, problem) ||
-            schema_json_at(problem, "funnels"));
+            schema_json_at(problem, "funnels")) &&
+           (!features || feature_read_all(schema, features, problem) ||
+            schema_json_at(problem, "features"));
 }
 
 /* With '-' as '_' the service becomes the prefix of metric names, so it must then be a name. */
@@ -361,6 +370,7 @@ void schema_free(struct schema *schema)
     }
     free(schema->events);
     funnel_free_all(schema);
+    free(schema->features);
     json_decref(schema->document);
     *schema = (struct schema){0};
 }

@@ -62,9 +62,9 @@ static json_t *describe_views(const struct schema_roles *roles)
 {
     if (!roles->view_opened.event)
         return json_null();
-    return json_pack("{ss ss ss}",
+    return json_pack("{ss ss? ss}",
         "opened", roles->view_opened.event->name.data,
-        "engaged", roles->view_engaged.event->name.data,
+        "engaged", roles->view_engaged.event ? roles->view_engaged.event->name.data : NULL,
         "field", roles->view_opened.field->name.data);
 }
 

@@ -93,7 +93,7 @@ def test_each_format(stack):
         {"event": "report_loaded", "kind": "npe", "source": "demo", "count": "17"},
         {"event": "view_opened", "view": "graph", "count": "1"}]
     text = stack.usagelog("counts", "--format", "prometheus").stdout
-    assert [sample for sample in samples(text) if not sample.endswith("} 0")] == [
+    assert [sample for sample in samples(text) if not sample.endswith(("} 0", "_total 0"))] == [
         f'{PREFIX}_report_loaded_total{{kind="npe",source="demo"}} 17',
         f'{PREFIX}_view_opened_total{{view="graph"}} 1',
         f"{PREFIX}_usage_collector_sessions_total 1",

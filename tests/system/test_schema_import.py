@@ -6,12 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import SOURCE, batch, event
+from harness import batch, event
 from harness.verdicts import WRITTEN
 
 EX_DATAERR, EX_NOINPUT, EX_CONFIG = 65, 66, 78
-SHIPPED = (SOURCE / "data/events.json").read_text()
+SIX_EVENTS = Path(__file__).parent / "fixtures/six-events.json"
+SHIPPED = SIX_EVENTS.read_text()
 PAGE = (Path(__file__).parent / "fixtures/event-page.md").read_text()
+
+
+@pytest.fixture(autouse=True)
+def schema_from_before_the_page(stack):
+    stack.configure(USAGE_SCHEMA=SIX_EVENTS)
 
 
 def run_import(stack, page, *arguments, **options):
@@ -126,6 +132,7 @@ def test_a_value_of_an_unexported_event_needs_no_review_and_a_clash_is_warned_of
 ], ids=["empty", "schema", "another page", "HTML", "UTF-16", "past a bound"])
 def test_a_file_that_is_no_such_page_is_an_error_and_writes_nothing(stack, page, cause):
     schema = stack.own_schema()
+    schema.write_text(SHIPPED)
     result = run_import(stack, page, "--output", schema, check=False)
     assert (result.returncode, schema.read_text()) == (EX_DATAERR, SHIPPED)
     assert cause in notes(result)[-1]
@@ -140,14 +147,13 @@ def test_a_missing_page_and_a_bad_schema_are_named(stack):
 
 def test_no_damage_to_the_page_breaks_old_lines_or_exports_an_event(stack):
     chance = random.Random(1)
-    shipped = SOURCE / "data/events.json"
     for _ in range(40):
         page = bytearray(PAGE.encode())
         for _ in range(30):
             page[chance.randrange(PAGE.index("- `version`"), len(page))] = chance.choice(
                 b'`()#-:,."\\ \n\xff')
         run_import(stack, bytes(page), "--output", "new.json", errors="replace")
-        changes = stack.usagelog("schema", "diff", shipped, "new.json").stdout.splitlines()[:-1]
+        changes = stack.usagelog("schema", "diff", SIX_EVENTS, "new.json").stdout.splitlines()[:-1]
         assert all(change.endswith((": event added", ": value added [widens the export]"))
                    for change in changes)
 

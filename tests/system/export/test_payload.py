@@ -84,7 +84,8 @@ EXPORTED = {
     "mcp_tool_called": {
         "tool": "load_report top_ops op_breakdown program_cache zone_timings core_spread "
                 "diff_reports find_operations operation_detail memory_profile tensor_flow "
-                "operation_provenance errors dram_fallbacks l1_peak",
+                "operation_provenance errors dram_fallbacks l1_peak zone_intervals noc_congestion "
+                "late_deallocations critical_path subgraph_between",
         "outcome": "ok refused error"},
 }
 

@@ -1,6 +1,7 @@
 #include "unit/support.h"
 
 #include "base/buffer.h"
+#include "events/feature.h"
 #include "events/schema_file.h"
 
 /* Schemas are spelled with ' for ", and each macro gives the least that surrounds its argument. */
@@ -134,7 +135,20 @@ TEST(a_bad_report_is_refused)
     assert_refused(REPORT("{'views':{'opened':'e','engaged':'e','field':'v'}}"),
                    "report: views: field: e has no field \"v\" with a list of values");
     assert_refused(REPORT("{'loads':{'loaded':'e','failed':'e','kind':'f','source':'g'}}"),
-                   "report: loads: reason: e has no field");
+                   "report: loads: reason: expected the name of a field");
+    assert_refused(REPORT("{'views':{'field':'f'}}"),
+                   "report: views: opened: expected the name of an event");
+    assert_refused(REPORT("{'features':['e']}"), "report: features: expected an object");
+    assert_refused(REPORT("{'features':{'x':null}}"), "report: features: \"x\" is not an event");
+    assert_refused(REPORT("{'features':{'e':'e'}}"), "report: features: e: expected null, or a");
+    assert_refused(REPORT("{'features':{'e':{'event':'e','fields':{'f':['b']}}}}"),
+                   "report: features: e: fields: f: \"b\" is not among");
+}
+
+TEST(views_need_no_engagement)
+{
+    assert_accepted(REPORT("{'views':{'opened':'e','field':'f'}}"));
+    assert_accepted(REPORT("{'views':{'opened':'e','engaged':null,'field':'f'}}"));
 }
 
 /* `around`, with `count` numbered items in place of its star. */
@@ -200,6 +214,10 @@ TEST(the_shipped_schema_feeds_the_report)
     assert_text_equal(schema.roles.view_engaged.event->name, "view_engaged");
     assert_text_equal(schema.roles.loaded_source.field->name, "source");
     assert_text_equal(schema.roles.failed_reason.field->name, "reason_class");
+    assert_int_equal(schema.feature_count, 10);
+    assert_text_equal(schema.features[0].event->name, "perf_chart_viewed");
+    assert_text_equal(schema.features[0].chance.event->name, "report_loaded");
+    assert_null(schema.features[9].chance.event);
     schema_free(&schema);
 }
 
@@ -227,6 +245,7 @@ int main(void)
         cmocka_unit_test(a_reserved_field_is_refused),
         cmocka_unit_test(a_bad_value_is_refused),
         cmocka_unit_test(a_bad_report_is_refused),
+        cmocka_unit_test(views_need_no_engagement),
         cmocka_unit_test(each_bound_is_exact),
         cmocka_unit_test(an_untidy_file_is_read_in_full),
         cmocka_unit_test(the_shipped_schema_feeds_the_report),
