@@ -180,7 +180,7 @@ describe("the report", () => {
       await press(page, "Enter", "Enter");
       await openTab(page, "Views");
       await page.goBack();
-      assert.deepEqual(await texts(page, ".table [role=status]"), ["26–45 of 45"]);
+      assert.deepEqual(await texts(page, ".table [role=status]"), ["51–60 of 60"]);
 
       await page.getByLabel("Filter events by outcome").selectOption("refused");
       await page.click("th button:text-is('Count')");
@@ -188,7 +188,7 @@ describe("the report", () => {
         (await texts(page, "tbody tr"))[0],
         "mcp_tool_called tool=top_ops outcome=refused 1",
       );
-      assert.deepEqual(await texts(page, ".table [role=status]"), ["1–15 of 15"]);
+      assert.deepEqual(await texts(page, ".table [role=status]"), ["1–20 of 20"]);
     }));
 
   test("has a graph that works by keyboard alone", () =>
