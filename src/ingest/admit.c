@@ -72,12 +72,15 @@ static enum step ask(struct service *service, struct exchange *exchange, enum ad
 enum step admit_find_log(struct service *service, struct exchange *exchange)
 {
     struct admission *admission = &exchange->admission;
+    struct batch_progress *batch = &exchange->batch;
     bool hosted = service->settings->hosted;
 
     if (admit_is_barred(service, exchange))
         return STEP_ANSWER;
-    if (hosted && !exchange->batch.has_paid &&
-        limits_still_refuse(&service->limits, admission, service->now_us / 1000))
+    if (hosted && !batch->has_paid && !batch->is_over_rate)
+        batch->is_over_rate =
+            limits_still_refuse(&service->limits, admission, service->now_us / 1000);
+    if (batch->is_over_rate && !batch->key)
         return exchange_conclude(exchange, ANSWER_RATE_LIMITED);
     if (!descriptors_take(&service->descriptors, &exchange->descriptors,
                           service->settings->fsync ? DESCRIPTORS_TO_SYNC : DESCRIPTORS_TO_APPEND))
@@ -87,8 +90,11 @@ enum step admit_find_log(struct service *service, struct exchange *exchange)
 
     switch (open_log(exchange)) {
     case LOG_OK:
-        return exchange->batch.has_paid ? STEP_ADMITTED : ask(service, exchange, ADMIT_BATCH);
+        return batch->has_paid || batch->is_over_rate ? STEP_ADMITTED
+                                                      : ask(service, exchange, ADMIT_BATCH);
     case LOG_MISSING:
+        if (batch->is_over_rate)
+            return exchange_conclude(exchange, ANSWER_RATE_LIMITED);
         limits_set_address(&service->limits, admission, exchange->request.address);
         admission->question.quota = (struct quota_view){.revision = service->root.revision};
         admission->waited_ms = 0;
@@ -130,7 +136,10 @@ enum step admit_follow_verdict(struct service *service, struct exchange *exchang
 
     if (exchange->admission.question.kind == ADMIT_BATCH) {
         exchange->batch.has_paid = verdict == VERDICT_ADMITTED;
-        return exchange->batch.has_paid ? STEP_ADMITTED : refuse(service, exchange);
+        exchange->batch.is_over_rate = verdict == VERDICT_RATE_LIMITED;
+        bool may_be_repeat = exchange->batch.is_over_rate && exchange->batch.key;
+        return exchange->batch.has_paid || may_be_repeat ? STEP_ADMITTED
+                                                         : refuse(service, exchange);
     }
     if (verdict == VERDICT_MAY_CREATE || verdict == VERDICT_NEEDS_COUNT)
         return STEP_NEW_LOG;

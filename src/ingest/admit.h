@@ -1,6 +1,9 @@
 /*
  * The work of the stages that open a batch's log, or make it, as far as the limits allow.
  * pool/stages.c has their order, and limits/protocol.h the reasons for it.
+ *
+ * No limit refuses a repeat. So a batch with an ID that is over its log's rate goes on to the log,
+ * and is refused there, under the lock, if it is new.
  */
 #pragma once
 

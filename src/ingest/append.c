@@ -1,44 +1,79 @@
 #include "ingest/append.h"
 
+#include "events/entry.h"
 #include "ingest/admit.h"
 #include "service/volume.h"
+#include "store/batch_list.h"
 #include "store/note.h"
 
-/* A returning visitor's new log gets its note before its first line. */
-static enum log_result write_lines(struct service *service, struct exchange *exchange,
-                                   struct log *log)
+static int day_of(struct text lines)
 {
-    const struct batch_progress *batch = &exchange->batch;
+    return date_at_start(entry_find_time(lines));
+}
 
-    if (log->status.st_size == 0 && visitor_days_known(&batch->identity.days)) {
-        log->error = note_write(log, &batch->identity.days);
-        if (log->error)
-            return LOG_FAILED;
-    }
+/* Finds out whether a batch with an ID is a repeat, and lists it if it is about to be written. */
+static int check_and_list(struct batch_progress *batch, const struct log *log)
+{
+    const struct batch_entry *first = NULL;
+    struct batch_list list;
+    int error = batch_list_open(&list, log);
+
+    if (!error)
+        error = batch_list_find(&list, batch->key, &first);
+    batch->is_repeat = first != NULL;
+    if (first)
+        batch->first_day = (int)first->day;
+    else if (!error && !batch->is_over_rate)
+        error = batch_list_add(&list, batch->key, batch->lines, day_of(batch->lines));
+    return batch_list_close(&list, error);
+}
+
+/*
+ * A returning visitor's new log gets its note before its first line. A repeat adds nothing, but
+ * goes on as if it had, so that with USAGE_FSYNC its lines are synced before it is answered.
+ */
+static enum answer write_lines(struct service *service, struct exchange *exchange, struct log *log)
+{
+    struct batch_progress *batch = &exchange->batch;
     off_t start = log->status.st_size;
-    enum log_result result = log_append(log, batch->lines, service->settings->max_log_bytes);
-    exchange->batch.is_in_doubt = result == LOG_FAILED && log->status.st_size > start;
-    return result;
+
+    log->error = batch->key ? check_and_list(batch, log) : 0;
+    if (log->error)
+        return ANSWER_VOLUME_FAILED;
+    if (batch->is_repeat)
+        return ANSWER_WRITTEN;
+    if (batch->is_over_rate)
+        return ANSWER_RATE_LIMITED;
+    if (start == 0 && visitor_days_known(&batch->identity.days))
+        log->error = note_write(log, &batch->identity.days);
+
+    enum log_result result =
+        log->error ? LOG_FAILED : log_append(log, batch->lines, service->settings->max_log_bytes);
+    batch->is_in_doubt = result == LOG_FAILED && log->status.st_size > start;
+    if (result == LOG_FAILED)
+        return ANSWER_VOLUME_FAILED;
+    return result == LOG_FULL ? ANSWER_LOG_FULL : ANSWER_WRITTEN;
 }
 
 /* Straight after the batch's append. It may read the whole log, which needs no lock. */
 static void move_days(struct service *service, struct batch_progress *batch, const struct log *log)
 {
-    if (identity_keeps_days(service->settings))
-        batch->days_moved = recall_add_batch(
-            &service->recall, &service->identifier.keyring,
-            &(struct recall_batch){log, &service->schema, batch->lines}, &batch->identity.days);
+    if (!identity_keeps_days(service->settings))
+        return;
+    struct recall_batch written = {log, &service->schema, batch->lines,
+                                   batch->is_repeat ? batch->first_day : day_of(batch->lines)};
+    batch->days_moved = recall_add_batch(&service->recall, &service->identifier.keyring, &written,
+                                         &batch->identity.days);
 }
 
-static enum step conclude(struct service *service, struct exchange *exchange,
-                          enum log_result result, int error)
+static enum step conclude(struct service *service, struct exchange *exchange, enum answer answer,
+                          int error)
 {
-    if (result == LOG_FAILED)
+    if (answer == ANSWER_VOLUME_FAILED)
         return admit_fail(service, exchange, error);
-    if (result == LOG_FULL)
-        return exchange_conclude(exchange, ANSWER_LOG_FULL);
-    volume_note_success(service, &exchange->log);
-    return exchange_conclude(exchange, ANSWER_WRITTEN);
+    if (answer == ANSWER_WRITTEN)
+        volume_note_success(service, &exchange->log);
+    return exchange_conclude(exchange, answer);
 }
 
 /* A log whose first batch failed would hold a slot of the quota for nothing. */
@@ -54,19 +89,19 @@ static enum step write_and_let_go(struct service *service, struct exchange *exch
 {
     struct log *log = &exchange->log;
     off_t start = log->status.st_size;
-    enum log_result result = write_lines(service, exchange, log);
+    enum answer answer = write_lines(service, exchange, log);
 
-    if (result == LOG_OK && log_flush(log) != LOG_OK) {
-        result = LOG_FAILED;
+    if (answer == ANSWER_WRITTEN && log_flush(log) != LOG_OK) {
+        answer = ANSWER_VOLUME_FAILED;
         log_undo(log, start);
         exchange->batch.is_in_doubt = log->status.st_size > start;
     }
-    if (result == LOG_OK && identity_keeps_days(service->settings) &&
+    if (answer == ANSWER_WRITTEN && identity_keeps_days(service->settings) &&
         !visitor_days_known(&exchange->batch.identity.days))
         log_unlock(log); /* move_days may take a while */
-    if (result == LOG_OK)
+    if (answer == ANSWER_WRITTEN)
         move_days(service, &exchange->batch, log);
-    enum step step = conclude(service, exchange, result, log->error);
+    enum step step = conclude(service, exchange, answer, log->error);
     let_go(service, log, exchange->batch.made_log);
     return step;
 }
@@ -78,9 +113,9 @@ static enum step lead_sync(struct service *service, struct exchange *exchange)
     exchange->batch.unsynced_from = log->status.st_size;
     log->error = log->status.st_size == 0 ? service_lend_root(service, exchange) : 0;
     log_mark_unsettled(log);
-    enum log_result result = log->error ? LOG_FAILED : write_lines(service, exchange, log);
-    if (result != LOG_OK) {
-        enum step step = conclude(service, exchange, result, log->error);
+    enum answer answer = log->error ? ANSWER_VOLUME_FAILED : write_lines(service, exchange, log);
+    if (answer != ANSWER_WRITTEN) {
+        enum step step = conclude(service, exchange, answer, log->error);
         let_go(service, log, exchange->batch.made_log);
         return step;
     }
@@ -101,10 +136,10 @@ static enum step wait_empty_handed(struct service *service, struct exchange *exc
 static enum step join_sync(struct service *service, struct exchange *exchange,
                            struct exchange *leader)
 {
-    enum log_result result = write_lines(service, exchange, &leader->log);
+    enum answer answer = write_lines(service, exchange, &leader->log);
 
-    if (result != LOG_OK)
-        return conclude(service, exchange, result, leader->log.error);
+    if (answer != ANSWER_WRITTEN)
+        return conclude(service, exchange, answer, leader->log.error);
     move_days(service, &exchange->batch, &leader->log);
     leader->batch.made_log |= exchange->batch.made_log;
     exchange->next_on_chore = leader->next_on_chore;
@@ -185,7 +220,8 @@ void append_start_syncs(struct service *service)
 enum step append_follow_sync(struct service *service, struct exchange *exchange)
 {
     int error = exchange->chore_error;
-    enum step step = conclude(service, exchange, error ? LOG_FAILED : LOG_OK, error);
+    enum step step =
+        conclude(service, exchange, error ? ANSWER_VOLUME_FAILED : ANSWER_WRITTEN, error);
 
     if (exchange->next_on_chore) {
         exchange->next_on_chore->chore_error = error;

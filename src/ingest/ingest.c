@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "health/health.h"
+#include "ingest/batch_key.h"
 #include "ingest/reply.h"
 #include "session/cookie.h"
 
@@ -37,8 +38,8 @@ static enum answer check_request(struct service *service, const struct request *
     return request_is_json(request) ? ANSWER_NONE : ANSWER_BAD_TYPE;
 }
 
-static enum answer parse(const struct service *service, struct text body, struct buffer *lines,
-                         struct misfit_list *skipped)
+static enum answer parse(const struct service *service, struct exchange *exchange,
+                         struct buffer *lines, struct misfit_list *skipped)
 {
     struct misfits *known = &service->shared->stats.misfits;
     struct batch_misfit misfits[BATCH_MAX_EVENTS];
@@ -50,7 +51,7 @@ static enum answer parse(const struct service *service, struct text body, struct
         .skips_unknown = service->settings->skip_unknown,
         .misfits = misfits,
     };
-    enum batch_fault fault = batch_read(&reader, body);
+    enum batch_fault fault = batch_read(&reader, exchange->request.body);
 
     *lines = reader.lines;
     if (fault == BATCH_OUTSIDE_SCHEMA) {
@@ -59,6 +60,7 @@ static enum answer parse(const struct service *service, struct text body, struct
     }
     if (fault)
         return answer_for_batch(fault);
+    exchange->batch.key = batch_key(reader.id, reader.events);
     misfits_list(known, misfits, reader.misfit_count, skipped);
     return ANSWER_NONE;
 }
@@ -118,7 +120,7 @@ enum step ingest_begin(struct service *service, struct exchange *exchange)
     identity->set_cookie = BUFFER_OVER(cookie_storage);
     enum answer answer = check_request(service, &exchange->request, &sender);
     if (answer == ANSWER_NONE)
-        answer = parse(service, exchange->request.body, &lines, &skipped);
+        answer = parse(service, exchange, &lines, &skipped);
     bool is_hello = answer == ANSWER_HELLO;
     if (answer == ANSWER_NONE || is_hello)
         answer = identify(service, &sender, identity);
@@ -186,7 +188,7 @@ enum piece ingest_write(struct service *service, struct exchange *exchange, stru
     const struct kept *kept = exchange->storage;
     size_t skipped = exchange->answer == ANSWER_WRITTEN ? kept->skipped.count : 0;
 
-    if (skipped > 0)
+    if (skipped > 0 && !exchange->batch.is_repeat)
         misfits_note_skips(&service->shared->stats.misfits, &kept->skipped, service->now_us / 1000);
     health_note_answer(service, exchange);
     stats_add_answer(service->stats, exchange->answer, clock_now_us() - exchange->started_us);

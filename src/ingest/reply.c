@@ -26,7 +26,7 @@ static void add_cors(struct buffer *response, const struct exchange *exchange, s
     else
         buffer_add(response,
                    TEXT("Access-Control-Expose-Headers: Usage-Outcome, Retry-After, Usage-Cookie, "
-                        "Usage-Skipped\r\n"));
+                        "Usage-Skipped, Usage-Repeat\r\n"));
 }
 
 void reply_write(struct buffer *response, const struct exchange *exchange,
@@ -39,6 +39,8 @@ void reply_write(struct buffer *response, const struct exchange *exchange,
     response_start(response, status);
     response_add_header(response, TEXT("Usage-Outcome"),
                         text_from(answer_outcome_name(form->outcome)));
+    if (exchange->answer == ANSWER_WRITTEN && exchange->batch.is_repeat)
+        response_add_header(response, TEXT("Usage-Repeat"), TEXT("1"));
     if (skipped > 0)
         buffer_printf(response, "Usage-Skipped: %zu\r\n", skipped);
     if (exchange->answer == ANSWER_BAD_METHOD || exchange->answer == ANSWER_PREFLIGHT)

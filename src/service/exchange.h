@@ -49,11 +49,15 @@ enum step {
 /* What the stages from FIND to SYNC know of a batch. */
 struct batch_progress {
     struct text lines;
+    uint64_t key;  /* ingest/batch_key.h; 0 if it has no ID */
+    int first_day; /* if it is a repeat, the day on which it was written */
     struct text set_cookie;
     struct identity identity; /* less its set_cookie */
     bool is_identified;
     bool days_moved;
-    bool has_paid; /* it has used its log's rate */
+    bool has_paid;     /* it has used its log's rate */
+    bool is_over_rate; /* it has been refused, unless it turns out to be a repeat */
+    bool is_repeat;
     bool made_log;
     bool is_in_doubt; /* it failed and could not be taken back, so no answer would be true */
 

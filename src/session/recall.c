@@ -19,10 +19,10 @@ static bool may_engage(struct text lines, const struct schema *schema)
 }
 
 /* Parses only a line that could move a day on, as few do. Returns whether it did. */
-static bool add_line(struct visitor_days *days, struct text line, const struct schema *schema)
+static bool add_line(struct visitor_days *days, struct text line, int day,
+                     const struct schema *schema)
 {
     const struct schema_event *engaged = schema->roles.view_engaged.event;
-    int day = date_at_start(entry_find_time(line));
     struct entry entry;
     struct event event;
 
@@ -33,22 +33,20 @@ static bool add_line(struct visitor_days *days, struct text line, const struct s
            visitor_days_add(days, day, event.type == engaged);
 }
 
-static bool add_lines(struct visitor_days *days, struct text lines, const struct schema *schema)
+static bool add_lines(struct visitor_days *days, const struct recall_batch *batch)
 {
     bool moved = false;
 
-    while (lines.length > 0)
-        moved |= add_line(days, text_take(&lines, '\n'), schema);
+    for (struct text lines = batch->lines; lines.length > 0;)
+        moved |= add_line(days, text_take(&lines, '\n'), batch->day, batch->schema);
     return moved;
 }
 
 /* The lines of a batch share their day, so most batches need only this look. */
 static bool could_move(const struct visitor_days *days, const struct recall_batch *batch)
 {
-    int day = date_at_start(entry_find_time(batch->lines));
-
-    return day > days->last_active ||
-           (day > days->last_engaged && may_engage(batch->lines, batch->schema));
+    return batch->day > days->last_active ||
+           (batch->day > days->last_engaged && may_engage(batch->lines, batch->schema));
 }
 
 /* Knows nothing if the log cannot be read, so that the next batch tries again. */
@@ -62,7 +60,7 @@ static struct visitor_days read_days(const struct log *log, const struct schema 
     reader_start(&reader, log->fd, log->status.st_size);
     for (struct text line; reader_next(&reader, &line);)
         if (line.length > DATE_BYTES)
-            add_line(&days, line, schema);
+            add_line(&days, line, date_at_start(entry_find_time(line)), schema);
     return reader.error ? (struct visitor_days){0} : days;
 }
 
@@ -86,14 +84,14 @@ bool recall_add_batch(struct recall *recall, const struct keyring *keyring,
                       const struct recall_batch *batch, struct visitor_days *days)
 {
     if (visitor_days_known(days))
-        return could_move(days, batch) && add_lines(days, batch->lines, batch->schema);
+        return could_move(days, batch) && add_lines(days, batch);
 
     struct visitor_days *remembered = &find_slot(recall, keyring, batch->log)->days;
     bool is_first_batch = (size_t)batch->log->status.st_size == batch->lines.length;
     if (is_first_batch || !visitor_days_known(remembered))
         *remembered = read_days(batch->log, batch->schema);
     else if (could_move(remembered, batch))
-        add_lines(remembered, batch->lines, batch->schema);
+        add_lines(remembered, batch);
     *days = *remembered;
     return visitor_days_known(days);
 }

@@ -22,11 +22,12 @@ struct recall {
     } slots[RECALL_MEMORY_SLOTS];
 };
 
-/* A batch that has just been appended to a log, which is still open. */
+/* A batch that is in a log, which is still open. */
 struct recall_batch {
     const struct log *log;
     const struct schema *schema;
     struct text lines;
+    int day; /* on which it was written; the lines of a repeat may have a later one */
 };
 
 /* Moves `days` on by the batch. Returns whether they have changed, and so the cookie must. */

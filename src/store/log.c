@@ -280,10 +280,16 @@ enum log_result log_sync(struct log *log, bool is_new)
     return error ? fail(log, error) : LOG_OK;
 }
 
+void log_remove_companions(const struct root *root, const struct log_place *place)
+{
+    unlinkat(root->fd, log_place_path(place, ROOT_NOTE_NAME).text, 0);
+    unlinkat(root->fd, log_place_path(place, ROOT_BATCHES_NAME).text, 0);
+}
+
 enum log_result log_remove(struct log *log)
 {
-    /* The note first: once the log has gone, a writer may make both anew. */
-    unlinkat(log->root->fd, log_place_path(&log->place, ROOT_NOTE_NAME).text, 0);
+    /* These first: once the log has gone, a writer may make them all anew. */
+    log_remove_companions(log->root, &log->place);
     if (unlinkat(log->root->fd, log->path.text, 0) != 0)
         return fail(log, errno);
     if (!log_place_is_local(&log->place))

@@ -99,7 +99,10 @@ MUST_CHECK enum log_result log_sync(struct log *log, bool is_new);
 /* Takes back our appends down to `size`, unless a writer without the lock has added more. */
 void log_undo(struct log *log, off_t size);
 
-/* Removes a locked log and its note, and its directory if that is then empty. */
+/* Removes the files that go with the log in that place: its note, and its list of batches. */
+void log_remove_companions(const struct root *root, const struct log_place *place);
+
+/* Removes a locked log and its companions, and its directory if that is then empty. */
 MUST_CHECK enum log_result log_remove(struct log *log);
 
 /*

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "store/batch_list.h"
 
 enum {
     DRAFT_PATIENCE_MS = 5000, /* for another process to finish rewriting the same log */
@@ -150,6 +151,8 @@ static int replace_locked(struct rewrite *rewrite, struct log *locked, off_t rep
     int error = catch_up(rewrite, &copied);
     if (!error && copied > replaced)
         error = seal_draft(rewrite);
+    if (!error)
+        error = batch_list_confirm_all(locked);
     if (error || renameat(directory, ROOT_DRAFT_NAME, directory, ROOT_LOG_NAME) != 0)
         return error ? error : errno;
     log_close(locked);

@@ -15,6 +15,7 @@
 #define ROOT_COLLECTION_NAME "collection.json"
 #define ROOT_DRAFT_NAME ".events.draft" /* beside a log, while that is being rewritten */
 #define ROOT_NOTE_NAME ".visitor"       /* beside a log: see store/note.h */
+#define ROOT_BATCHES_NAME ".batches"    /* beside a log: see store/batch_list.h */
 
 struct root {
     const char *path; /* borrowed */

@@ -19,14 +19,15 @@ static bool lacks(const struct root *root, const struct log_place *place, const 
            errno == ENOENT;
 }
 
-/* Under the lock with which pools make logs, or the note might be that of a new one. */
-static void remove_with_note(const struct root *root, const struct log_place *place)
+/* Under the lock with which pools make logs, or the companions might be those of a new one. */
+static void remove_with_companions(const struct root *root, const struct log_place *place)
 {
     struct creation_lock lock;
 
-    if (creation_lock_try(&lock, root) == LOG_OK && lacks(root, place, ROOT_LOG_NAME) &&
-        unlinkat(root->fd, log_place_path(place, ROOT_NOTE_NAME).text, 0) == 0)
+    if (creation_lock_try(&lock, root) == LOG_OK && lacks(root, place, ROOT_LOG_NAME)) {
+        log_remove_companions(root, place);
         unlinkat(root->fd, place->directory, AT_REMOVEDIR);
+    }
     creation_lock_release(&lock);
 }
 
@@ -39,8 +40,9 @@ static bool sweep_one(const struct log_id *id, void *context)
     if (fstatat(sweep->root->fd, place.directory, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
         !S_ISDIR(status.st_mode) || !lacks(sweep->root, &place, ROOT_LOG_NAME))
         return true;
-    if (!lacks(sweep->root, &place, ROOT_NOTE_NAME))
-        remove_with_note(sweep->root, &place);
+    if (!lacks(sweep->root, &place, ROOT_NOTE_NAME) ||
+        !lacks(sweep->root, &place, ROOT_BATCHES_NAME))
+        remove_with_companions(sweep->root, &place);
     else if (status.st_mtime <= sweep->latest)
         unlinkat(sweep->root->fd, place.directory, AT_REMOVEDIR);
     return true;

@@ -97,8 +97,8 @@ int taken_move(const struct root *root, struct log_place *place, uint64_t batch)
 
 int taken_delete(const struct root *root, const struct log_place *place)
 {
-    static const char *const names[] = {ROOT_LOG_NAME, ROOT_NOTE_NAME, ROOT_DRAFT_NAME,
-                                        VISUALIZER_LOCK_NAME};
+    static const char *const names[] = {ROOT_LOG_NAME, ROOT_NOTE_NAME, ROOT_BATCHES_NAME,
+                                        ROOT_DRAFT_NAME, VISUALIZER_LOCK_NAME};
     int directory = root_open(root, place->directory, O_RDONLY | O_DIRECTORY);
     int error = 0;
 

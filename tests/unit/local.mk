@@ -17,4 +17,5 @@ include tests/unit/session/local.mk
 include tests/unit/limits/local.mk
 include tests/unit/fastcgi/local.mk
 include tests/unit/service/local.mk
+include tests/unit/ingest/local.mk
 include tests/unit/pool/local.mk

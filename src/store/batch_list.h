@@ -1,0 +1,58 @@
+/*
+ * The list, beside a log, of its latest batches that had an ID, so that a batch that is sent again
+ * is written once. It is used only under the log's lock, so it holds for every worker and host, and
+ * needs no Redis. It has a batch's key, which is a hash, and never its ID.
+ *
+ * A batch cannot be listed and appended in one step, and its writer may be killed between the two.
+ * So an entry does not claim that its batch was written. It is made before the append, and says
+ * where the lines will be and what their checksum is. The batch counts as written if the log has
+ * those lines there. Nothing needs repair after a kill, a refusal or an append that is taken back,
+ * and a list that no longer fits its log can make a batch count twice, but cannot lose one.
+ *
+ * Rewriting a log moves its lines. So the rewriter first looks for each entry's lines, and marks as
+ * confirmed those that it finds.
+ *
+ * A function that returns an int gives 0 or an errno value.
+ */
+#pragma once
+
+#include "store/log.h"
+
+enum {
+    BATCH_LIST_PROMISED = 256,
+    /* Batches that were listed and then not written take up entries too. */
+    BATCH_LIST_ENTRIES = BATCH_LIST_PROMISED + 64,
+};
+
+/* The file is an array of these, in no order, with each number little-endian. */
+struct batch_entry {
+    uint64_t key;      /* 0 if the entry is free */
+    uint64_t offset;   /* the log's size before the append */
+    uint32_t length;   /* of the lines. 0, like the offset and the checksum, once it is confirmed */
+    uint32_t checksum; /* their CRC-32 */
+    uint32_t serial;   /* the highest is the latest */
+    uint32_t day;      /* of the lines, from 1970 */
+};
+
+struct batch_list {
+    const struct log *log;
+    int fd; /* -1 while there is no file */
+    size_t count;
+    struct batch_entry entries[BATCH_LIST_ENTRIES];
+};
+
+/* Reads the list of a locked log. Whatever the result, call batch_list_close. */
+MUST_CHECK int batch_list_open(struct batch_list *list, const struct log *log);
+
+/* Gives the entry of the batch with that key if it was written, and NULL if not. */
+MUST_CHECK int batch_list_find(const struct batch_list *list, uint64_t key,
+                               const struct batch_entry **found);
+
+/* Lists a batch whose lines are to be the log's next. */
+MUST_CHECK int batch_list_add(struct batch_list *list, uint64_t key, struct text lines, int day);
+
+/* Before the append, so that another host sees the entry. Passes `error` on, or gives its own. */
+MUST_CHECK int batch_list_close(struct batch_list *list, int error);
+
+/* For a locked log that is about to be replaced by one with the same events. */
+MUST_CHECK int batch_list_confirm_all(const struct log *log);

@@ -1,0 +1,1 @@
+check_PROGRAMS += tests/unit/ingest/batch_key_test
