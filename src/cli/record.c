@@ -1,6 +1,7 @@
 /* The command record, which appends one event to the local log. */
 #include <errno.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sysexits.h>
 
 #include "base/clock.h"
@@ -56,9 +57,9 @@ static struct choices list_values(const struct schema_field *field)
     return choices;
 }
 
-static bool refuse(const char *word, enum event_fault fault, struct choices choices)
+static bool refuse(struct text word, enum event_fault fault, struct choices choices)
 {
-    diag_error("%.80s: %s: %s", word, event_fault_message(fault),
+    diag_error("%.*s: %s: %s", (int)MIN(word.length, 80), word.data, event_fault_message(fault),
                choices.text[0] ? choices.text : "there is none");
     return false;
 }
@@ -70,15 +71,20 @@ static bool set_field(struct event *event, const char *word)
     enum event_fault fault = event_set(event, name, value);
 
     if (fault == EVENT_UNKNOWN_VALUE || fault == EVENT_RETIRED_VALUE)
-        return refuse(word, fault, list_values(event_find_field(event, name)));
-    return fault == EVENT_OK || refuse(word, fault, list_fields(event->type));
+        return refuse(text_from(word), fault, list_values(event_find_field(event, name)));
+    if (fault == EVENT_BAD_NUMBER)
+        return refuse(name, fault, list_values(event_find_field(event, name)));
+    /* Standard error may go to a log, so a number under a misspelled name is not repeated. */
+    bool is_number = text_is_made_of(value, "0123456789.eE+-");
+    return fault == EVENT_OK ||
+           refuse(is_number ? name : text_from(word), fault, list_fields(event->type));
 }
 
 static bool build_event(struct event *event, const struct schema *schema,
                         const struct invocation *invocation)
 {
-    const char *name = invocation->operands[0];
-    enum event_fault fault = event_begin(event, schema, text_from(name), SOURCE_LOCAL_PROCESS);
+    struct text name = text_from(invocation->operands[0]);
+    enum event_fault fault = event_begin(event, schema, name, SOURCE_LOCAL_PROCESS);
 
     if (fault != EVENT_OK)
         return refuse(name, fault, list_events(schema));
@@ -159,7 +165,8 @@ const struct command record_command = {
     .name = "record",
     .operands = "EVENT [FIELD=VALUE]...",
     .summary = "Append one event to the local log",
-    .description = "Takes any event of the schema, with all its fields in any order. One that the "
+    .description = "Takes any event of the schema, with its fields in any order. A field with a "
+                   "default may be left out, and one with buckets takes a number. What the "
                    "schema does not allow exits 65 and lists the choices.\n"
                    "It is for a local install only. With recording disabled it creates nothing, "
                    "says so and exits 0.",

@@ -25,6 +25,15 @@ static bool split_event(struct json_scan *scan, struct text *name, struct text *
     return !has_others && name->data[0] == '"';
 }
 
+/* Only a field with buckets takes anything but a string. */
+static struct text value_of(const struct schema_field *field, struct text json,
+                            char scratch[static JSON_SCAN_STRING_BYTES])
+{
+    return field->buckets && json.length > 0 && json.data[0] != '"'
+               ? json
+               : json_scan_string(json, scratch);
+}
+
 /* A client event has no field with a shape, so it keeps no pointer into `scratch`. */
 static enum event_fault read_details(struct event *event, struct json_scan *details,
                                      const struct schema_field **culprit)
@@ -44,19 +53,17 @@ static enum event_fault read_details(struct event *event, struct json_scan *deta
     for (size_t i = 0; i < type->field_count && !fault; i++) {
         *culprit = &type->fields[i];
         if (values[i].data)
-            fault = event_set(event, type->fields[i].name, json_scan_string(values[i], scratch));
+            fault = event_set(event, type->fields[i].name, value_of(*culprit, values[i], scratch));
     }
-    for (size_t i = 0; i < type->field_count && !fault; i++) {
-        *culprit = &type->fields[i];
-        fault = values[i].data ? EVENT_OK : EVENT_MISSING_FIELD;
-    }
+    if (!fault && (fault = event_finish(event)))
+        *culprit = event_missing_field(event);
     return fault;
 }
 
 bool batch_may_skip(enum event_fault fault)
 {
     return fault == EVENT_UNKNOWN || fault == EVENT_UNKNOWN_FIELD || fault == EVENT_UNKNOWN_VALUE ||
-           fault == EVENT_RETIRED_VALUE || fault == EVENT_LOCAL_ONLY;
+           fault == EVENT_RETIRED_VALUE || fault == EVENT_LOCAL_ONLY || fault == EVENT_BAD_NUMBER;
 }
 
 static enum batch_fault read_event(struct batch_reader *reader, struct json_scan *scan)

@@ -6,8 +6,8 @@
 enum {
     BATCH_MAX_BYTES = 16384,
     BATCH_MAX_EVENTS = 50,
-    /* A line is longer than its event's JSON by at most what its stamp takes. */
-    BATCH_MAX_LINE_BYTES = BATCH_MAX_BYTES + BATCH_MAX_EVENTS * 64,
+    /* With defaults and renames, even the shortest event can give the longest line. */
+    BATCH_MAX_LINE_BYTES = BATCH_MAX_EVENTS * LINE_MAX_BYTES,
 };
 
 enum batch_fault {
@@ -42,7 +42,10 @@ struct batch_reader {
     struct text events;
 };
 
-/* Whether a frontend of another version could cause the fault, so that its event may be skipped. */
+/*
+ * Whether a sound frontend could cause the fault, by being of another version or by a measurement
+ * that went wrong. Such an event may be skipped.
+ */
 bool batch_may_skip(enum event_fault fault);
 
 MUST_CHECK enum batch_fault batch_read(struct batch_reader *reader, struct text body);

@@ -139,31 +139,35 @@ struct text entry_day(struct text time)
     return (struct text){time.data, DATE_BYTES};
 }
 
+/* Sets only the entry's event and fields. */
+static bool parse_combination(struct entry *entry, struct text rest)
+{
+    entry->event = text_take(&rest, ' ');
+    entry->field_count = 0;
+    while (rest.length > 0) {
+        struct text value = text_take(&rest, ' ');
+        struct text name = text_take(&value, '=');
+        if (!add_field(entry, name, value))
+            return false;
+    }
+    return schema_is_name(entry->event);
+}
+
 bool entry_is_combination(struct text text)
 {
     char storage[ENTRY_COMBINATION_MAX_BYTES];
     struct buffer written = BUFFER_OVER(storage);
-    struct text rest = text;
-    struct entry entry = {.event = text_take(&rest, ' ')};
+    struct entry entry;
 
-    while (rest.length > 0) {
-        struct text value = text_take(&rest, ' ');
-        struct text name = text_take(&value, '=');
-        if (!add_field(&entry, name, value))
-            return false;
-    }
+    if (!parse_combination(&entry, text))
+        return false;
     entry_write_combination(&entry, &written);
-    return schema_is_name(entry.event) && text_equals(buffer_text(&written), text);
+    return text_equals(buffer_text(&written), text);
 }
 
 bool entry_resolve(struct text combination, const struct schema *schema, struct event *event)
 {
-    enum event_fault fault = event_begin(event, schema, text_take(&combination, ' '), SOURCE_LOG);
+    struct entry entry;
 
-    while (fault == EVENT_OK && combination.length > 0) {
-        struct text value = text_take(&combination, ' ');
-        struct text name = text_take(&value, '=');
-        fault = event_set(event, name, value);
-    }
-    return fault == EVENT_OK && event_finish(event) == EVENT_OK;
+    return parse_combination(&entry, combination) && entry_check(&entry, schema, event);
 }

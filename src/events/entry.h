@@ -40,7 +40,10 @@ MUST_CHECK enum entry_form entry_parse(struct entry *entry, struct text line);
  */
 struct text entry_find_time(struct text line);
 
-/* False if the schema has no such event. `event` may point into the entry's line. */
+/*
+ * Reads an entry with today's names and defaults. False if the schema has no such event. `event`
+ * may point into the entry's line.
+ */
 MUST_CHECK bool entry_check(const struct entry *entry, const struct schema *schema,
                             struct event *event);
 
@@ -52,6 +55,6 @@ struct text entry_day(struct text time);
 /* Whether `text` is a combination, exactly as entry_write_combination would write it. */
 bool entry_is_combination(struct text text);
 
-/* False if the schema has no such event. `event` may point into `combination`. */
+/* As entry_check, for a combination. */
 MUST_CHECK bool entry_resolve(struct text combination, const struct schema *schema,
                               struct event *event);

@@ -1,5 +1,7 @@
 #include "events/event.h"
 
+#include "events/buckets.h"
+
 static bool is_client(enum event_source source)
 {
     return source == SOURCE_HOSTED_CLIENT || source == SOURCE_LOCAL_CLIENT;
@@ -39,6 +41,12 @@ enum event_fault event_set(struct event *event, struct text field, struct text v
         return EVENT_REPEATED_FIELD;
     const struct schema_value *listed =
         schema_find_value(definition, schema_current_name(definition->renamed, value));
+    /* A bucket that the field lacks comes from another version of the schema, as a value would. */
+    if (!listed && definition->buckets && event->source != SOURCE_LOG && !buckets_is_name(value)) {
+        listed = buckets_find(definition, value);
+        if (!listed)
+            return EVENT_BAD_NUMBER;
+    }
     if (!listed && !schema_fits_shape(definition->shape, value))
         return EVENT_UNKNOWN_VALUE;
     if (listed && listed->retired && event->source != SOURCE_LOG)
@@ -49,12 +57,24 @@ enum event_fault event_set(struct event *event, struct text field, struct text v
     return EVENT_OK;
 }
 
-enum event_fault event_finish(const struct event *event)
+enum event_fault event_finish(struct event *event)
+{
+    for (size_t i = 0; i < event->type->field_count; i++) {
+        struct text default_value = event->type->fields[i].default_value;
+        if (!event->values[i].data && default_value.length == 0)
+            return EVENT_MISSING_FIELD;
+        if (!event->values[i].data)
+            event->values[i] = default_value;
+    }
+    return EVENT_OK;
+}
+
+const struct schema_field *event_missing_field(const struct event *event)
 {
     for (size_t i = 0; i < event->type->field_count; i++)
         if (!event->values[i].data)
-            return EVENT_MISSING_FIELD;
-    return EVENT_OK;
+            return &event->type->fields[i];
+    return NULL;
 }
 
 const char *event_fault_message(enum event_fault fault)
@@ -69,6 +89,7 @@ const char *event_fault_message(enum event_fault fault)
         [EVENT_MISSING_FIELD] = "expected every field that the schema gives the event",
         [EVENT_UNKNOWN_VALUE] = "expected a value that the schema allows for the field",
         [EVENT_RETIRED_VALUE] = "expected a value that the schema has not retired",
+        [EVENT_BAD_NUMBER] = "expected a number that is not negative, or one of the buckets",
     };
 
     return messages[fault];

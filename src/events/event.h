@@ -1,6 +1,7 @@
 /*
  * One event, checked against the schema as it is put together: begin, set each field, finish. A
- * name that the schema has renamed stands for the new one.
+ * name that the schema has renamed stands for the new one, a number for its bucket, and a field
+ * that is not set has its default.
  */
 #pragma once
 
@@ -11,7 +12,7 @@ enum event_source {
     SOURCE_HOSTED_CLIENT, /* client events, and nothing that is local only */
     SOURCE_LOCAL_CLIENT,  /* client events */
     SOURCE_LOCAL_PROCESS, /* every event */
-    SOURCE_LOG,           /* every event, with retired values too */
+    SOURCE_LOG,           /* every event, with retired values too, but never a number */
 };
 
 enum event_fault {
@@ -24,6 +25,7 @@ enum event_fault {
     EVENT_MISSING_FIELD,
     EVENT_UNKNOWN_VALUE,
     EVENT_RETIRED_VALUE,
+    EVENT_BAD_NUMBER,
 };
 
 struct event {
@@ -37,7 +39,10 @@ struct event {
 MUST_CHECK enum event_fault event_begin(struct event *event, const struct schema *schema,
                                         struct text name, enum event_source source);
 MUST_CHECK enum event_fault event_set(struct event *event, struct text field, struct text value);
-MUST_CHECK enum event_fault event_finish(const struct event *event);
+MUST_CHECK enum event_fault event_finish(struct event *event);
+
+/* After EVENT_MISSING_FIELD, the first field that is missing. */
+const struct schema_field *event_missing_field(const struct event *event);
 
 /* The field that event_set would take that name for, or NULL. */
 const struct schema_field *event_find_field(const struct event *event, struct text name);

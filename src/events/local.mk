@@ -1,5 +1,6 @@
 libcore_la_SOURCES += \
 	src/events/batch.c src/events/batch.h \
+	src/events/buckets.c src/events/buckets.h \
 	src/events/event.c src/events/event.h \
 	src/events/feature.c src/events/feature.h \
 	src/events/funnel.c src/events/funnel.h \

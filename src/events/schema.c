@@ -33,6 +33,15 @@ const struct schema_value *schema_find_value(const struct schema_field *field, s
     return NULL;
 }
 
+int schema_compare_values(const struct schema_field *field, struct text a, struct text b)
+{
+    if (!field->buckets)
+        return text_compare(a, b);
+    const struct schema_value *first = schema_find_value(field, a);
+    const struct schema_value *second = schema_find_value(field, b);
+    return (first > second) - (first < second);
+}
+
 /* A name may have been renamed again. The count of steps ends a circle. */
 struct text schema_current_name(const json_t *renamed, struct text name)
 {

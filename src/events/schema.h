@@ -17,11 +17,11 @@ enum {
     SCHEMA_MAX_VALUE_BYTES = 128,
 };
 
-/* What a field with a shape holds when the real value has another shape. */
+/* What a field with a shape or with buckets holds when there is no value that fits. */
 #define SCHEMA_UNKNOWN_VALUE "unknown"
 
 enum schema_shape {
-    SHAPE_NONE, /* the field has a list of values */
+    SHAPE_NONE, /* the field has a list of values, which may be its buckets */
     SHAPE_RELEASE,
     SHAPE_MAJOR_MINOR,
 };
@@ -43,7 +43,9 @@ struct schema_field {
     enum schema_shape shape;
     struct schema_value *values;
     size_t value_count;
-    struct json_t *renamed; /* its values' earlier names, for schema_current_name; or NULL */
+    struct buckets *buckets;   /* see events/buckets.h; NULL unless the field takes numbers */
+    struct text default_value; /* for an event that lacks the field; empty if none may */
+    struct json_t *renamed;    /* its values' earlier names, for schema_current_name; or NULL */
 };
 
 struct schema_event {
@@ -87,6 +89,9 @@ struct schema {
 const struct schema_event *schema_find_event(const struct schema *schema, struct text name);
 const struct schema_field *schema_find_field(const struct schema_event *event, struct text name);
 const struct schema_value *schema_find_value(const struct schema_field *field, struct text name);
+
+/* As strcmp, for two of a field's values. Buckets have their own order; the rest sort as text. */
+int schema_compare_values(const struct schema_field *field, struct text a, struct text b);
 
 /* What `name` is called today, by one of the `renamed` above: itself, unless it was renamed. */
 struct text schema_current_name(const struct json_t *renamed, struct text name);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "events/buckets.h"
 #include "events/feature.h"
 #include "events/funnel.h"
 #include "events/schema_json.h"
@@ -128,34 +129,70 @@ static bool read_shape(struct schema_field *field, const json_t *object, enum sc
                        struct problem *problem)
 {
     if (origin == ORIGIN_CLIENT)
-        return FAIL(problem, "a client event cannot have a shape; list the field's values");
+        return FAIL(problem,
+                    "a client event cannot have a shape; give the field values or buckets");
     for (field->shape = SHAPE_RELEASE; field->shape <= SHAPE_MAJOR_MINOR; field->shape++)
         if (has_word(object, "shape", schema_shape_name(field->shape)))
             return true;
     return FAIL(problem, "shape: expected release or major_minor; no field can be free text");
 }
 
-static bool read_field(struct schema_field *field, json_t *object, enum schema_origin origin,
+/* Reads whichever of values, buckets and shape the field has. */
+static bool read_range(struct schema_field *field, const json_t *object, enum schema_origin origin,
                        struct problem *problem)
 {
     const json_t *values = json_object_get(object, "values");
+    bool has_buckets = json_object_get(object, "buckets") != NULL;
+    bool has_shape = json_object_get(object, "shape") != NULL;
 
+    if ((values != NULL) + has_buckets + has_shape != 1)
+        return FAIL(problem,
+                    "expected either values, buckets or a shape; no field can be free text");
+    if (has_buckets)
+        return buckets_read(field, object, problem);
+    if (json_object_get(object, "unit"))
+        return FAIL(problem, "unit: only a field with buckets has one");
+    if (has_shape)
+        return read_shape(field, object, origin, problem);
+    return read_values(field, values, problem) || schema_json_at(problem, "values");
+}
+
+/* Any event that lacks the field is written with the default, so every site must allow it. */
+static bool read_default(struct schema_field *field, const json_t *object, struct problem *problem)
+{
+    const json_t *given = json_object_get(object, "default");
+    struct text name = text_from(json_string_value(given));
+    const struct schema_value *value = schema_find_value(field, name);
+
+    if (given && !json_is_string(given))
+        return FAIL(problem, "default: expected one of the field's values, as a string");
+    if (given && !value && !schema_fits_shape(field->shape, name))
+        return FAIL(problem, "default: \"%.80s\" is not among the field's values%s", name.data,
+                    field->value_count > 0 && !field->buckets ? "; list it there too"
+                                                              : "; \"unknown\" is");
+    if (value && (value->retired || value->local_only))
+        return FAIL(problem, "default: \"%s\" cannot also be retired or local only", name.data);
+    field->default_value = value ? value->name : name;
+    return true;
+}
+
+static bool read_field(struct schema_field *field, json_t *object, enum schema_origin origin,
+                       struct problem *problem)
+{
     if (!schema_is_name(field->name))
         return FAIL(problem, SCHEMA_JSON_NAME_RULE);
     if (schema_is_reserved(field->name))
         return FAIL(problem, "this name is reserved; give the field another");
-    if (!schema_json_check_object(
-            object, "values, shape, retired, local_only, renamed, description", problem) ||
-        !read_description(object, &field->description, problem))
-        return false;
-    if (!values == !json_object_get(object, "shape"))
-        return FAIL(problem, "expected either values or a shape; no field can be free text");
-    bool read = values ? read_values(field, values, problem) || schema_json_at(problem, "values")
-                       : read_shape(field, object, origin, problem);
-    return read &&
+    return schema_json_check_object(
+               object,
+               "values, buckets, unit, shape, default, retired, local_only, renamed, description",
+               problem) &&
+           read_description(object, &field->description, problem) &&
+           read_range(field, object, origin, problem) &&
            mark_values(field, object, "retired", offsetof(struct schema_value, retired), problem) &&
            mark_values(field, object, "local_only", offsetof(struct schema_value, local_only),
                        problem) &&
+           read_default(field, object, problem) &&
            read_renamed(&field->renamed, object, &value_names, field, problem);
 }
 
@@ -364,8 +401,10 @@ bool schema_file_load(struct schema *schema, const char *path, struct problem *p
 void schema_free(struct schema *schema)
 {
     for (size_t i = 0; i < schema->event_count; i++) {
-        for (size_t j = 0; j < schema->events[i].field_count; j++)
+        for (size_t j = 0; j < schema->events[i].field_count; j++) {
             free(schema->events[i].fields[j].values);
+            free(schema->events[i].fields[j].buckets);
+        }
         free(schema->events[i].fields);
     }
     free(schema->events);

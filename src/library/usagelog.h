@@ -39,7 +39,11 @@ struct usagelog_field {
 /* 1 if recording is on now. 0 after either opt-out, in hosted mode, or if there is a problem. */
 int usagelog_enabled(void);
 
-/* Records `event`, given each of its fields once, in any order. No pointer is kept. */
+/*
+ * Records `event`, given each of its fields once, in any order. A field with a default may be left
+ * out. A field with buckets takes a bucket's name, or a decimal number such as "250" or "0.5e3", of
+ * which only the bucket is written. No pointer is kept.
+ */
 enum usagelog_result usagelog_record(const char *event, const struct usagelog_field *fields,
                                      size_t field_count);
 

@@ -81,7 +81,9 @@ enum app_start_result app_start_write(struct buffer *line, const struct line_sta
         return APP_START_UNDECLARED;
     for (size_t i = 0; i < event.type->field_count; i++) {
         const struct schema_field *field = &event.type->fields[i];
-        if (event_set(&event, field->name, fit(field, observe(field->name, settings))) != EVENT_OK)
+        struct text value = observe(field->name, settings);
+        if (event_set(&event, field->name,
+                      fit(field, value.length > 0 ? value : field->default_value)) != EVENT_OK)
             return refuse(field, problem);
     }
     line_write(line, stamp, &event);

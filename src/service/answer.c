@@ -33,6 +33,9 @@ static const struct answer_form forms[ANSWER_COUNT] = {
                               "unknown_value"},
     [ANSWER_RETIRED_VALUE] = {422, OUTCOME_INVALID,
                               "expected values that the schema has not retired", "retired_value"},
+    [ANSWER_BAD_NUMBER] = {422, OUTCOME_INVALID,
+                           "expected a number that is not negative, or one of the field's buckets",
+                           "number"},
 
     [ANSWER_QUOTA_FULL] = {507, OUTCOME_QUOTA_FULL, "expected room for another log", NULL},
     [ANSWER_CREATION_LIMITED] = {429, OUTCOME_CREATION_LIMITED,
@@ -94,6 +97,7 @@ enum answer answer_for_event(enum event_fault fault)
         [EVENT_LOCAL_ONLY] = ANSWER_LOCAL_ONLY,       [EVENT_UNKNOWN_FIELD] = ANSWER_WRONG_FIELDS,
         [EVENT_REPEATED_FIELD] = ANSWER_WRONG_FIELDS, [EVENT_MISSING_FIELD] = ANSWER_WRONG_FIELDS,
         [EVENT_UNKNOWN_VALUE] = ANSWER_UNKNOWN_VALUE, [EVENT_RETIRED_VALUE] = ANSWER_RETIRED_VALUE,
+        [EVENT_BAD_NUMBER] = ANSWER_BAD_NUMBER,
     };
 
     return by_event[fault];

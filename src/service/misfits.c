@@ -19,6 +19,7 @@ static const char *const phrases[] = {
     [EVENT_MISSING_FIELD] = "a missing field",
     [EVENT_UNKNOWN_VALUE] = "an unknown value",
     [EVENT_RETIRED_VALUE] = "a retired value",
+    [EVENT_BAD_NUMBER] = "a negative number, or no number,",
 };
 
 static bool claim(struct misfit *misfit, enum event_fault fault, const char *event,
@@ -90,6 +91,20 @@ static bool needs_a_cure(const struct misfit *misfit, bool skips_unknown)
     return misfit->fault == EVENT_LOCAL_ONLY ? !skips_unknown : misfit->fault != EVENT_SERVER_ONLY;
 }
 
+static const char *cure_for(enum event_fault fault)
+{
+    switch (fault) {
+    case EVENT_LOCAL_ONLY:
+        return "set USAGE_SKIP_UNKNOWN=true";
+    case EVENT_MISSING_FIELD:
+        return "give the field a default";
+    case EVENT_BAD_NUMBER:
+        return "correct the frontend";
+    default:
+        return "see `usagelog schema import`";
+    }
+}
+
 static void note(struct misfit *misfit, bool skips_unknown, const char *consequence, int64_t now_ms)
 {
     char storage[DESCRIPTION_BYTES];
@@ -100,9 +115,7 @@ static void note(struct misfit *misfit, bool skips_unknown, const char *conseque
         return;
     misfit_describe(misfit, &description);
     diag_warning("the frontend sends %.*s, so %s; %s", TEXT_ARGS(buffer_text(&description)),
-                 consequence,
-                 misfit->fault == EVENT_LOCAL_ONLY ? "set USAGE_SKIP_UNKNOWN=true"
-                                                   : "see `usagelog schema import`");
+                 consequence, cure_for(misfit->fault));
 }
 
 void misfits_note_skips(struct misfits *misfits, const struct misfit_list *list, int64_t now_ms)
@@ -124,7 +137,7 @@ void misfits_note_refusal(struct misfits *misfits, const struct batch_reader *re
 
 bool misfit_shows_schema_behind(const struct misfit *misfit, bool skips_unknown, int64_t now_ms)
 {
-    return needs_a_cure(misfit, skips_unknown) &&
+    return misfit->fault != EVENT_BAD_NUMBER && needs_a_cure(misfit, skips_unknown) &&
            is_recent(atomic_load(&misfit->seen_at_ms), now_ms);
 }
 

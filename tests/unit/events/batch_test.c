@@ -91,22 +91,28 @@ TEST(a_local_only_value_depends_on_the_mode)
     assert_int_equal(misfits[0].fault, EVENT_LOCAL_ONLY);
 }
 
-/* An event without details is the one whose line is longest beside its JSON. */
 TEST(the_lines_of_any_batch_fit_their_bound)
 {
-    struct text item = TEXT("{\"event\":\"e\"}");
-    struct schema bare;
+    static char source[16 * 1024], body[BATCH_MAX_BYTES];
+    struct buffer text = BUFFER_OVER(source), batch = BUFFER_OVER(body);
+    struct schema widest;
     struct problem problem;
 
-    assert_true(schema_file_parse(&bare,
-                                  TEXT("{\"schema_version\":1,\"service\":\"s\",\"events\":"
-                                       "{\"e\":{\"origin\":\"client\",\"fields\":{}}}}"),
-                                  &problem));
-    assert_int_equal(
-        read_with(&bare, SOURCE_HOSTED_CLIENT, TEXT("{\"events\":[{\"event\":\"e\"}]}")), BATCH_OK);
-    assert_in_range((reader.lines.length - item.length) * BATCH_MAX_EVENTS, 1,
-                    BATCH_MAX_LINE_BYTES - BATCH_MAX_BYTES);
-    schema_free(&bare);
+    buffer_printf(&text,
+                  "{\"schema_version\":1,\"service\":\"s\",\"renamed\":{\"e\":\"e%063d\"},"
+                  "\"events\":{\"e%063d\":{\"origin\":\"client\",\"fields\":{",
+                  0, 0);
+    for (int i = 0; i < SCHEMA_MAX_FIELDS; i++)
+        buffer_printf(&text, "%s\"f%063d\":{\"values\":[\"%0128d\"],\"default\":\"%0128d\"}",
+                      i > 0 ? "," : "", i, 0, 0);
+    buffer_add(&text, TEXT("}}}}"));
+    assert_true(schema_file_parse(&widest, buffer_text(&text), &problem));
+    for (int i = 0; i < BATCH_MAX_EVENTS; i++)
+        buffer_printf(&batch, "%s{\"event\":\"e\"}", i > 0 ? "," : "{\"events\":[");
+    buffer_add(&batch, TEXT("]}"));
+    assert_int_equal(read_with(&widest, SOURCE_HOSTED_CLIENT, buffer_text(&batch)), BATCH_OK);
+    assert_true(reader.lines.length > (size_t)BATCH_MAX_EVENTS * 3000);
+    schema_free(&widest);
 }
 
 TEST(an_event_has_no_third_key)

@@ -87,7 +87,7 @@ TEST(a_bad_field_is_refused)
     assert_refused(FIELDS("'f':['a']"), "events.e: fields.f: expected an object");
     assert_refused(FIELD("'retried':[]"), "events.e: fields.f: unknown key \"retried\"");
     assert_refused(FIELD("'description':null"), "events.e: fields.f: description: ");
-    assert_refused(FIELD(""), "events.e: fields.f: expected either values or a shape");
+    assert_refused(FIELD(""), "events.e: fields.f: expected either values, buckets or a shape");
     assert_refused(FIELD("'values':['a'],'shape':'release'"),
                    "events.e: fields.f: expected either");
     assert_refused(FIELD("'shape':'text'"), "events.e: fields.f: shape: expected release or");
@@ -123,6 +123,40 @@ TEST(a_bad_value_is_refused)
     assert_refused(FIELD("'values':['a'],'local_only':true"), AT "local_only: expected a list");
     assert_refused(FIELD("'values':['a'],'local_only':['A']"), AT "local_only: \"A\" is not among");
     assert_refused(FIELD("'shape':'release','retired':['1.0']"), AT "retired: \"1.0\" is not");
+}
+
+TEST(a_bad_default_is_refused)
+{
+    assert_refused(FIELD("'values':['a'],'default':'b'"), AT "default: \"b\" is not among");
+    assert_refused(FIELD("'values':['a'],'default':''"), AT "default: \"\" is not among");
+    assert_refused(FIELD("'values':['a'],'default':null"), AT "default: expected one of");
+    assert_refused(FIELD("'values':['a'],'default':'a','retired':['a']"), AT "default: \"a\" can");
+    assert_refused(FIELD("'values':['a'],'default':'a','local_only':['a']"), AT "default: \"a\" c");
+    assert_refused(FIELD("'shape':'release','default':'1'"), AT "default: \"1\" is not among");
+    assert_refused(FIELD("'buckets':[5],'default':3"), AT "default: expected one of");
+    assert_accepted(FIELD("'shape':'release','default':'unknown'"));
+    assert_accepted(FIELD("'buckets':[5],'default':'0-5'"));
+}
+
+TEST(bad_buckets_are_refused)
+{
+#define ONE_TO_32                                                                                  \
+    "1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32"
+    assert_accepted(FIELD("'buckets':[" ONE_TO_32 "],'unit':'MiB/s'"));
+    assert_accepted(FIELD("'buckets':[1e3,9007199254740990,9007199254740991]"));
+    assert_refused(FIELD("'buckets':[" ONE_TO_32 ",33]"), AT "buckets: expected a list of 1 to 32");
+    assert_refused(FIELD("'buckets':[]"), AT "buckets: expected a list of 1 to 32");
+    assert_refused(FIELD("'buckets':5"), AT "buckets: expected a list of 1 to 32");
+    assert_refused(FIELD("'buckets':[0,5]"), AT "buckets: item 1 must be a whole number");
+    assert_refused(FIELD("'buckets':[-1]"), AT "buckets: item 1 must be a whole number");
+    assert_refused(FIELD("'buckets':[1,2.5]"), AT "buckets: item 2 must be a whole number");
+    assert_refused(FIELD("'buckets':['5']"), AT "buckets: item 1 must be a whole number");
+    assert_refused(FIELD("'buckets':[9007199254740992]"), AT "buckets: item 1 must be a whole");
+    assert_refused(FIELD("'buckets':[5,5]"), AT "buckets: item 2 must be greater");
+    assert_refused(FIELD("'buckets':[5],'values':['a']"), AT "expected either");
+    assert_refused(FIELD("'buckets':[5],'unit':7"), AT "unit: expected one line");
+    assert_refused(FIELD("'buckets':[5],'unit':'a\\nb'"), AT "unit: expected one line");
+    assert_refused(FIELD("'values':['a'],'unit':'ms'"), AT "unit: only a field with buckets");
 }
 
 TEST(a_bad_report_is_refused)
@@ -244,6 +278,8 @@ int main(void)
         cmocka_unit_test(a_bad_field_is_refused),
         cmocka_unit_test(a_reserved_field_is_refused),
         cmocka_unit_test(a_bad_value_is_refused),
+        cmocka_unit_test(a_bad_default_is_refused),
+        cmocka_unit_test(bad_buckets_are_refused),
         cmocka_unit_test(a_bad_report_is_refused),
         cmocka_unit_test(views_need_no_engagement),
         cmocka_unit_test(each_bound_is_exact),
