@@ -128,7 +128,7 @@ describe("the report", () => {
       await openTab(page, "Events");
       assert.equal((await texts(page, "tbody tr"))[0], "view_opened view=operations 12");
       assert.deepEqual(await texts(page, ".table [role=status]"), [
-        `1–25 of ${3 * 3 * 4 + 20 + 30 + 11 + 11 + 45}`,
+        `1–25 of ${3 * 3 * 4 + 20 + 30 + 11 + 11 + 60 + 59}`,
       ]);
     }));
 
