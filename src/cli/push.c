@@ -22,6 +22,8 @@ static int conclude(enum push_result result, const struct problem *problem)
         diag_error("export failed: %s", problem->text);
     else if (result == PUSH_PARTIAL)
         diag_warning("export is incomplete: %s", problem->text);
+    else if (result == PUSH_REMARKED)
+        diag_info("export was accepted, with a message: %s", problem->text);
     return result == PUSH_FAILED ? EX_UNAVAILABLE : EX_OK;
 }
 

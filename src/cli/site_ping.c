@@ -144,7 +144,8 @@ static void check_headers(const struct endpoint *route, const struct settings *s
     struct curl_answer answer;
     struct problem problem;
 
-    if (!ask((struct curl_request){route, .method = "OPTIONS", .origin = text_take(&origins, ',')},
+    if (!ask((struct curl_request){route, &settings->authorities, .method = "OPTIONS",
+                                   .origin = text_take(&origins, ',')},
              &answer, &problem))
         return;
     if (count_headers(&answer, "Access-Control-Allow-Origin") > 1)
@@ -152,8 +153,9 @@ static void check_headers(const struct endpoint *route, const struct settings *s
                      "send no events; move the site's add_header line into its `location /`");
     memset(oversize, ' ', sizeof oversize);
     if (count_headers(&answer, HSTS) > 0 &&
-        ask((struct curl_request){route, .payload = {oversize, sizeof oversize}}, &answer,
-            &problem) &&
+        ask((struct curl_request){route, &settings->authorities,
+                                  .payload = {oversize, sizeof oversize}},
+            &answer, &problem) &&
         count_headers(&answer, HSTS) == 0)
         diag_warning("nginx's own refusals lack the site's " HSTS "; repeat that add_header line, "
                      "with `always`, in refusal.conf");
@@ -165,7 +167,9 @@ const char *site_ping(const struct endpoint *route, const struct settings *setti
 {
     struct curl_answer answer;
 
-    if (!ask((struct curl_request){route, .payload = TEXT("{\"events\":[]}")}, &answer, problem)) {
+    if (!ask((struct curl_request){route, &settings->authorities,
+                                   .payload = TEXT("{\"events\":[]}")},
+             &answer, problem)) {
         problem_locate(problem, "no answer from %.200s", route->url);
         return NULL;
     }

@@ -27,6 +27,13 @@ struct opt_out {
     char unrecognised[SETTINGS_NAME_BYTES]; /* the value, if it was no boolean */
 };
 
+/* Whom TLS trusts in place of the system's store. */
+struct authorities {
+    char file[SETTINGS_PATH_BYTES];
+    char directory[SETTINGS_PATH_BYTES];
+    char curl_file[SETTINGS_PATH_BYTES];
+};
+
 /* config/setting_table.c says what each member means. An unset string is empty. */
 struct settings {
     bool hosted;
@@ -57,6 +64,7 @@ struct settings {
 
     char redis_url[SETTINGS_LIST_BYTES];
     char redis_prefix[SETTINGS_NAME_BYTES];
+    struct authorities authorities;
     uint64_t max_logs;
     uint64_t max_new_logs_per_minute;
     uint64_t max_new_logs_per_address;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,10 +28,16 @@ static const char fixed_options[] = "silent\n"
                                     "header = \"Expect:\"\n"
                                     "write-out = \"%{stderr}" STATUS_MARK "%{http_code}\\n\"\n";
 
-/* The variables by which a system names its programs, its proxy and its certificate store. */
+/* The variables by which a system names its programs and its proxy. */
 static const char *const passed_variables[] = {
-    "PATH",     "https_proxy", "HTTPS_PROXY",    "all_proxy",     "ALL_PROXY",
-    "no_proxy", "NO_PROXY",    "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR",
+    "PATH", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
+};
+
+enum { AUTHORITY_VARIABLES = 3 };
+
+struct environment {
+    char *variables[COUNT_OF(passed_variables) + AUTHORITY_VARIABLES + 1];
+    char authorities[AUTHORITY_VARIABLES][sizeof "CURL_CA_BUNDLE=" + SETTINGS_PATH_BYTES];
 };
 
 static char *find_variable(const char *name)
@@ -43,15 +50,27 @@ static char *find_variable(const char *name)
     return NULL;
 }
 
-static void choose_environment(char *environment[COUNT_OF(passed_variables) + 1])
+static void choose_environment(struct environment *environment,
+                               const struct authorities *authorities)
 {
-    size_t count = 0;
+    const struct {
+        const char *name, *value;
+    } settings[AUTHORITY_VARIABLES] = {{"SSL_CERT_FILE", authorities->file},
+                                       {"SSL_CERT_DIR", authorities->directory},
+                                       {"CURL_CA_BUNDLE", authorities->curl_file}};
+    char **next = environment->variables;
 
     for (size_t i = 0; i < COUNT_OF(passed_variables); i++) {
-        environment[count] = find_variable(passed_variables[i]);
-        count += environment[count] != NULL;
+        *next = find_variable(passed_variables[i]);
+        next += *next != NULL;
     }
-    environment[count] = NULL;
+    for (size_t i = 0; i < AUTHORITY_VARIABLES; i++) {
+        *next = environment->authorities[i];
+        snprintf(*next, sizeof environment->authorities[i], "%s=%s", settings[i].name,
+                 settings[i].value);
+        next += settings[i].value[0] != '\0';
+    }
+    *next = NULL;
 }
 
 /* The value has no control character. */
@@ -186,14 +205,14 @@ bool curl_send(const struct curl_request *request, struct patience *patience,
 {
     char program[] = "curl", no_curlrc[] = "-q", configure[] = "--config", from_input[] = "-";
     char *arguments[] = {program, no_curlrc, configure, from_input, NULL};
-    char *environment[COUNT_OF(passed_variables) + 1];
+    struct environment environment;
     char errors[4096];
     struct subprocess curl = {.arguments = arguments,
-                              .environment = environment,
+                              .environment = environment.variables,
                               .output = BUFFER_OVER(answer->storage),
                               .errors = BUFFER_OVER(errors)};
 
-    choose_environment(environment);
+    choose_environment(&environment, request->authorities);
     int error = run(&curl, request, patience);
     split_answer(answer, buffer_text(&curl.output));
     if (error == ETIMEDOUT)

@@ -4,16 +4,18 @@
  *
  * It runs `curl -q --config -`, with braces in the URL as plain characters. A payload over 100 kB,
  * which is more than curl takes there, goes on a second descriptor. Of the environment, curl gets
- * only PATH and the variables for proxies and certificates.
+ * only PATH, the variables for proxies, and the settings for certificates.
  */
 #pragma once
 
+#include "config/settings.h"
 #include "export/collection.h"
 #include "export/subprocess.h"
 
 /* No text in it has a control character. */
 struct curl_request {
     const struct endpoint *endpoint;
+    const struct authorities *authorities;
     const char *method;  /* of a request with no body; NULL to POST the payload */
     struct text payload; /* one line of JSON */
     const char *token;   /* NULL or empty for none */

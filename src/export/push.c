@@ -76,18 +76,24 @@ static uint64_t read_count(const json_t *value)
     return text_to_number(text_from(json_string_value(value)), &count) ? count : 0;
 }
 
-static bool check_acceptance(const json_t *partial, const char *token, struct problem *problem)
+static enum push_result check_acceptance(const json_t *partial, const char *token,
+                                         struct problem *problem)
 {
     uint64_t rejected = read_count(json_object_get(partial, "rejectedDataPoints"));
     const char *message = json_string_value(json_object_get(partial, "errorMessage"));
     bool has_message = message && message[0];
 
     if (rejected == 0 && !has_message)
-        return true;
+        return PUSH_COMPLETE;
     if (!has_message || (token[0] && strstr(message, token)))
         message = "no reason to show";
-    return FAIL(problem, "the endpoint rejected %" PRIu64 " of the points: %.300s", rejected,
+    if (rejected == 0) {
+        problem_set(problem, "%.300s", message);
+        return PUSH_REMARKED;
+    }
+    problem_set(problem, "the endpoint rejected %" PRIu64 " of the points: %.300s", rejected,
                 message);
+    return PUSH_PARTIAL;
 }
 
 /* Receivers accept with JSON, an empty body or a bare word, under any type, but not with markup. */
@@ -116,9 +122,10 @@ static enum push_result judge(const struct curl_answer *answer, const char *toke
     if (!check_delivery(answer, wait_seconds, problem))
         return PUSH_FAILED;
     json_t *body = json_loadb(answer->body.data, answer->body.length, JSON_DISABLE_EOF_CHECK, NULL);
-    bool accepted = check_acceptance(json_object_get(body, "partialSuccess"), token, problem);
+    enum push_result result =
+        check_acceptance(json_object_get(body, "partialSuccess"), token, problem);
     json_decref(body);
-    return accepted ? PUSH_COMPLETE : PUSH_PARTIAL;
+    return result;
 }
 
 enum push_result push_send(const struct collection *collection, const struct settings *settings,
@@ -126,18 +133,25 @@ enum push_result push_send(const struct collection *collection, const struct set
                            int64_t *wait_seconds, struct problem *problem)
 {
     struct curl_answer answer;
+    struct problem sending;
     char *payload;
 
     *wait_seconds = 0;
     enum push_result prepared =
         push_prepare(&payload, settings, schema, collection->machine_id, problem);
+    if (!payload)
+        return prepared;
     struct curl_request request = {.endpoint = &collection->endpoint,
+                                   .authorities = &settings->authorities,
                                    .payload = text_from(payload),
                                    .token = collection->token};
-    bool answered = payload && curl_send(&request, patience, &answer, problem);
-    enum push_result sent =
-        answered ? judge(&answer, collection->token, wait_seconds, problem) : PUSH_FAILED;
+    enum push_result sent = curl_send(&request, patience, &answer, &sending)
+                                ? judge(&answer, collection->token, wait_seconds, &sending)
+                                : PUSH_FAILED;
 
     free(payload);
-    return sent == PUSH_COMPLETE ? prepared : sent;
+    if (sent == PUSH_COMPLETE || sent < prepared)
+        return prepared;
+    *problem = sending;
+    return sent;
 }

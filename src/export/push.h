@@ -15,10 +15,11 @@
 /* Ample for a distant endpoint, and well inside the exporter's period. */
 enum { PUSH_PATIENCE_MS = 10 * 1000 };
 
-/* With any but the first, the problem says more. */
+/* From the best to the worst. With any but the first, the problem says more. */
 enum push_result {
     PUSH_COMPLETE,
-    PUSH_PARTIAL, /* the log could not be read, or the endpoint rejected some points */
+    PUSH_REMARKED, /* the endpoint took every point, and sent a message */
+    PUSH_PARTIAL,  /* the log could not be read, or the endpoint rejected some points */
     PUSH_FAILED,
 };
 

@@ -14,6 +14,7 @@ static const struct code {
     {"NOAUTH", REDIS_FAULT_LOGIN, REDIS_ADVICE_NONE},
     {"WRONGPASS", REDIS_FAULT_LOGIN, REDIS_ADVICE_NONE},
     {"NOPERM", REDIS_FAULT_DENIED, REDIS_ADVICE_NONE},
+    {"DENIED", REDIS_FAULT_PROTECTED, REDIS_ADVICE_NONE},
     {"OOM", REDIS_FAULT_FULL, REDIS_ADVICE_NONE},
     {"MISCONF", REDIS_FAULT_CANNOT_SAVE, REDIS_ADVICE_NONE},
     {"READONLY", REDIS_FAULT_READ_ONLY, REDIS_ADVICE_NONE},
@@ -22,6 +23,26 @@ static const struct code {
     {"LOADING", REDIS_FAULT_SLOW, REDIS_ADVICE_NONE},
     {"BUSY", REDIS_FAULT_SLOW, REDIS_ADVICE_NONE},
 };
+
+/* Causes that come with no code of their own. Each cluster proxy has its words for CROSSSLOT. */
+static const struct phrase {
+    const char *words;
+    enum redis_fault fault;
+} phrases[] = {
+    {"max number of clients", REDIS_FAULT_CROWDED}, {"crossslot", REDIS_FAULT_SCATTERED},
+    {"cross-slot", REDIS_FAULT_SCATTERED},          {"cross slot", REDIS_FAULT_SCATTERED},
+    {"same slot", REDIS_FAULT_SCATTERED},           {"different slots", REDIS_FAULT_SCATTERED},
+    {"same node", REDIS_FAULT_SCATTERED},           {"different nodes", REDIS_FAULT_SCATTERED},
+};
+
+static enum redis_fault find_phrase(struct text text)
+{
+    for (; text.length > 0; text.length--)
+        for (size_t i = 0; i < COUNT_OF(phrases); i++)
+            if (text_ends_with_any_case(text, text_from(phrases[i].words)))
+                return phrases[i].fault;
+    return REDIS_FAULT_REFUSED;
+}
 
 static const struct code *find_code(struct text name)
 {
@@ -32,15 +53,15 @@ static const struct code *find_code(struct text name)
 }
 
 /* Before Redis 7, an error within a script comes as "ERR <where it happened> -CODE <words>". */
-static enum redis_fault find_wrapped_fault(struct text rest)
+static enum redis_fault find_wrapped_fault(struct text text)
 {
-    while (rest.length > 0) {
+    for (struct text rest = text; rest.length > 0;) {
         struct text word = text_take(&rest, ' ');
         const struct code *code = text_skip(&word, TEXT("-")) ? find_code(word) : NULL;
         if (code)
             return code->fault;
     }
-    return REDIS_FAULT_REFUSED;
+    return find_phrase(text);
 }
 
 bool redis_node_set(struct host_port *node, struct text host, uint64_t port, const char *sender)
@@ -76,13 +97,14 @@ static bool read_node(struct host_port *node, struct text rest, const char *send
 
 struct redis_error redis_error_parse(struct text text, const char *sender)
 {
-    const struct code *code = find_code(text_take(&text, ' '));
+    struct text rest = text;
+    const struct code *code = find_code(text_take(&rest, ' '));
 
     if (!code)
         return (struct redis_error){.fault = find_wrapped_fault(text)};
     struct redis_error error = {.advice = code->advice, .fault = code->fault};
     bool names_node = error.advice == REDIS_ADVICE_MOVE || error.advice == REDIS_ADVICE_ASK;
-    if (names_node && !read_node(&error.node, text, sender))
+    if (names_node && !read_node(&error.node, rest, sender))
         return (struct redis_error){.fault = REDIS_FAULT_REFUSED};
     return error;
 }

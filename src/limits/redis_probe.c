@@ -13,6 +13,9 @@ static const char *const remedies[] = {
         "Start Redis, or correct REDIS_URL. A Redis that wants TLS needs rediss://.",
     [REDIS_FAULT_SLOW] = "See whether Redis is loading or busy, whether a firewall is in the way, "
                          "and whether REDIS_URL should start with redis:// or rediss://.",
+    [REDIS_FAULT_CROWDED] = "Raise Redis's maxclients, or close its other connections. The pool "
+                            "needs one for each worker.",
+    [REDIS_FAULT_PROTECTED] = "Give Redis a password, and put it in REDIS_URL.",
     [REDIS_FAULT_TLS] = "Give REDIS_URL a port that speaks TLS 1.2 or later and wants no "
                         "certificate from its clients, or use redis://.",
     [REDIS_FAULT_UNTRUSTED] = "Give REDIS_URL the host that the certificate names, and add its "
@@ -20,6 +23,9 @@ static const char *const remedies[] = {
     [REDIS_FAULT_LOGIN] = "Put the right user and password in REDIS_URL.",
     [REDIS_FAULT_DENIED] = "Give the user the keys and commands of the ACL line in limits.md.",
     [REDIS_FAULT_DATABASE] = "End REDIS_URL in a database that Redis has. A cluster has only /0.",
+    [REDIS_FAULT_SENTINEL_LOGIN] =
+        "Each Sentinel needs the user and password in REDIS_URL too. Add them to sentinel.conf, as "
+        "in `user usagelog on >PASSWORD +sentinel|get-master-addr-by-name`.",
     [REDIS_FAULT_NO_MASTER] = "Give REDIS_URL the name under which the Sentinels watch the master.",
     [REDIS_FAULT_FULL] = "Raise Redis's maxmemory, or remove other data from it.",
     [REDIS_FAULT_CANNOT_SAVE] = "Let Redis write to its disk again, or turn its dumps off.",
@@ -29,9 +35,12 @@ static const char *const remedies[] = {
                               "`redis-cli --cluster fix` ends it.",
     [REDIS_FAULT_CLUSTER_DOWN] = "Wait for the failover, or bring the cluster's nodes back. "
                                  "`redis-cli --cluster check` shows what is missing.",
-    [REDIS_FAULT_SCATTERED] = "Take the empty braces out of USAGE_REDIS_PREFIX.",
-    [REDIS_FAULT_REFUSED] = "Let Redis run scripts, with every command of the ACL line in "
-                            "limits.md.",
+    [REDIS_FAULT_SCATTERED] =
+        "Put a hash tag in USAGE_REDIS_PREFIX, as in usagelog:{limits}, with no "
+        "empty braces before it.",
+    [REDIS_FAULT_REFUSED] =
+        "Let Redis run scripts, with every command of the ACL line in "
+        "limits.md. Behind a cluster's proxy, put a hash tag in USAGE_REDIS_PREFIX.",
 };
 
 _Static_assert(COUNT_OF(remedies) == REDIS_FAULT_REFUSED + 1, "every fault has its remedy");
@@ -48,7 +57,7 @@ static const struct directive {
     const char *field;
     const char *field_value;
     bool is_for_addresses;
-    bool field_shows_only_the_past; /* so that its right value proves nothing */
+    bool field_shows_only_the_past; /* whether there has been a dump */
 } directives[] = {
     {"maxmemory-policy", "noeviction", "maxmemory_policy", "noeviction", false, false},
     {"save", "", "rdb_last_bgsave_time_sec", "-1", true, true},
@@ -92,16 +101,27 @@ static enum sighting look_in_config(struct examination *examination,
     return sighting;
 }
 
+static struct text find_field(struct text info, const char *name)
+{
+    while (name && info.length > 0) {
+        struct text line = text_take(&info, '\n');
+        if (text_equals(text_take(&line, ':'), text_from(name)))
+            return text_trim(line);
+    }
+    return TEXT("");
+}
+
+/* That there has been no dump proves nothing. Nor does one that may have gone to a replica. */
 static enum sighting look_in_info(struct text info, const struct directive *directive)
 {
-    while (directive->field && info.length > 0) {
-        struct text line = text_take(&info, '\n');
-        if (!text_equals(text_take(&line, ':'), text_from(directive->field)))
-            continue;
-        enum sighting sighting = compare(text_trim(line), directive->field_value);
-        return sighting == SEEN_RIGHT && directive->field_shows_only_the_past ? NOT_SEEN : sighting;
-    }
-    return NOT_SEEN;
+    struct text value = find_field(info, directive->field);
+    enum sighting sighting = value.length > 0 ? compare(value, directive->field_value) : NOT_SEEN;
+    bool has_had_no_replica = text_equals(find_field(info, "sync_full"), TEXT("0")) &&
+                              text_equals(find_field(info, "connected_slaves"), TEXT("0"));
+
+    if (directive->field_shows_only_the_past && (sighting == SEEN_RIGHT || !has_had_no_replica))
+        return NOT_SEEN;
+    return sighting;
 }
 
 static void add_item(struct buffer *list, const char *name)
@@ -171,7 +191,7 @@ void redis_examine(const struct settings *settings, struct redis_findings *findi
     struct redis_route route;
 
     *findings = (struct redis_findings){.health = REDIS_DOWN, .remedy = "Correct REDIS_URL."};
-    if (redis_url_parse(&url, settings->redis_url, &findings->problem)) {
+    if (redis_url_from_settings(&url, settings, &findings->problem)) {
         void (*earlier)(int) = signal(SIGPIPE, SIG_IGN); /* OpenSSL sends with write() */
         redis_route_init(&route, protocol_script(), &url, settings->redis_prefix);
         examine_route(&route, settings->max_new_logs_per_address > 0, findings);

@@ -1,8 +1,10 @@
 #include "limits/redis_route.h"
 
+#include <errno.h>
 #include <openssl/ssl.h>
 #include <sodium.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -12,6 +14,7 @@ enum {
     MAX_REDIRECTIONS = 4,
     MIGRATION_TRIES = 10,
     MIGRATION_PAUSE_MS = 10,
+    QUOTED_PASSWORD_BYTES = 4,
     FIRST_NODE = 2, /* in a row of CLUSTER SLOTS, after the range of slots */
 };
 
@@ -48,15 +51,19 @@ static struct redis_connection *keep_if(struct redis_connection *connection, boo
 static bool start_tls(struct redis_route *route, struct redis_connection *connection,
                       const char *referrer, int64_t patience_ms, struct redis_failure *failure)
 {
+    const struct authorities *authorities = &route->url.authorities;
+
     if (!route->trust)
-        route->trust = redis_stream_load_trust();
+        route->trust = redis_stream_load_trust(authorities);
     if (redis_stream_start_tls(&connection->stream, route->trust, connection->address.host,
                                referrer, patience_ms, failure))
         return true;
-    if (failure->fault == REDIS_FAULT_UNTRUSTED) { /* a new authority then needs no restart */
-        SSL_CTX_free(route->trust);
-        route->trust = NULL;
-    }
+    if (failure->fault != REDIS_FAULT_UNTRUSTED)
+        return false;
+    SSL_CTX_free(route->trust); /* a new authority then needs no restart */
+    route->trust = NULL;
+    if (authorities->file[0] && access(authorities->file, R_OK) != 0)
+        problem_locate(&failure->problem, "SSL_CERT_FILE cannot be read (%s)", strerror(errno));
     return false;
 }
 
@@ -96,6 +103,14 @@ static bool is_success(const struct redis_connection *connection, redisReply *re
     return succeeded;
 }
 
+/* Redis quotes the start of each argument of a command that it does not know. */
+static bool quotes_password(const struct problem *words, const char *password)
+{
+    size_t length = strnlen(password, QUOTED_PASSWORD_BYTES);
+
+    return length > 0 && memmem(words->text, strlen(words->text), password, length);
+}
+
 static bool log_in(struct redis_connection *connection, const struct redis_url *url,
                    int64_t patience_ms, struct redis_failure *failure)
 {
@@ -109,9 +124,13 @@ static bool log_in(struct redis_connection *connection, const struct redis_url *
                                                             "AUTH %s", url->password);
     if (is_success(connection, reply, &error, failure))
         return true;
-    /* Redis's own words could repeat the password, as they do for an unknown command. */
-    return error.fault &&
-           REDIS_FAIL(failure, REDIS_FAULT_LOGIN, "it refuses the user or password in REDIS_URL");
+    if (error.fault != REDIS_FAULT_LOGIN && error.fault != REDIS_FAULT_REFUSED)
+        return false; /* it would have said that to any command */
+    failure->fault = REDIS_FAULT_LOGIN;
+    if (error.fault == REDIS_FAULT_LOGIN || quotes_password(&failure->problem, url->password))
+        return FAIL(&failure->problem, "it refuses the user or password in REDIS_URL");
+    problem_locate(&failure->problem, "it refuses the login");
+    return false;
 }
 
 static bool select_database(struct redis_connection *connection, const struct redis_url *url,
@@ -291,8 +310,8 @@ static bool ask_for_master(struct redis_connection *sentinel, const char *name,
                     redis_node_set(master, redis_reply_text(reply->element[0]), port, "");
 
     return is_success(sentinel, reply, &error, failure) &&
-           (is_known || REDIS_FAIL(failure, REDIS_FAULT_NO_MASTER,
-                                   "the Sentinel knows no master of that name"));
+           (is_known ||
+            REDIS_FAIL(failure, REDIS_FAULT_NO_MASTER, "it knows no master of that name"));
 }
 
 /* A Sentinel gets the credentials only if it asks for them. */
@@ -308,7 +327,12 @@ static bool find_master(struct redis_route *route, const struct host_port *addre
         found = log_in(sentinel, url, patience_ms, failure) &&
                 ask_for_master(sentinel, url->name, master, patience_ms, failure);
     redis_connection_free(sentinel);
-    return found;
+    if (found)
+        return true;
+    if (failure->fault == REDIS_FAULT_LOGIN || failure->fault == REDIS_FAULT_DENIED)
+        failure->fault = REDIS_FAULT_SENTINEL_LOGIN;
+    problem_locate(&failure->problem, "the Sentinel at %s port %u", address->host, address->port);
+    return false;
 }
 
 struct round {

@@ -105,17 +105,30 @@ bool redis_stream_open(struct redis_stream *stream, const struct host_port *addr
     return true;
 }
 
-SSL_CTX *redis_stream_load_trust(void)
+/* As in OpenSSL's own defaults, either place may be missing, since the other may do. */
+static void load_authorities(SSL_CTX *trust, const struct authorities *authorities)
+{
+    if (authorities->file[0])
+        SSL_CTX_load_verify_locations(trust, authorities->file, NULL);
+    else
+        SSL_CTX_set_default_verify_file(trust);
+    if (authorities->directory[0])
+        SSL_CTX_load_verify_locations(trust, NULL, authorities->directory);
+    else
+        SSL_CTX_set_default_verify_dir(trust);
+}
+
+SSL_CTX *redis_stream_load_trust(const struct authorities *authorities)
 {
     /* The process may exit while a thread is in a handshake, so OpenSSL must not clean up then. */
     OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, NULL);
     SSL_CTX *trust = SSL_CTX_new(TLS_client_method());
 
-    if (!trust || !SSL_CTX_set_min_proto_version(trust, TLS1_2_VERSION) ||
-        !SSL_CTX_set_default_verify_paths(trust)) {
+    if (!trust || !SSL_CTX_set_min_proto_version(trust, TLS1_2_VERSION)) {
         SSL_CTX_free(trust);
         return NULL;
     }
+    load_authorities(trust, authorities);
     SSL_CTX_set_verify(trust, SSL_VERIFY_PEER, NULL);
     SSL_CTX_set_options(trust, SSL_OP_NO_RENEGOTIATION);
     SSL_CTX_set_mode(trust, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);

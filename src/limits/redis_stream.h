@@ -3,6 +3,7 @@
 
 #include <openssl/ossl_typ.h>
 
+#include "config/settings.h"
 #include "limits/redis_error.h"
 
 struct redis_stream {
@@ -11,7 +12,7 @@ struct redis_stream {
 };
 
 /* Loads the trusted certificates, which is slow. NULL on failure. */
-SSL_CTX *redis_stream_load_trust(void);
+SSL_CTX *redis_stream_load_trust(const struct authorities *authorities);
 
 /*
  * Whatever these three return, the stream must be closed. `patience_ms` is for each of the host's

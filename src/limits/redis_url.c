@@ -74,8 +74,11 @@ static bool decode(struct text text, char part[static REDIS_URL_PART_BYTES])
     return true;
 }
 
-/* The last '@' ends the credentials, so a password there may hold '@', '/' or '?' as it is. */
-static bool read_credentials(struct redis_url *url, struct text *rest)
+/*
+ * The last '@' ends the credentials, so a password there may hold '@', '/' or '?' as it is. A word
+ * with no ':' is taken for the password, as redis-cli takes it, and is also given as `lone_word`.
+ */
+static bool read_credentials(struct redis_url *url, struct text *rest, struct text *lone_word)
 {
     const char *at = memrchr(rest->data, '@', rest->length);
 
@@ -83,8 +86,9 @@ static bool read_credentials(struct redis_url *url, struct text *rest)
         return true;
     struct text credentials = text_between(rest->data, at);
     *rest = text_after(*rest, credentials.length + 1);
-    if (memchr(credentials.data, ':', credentials.length) &&
-        !decode(text_take(&credentials, ':'), url->user))
+    if (!memchr(credentials.data, ':', credentials.length))
+        *lone_word = credentials;
+    else if (!decode(text_take(&credentials, ':'), url->user))
         return false;
     return decode(credentials, url->password);
 }
@@ -123,7 +127,7 @@ static bool is_either(struct text text, const char *one, const char *other)
 }
 
 /* An option that we do not know is refused, since it may ask for something that we would not do. */
-static bool read_option(struct redis_url *url, struct text value)
+static bool read_option(struct redis_url *url, struct text value, struct text lone_word)
 {
     struct text name = text_take(&value, '=');
 
@@ -131,8 +135,8 @@ static bool read_option(struct redis_url *url, struct text value)
         return read_database(url, value);
     if (is_either(name, "username", "user"))
         return decode(value, url->user);
-    if (is_either(name, "password", "pass"))
-        return decode(value, url->password);
+    if (is_either(name, "password", "pass")) /* then the lone word is the user, as in redis-py */
+        return (url->user[0] || decode(lone_word, url->user)) && decode(value, url->password);
     return url->uses_tls && text_equals(name, TEXT("ssl_cert_reqs")) &&
            is_either(value, "required", "CERT_REQUIRED");
 }
@@ -153,13 +157,15 @@ static const char *read_place(struct redis_url *url, struct text rest)
 /* Returns what is wrong, or NULL. */
 static const char *read_url(struct redis_url *url, struct text rest)
 {
+    struct text lone_word = TEXT("");
+
     if (!read_scheme(url, &rest))
         return "must start with redis://, rediss://, unix:// or redis+sentinel://";
-    if (!read_credentials(url, &rest))
+    if (!read_credentials(url, &rest, &lone_word))
         return "has a user or password that is over 511 bytes or holds %00; choose another";
     const char *fault = read_place(url, text_take(&rest, '?'));
     while (!fault && rest.length > 0)
-        if (!read_option(url, text_take(&rest, '&')))
+        if (!read_option(url, text_take(&rest, '&'), lone_word))
             fault = "may have only db=N, username=NAME and password=PASSWORD after its '?'";
     return fault;
 }
@@ -170,6 +176,16 @@ bool redis_url_parse(struct redis_url *url, const char *source, struct problem *
     const char *fault = read_url(url, text_trim(text_from(source)));
 
     return !fault || FAIL(problem, "REDIS_URL %s", fault);
+}
+
+bool redis_url_from_settings(struct redis_url *url, const struct settings *settings,
+                             struct problem *problem)
+{
+    if (!redis_url_parse(url, settings->redis_url, problem))
+        return false;
+    if (url->uses_tls)
+        url->authorities = settings->authorities;
+    return true;
 }
 
 void redis_url_describe(const struct redis_url *url, struct buffer *description)

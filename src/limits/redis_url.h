@@ -3,7 +3,7 @@
 
 #include "base/address.h"
 #include "base/buffer.h"
-#include "base/problem.h"
+#include "config/settings.h"
 
 enum { REDIS_URL_MAX_HOSTS = 8, REDIS_URL_PART_BYTES = 512 };
 
@@ -18,10 +18,15 @@ struct redis_url {
     struct host_port hosts[REDIS_URL_MAX_HOSTS];
     size_t host_count;
     uint64_t database;
+    struct authorities authorities;
 };
 
 /* The problem repeats nothing of the URL, which may hold a password. */
 MUST_CHECK bool redis_url_parse(struct redis_url *url, const char *source, struct problem *problem);
+
+/* REDIS_URL, with the authorities that the settings name. */
+MUST_CHECK bool redis_url_from_settings(struct redis_url *url, const struct settings *settings,
+                                        struct problem *problem);
 
 /* The URL without its user and password. */
 void redis_url_describe(const struct redis_url *url, struct buffer *description);

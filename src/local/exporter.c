@@ -20,6 +20,7 @@ enum {
 /* How the last push went. Only a change is logged. */
 enum state {
     STATE_WORKING,
+    STATE_REMARKED,
     STATE_PARTIAL,
     STATE_FAILING,
     STATE_OFF,
@@ -85,6 +86,8 @@ static enum state send_totals(struct exporter *exporter, const struct collection
     exporter->not_before_ms = clock_now_ms() + wait_seconds * 1000;
     if (result == PUSH_FAILED)
         return STATE_FAILING;
+    if (result == PUSH_REMARKED)
+        return STATE_REMARKED;
     return result == PUSH_PARTIAL ? STATE_PARTIAL : STATE_WORKING;
 }
 
@@ -110,6 +113,8 @@ static void report(enum state state, const struct problem *problem)
 {
     if (state == STATE_WORKING)
         diag_info("export works again");
+    else if (state == STATE_REMARKED)
+        diag_info("export was accepted, with a message: %s", problem->text);
     else if (state == STATE_PARTIAL)
         diag_warning("export is incomplete: %s", problem->text);
     else if (state == STATE_FAILING)

@@ -57,7 +57,7 @@ static bool read_config(struct config *config, const char *env_file, const struc
     if (running)
         keep_until_restart(settings, running);
     if (settings->hosted && !(keys_load(&config->keys, settings, diag_warning, problem) &&
-                              redis_url_parse(&config->redis, settings->redis_url, problem)))
+                              redis_url_from_settings(&config->redis, settings, problem)))
         return false;
     return read_peers(config, running, problem) && read_schema(config, problem);
 }

@@ -75,6 +75,15 @@ def test_with_the_manuals_user_the_warnings_come_from_info(stack):
     assert unchecked(stack) == "slowlog-max-len"
 
 
+def test_filling_a_replica_is_not_taken_for_saving(stack):
+    stack.redis.start("repl-diskless-sync yes", "repl-diskless-sync-delay 0")
+    stack.add_redis("replica").start(f"replicaof 127.0.0.1 {stack.redis.port}")
+    wait_until(lambda: stack.redis.client().info()["rdb_last_bgsave_time_sec"] >= 0)
+    use_the_manuals_user(stack)
+    assert complaints(stack)[1] == ""
+    assert unchecked(stack) == "save, slowlog-max-len"
+
+
 def test_a_redis_that_shows_nothing_is_used_and_said_to_be_unchecked(stack):
     stack.redis.start(EVICTING[0])
     use_the_manuals_user(stack, "-info")
@@ -126,6 +135,36 @@ def test_the_remedy_for_a_master_that_the_sentinel_does_not_know(stack):
     sentinel = stack.redis.start_sentinel()
     stack.configure(REDIS_URL=f"redis+sentinel://127.0.0.1:{sentinel.port}/usage")
     assert "Sentinels watch" in remedy(stack)
+
+
+@pytest.mark.parametrize("credentials", ["", "pool:secret@"])
+def test_a_redis_with_all_its_clients_says_so(stack, credentials):
+    stack.redis.start("user pool on >secret ~* +@all")
+    stack.configure(REDIS_URL=f"redis://{credentials}127.0.0.1:{stack.redis.port}/1")
+    with stack.redis.client() as only_client:
+        only_client.config_set("maxclients", 1)
+        assert "maxclients" in remedy(stack)
+        assert "max number of clients reached" in stack.usagelog("status").stdout
+
+
+def test_a_redis_that_quotes_the_password_is_not_repeated(stack):
+    stack.redis.start('rename-command AUTH ""')
+    stack.configure(REDIS_URL=f"redis://:zq7-{'x' * 200}@127.0.0.1:{stack.redis.port}")
+    assert "password" in remedy(stack) and "zq7" not in stack.usagelog("status").stdout
+
+
+def test_a_sentinel_that_lacks_the_user_is_named_and_the_manuals_line_cures_it(stack):
+    master = stack.redis.start()
+    add_the_manuals_user(master)
+    directives = ["requirepass other", f"sentinel monitor usage 127.0.0.1 {master.port} 1"]
+    sentinel = stack.add_redis("sentinel").start_sentinel(*directives)
+    stack.configure(REDIS_URL=f"redis+sentinel://usagelog:PASSWORD@127.0.0.1:{sentinel.port}/usage")
+    line, = re.findall(r"^ +(user usagelog .*)", MANUAL, re.MULTILINE)
+    assert line in remedy(stack)
+    assert f"the Sentinel at 127.0.0.1 port {sentinel.port}" in stack.usagelog("status").stdout
+    sentinel.stop()
+    sentinel.start_sentinel(*directives, line)
+    assert stack.start_pool().request().verdict == WRITTEN
 
 
 def test_the_check_leaves_nothing_in_redis(stack):

@@ -67,6 +67,25 @@ def test_rediss_needs_a_trusted_certificate_for_that_host(stack, subject, truste
         assert "cmdstat_eval" not in redis.client().info("commandstats")
 
 
+def test_the_env_file_may_name_the_authority_and_a_reload_changes_it(stack):
+    credentials = make_certificate(stack)
+    use(stack, add_tls_redis(stack, "tls-redis", credentials).start())
+    stack.start_pool(SSL_CERT_FILE=stack.directory / "missing.pem")
+    assert stack.request().verdict == UNAVAILABLE
+    assert "SSL_CERT_FILE cannot be read" in stack.pool.output()
+    stack.configure(SSL_CERT_FILE=credentials[0])
+    assert "Redis" not in stack.usagelogd("--check").stderr
+    assert stack.pool.reload()
+    assert stack.request().verdict == WRITTEN
+
+
+def test_a_user_and_a_socket_as_redis_py_writes_them(stack):
+    path = stack.directory / "redis.sock"
+    stack.redis.start(f"unixsocket {path}", "requirepass other", "user pool on >s@cret ~* +@all")
+    stack.start_pool(REDIS_URL=f"unix://pool@{path}?db=0&password=s%40cret")
+    assert stack.request().verdict == WRITTEN
+
+
 def test_a_new_authority_is_trusted_without_a_restart(stack):
     use_tls(stack).start()
     authority = make_certificate(stack, "other")[0]

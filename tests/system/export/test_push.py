@@ -223,6 +223,7 @@ def test_a_refusal_exits_69_and_is_not_sent_again(stack, receiver, status, advic
 
 @pytest.mark.parametrize("partial, warning", [
     ({}, ""),
+    ({"rejectedDataPoints": "0", "errorMessage": "use v2"}, "accepted, with a message: use v2"),
     ({"rejectedDataPoints": "2", "errorMessage": "too\nold"}, "rejected 2 of the points: too?old"),
     ({"rejectedDataPoints": 3, "errorMessage": TOKEN}, "rejected 3 of the points: no reason"),
 ])
@@ -231,6 +232,17 @@ def test_rejected_points_get_a_warning_and_are_not_sent_again(stack, receiver, p
     errors = stack.usagelog("push").stderr
     assert warning in errors and bool(errors) == bool(warning)
     assert len(receiver.pushes) == 1
+
+
+@pytest.mark.parametrize("name", ["SSL_CERT_FILE", "CURL_CA_BUNDLE"])
+def test_an_authority_in_the_env_file_is_trusted(stack, name):
+    certificate = make_certificate(stack)
+    secure = Receiver(stack, certificate)
+    opt_in(stack, secure.url)
+    assert "certificate" in failure(stack, EX_UNAVAILABLE)
+    stack.configure(**{name: certificate[0]})
+    stack.usagelog("push")
+    assert len(secure.pushes) == 1
 
 
 def test_an_unknown_key_is_named_and_its_value_is_not(stack, receiver):

@@ -56,6 +56,19 @@ TEST(redis_6_wraps_the_code_of_an_error_within_a_script)
     assert_int_equal(error.advice, REDIS_ADVICE_NONE);
 }
 
+TEST(a_proxy_may_word_crossslot_in_its_own_way)
+{
+    static const char *const wordings[] = {
+        "ERR CROSSSLOT Keys in request don't hash to the same slot (command='EVAL')",
+        "ERR 'EVAL' command keys must in same slot",
+        "ERR Cross-slot queries are not supported for this command",
+        "Queries with keys belonging to different nodes are not allowed",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(wordings); i++)
+        assert_int_equal(parse(wordings[i]).fault, REDIS_FAULT_SCATTERED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -63,6 +76,7 @@ int main(void)
         cmocka_unit_test(a_redirection_to_nowhere_is_not_followed),
         cmocka_unit_test(only_the_code_counts_and_not_the_words_after_it),
         cmocka_unit_test(redis_6_wraps_the_code_of_an_error_within_a_script),
+        cmocka_unit_test(a_proxy_may_word_crossslot_in_its_own_way),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

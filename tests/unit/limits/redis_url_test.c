@@ -59,6 +59,16 @@ TEST(a_password_may_be_escaped_or_not)
     assert_string_equal(url.password, "alone");
 }
 
+TEST(a_lone_word_is_the_user_if_an_option_has_the_password)
+{
+    describe("unix://pool@/run/r.sock?db=0&password=p%40ss");
+    assert_string_equal(url.user, "pool");
+    assert_string_equal(url.password, "p@ss");
+    describe("redis://alone@host?username=pool");
+    assert_string_equal(url.user, "pool");
+    assert_string_equal(url.password, "alone");
+}
+
 TEST(a_bad_url_is_refused_without_its_password)
 {
     static const char *const bad[] = {
@@ -104,6 +114,7 @@ int main(void)
         cmocka_unit_test(each_form_gets_its_defaults),
         cmocka_unit_test(other_clients_spellings_mean_the_same),
         cmocka_unit_test(a_password_may_be_escaped_or_not),
+        cmocka_unit_test(a_lone_word_is_the_user_if_an_option_has_the_password),
         cmocka_unit_test(a_bad_url_is_refused_without_its_password),
         cmocka_unit_test(a_password_has_a_bound),
     };
