@@ -10,6 +10,7 @@ UNITS = \
 	conf/systemd/usagelog-compact.service conf/systemd/usagelog-compact.timer \
 	conf/systemd/usagelog-counts.service conf/systemd/usagelog-counts.timer \
 	conf/systemd/usagelog-devices.service conf/systemd/usagelog-devices.timer \
+	conf/systemd/usagelog-maintain.service \
 	conf/systemd/usagelog-reclaim.service conf/systemd/usagelog-reclaim.timer \
 	conf/systemd/usagelogd.service conf/systemd/usagelogd.socket
 systemdsystemunit_DATA = $(UNITS:conf/%=relocated/%)

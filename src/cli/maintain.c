@@ -1,16 +1,20 @@
-/* The command maintain: runs reclaim, compact, counts and report, as the timers would. */
+/* The command maintain: all that a hosted root needs done regularly, as one service. */
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sysexits.h>
+#include <unistd.h>
 
 #include "base/diag.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/quantity.h"
 #include "cli/workspace.h"
+#include "retention/reclaim.h"
 #include "retention/schedule.h"
+#include "store/archive.h"
+#include "store/survey.h"
 
 enum { OPTION_IDLE, OPTION_MAX_AGE, OPTION_KEEP, OPTION_ARCHIVE, OPTION_METRICS, OPTION_REPORT };
 
@@ -23,6 +27,8 @@ struct maintenance {
     const struct invocation *invocation;
     struct workspace workspace; /* the last that loaded; only the steps' processes open its root */
     struct problem warned_of;   /* why a newer one does not load, or empty */
+    struct survey_names names;  /* in the root */
+    uint64_t names_revision;    /* the root's when they were counted, or 0 */
 };
 
 struct quota {
@@ -66,6 +72,17 @@ static void reload(void *context)
     workspace_free(&fresh);
 }
 
+/* Opens the root, and brings `names` up to date. The caller closes the root, even on failure. */
+static bool look_at_root(struct maintenance *maintain, struct root *root)
+{
+    root_init(root, maintain->workspace.settings.root);
+    if (root_refresh(root) != 0)
+        return false;
+    if (root->revision != maintain->names_revision)
+        maintain->names_revision = survey_names(root, &maintain->names) == 0 ? root->revision : 0;
+    return maintain->names_revision != 0;
+}
+
 static bool is_crowded(void *context)
 {
     struct maintenance *maintain = context;
@@ -74,10 +91,21 @@ static bool is_crowded(void *context)
 
     reload(maintain);
     struct quota quota = quota_for(&maintain->workspace.settings, maintain->invocation);
-    root_init(&root, maintain->workspace.settings.root);
-    bool is_counted = root_refresh(&root) == 0 && root_count_logs(&root, &logs) == 0;
+    uint64_t most = quota.high_water > quota.keep ? quota.high_water : quota.keep;
+    bool is_over = look_at_root(maintain, &root) && maintain->names.ids > most &&
+                   root_count_logs(&root, &logs) == 0 && logs > most;
     root_close(&root);
-    return is_counted && logs > quota.high_water && logs > quota.keep;
+    return is_over;
+}
+
+static bool has_erased_logs(void *context)
+{
+    struct maintenance *maintain = context;
+    struct root root;
+    bool has_some = look_at_root(maintain, &root) && maintain->names.erased > 0;
+
+    root_close(&root);
+    return has_some;
 }
 
 static struct invocation step_for(const struct command *command, struct maintenance *maintain)
@@ -117,6 +145,34 @@ static int run_reclaim(void *context)
     return reclaim.command->run(&reclaim);
 }
 
+/* A step of its own, so that an erased log need not wait while reclaim reads every other. */
+static int run_erasure(void *context)
+{
+    struct maintenance *maintain = context;
+    struct workspace *workspace = &maintain->workspace;
+    struct reclaim_request request = {
+        .root = &workspace->root,
+        .gathered = digest_rules_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
+        .rules.now = time(NULL),
+        .archive = -1,
+        .erased_only = true,
+    };
+    struct reclaim_outcome outcome;
+    struct problem problem;
+
+    if (!has_erased_logs(maintain))
+        return EX_OK;
+    int status = workspace_open_hosted(workspace, maintain->invocation);
+    if (status != EX_OK)
+        return status;
+    bool done = reclaim(&request, &outcome, &problem);
+    if (done && outcome.failed_logs == 0)
+        return EX_OK;
+    diag_error("cannot delete the erased logs: %s",
+               done ? digest_error_text(outcome.error) : problem.text);
+    return done ? EX_IOERR : problem.status;
+}
+
 static int run_compact(void *context)
 {
     struct invocation compact = step_for(&compact_command, context);
@@ -143,6 +199,18 @@ static int run_report(void *context)
     return report.command->run(&report);
 }
 
+static bool check_archive(const char *path, const struct root *root)
+{
+    struct problem problem;
+    int archive = archive_open(path, root, &problem);
+
+    if (archive < 0)
+        diag_error("%s", problem.text);
+    else
+        close(archive);
+    return archive >= 0;
+}
+
 /* What no later run could put right is refused at the start. */
 static int check(const struct workspace *workspace, const struct invocation *invocation)
 {
@@ -156,7 +224,8 @@ static int check(const struct workspace *workspace, const struct invocation *inv
     if (!workspace_is_hosted(workspace, invocation))
         return EX_CONFIG;
     if (output_check(options[OPTION_METRICS], workspace->settings.root) != EX_OK ||
-        output_check(options[OPTION_REPORT], workspace->settings.root) != EX_OK)
+        output_check(options[OPTION_REPORT], workspace->settings.root) != EX_OK ||
+        (options[OPTION_ARCHIVE] && !check_archive(options[OPTION_ARCHIVE], &workspace->root)))
         return EX_CANTCREAT;
     struct quota quota = quota_for(&workspace->settings, invocation);
     if (quota.keep > quota.high_water)
@@ -169,14 +238,18 @@ static int check(const struct workspace *workspace, const struct invocation *inv
 static void run_schedule(struct maintenance *maintain)
 {
     const char *const *options = maintain->invocation->options;
-    struct job jobs[4] = {
+    struct job jobs[5] = {
         {.name = "reclaim",
          .period_ms = 5 * MINUTE_MS,
          .run = run_reclaim,
          .is_urgent = is_crowded},
         {.name = "compact", .period_ms = 5 * MINUTE_MS, .run = run_compact},
+        {.name = "deleting erased logs",
+         .period_ms = 5 * MINUTE_MS,
+         .run = run_erasure,
+         .is_urgent = has_erased_logs},
     };
-    size_t count = 2;
+    size_t count = 3;
 
     if (options[OPTION_METRICS])
         jobs[count++] = (struct job){.name = "counts", .period_ms = MINUTE_MS, .run = run_counts};
@@ -207,10 +280,11 @@ static int run(const struct invocation *invocation)
 
 const struct command maintain_command = {
     .name = "maintain",
-    .summary = "Do what the timers do, as one foreground process",
+    .summary = "Keep a hosted root in order, as one foreground process",
     .description =
         "Runs reclaim and compact at the start and every 5 minutes. It also reclaims within 10 "
-        "seconds of the free slots falling under two minutes' worth of new logs. Hosted mode "
+        "seconds of the free slots falling under two minutes' worth of new logs, and deletes an "
+        "erased log within 15. Hosted mode "
         "only.\n"
         "The settings and the schema are read before each step; after a bad edit it keeps the last "
         "that loaded. A step that fails is logged and tried again. SIGTERM ends it with exit "

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,12 +11,33 @@
 #include "base/file.h"
 #include "store/taken.h"
 
+/* As realpath, for a path whose last parts need not exist yet. */
+static bool resolve(const char *path, char resolved[PATH_MAX])
+{
+    char so_far[PATH_MAX];
+
+    if (!realpath(path[0] == '/' ? "/" : ".", resolved))
+        return false;
+    for (struct text rest = text_from(path); rest.length > 0;) {
+        struct text name = text_take(&rest, '/');
+        if (name.length == 0 || text_equals(name, TEXT(".")))
+            continue;
+        if (snprintf(so_far, sizeof so_far, "%s/%.*s", resolved, TEXT_ARGS(name)) >= PATH_MAX)
+            return false;
+        if (realpath(so_far, resolved))
+            continue;
+        snprintf(resolved, PATH_MAX, "%s",
+                 text_equals(name, TEXT("..")) ? dirname(dirname(so_far)) : so_far);
+    }
+    return true;
+}
+
 static bool is_within(const char *path, const struct root *root)
 {
     char inner[PATH_MAX];
     char outer[PATH_MAX];
 
-    if (!realpath(path, inner) || !realpath(root->path, outer))
+    if (!resolve(path, inner) || !resolve(root->path, outer))
         return false;
     struct text rest = text_from(inner);
     return text_skip(&rest, text_from(outer)) && (rest.length == 0 || rest.data[0] == '/');
@@ -23,15 +45,11 @@ static bool is_within(const char *path, const struct root *root)
 
 int archive_open(const char *path, const struct root *root, struct problem *problem)
 {
-    bool is_new = access(path, F_OK) != 0;
-    int error = is_new ? file_make_directories(path, 0700) : 0;
-
     if (is_within(path, root)) {
-        if (is_new)
-            rmdir(path);
         problem_set(problem, "the archive must be outside the root, which keeps no reclaimed line");
         return -1;
     }
+    int error = access(path, F_OK) != 0 ? file_make_directories(path, 0700) : 0;
     int fd = error || access(path, W_OK) != 0 ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         problem_set(problem, "cannot use %s as the archive: %s", path,

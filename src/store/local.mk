@@ -19,6 +19,7 @@ libprogram_la_SOURCES += \
 	src/store/note.c src/store/note.h \
 	src/store/own_files.c src/store/own_files.h \
 	src/store/rewrite.c src/store/rewrite.h \
+	src/store/survey.c src/store/survey.h \
 	src/store/sweep.c src/store/sweep.h \
 	src/store/taken.c src/store/taken.h \
 	src/store/tombstones.c src/store/tombstones.h

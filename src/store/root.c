@@ -240,32 +240,36 @@ int root_each_id(const struct root *root, root_visitor *visit, void *context)
     return root_each_name(root, visit_if_id, &(struct id_filter){visit, context});
 }
 
-struct census {
-    int root;
-    uint64_t count;
+bool root_has_log(const struct root *root, const struct log_id *id)
+{
+    struct log_place place = log_place_of(id);
+    struct stat status;
+
+    if (fstatat(root->fd, id->hex, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISDIR(status.st_mode))
+        return false;
+    struct log_path path = log_place_path(&place, ROOT_LOG_NAME);
+    return fstatat(root->fd, path.text, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
+}
+
+struct log_count {
+    const struct root *root;
+    uint64_t logs;
 };
 
 static bool count_log(const struct log_id *id, void *context)
 {
-    struct census *census = context;
-    struct log_place place = log_place_of(id);
-    struct stat status;
+    struct log_count *count = context;
 
-    if (fstatat(census->root, id->hex, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        !S_ISDIR(status.st_mode))
-        return true;
-    struct log_path path = log_place_path(&place, ROOT_LOG_NAME);
-    if (fstatat(census->root, path.text, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT)
-        census->count++;
+    count->logs += root_has_log(count->root, id);
     return true;
 }
 
-int root_count_logs(const struct root *root, uint64_t *count)
+int root_count_logs(const struct root *root, uint64_t *logs)
 {
-    struct census census = {.root = root->fd};
-    int error = root_each_id(root, count_log, &census);
+    struct log_count count = {.root = root};
+    int error = root_each_id(root, count_log, &count);
 
-    *count = census.count;
+    *logs = count.logs;
     return error;
 }
 

@@ -78,7 +78,8 @@ typedef bool root_visitor(const struct log_id *id, void *context);
 MUST_CHECK int root_each_id(const struct root *root, root_visitor *visit, void *context);
 
 /* What the quota counts: directories named like an ID that hold an events.log, or may. */
-MUST_CHECK int root_count_logs(const struct root *root, uint64_t *count);
+bool root_has_log(const struct root *root, const struct log_id *id);
+MUST_CHECK int root_count_logs(const struct root *root, uint64_t *logs);
 
 /*
  * A number that tells this directory from any other, on this host or another, and from which

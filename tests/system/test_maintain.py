@@ -196,5 +196,34 @@ def test_what_cannot_work_is_refused_at_the_start(stack, arguments, settings, st
     assert result.returncode == status and cause in result.stderr
 
 
+@pytest.mark.parametrize("archive", ["root", "root/archive", "root/a/b/", "link/root/archive",
+                                     "missing/../root/archive"])
+@pytest.mark.parametrize("is_mounted", [True, False])
+def test_an_archive_in_the_root_is_refused_at_the_start(stack, archive, is_mounted):
+    (stack.directory / "link").symlink_to(".")
+    if not is_mounted:
+        stack.root.rmdir()
+    before = sorted(stack.directory.rglob("*"))
+    result = stack.usagelog("maintain", "--archive", archive, check=False)
+    assert result.returncode == os.EX_CANTCREAT and "outside the root" in result.stderr
+    assert sorted(stack.directory.rglob("*")) == before
+
+
+def test_an_erased_log_is_deleted_within_seconds_and_no_other_is(stack):
+    visitor = stack.start().visitor()
+    assert visitor.post().verdict == WRITTEN
+    maintain = Maintain(stack)
+    maintain.wait_for(lambda: (stack.root / ".ledger.lock").exists(), "the first reclaim")
+    maintain.wait_for_rest()
+    idle = add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
+    stack.request(b"", DOCUMENT_URI="/api/event-log/me/erase",
+                  HTTP_COOKIE=f"usage_log={visitor.cookies['usage_log']}")
+    assert list(stack.root.glob(".erased-*/events.log"))
+    maintain.pass_time(seconds=5)
+    maintain.wait_for(lambda: not list(stack.root.glob(".erased-*")), "it deletes the log")
+    maintain.wait_for_rest()
+    assert stack.log_ids() == [idle] and reading(stack)[0].total() == 2
+
+
 def test_too_little_room_is_warned_of(stack):
     assert "the quota may fill" in Maintain(stack, "--keep", "905").output()

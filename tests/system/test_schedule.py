@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from harness import SOURCE, USAGELOG, burst, new_id, reserve_port
-from harness.processes import SEARCH_PATH, Server, program
-from harness.roots import DAY_SECONDS, add_log, line, opened, reading
+from harness.processes import SEARCH_PATH, Server, children, program
+from harness.roots import DAY_SECONDS, LATER, add_log, line, opened, reading
 
 CONF = SOURCE / "conf"
 JOBS = ["reclaim", "compact", "counts"]
@@ -38,6 +38,22 @@ def arguments(job):
 def test_cron_and_systemd_run_the_same_command_and_it_works(stack, job):
     assert " ".join(arguments(job)) in (CONF / "usagelog.cron").read_text()
     stack.usagelog(*(Path(word).name for word in arguments(job)))
+
+
+def test_the_service_and_the_timers_may_run_together(stack):
+    for idle in [0] * 20 + [8 * DAY_SECONDS] * 200:
+        add_log(stack, opened("graph", ts=LATER), idle=idle)
+    service = Server(stack.directory / "maintain.output")
+    stack.defer(service.stop)
+    service.launch([USAGELOG, "--env-file", stack.env_file,
+                    *(Path(word).name for word in arguments("maintain"))],
+                   env=stack.environment(), cwd=stack.directory)
+    for job in JOBS:
+        stack.usagelog(*(Path(word).name for word in arguments(job)))
+    service.wait_for(lambda: not children(service.pid), "its steps end")
+    assert service.stop() == 0 and "failed" not in service.output()
+    assert len(stack.log_ids()) == 20
+    assert '{view="graph"} 220\n' in (stack.directory / "usagelog.prom").read_text()
 
 
 def test_systemd_accepts_the_units(stack):
