@@ -29,7 +29,14 @@ EVENTS = {
     "a_b_c_x": {"fields": {}},
     "gone": {"fields": {"errno": {**X, "retired": ["x"]}}},
     "start": {"origin": "server", "fields": {"linux": {"shape": "release", "description": PROSE}}},
+    "float": {"fields": {
+        "max": {"buckets": [100, 2**53 - 1], "unit": "*/ \"\"\"", "default": "unknown"},
+        "size": {"values": ["x", "y"], "default": "y"}}},
 }
+# As C and Python both spell them.
+NUMBERS = {"0": "0-100", "-0.0": "0-100", "99.999": "0-100", "100": "100-9007199254740991",
+           "9007199254740991": "9007199254740991+", "1e300": "9007199254740991+"}
+TIMED = [f"float max={bucket} size=x" for bucket in [*NUMBERS.values(), "0-100"]]
 EXPECTED = [*(f"class int={value} from=x from_=x" for value in VALUES),
             "class_", "str", "enabled", "a b_c=x", "a_b c=x", "a_b_c_x", "start linux=1.2.3"]
 OTHERS = "MY_APP_CLASS_FROM_X, MY_APP_CLASS_FROM__X"
@@ -84,10 +91,24 @@ def test_c_records_every_awkward_name(stack, compiler):
         "MY_APP_CLASS_()", "MY_APP_STR()", "MY_APP_ENABLED()", "MY_APP_A(MY_APP_A_B_C_X_e1f3)",
         "struct my_app_a_b_c_E3F1 chosen = MY_APP_A_B_C_X_e3f1", "MY_APP_A_B(chosen)",
         "MY_APP_A_B_C_X()", 'MY_APP_START("1.2.3")', "chosen.index = MY_APP_A_B_C_e3f1_none",
+        *(f"MY_APP_FLOAT({number}, MY_APP_FLOAT_SIZE_X)"
+          for number in [*NUMBERS, "MY_APP_FLOAT_MAX_0_dash_100", "-1", "__builtin_nan(\"\")",
+                         "__builtin_inf()", "(long)-sizeof chosen"]),
         'return MY_APP_A_B(chosen) != USAGELOG_INVALID || MY_APP_START("dev") != USAGELOG_INVALID')
     build(stack, source, *STRICT, compiler=compiler)
     run(stack, "./program")
-    assert recorded(stack) == EXPECTED
+    assert recorded(stack) == EXPECTED + TIMED
+
+
+def test_a_program_built_before_a_field_was_added_still_records(stack):
+    build(stack, write_c(stack, "return MY_APP_A(MY_APP_A_B_C_X_e1f3)"))
+    path = stack.directory / "awkward.json"
+    schema = json.loads(path.read_text())
+    fields = schema["events"]["a"]["fields"]
+    schema["events"]["a"]["fields"] = {"size": {**X, "default": "x"}, **fields}
+    path.write_text(json.dumps(schema))
+    run(stack, "./program")
+    assert recorded(stack) == ["a size=x b_c=x"]
 
 
 @pytest.mark.parametrize("call", [
@@ -99,6 +120,8 @@ def test_c_records_every_awkward_name(stack, compiler):
     f'MY_APP_CLASS("3", {OTHERS})',
     f"MY_APP_CLASS({OTHERS})",
     "MY_APP_START(1)",
+    'MY_APP_FLOAT("5", MY_APP_FLOAT_SIZE_X)',
+    "MY_APP_FLOAT(MY_APP_FLOAT_SIZE_X, MY_APP_FLOAT_SIZE_X)",
 ])
 def test_c_refuses_a_mistake_with_no_flags(stack, call):
     result = stack.run("cc", "-c", write_c(stack, call), check=False,
@@ -108,13 +131,14 @@ def test_c_refuses_a_mistake_with_no_flags(stack, call):
 
 def test_c_evaluates_each_argument_once_and_none_when_off(stack):
     build(stack, write_c(stack, "int count = 0", "MY_APP_A((count++, MY_APP_A_B_C_X_e1f3))",
-                         'MY_APP_START((count++, "1.0"))', 'printf("%d", count)'),
+                         'MY_APP_START((count++, "1.0"))',
+                         "MY_APP_FLOAT(count++, MY_APP_FLOAT_SIZE_X)", 'printf("%d", count)'),
           "-include", "stdio.h")
-    assert run(stack, "./program").stdout == "2"
+    assert run(stack, "./program").stdout == "3"
     assert run(stack, "./program", USAGE_RECORDING_DISABLED=1).stdout == "0"
     stack.usagelog("disable")
     assert run(stack, "./program").stdout == "0"
-    assert len(stack.lines()) == 2
+    assert len(stack.lines()) == 3
 
 
 def test_python_records_every_awkward_name(stack):
@@ -128,9 +152,15 @@ class__(), str_(), enabled_(), a(b_c="x"), a_b(c="x"), a_b_c_x(), start(linux="1
 for wrong in "y", "x\\0y", "\\ud800", None, 1:
     assert a(b_c=wrong) is Result.INVALID
 assert gone(errno="x") is Result.INVALID
+for number in {", ".join(NUMBERS)}, "0-100":
+    assert float(max=number, size="x") is Result.WRITTEN
+for wrong in -1, -10**5000, 1e999, 1e999 * 0, True, None, "fast":
+    assert float(max=wrong) is Result.INVALID
+float(), float(max=10**5000)
 print(class_.__doc__)
 """))
-    assert recorded(stack) == EXPECTED
+    assert recorded(stack) == EXPECTED + TIMED + ["float max=unknown size=y",
+                                                  "float max=9007199254740991+ size=y"]
     words = PROSE.replace("\u202e", "").split()
     assert result.stdout.split() == [*words, "int:", *words]
 
@@ -147,7 +177,7 @@ def test_python_is_off_without_the_library(stack):
 def test_mypy_flags_each_mistake_and_nothing_else(stack):
     generate(stack, "python", "events.py")
     generate(stack, "python", "shipped.py", SOURCE / "data/events.json")
-    write(stack, "main.py", """import events, shipped
+    write(stack, "main.py", """import events, shipped; events.float(), events.float(max=1, size="x")
 events.class_(int="a.b", from_="x", from__="x"), events.str_(), shipped.view_opened(view="graph")
 shipped.view_open(view="graph")
 shipped.view_opened(view="grahp")
@@ -157,9 +187,10 @@ shipped.report_loaded(kind="demo", source="demo")
 events.class_(int="old", from_="x", from__="x")
 events.gone(errno="x")
 events.start(linux=1.0)
+events.float(max="0-5")
 """)
     output = stack.run("mypy", "--strict", "--cache-dir=/dev/null", "main.py", check=False).stdout
-    assert flagged_lines(output, "main.py") == list(range(3, 11)), output
+    assert flagged_lines(output, "main.py") == list(range(3, 12)), output
     assert "in 1 file" in output
 
 
@@ -175,7 +206,9 @@ const usage = createClient({ url: "/" }), odd = awkward.createClient(); odd.reco
 const same: typeof createClient = real.createClient, keys: Record<keyof Client, unknown> = usage;
 const all: Record<keyof ReturnType<typeof real.createClient>, unknown> = keys;
 usage.record("view_opened", { view: "graph" }); usage.openView("graph", document.body)();
+odd.record("float"); odd.record("float", { max: 5 });
 odd.record("class", { int: "a.b", from: "x", from_: "x" }); odd.record("str");
+odd.record("float", { max: awkward.bucket(5, [100, 9007199254740991]) });
 usage.record("view_open", { view: "graph" });
 usage.record("view_opened", { view: "grahp" });
 usage.record("view_opened");
@@ -187,11 +220,13 @@ odd.record("class", { int: "old", from: "x", from_: "x" });
 odd.record("str", { user: "me" });
 odd.record("gone", { errno: "x" });
 odd.openView("graph", document.body);
+odd.record("float", { size: 5 });
+odd.record("float", { max: awkward.bucket(5, [100]) });
 """)
     output = stack.run("node", SOURCE / "node_modules/typescript/bin/tsc", "--noEmit", "--strict",
                        "--allowJs", "--skipDefaultLibCheck", "--target", "es2022", "--lib",
                        "es2022,dom", "--moduleResolution", "bundler", "main.ts", check=False).stdout
-    assert flagged_lines(output, "main.ts") == list(range(8, 19)), output
+    assert flagged_lines(output, "main.ts") == list(range(10, 23)), output
     assert not re.search(r"^(?!main\.ts| |$)", output, re.MULTILINE), output
 
 

@@ -1,4 +1,7 @@
 /* A header for C and C++, over libusagelog. A parameter ends in '_', so it is never a keyword. */
+#include <inttypes.h>
+
+#include "events/buckets.h"
 #include "schema/generate/c_names.h"
 #include "schema/generate/generate.h"
 #include "schema/generate/prose.h"
@@ -39,7 +42,7 @@ static void write_type(const struct scope *scope, const struct schema_field *fie
     struct c_name type = c_name_swap_case(name);
 
     write_enum(scope, field);
-    prose_write_comment(scope->out, field->description, "");
+    prose_write_notes_comment(scope->out, field, "");
     fprintf(scope->out, "struct %s {\n    enum %s_enum index;\n};\n", type.text, name.text);
     for (size_t i = 0; i < field->value_count; i++) {
         struct c_name value = name_of(scope, field, &field->values[i]);
@@ -47,6 +50,32 @@ static void write_type(const struct scope *scope, const struct schema_field *fie
             fprintf(scope->out, "#define %s \\\n    USAGELOG_GENERATED_VALUE(%s, %s_index)\n",
                     value.text, type.text, value.text);
     }
+}
+
+/* What no bucket takes gets the index "none", which the library refuses. */
+static void write_bucket_finder(const struct scope *scope, const struct schema_field *field)
+{
+    const struct buckets *buckets = field->buckets;
+    struct c_name name = name_of(scope, field, NULL);
+    struct c_name type = c_name_swap_case(name);
+
+    fprintf(scope->out,
+            "\nstatic inline struct %s %s_of(double number_)\n{\n"
+            "    struct %s bucket_ = {%s_none};\n",
+            type.text, name.text, type.text, name.text);
+    for (size_t i = 0; i <= buckets->bound_count; i++) {
+        if (field->values[i].retired)
+            continue;
+        fprintf(scope->out, "    if (number_ >= %" PRIu64 ".0 && number_ ",
+                i > 0 ? buckets->bounds[i - 1] : 0);
+        if (i < buckets->bound_count)
+            fprintf(scope->out, "< %" PRIu64 ".0", buckets->bounds[i]);
+        else
+            fputs("<= __DBL_MAX__", scope->out);
+        fprintf(scope->out, ")\n        bucket_.index = %s_index;\n",
+                name_of(scope, field, &field->values[i]).text);
+    }
+    fputs("    return bucket_;\n}\n", scope->out);
 }
 
 static void write_signature(const struct scope *scope, const char *macro)
@@ -104,20 +133,35 @@ static void write_function(const struct scope *scope, const char *macro)
             event->name.data, event->field_count > 0 ? "fields" : "NULL", event->field_count);
 }
 
-static void write_macro(FILE *out, const struct schema_event *event, const char *macro)
+static void write_argument(const struct scope *scope, const struct schema_field *field)
 {
+    struct c_name name = name_of(scope, field, NULL);
+
+    if (field->buckets)
+        fprintf(scope->out, "USAGELOG_GENERATED_BUCKET(%s, %s_of, %s_)",
+                c_name_swap_case(name).text, name.text, field->name.data);
+    else
+        fprintf(scope->out, "%s(%s_)",
+                field->shape == SHAPE_NONE ? "" : "USAGELOG_GENERATED_STRING", field->name.data);
+}
+
+static void write_macro(const struct scope *scope, const char *macro)
+{
+    const struct schema_event *event = scope->event;
+    FILE *out = scope->out;
+
     prose_write_comment(out, event->description, "");
     for (size_t i = 0; i < event->field_count; i++)
         if (event->fields[i].shape != SHAPE_NONE)
-            prose_write_comment(out, event->fields[i].description, "");
+            prose_write_notes_comment(out, &event->fields[i], "");
     fprintf(out, "#define %s(", macro);
     for (size_t i = 0; i < event->field_count; i++)
         fprintf(out, "%s%s_", i > 0 ? ", " : "", event->fields[i].name.data);
     fprintf(out, ") \\\n    (usagelog_enabled() ? %s_record(", macro);
-    for (size_t i = 0; i < event->field_count; i++)
-        fprintf(out, "%s \\\n        %s(%s_)", i > 0 ? "," : "",
-                event->fields[i].shape == SHAPE_NONE ? "" : "USAGELOG_GENERATED_STRING",
-                event->fields[i].name.data);
+    for (size_t i = 0; i < event->field_count; i++) {
+        fprintf(out, "%s \\\n        ", i > 0 ? "," : "");
+        write_argument(scope, &event->fields[i]);
+    }
     fputs(") : USAGELOG_OFF)\n", out);
 }
 
@@ -127,11 +171,14 @@ static void write_event(const struct scope *scope)
     struct c_name macro = name_of(scope, NULL, NULL);
 
     fprintf(scope->out, "\n/* ---- %s ---- */\n", event->name.data);
-    for (size_t i = 0; i < event->field_count; i++)
+    for (size_t i = 0; i < event->field_count; i++) {
         if (event->fields[i].shape == SHAPE_NONE)
             write_type(scope, &event->fields[i]);
+        if (event->fields[i].buckets)
+            write_bucket_finder(scope, &event->fields[i]);
+    }
     write_function(scope, macro.text);
-    write_macro(scope->out, event, macro.text);
+    write_macro(scope, macro.text);
 }
 
 static void write_header(FILE *out, const struct c_names *names)

@@ -24,6 +24,8 @@ static const struct prose_style style = {NULL, is_special};
 
 static void write_values(FILE *out, const struct schema_field *field)
 {
+    if (field->buckets)
+        fputs("A number, kept only as its range: ", out);
     if (field->shape != SHAPE_NONE)
         fprintf(out, "%s, or `" SCHEMA_UNKNOWN_VALUE "`",
                 field->shape == SHAPE_RELEASE ? "A release number such as `0.108.1`"
@@ -45,7 +47,7 @@ static void write_fields(FILE *out, const struct schema_event *event)
         fprintf(out, "| `%s` | ", event->fields[i].name.data);
         write_values(out, &event->fields[i]);
         fputs(" | ", out);
-        prose_write(out, event->fields[i].description, &style);
+        prose_write_notes(out, &event->fields[i], &style);
         fputs(" |\n", out);
     }
 }

@@ -1,3 +1,4 @@
+import builtins as _builtins
 import ctypes as _ctypes
 import enum as _enum
 import functools as _functools
@@ -5,6 +6,7 @@ import typing as _typing
 
 # Each event is a function that takes its fields by keyword. A name that is a keyword gets an
 # underscore, as in class_, and so does an event that would hide a name used here, such as str.
+# A field with buckets also takes a number that is not negative, and only its bucket is written.
 
 
 class Result(_enum.Enum):
@@ -53,6 +55,13 @@ def problem() -> _typing.Optional[str]:
 def _encode(text: object) -> _typing.Optional[bytes]:
     """NULL, which the library refuses, for what a C string cannot hold."""
     return text.encode() if isinstance(text, str) and text.isascii() and "\0" not in text else None
+
+
+def _number(value: object) -> str:
+    """As the library reads it. Python refuses to print an integer of any great length."""
+    if isinstance(value, _builtins.int):
+        value = _builtins.max(-1, _builtins.min(value, 2**63))
+    return str(value)
 
 
 def _record(event: str, *names_and_values: str) -> Result:

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/text.h"
+#include "events/schema.h"
 
 struct prose_style {
     const char *line_start; /* of each line after the first; NULL keeps the text on one line */
@@ -19,3 +19,9 @@ void prose_write(FILE *out, struct text text, const struct prose_style *style);
 
 /* Writes `text`, if there is any, as a block comment that suits C and TypeScript. */
 void prose_write_comment(FILE *out, struct text text, const char *indent);
+
+/* A field's notes are its description, its unit and its default, as far as it has them. */
+bool prose_has_notes(const struct schema_field *field);
+void prose_write_notes(FILE *out, const struct schema_field *field,
+                       const struct prose_style *style);
+void prose_write_notes_comment(FILE *out, const struct schema_field *field, const char *indent);

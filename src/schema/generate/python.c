@@ -51,10 +51,15 @@ static void write_signature(FILE *out, const struct schema_event *event)
     fprintf(out, "\n\ndef %s%s(%s", event->name.data, suffix_for(event->name, TEXT(GLOBALS)),
             event->field_count > 0 ? "\n    *,\n" : "");
     for (size_t i = 0; i < event->field_count; i++) {
+        const struct schema_field *field = &event->fields[i];
         fputs("    ", out);
-        write_parameter_name(out, &event->fields[i]);
+        write_parameter_name(out, field);
         fputs(": ", out);
-        write_type(out, &event->fields[i]);
+        fputs(field->buckets ? "_typing.Union[_builtins.float, " : "", out);
+        write_type(out, field);
+        fputs(field->buckets ? "]" : "", out);
+        if (field->default_value.length > 0)
+            fprintf(out, " = \"%s\"", field->default_value.data);
         fputs(",\n", out);
     }
     fputs(") -> Result:\n", out);
@@ -74,12 +79,12 @@ static void write_docstring(FILE *out, const struct schema_event *event)
         fprintf(out, "Records %s.", event->name.data);
     prose_write(out, event->description, &style);
     for (size_t i = 0; i < event->field_count; i++) {
-        if (event->fields[i].description.length == 0)
+        if (!prose_has_notes(&event->fields[i]))
             continue;
         fputs("\n\n    ", out);
         write_parameter_name(out, &event->fields[i]);
         fputs(": ", out);
-        prose_write(out, event->fields[i].description, &style);
+        prose_write_notes(out, &event->fields[i], &style);
     }
     fputs("\n    \"\"\"\n", out);
 }
@@ -88,9 +93,10 @@ static void write_call(FILE *out, const struct schema_event *event)
 {
     fprintf(out, "    return _record(\n        \"%s\",\n", event->name.data);
     for (size_t i = 0; i < event->field_count; i++) {
-        fprintf(out, "        \"%s\", ", event->fields[i].name.data);
-        write_parameter_name(out, &event->fields[i]);
-        fputs(",\n", out);
+        const struct schema_field *field = &event->fields[i];
+        fprintf(out, "        \"%s\", %s", field->name.data, field->buckets ? "_number(" : "");
+        write_parameter_name(out, field);
+        fputs(field->buckets ? "),\n" : ",\n", out);
     }
     fputs("    )\n", out);
 }
