@@ -5,6 +5,7 @@
 
 #include "base/counters.h"
 #include "base/utf8.h"
+#include "events/buckets.h"
 #include "events/entry.h"
 
 static const char parts[] = {
@@ -54,6 +55,15 @@ static void put_words(FILE *out, struct text name)
     }
 }
 
+static void put_value(FILE *out, const struct schema_field *field, struct text value)
+{
+    put_words(out, value);
+    if (field->buckets && field->buckets->unit.length > 0 && buckets_is_name(value)) {
+        fputc(' ', out);
+        put_text(out, field->buckets->unit);
+    }
+}
+
 static void put_number(FILE *out, uint64_t number)
 {
     char digits[sizeof "18446744073709551615"];
@@ -89,8 +99,14 @@ static void put_title(FILE *out, const struct schema_event *type)
 static void put_values(FILE *out, const struct event *event)
 {
     for (size_t i = 0; i < event->type->field_count; i++) {
+        const struct schema_field *field = &event->type->fields[i];
         fputs(i > 0 ? " · " : "", out);
-        put_words(out, event->values[i]);
+        /* A range, or a default such as "unknown", says nothing without the field's name. */
+        if (field->buckets || text_equals(event->values[i], field->default_value)) {
+            put_words(out, field->name);
+            fputc(' ', out);
+        }
+        put_value(out, field, event->values[i]);
     }
 }
 
@@ -237,11 +253,13 @@ static void put_field(FILE *out, const struct schema_field *field)
     fputs("<dd><b>", out);
     put_words(out, field->name);
     fputs(field->shape == SHAPE_NONE ? ":</b> " : ":</b> a version number", out);
+    if (field->buckets)
+        fputs("a range, never the exact number: ", out);
     for (size_t i = 0; i < field->value_count; i++) {
         if (field->values[i].retired || field->values[i].local_only)
             continue;
         fputs(separator, out);
-        put_words(out, field->values[i].name);
+        put_value(out, field, field->values[i].name);
         separator = ", ";
     }
     fputs("</dd>\n", out);
