@@ -14,6 +14,7 @@ libprogram_la_SOURCES += \
 	src/cli/output.c src/cli/output.h \
 	src/cli/quantity.c src/cli/quantity.h \
 	src/cli/reading.c src/cli/reading.h \
+	src/cli/uncounted.c src/cli/uncounted.h \
 	src/cli/workspace.c src/cli/workspace.h
 
 # The commands.

@@ -1,6 +1,7 @@
-/* The command schema: check, diff, gen and import. */
+/* The command schema: init, check, diff, gen and import. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sysexits.h>
 
 #include "base/diag.h"
@@ -13,6 +14,7 @@
 #include "schema/schema_diff.h"
 #include "schema/schema_import.h"
 #include "schema/schema_page.h"
+#include "schema/schema_starter.h"
 
 enum { OPTION_OUTPUT };
 
@@ -45,6 +47,24 @@ static bool load(struct schema *schema, const char *path)
 static const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+static int init(const char *service, const char *path)
+{
+    struct output output;
+    struct stat existing;
+
+    if (!schema_is_service(text_from(service)))
+        return refuse(SCHEMA_SERVICE_RULE ", such as my-app");
+    if (path && stat(path, &existing) == 0 && S_ISREG(existing.st_mode) && existing.st_size > 0) {
+        diag_error("%s exists, and init replaces no file; remove it, or give another name", path);
+        return EX_CANTCREAT;
+    }
+    int status = output_open(&output, path, NULL);
+    if (status != EX_OK)
+        return status;
+    schema_starter_print(output.stream, service);
+    return output_commit(&output);
 }
 
 static int check(const char *path)
@@ -224,35 +244,41 @@ static int run(const struct invocation *invocation)
         return generate(invocation, operands[2]);
     if (is_call(invocation, "import", 2))
         return import(invocation, operands[2]);
+    if (is_call(invocation, "init", 1))
+        return init(operands[1], invocation->options[OPTION_OUTPUT]);
     if (invocation->options[OPTION_OUTPUT])
-        return refuse("gen TARGET [FILE] or import PAGE [FILE] with --output");
+        return refuse("init NAME, gen TARGET [FILE] or import PAGE [FILE] with --output");
     if (is_call(invocation, "check", 0))
         return workspace_run(invocation, WORKSPACE_SETTINGS, use_own_schema);
     if (is_call(invocation, "check", 1))
         return check(operands[1]);
     if (is_call(invocation, "diff", 2))
         return diff(operands[1], operands[2]);
-    return refuse("check [FILE], diff OLD NEW, gen TARGET [FILE] or import PAGE [FILE]");
+    return refuse("init NAME, check [FILE], diff OLD NEW, gen TARGET [FILE] or import PAGE [FILE]");
 }
 
 const struct command schema_command = {
     .name = "schema",
-    .operands = "check [FILE] | diff OLD NEW | gen c|python|typescript|markdown [FILE] | "
-                "import PAGE [FILE]",
-    .summary = "Check, compare or extend schemas, or generate code from one",
+    .operands = "init NAME | check [FILE] | diff OLD NEW | "
+                "gen c|python|typescript|markdown [FILE] | import PAGE [FILE]",
+    .summary = "Start, check, compare or extend a schema, or generate code",
     .description =
         "FILE is USAGE_SCHEMA unless it is given. A bad schema exits 78, with the place and the "
         "cause.\n"
+        "`init` writes a small schema for the app NAME, with views, a feature, a number and a "
+        "funnel. It replaces no file.\n"
         "`check` validates, and warns of names that clash in Prometheus. `diff` lists what "
         "changed, marks what widens the export, and "
-        "exits 65 if NEW would make lines written under OLD malformed.\n"
+        "exits 65 if NEW would drop or change the counts of lines written under OLD.\n"
         "`gen` writes a C header, a Python module, the browser client's types or a page of "
         "documentation. In the code, a wrong event or value fails to compile or type-check.\n"
-        "`import` prints the schema with the events and values that PAGE adds, where PAGE is the "
+        "`import` prints the schema with the events, fields and values that PAGE adds, where PAGE "
+        "is the "
         "visualizer's docs/src/event-logging.md. It removes nothing, lists the differences on "
         "standard error, and exits 65 if PAGE is no such page.",
     .options = {[OPTION_OUTPUT] = OUTPUT_OPTION},
-    .examples = "usagelog schema check events.json\n"
+    .examples = "usagelog schema init my-app --output events.json\n"
+                "usagelog schema check events.json\n"
                 "usagelog schema diff events.json events.new.json\n"
                 "usagelog schema gen c events.json --output usage_events.h\n"
                 "usagelog schema gen typescript --output usagelog-client.d.ts\n"

@@ -11,6 +11,7 @@
 #include "base/diag.h"
 #include "base/file.h"
 #include "cli/help.h"
+#include "cli/uncounted.h"
 #include "config/setting_table.h"
 #include "local/launch.h"
 #include "pool/detach.h"
@@ -39,6 +40,7 @@ static int check(struct config *config)
 {
     launch_choose_companion(&config->settings, CONSENT_READ_ONLY);
     preflight_warn(config);
+    uncounted_warn(config);
     preflight_print_settings(config);
     config_free(config);
     return fflush(stdout) == 0 ? EX_OK : EX_IOERR;
@@ -106,8 +108,9 @@ static const struct command pool_command = {
     .options =
         {
             [OPTION_CHECK] = {"check", NULL,
-                              "Check the settings, the schema, the volume and Redis, print the "
-                              "settings without secrets, and exit."},
+                              "Check the settings, the schema, the volume and Redis, warn of "
+                              "stored lines that the schema does not count, print the settings "
+                              "without secrets, and exit."},
             [OPTION_DAEMON] =
                 {"daemon", NULL,
                  "Go into the background once ready. Diagnostics still go to standard error."},

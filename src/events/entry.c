@@ -107,13 +107,22 @@ struct text entry_find_time(struct text line)
     return TEXT("");
 }
 
-bool entry_check(const struct entry *entry, const struct schema *schema, struct event *event)
+/* After a fault of a field that the entry has, `culprit` is its name. */
+static enum event_fault read_event(const struct entry *entry, const struct schema *schema,
+                                   struct event *event, struct text *culprit)
 {
     enum event_fault fault = event_begin(event, schema, entry->event, SOURCE_LOG);
 
-    for (size_t i = 0; fault == EVENT_OK && i < entry->field_count; i++)
+    for (size_t i = 0; fault == EVENT_OK && i < entry->field_count; i++) {
+        *culprit = entry->fields[i].name;
         fault = event_set(event, entry->fields[i].name, entry->fields[i].value);
-    return fault == EVENT_OK && event_finish(event) == EVENT_OK;
+    }
+    return fault ? fault : event_finish(event);
+}
+
+bool entry_check(const struct entry *entry, const struct schema *schema, struct event *event)
+{
+    return read_event(entry, schema, event, &(struct text){0}) == EVENT_OK;
 }
 
 void entry_write_combination(const struct entry *entry, struct buffer *combination)
@@ -170,4 +179,25 @@ bool entry_resolve(struct text combination, const struct schema *schema, struct 
     struct entry entry;
 
     return parse_combination(&entry, combination) && entry_check(&entry, schema, event);
+}
+
+void entry_explain(struct text combination, const struct schema *schema, struct buffer *cause)
+{
+    struct entry entry;
+    struct event event;
+    struct text field = TEXT("");
+
+    if (!parse_combination(&entry, combination))
+        return;
+    enum event_fault fault = read_event(&entry, schema, &event, &field);
+    if (fault == EVENT_UNKNOWN)
+        buffer_printf(cause, "it has no event %.*s", TEXT_ARGS(entry.event));
+    else if (fault == EVENT_MISSING_FIELD)
+        buffer_printf(cause, "%s.%s has no default", event.type->name.data,
+                      event_missing_field(&event)->name.data);
+    else if (fault != EVENT_OK)
+        buffer_printf(cause, "%.*s.%.*s %s", TEXT_ARGS(entry.event), TEXT_ARGS(field),
+                      fault == EVENT_UNKNOWN_VALUE    ? "lacks their value"
+                      : fault == EVENT_REPEATED_FIELD ? "is merged with another of their fields"
+                                                      : "is not among its fields");
 }

@@ -58,3 +58,9 @@ bool entry_is_combination(struct text text);
 /* As entry_check, for a combination. */
 MUST_CHECK bool entry_resolve(struct text combination, const struct schema *schema,
                               struct event *event);
+
+/*
+ * Adds why the schema refuses a combination, as in "report_loaded.size has no default", or else
+ * nothing. It repeats no value.
+ */
+void entry_explain(struct text combination, const struct schema *schema, struct buffer *cause);

@@ -84,6 +84,13 @@ bool schema_is_value(struct text text)
            text_is_made_of(text, LOWER_CASE UPPER_CASE DIGITS "._:+-");
 }
 
+/* With '-' as '_' the service becomes the prefix of metric names, so it must then be a name. */
+bool schema_is_service(struct text text)
+{
+    return text.length <= SCHEMA_MAX_NAME_BYTES && text_is_made_of(text, LOWER_CASE DIGITS "_-") &&
+           strchr(LOWER_CASE, text.data[0]);
+}
+
 bool schema_is_reserved(struct text name)
 {
     static const char *const reserved[] = {"ts",     "event", "schema_version",

@@ -76,7 +76,7 @@ struct schema {
     struct schema_event *events;
     size_t event_count;
     struct json_t *renamed; /* likewise for its events */
-    bool has_renames;       /* anywhere */
+    bool has_renames;       /* or defaults, anywhere: two stored combinations may then be one */
     struct schema_roles roles;
     struct funnel *funnels; /* see events/funnel.h */
     size_t funnel_count;
@@ -102,6 +102,9 @@ const struct schema_field *schema_next_field(const struct schema_event *event, c
 /* [a-z][a-z0-9_]* and [A-Za-z0-9._:+-]+, within their bounds. */
 bool schema_is_name(struct text text);
 bool schema_is_value(struct text text);
+
+#define SCHEMA_SERVICE_RULE "a name that matches [a-z][a-z0-9_-]* and has at most 64 bytes"
+bool schema_is_service(struct text text);
 
 /* The keys that a line or the export uses for itself. */
 bool schema_is_reserved(struct text name);

@@ -316,18 +316,6 @@ static bool read_roles(struct schema *schema, json_t *report, struct problem *pr
             schema_json_at(problem, "features"));
 }
 
-/* With '-' as '_' the service becomes the prefix of metric names, so it must then be a name. */
-static bool is_service(struct text service)
-{
-    char prefix[SCHEMA_MAX_NAME_BYTES + 1];
-
-    if (!text_copy(service, prefix, sizeof prefix))
-        return false;
-    for (char *dash; (dash = strchr(prefix, '-'));)
-        *dash = '_';
-    return schema_is_name(text_from(prefix));
-}
-
 static bool read_document(struct schema *schema, json_t *document, struct problem *problem)
 {
     json_t *report = json_object_get(document, "report");
@@ -340,8 +328,8 @@ static bool read_document(struct schema *schema, json_t *document, struct proble
     if (json_integer_value(json_object_get(document, "schema_version")) != SCHEMA_VERSION)
         return FAIL(problem, "schema_version: expected the number %d", SCHEMA_VERSION);
     schema->service = schema_json_text(document, "service");
-    if (!is_service(schema->service))
-        return FAIL(problem, "service: expected a name that matches [a-z][a-z0-9_-]*");
+    if (!schema_is_service(schema->service))
+        return FAIL(problem, "service: expected " SCHEMA_SERVICE_RULE);
     return read_events(schema, json_object_get(document, "events"), problem) &&
            read_renamed(&schema->renamed, document, &event_names, schema, problem) &&
            (!report || read_roles(schema, report, problem) || schema_json_at(problem, "report"));
@@ -353,8 +341,10 @@ static bool has_renames(const struct schema *schema)
 
     for (size_t i = 0; i < schema->event_count; i++) {
         found |= schema->events[i].renamed != NULL;
-        for (size_t j = 0; j < schema->events[i].field_count; j++)
-            found |= schema->events[i].fields[j].renamed != NULL;
+        for (size_t j = 0; j < schema->events[i].field_count; j++) {
+            const struct schema_field *field = &schema->events[i].fields[j];
+            found |= field->renamed || field->default_value.length > 0;
+        }
     }
     return found;
 }

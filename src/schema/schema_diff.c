@@ -3,6 +3,8 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "events/buckets.h"
+#include "events/feature.h"
 #include "events/funnel.h"
 
 enum effect {
@@ -99,6 +101,28 @@ static void compare_values(struct place place, const struct schema_field *old,
     compare_earlier_names(&place, &place.value, old->renamed, new->renamed);
 }
 
+static void compare_default(struct place place, const struct schema_field *old,
+                            const struct schema_field *new)
+{
+    struct text kept = schema_current_name(new->renamed, old->default_value);
+
+    if (text_equals(kept, new->default_value))
+        return;
+    if (kept.length == 0)
+        report(place, HARMLESS, "default added");
+    else if (new->default_value.length == 0)
+        report(place, BREAKS, "default removed; lines that lack the field would not count");
+    else
+        report(place, BREAKS, "default changed; lines that lack the field would count under it");
+}
+
+static bool has_same_bounds(const struct buckets *old, const struct buckets *new)
+{
+    return old->bound_count ==
+           new->bound_count &&memcmp(old->bounds, new->bounds,
+                                     old->bound_count * sizeof old->bounds[0]) == 0;
+}
+
 static void compare_field(struct place place, const struct schema_field *old,
                           const struct schema_field *new)
 {
@@ -107,7 +131,16 @@ static void compare_field(struct place place, const struct schema_field *old,
         bool wider = old->shape == SHAPE_NONE || new->shape == SHAPE_RELEASE;
         report(place, wider ? WIDENS : BREAKS, wider ? "a wider shape" : "a narrower shape");
     }
-    compare_values(place, old, new);
+    compare_default(place, old, new);
+    if (!old->buckets != !new->buckets)
+        report(place, HARMLESS, new->buckets ? "now takes numbers" : "no longer takes numbers");
+    bool keeps_buckets = old->buckets && new->buckets;
+    if (keeps_buckets && !text_equals(old->buckets->unit, new->buckets->unit))
+        report(place, HARMLESS, "unit changed, for stored lines too");
+    if (keeps_buckets && !has_same_bounds(old->buckets, new->buckets))
+        report(place, BREAKS | WIDENS, "bounds changed; add a field with the new ones instead");
+    else
+        compare_values(place, old, new);
 }
 
 static void compare_fields(struct place place, const struct schema_event *old,
@@ -121,7 +154,7 @@ static void compare_fields(struct place place, const struct schema_event *old,
             schema_find_field(new, schema_current_name(new->renamed, name));
         place.field = name.data;
         if (!kept) {
-            report(place, BREAKS, "field removed; add a new event instead");
+            report(place, BREAKS, "field removed; keep it with a default, and stop sending it");
             continue;
         }
         if (is_kept[kept - new->fields])
@@ -132,8 +165,12 @@ static void compare_fields(struct place place, const struct schema_event *old,
     }
     for (size_t i = 0; i < new->field_count; i++) {
         place.field = new->fields[i].name.data;
-        if (!is_kept[i])
-            report(place, BREAKS | WIDENS, "field added; add a new event instead");
+        if (is_kept[i])
+            continue;
+        if (new->fields[i].default_value.length > 0)
+            report(place, WIDENS, "field added");
+        else
+            report(place, BREAKS | WIDENS, "field added without a default; give it a \"default\"");
     }
     compare_earlier_names(&place, &place.field, old->renamed, new->renamed);
 }
@@ -237,6 +274,70 @@ static void compare_funnels(struct place place, const struct schema *old, const 
     }
 }
 
+/* Whether a value passes a step's list for one field. Without a list, any does. */
+static bool passes(const json_t *list, const struct schema_field *renamer, struct text value)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        struct text listed = text_from(json_string_value(json_array_get(list, i)));
+        if (text_equals(schema_current_name(renamer->renamed, listed), value))
+            return true;
+    }
+    return !list;
+}
+
+static bool is_same_chance(const struct schema *schema, const struct funnel_step *old,
+                           const struct funnel_step *new)
+{
+    const json_t *old_lists[SCHEMA_MAX_FIELDS] = {0}; /* in the order of the new fields */
+
+    if (!old->event || !new->event || successor(schema, old->event) != new->event)
+        return !old->event && !new->event;
+    const struct schema_field *fields = new->event->fields;
+    for (size_t i = 0; i < old->event->field_count; i++) {
+        const struct schema_field *kept = schema_find_field(
+            new->event, schema_current_name(new->event->renamed, old->event->fields[i].name));
+        if (kept)
+            old_lists[kept - fields] = old->values[i];
+    }
+    for (size_t i = 0; i < new->event->field_count; i++)
+        for (size_t j = 0; j < fields[i].value_count; j++)
+            if (passes(old_lists[i], &fields[i], fields[i].values[j].name) !=
+                passes(new->values[i], &fields[i], fields[i].values[j].name))
+                return false;
+    return true;
+}
+
+static const struct feature *find_feature(const struct schema *schema,
+                                          const struct schema_event *event)
+{
+    for (size_t i = 0; i < schema->feature_count; i++)
+        if (schema->features[i].event == event)
+            return &schema->features[i];
+    return NULL;
+}
+
+static void compare_features(struct place place, const struct schema *old, const struct schema *new)
+{
+    bool is_kept[SCHEMA_MAX_EVENTS] = {0};
+
+    for (size_t i = 0; i < old->feature_count; i++) {
+        const struct feature *kept = find_feature(new, successor(new, old->features[i].event));
+        place.field = old->features[i].event->name.data;
+        if (!kept) {
+            report(place, HARMLESS, "no longer a feature");
+            continue;
+        }
+        is_kept[kept - new->features] = true;
+        if (!is_same_chance(new, &old->features[i].chance, &kept->chance))
+            report(place, HARMLESS, "read against something else");
+    }
+    for (size_t i = 0; i < new->feature_count; i++) {
+        place.field = new->features[i].event->name.data;
+        if (!is_kept[i])
+            report(place, HARMLESS, "now a feature");
+    }
+}
+
 struct schema_diff schema_diff_print(FILE *out, const struct schema *old, const struct schema *new)
 {
     struct schema_diff diff = {0};
@@ -250,5 +351,7 @@ struct schema_diff schema_diff_print(FILE *out, const struct schema *old, const 
         report(place, HARMLESS, "other events or fields feed the report");
     place.event = "report.funnels";
     compare_funnels(place, old, new);
+    place.event = "report.features";
+    compare_features(place, old, new);
     return diff;
 }

@@ -7,7 +7,7 @@
 
 struct schema_diff {
     size_t changes;
-    size_t breaking; /* of those, the ones that make old lines malformed */
+    size_t breaking; /* of those, the ones that drop or change the counts of old lines */
     size_t widening; /* and the ones that let more leave a local install */
 };
 

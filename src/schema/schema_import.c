@@ -34,17 +34,23 @@ static void copy_up_to(struct merge *merge, const char *end)
 }
 
 /*
- * Begins one more item in a list or object of the source, which is not empty. Returns the
- * whitespace that it put before the item: that of the first one, so that the layout is kept.
+ * Begins one more item in a list or object of the source. Returns the whitespace that it put before
+ * the item: that of the first one, so that the layout is kept.
  */
 static struct text begin_item(struct merge *merge, struct text container)
 {
-    struct text items = text_trim((struct text){container.data + 1, container.length - 2});
-    struct text space = text_between(container.data + 1, items.data);
+    struct text inside = {container.data + 1, container.length - 2};
+    struct text items = text_trim(inside);
+    const char *end = items.length > 0 ? items.data + items.length : inside.data;
 
-    if (space.length == 0)
-        space = TEXT(" ");
-    copy_up_to(merge, items.data + items.length);
+    if (items.length == 0 && merge->copied < end) {
+        copy_up_to(merge, end);
+        return TEXT("");
+    }
+    struct text space = items.length > 0 && items.data > inside.data
+                            ? text_between(inside.data, items.data)
+                            : TEXT(" ");
+    copy_up_to(merge, end);
     fprintf(merge->out, ",%.*s", TEXT_ARGS(space));
     return space;
 }
@@ -122,9 +128,60 @@ static void merge_values(struct merge *merge, const struct schema_event *event,
     }
     for (size_t i = 0; i < field->value_count; i++) {
         name = field->values[i].name.data;
-        if (!field->values[i].retired && !json_object_get(listed, name))
+        if (!field->values[i].retired && !json_object_get(listed, name) &&
+            !text_equals(field->values[i].name, field->default_value))
             note_missing(merge, place_of(event, field->name.data, name).text);
     }
+}
+
+static bool check_new_field(const char *field, json_t *values, struct problem *problem)
+{
+    const char *value;
+    json_t *unused;
+
+    if (!schema_is_name(text_from(field)) || schema_is_reserved(text_from(field)))
+        return FAIL(problem, "a field cannot be named %s", field);
+    if (json_is_null(values))
+        return FAIL(problem, "the page has no plain list of the values of %s", field);
+    json_object_foreach(values, value, unused) {
+        if (!schema_is_value(text_from(value)))
+            return FAIL(problem, "a schema cannot hold the value %s of %s", value, field);
+    }
+    return true;
+}
+
+static void write_field(FILE *out, const char *field, json_t *values, bool has_default)
+{
+    const char *value, *joint = "";
+    json_t *unused;
+
+    fprintf(out, "\"%s\": {\"values\": [", field);
+    json_object_foreach(values, value, unused) {
+        fprintf(out, "%s\"%s\"", joint, value);
+        joint = ", ";
+    }
+    if (has_default && !json_object_get(values, SCHEMA_UNKNOWN_VALUE))
+        fprintf(out, "%s\"" SCHEMA_UNKNOWN_VALUE "\"", joint);
+    fputs(has_default ? "], \"default\": \"" SCHEMA_UNKNOWN_VALUE "\"}" : "]}", out);
+}
+
+/* The default keeps the event's stored lines counting. */
+static void add_field(struct merge *merge, const struct schema_event *event, struct text fields,
+                      const char *name, json_t *values)
+{
+    struct place place = place_of(event, name, NULL);
+    struct problem problem;
+
+    if (!check_new_field(name, values, &problem)) {
+        leave_out(merge, place.text, problem.text);
+        return;
+    }
+    begin_item(merge, fields);
+    write_field(merge->out, name, values, true);
+    merge->counts.added++;
+    merge->counts.widening += event->exported ? json_object_size(values) : 0;
+    diag_info("added %s, with the default " SCHEMA_UNKNOWN_VALUE "%s", place.text,
+              event->exported ? " [widens the export]" : "");
 }
 
 static void merge_event(struct merge *merge, const struct schema_event *event, struct text source,
@@ -138,13 +195,14 @@ static void merge_event(struct merge *merge, const struct schema_event *event, s
     for (size_t i = 0; i < event->field_count; i++) {
         const struct schema_field *field = &event->fields[i];
         struct place place = place_of(event, field->name.data, NULL);
+        bool is_list = field->shape == SHAPE_NONE && !field->buckets;
 
         values = json_object_get(listed, field->name.data);
         if (!values) {
             note_missing(merge, place.text);
-        } else if (field->shape == SHAPE_NONE && json_is_null(values)) {
+        } else if (is_list && json_is_null(values)) {
             leave_out(merge, place.text, "the page has no plain list of its values");
-        } else if (field->shape == SHAPE_NONE) {
+        } else if (is_list) {
             apply_renames(values,
                           json_object_get(json_object_get(object, "fields"), field->name.data));
             merge_values(merge, event, field,
@@ -153,47 +211,34 @@ static void merge_event(struct merge *merge, const struct schema_event *event, s
     }
     json_object_foreach(listed, name, values) {
         if (!schema_find_field(event, text_from(name)))
-            leave_out(merge, place_of(event, name, NULL).text,
-                      "a new field would break the event's old lines");
+            add_field(merge, event, fields, name, values);
     }
 }
 
-/* Part of an event would be of no use: a post must have exactly the event's fields. */
+/* Part of an event would be of no use: a post with a field that the schema lacks is refused. */
 static bool check_new_event(const char *event, json_t *fields, struct problem *problem)
 {
-    const char *field, *value;
-    json_t *values, *unused;
+    const char *field;
+    json_t *values;
 
     if (!schema_is_name(text_from(event)))
         return FAIL(problem, "a schema cannot hold such a name");
     json_object_foreach(fields, field, values) {
-        if (!schema_is_name(text_from(field)) || schema_is_reserved(text_from(field)))
-            return FAIL(problem, "a field cannot be named %s", field);
-        if (json_is_null(values))
-            return FAIL(problem, "the page has no plain list of the values of %s", field);
-        json_object_foreach(values, value, unused) {
-            if (!schema_is_value(text_from(value)))
-                return FAIL(problem, "a schema cannot hold the value %s of %s", value, field);
-        }
+        if (!check_new_field(field, values, problem))
+            return false;
     }
     return true;
 }
 
 static void write_fields(FILE *out, json_t *fields, struct text space)
 {
-    const char *field, *value;
-    json_t *values, *unused;
+    const char *field;
+    json_t *values;
     size_t count = 0;
 
     json_object_foreach(fields, field, values) {
-        const char *joint = "";
-        fprintf(out, "%s%.*s    \"%s\": {\"values\": [", count++ > 0 ? "," : "", TEXT_ARGS(space),
-                field);
-        json_object_foreach(values, value, unused) {
-            fprintf(out, "%s\"%s\"", joint, value);
-            joint = ", ";
-        }
-        fputs("]}", out);
+        fprintf(out, "%s%.*s    ", count++ > 0 ? "," : "", TEXT_ARGS(space));
+        write_field(out, field, values, false);
     }
     if (count > 0)
         fprintf(out, "%.*s  ", TEXT_ARGS(space));

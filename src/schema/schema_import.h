@@ -8,7 +8,7 @@
 
 struct schema_import {
     size_t added;
-    size_t widening; /* of those, the ones that let more leave a local install */
+    size_t widening; /* the new values that would leave a local install */
     size_t left_out;
     size_t missing; /* what the schema has and the page lacks */
 };

@@ -19,7 +19,7 @@ static const char *const phrases[] = {
     [EVENT_MISSING_FIELD] = "a missing field",
     [EVENT_UNKNOWN_VALUE] = "an unknown value",
     [EVENT_RETIRED_VALUE] = "a retired value",
-    [EVENT_BAD_NUMBER] = "a negative number, or no number,",
+    [EVENT_BAD_NUMBER] = "a negative or malformed number",
 };
 
 static bool claim(struct misfit *misfit, enum event_fault fault, const char *event,

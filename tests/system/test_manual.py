@@ -105,7 +105,7 @@ def complete(stack, program, *words):
     (["reclaim", "--keep", ""], []),
     (["counts", "--format", ""], ["table", "json", "csv", "prometheus"]),
     (["counts", "--format", "=", "p"], ["prometheus"]),
-    (["schema", ""], ["check", "diff", "gen", "import"]),
+    (["schema", ""], ["init", "check", "diff", "gen", "import"]),
     (["history", "c"], ["cohorts"]),
     (["schema", "gen", "p"], ["python"]),
     (["schema", "diff", ""], []),

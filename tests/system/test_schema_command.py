@@ -14,6 +14,8 @@ WIDENS = " [widens the export]"
 LISTED = {"values": ["a", "b"]}
 RELEASE = {"shape": "release"}
 MINOR = {"shape": "major_minor"}
+DEFAULT = {**LISTED, "default": "a"}
+NUMBER = {"buckets": [10, 20]}
 
 
 def event(field=LISTED, **keys):
@@ -47,7 +49,7 @@ def test_check_reads_the_configured_schema_or_the_given_one(stack):
 
 
 @pytest.mark.parametrize("words", ["", "lint", "check a b", "diff a", "gen", "gen rust",
-                                   "check --output x"])
+                                   "check --output x", "init", "init My-App", "init a b"])
 def test_a_wrong_call_is_a_usage_error(stack, words):
     result = stack.usagelog("schema", *words.split(), check=False)
     assert (result.returncode, result.stdout) == (64, "") and "expected" in result.stderr
@@ -73,8 +75,24 @@ def test_a_bad_schema_leaves_the_output_as_it_was(stack):
     (event(), event(origin="client"), ["e: now a client event"]),
     (event(export=False), event(), ["e: now exported" + WIDENS]),
     (event(), event(export=False), ["e: no longer exported"]),
-    (event(), event(fields={}), ["e.f: field removed; add a new event instead" + BREAKS]),
-    (event(fields={}), event(), ["e.f: field added; add a new event instead" + BREAKS + WIDENS]),
+    (event(), event(fields={}),
+     ["e.f: field removed; keep it with a default, and stop sending it" + BREAKS]),
+    (event(fields={}), event(),
+     ['e.f: field added without a default; give it a "default"' + BREAKS + WIDENS]),
+    (event(fields={}), event(DEFAULT), ["e.f: field added" + WIDENS]),
+    (event(), event(DEFAULT), ["e.f: default added"]),
+    (event(DEFAULT), event(),
+     ["e.f: default removed; lines that lack the field would not count" + BREAKS]),
+    (event(DEFAULT), event({**LISTED, "default": "b"}),
+     ["e.f: default changed; lines that lack the field would count under it" + BREAKS]),
+    (event(DEFAULT), event({"values": ["z", "b"], "default": "z", "renamed": {"a": "z"}}),
+     ["e.f=a: renamed to z"]),
+    *((event(NUMBER), event({"buckets": bounds}),
+       ["e.f: bounds changed; add a field with the new ones instead" + BREAKS + WIDENS])
+      for bounds in ([10], [10, 21], [10, 20, 30])),
+    (event(NUMBER), event({**NUMBER, "unit": "s"}), ["e.f: unit changed, for stored lines too"]),
+    (event({"values": ["0-10", "10-20", "20+", "unknown"]}), event(NUMBER),
+     ["e.f: now takes numbers"]),
     (event(MINOR), event(RELEASE), ["e.f: a wider shape" + WIDENS]),
     (event(RELEASE), event(MINOR), ["e.f: a narrower shape" + BREAKS]),
     (event(RELEASE), event({"values": ["1.0"]}), ["e.f: a narrower shape" + BREAKS]),
@@ -86,6 +104,35 @@ def test_diff_judges_each_change(stack, old, new, expected):
     result = diff(stack, schema(old), schema(new))
     assert result.stdout.splitlines()[:-1] == expected
     assert result.returncode == (65 if BREAKS in "".join(expected) else 0)
+
+
+def on(*values):
+    return {"e": {"event": "e", "fields": {"f": list(values)}}}
+
+
+@pytest.mark.parametrize("old, new, expected", [
+    ({}, {"e": None}, "now a feature"),
+    ({"e": None}, {}, "no longer a feature"),
+    ({"e": None}, on("a"), "read against something else"),
+    (on("a"), on("b"), "read against something else"),
+    (on("a", "b"), on("b", "a"), None),
+])
+def test_diff_names_a_change_of_features(stack, old, new, expected):
+    result = diff(stack, schema(report={"features": old}), schema(report={"features": new}))
+    assert result.stdout.splitlines()[:-1] == [f"report.features.e: {expected}"] * bool(expected)
+
+
+def test_init_starts_a_schema_and_replaces_no_file(stack):
+    command = ["schema", "init", "my-app", "--output", "events.json"]
+    stack.usagelog(*command, env={"SERVER_MODE": "nonsense"})
+    path = stack.directory / "events.json"
+    assert path.read_text() == stack.usagelog(*command[:3]).stdout
+    result = stack.usagelog("schema", "check", path)
+    assert "4 events of my-app, 0 exported" in result.stdout and result.stderr == ""
+    assert {*json.loads(path.read_text())["report"]} == {"views", "features", "funnels"}
+    path.write_text("edited")
+    result = stack.usagelog(*command, check=False)
+    assert (result.returncode, path.read_text()) == (73, "edited") and "exists" in result.stderr
 
 
 def test_diff_sums_up_changes_to_the_whole_schema(stack):

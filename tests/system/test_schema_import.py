@@ -39,30 +39,51 @@ def small_schema(stack, field, **keys):
 def test_it_adds_what_the_page_adds_and_lists_every_difference(stack):
     expected = json.loads(SHIPPED)
     expected["events"]["view_opened"]["fields"]["view"]["values"].append("kernels")
+    expected["events"]["report_loaded"]["fields"]["size"] = {
+        "values": ["small", "large", "unknown"], "default": "unknown"}
     expected["events"]["filter_saved"] = {"origin": "client", "fields": {
         "table": {"values": ["operations", "tensors"]}, "shared": {"values": ["yes", "no"]}}}
     expected["events"]["help_opened"] = {"origin": "client", "fields": {}}
     result = run_import(stack, PAGE)
     assert json.dumps(json.loads(result.stdout)) == json.dumps(expected)  # in order, too
     assert notes(result) == [
-        "left out report_loaded.size: a new field would break the event's old lines",
+        "added report_loaded.size, with the default unknown [widens the export]",
         "no longer on the page, and kept: report_load_failed.reason_class=permission",
         "added view_opened.view=kernels [widens the export]",
         "no longer on the page, and kept: mcp_tool_called",
         "added filter_saved, as a client event that is not exported",
         "added help_opened, as a client event that is not exported",
         "left out build_seen: the page has no plain list of the values of build",
-        "3 added, 2 left out, 2 no longer on the page",
-        "warning: the export widens by 1 value, which needs a privacy review"]
+        "4 added, 1 left out, 2 no longer on the page",
+        "warning: the export widens by 3 values, which needs a privacy review"]
 
 
 def test_the_schemas_text_is_kept_and_a_second_import_changes_nothing(stack):
     merged = run_import(stack, PAGE).stdout
     start, end = merged.index(',\n    "filter_saved"'), merged.index('"fields": {}\n    }')
+    size = ',\n        "size": {"values": ["small", "large", "unknown"], "default": "unknown"}'
     assert (merged[:start] + merged[end:]).replace('"fields": {}\n    }', "").replace(
-        ', "kernels"', "") == SHIPPED
+        ', "kernels"', "").replace(size, "") == SHIPPED
     (stack.directory / "merged.json").write_text(merged)
-    assert run_import(stack, PAGE, "merged.json").stdout == merged
+    again = run_import(stack, PAGE, "merged.json")
+    assert again.stdout == merged and "size" not in again.stderr
+
+
+@pytest.mark.parametrize("empty", ["{}", "{ }", "{\n}"])
+def test_an_event_without_fields_gains_some(stack, empty):
+    stack.own_schema().write_text('{"schema_version": 1, "service": "app", "events": '
+                                  '{"e": {"origin": "client", "fields": %s}}}' % empty)
+    result = run_import(stack, "## Recorded events\n### `e`\n- `f`: `unknown`, `a`\n- `g`: `b`")
+    assert json.loads(result.stdout)["events"]["e"]["fields"] == {
+        "f": {"values": ["unknown", "a"], "default": "unknown"},
+        "g": {"values": ["b", "unknown"], "default": "unknown"}}
+
+
+@pytest.mark.parametrize("words", ["a number of milliseconds", "`0-5`, `5-9`"])
+def test_buckets_stay_as_they_are(stack, words):
+    schema = small_schema(stack, {"buckets": [5]})
+    result = run_import(stack, f"## Recorded events\n### `e`\n- `f`: {words}")
+    assert json.loads(result.stdout) == schema
 
 
 @pytest.mark.parametrize("layout", [{"separators": (",", ":")}, {"indent": "\t"},
@@ -87,12 +108,13 @@ def test_a_page_saved_another_way_gives_the_same(stack, saved):
 def test_after_an_import_and_a_reload_the_new_events_are_recorded(stack):
     schema = stack.own_schema()
     ahead = batch(event("view_opened", view="kernels"), event("help_opened"),
+                  event("report_loaded", kind="npe", source="demo", size="small"),
                   event("filter_saved", table="tensors", shared="no"))
     assert stack.start_pool().request(ahead).status == 422
     assert run_import(stack, PAGE, "--output", schema).stdout == ""
     assert stack.pool.reload()
     assert stack.request(ahead).verdict == WRITTEN
-    assert len(stack.lines(*stack.log_ids())) == 3
+    assert len(stack.lines(*stack.log_ids())) == 4
 
 
 @pytest.mark.parametrize("item, note", [
@@ -100,6 +122,8 @@ def test_after_an_import_and_a_reload_the_new_events_are_recorded(stack):
     ('### `e`\n- `f`: `a`, `x", "y`', 'left out e.f=x", "y: a schema cannot hold such a value'),
     ("### `e`\n- `f`: anything, such as `b`", "left out e.f: the page has no plain list"),
     ("### `e`\n- `f`: `a` and many more", "left out e.f: the page has no plain list"),
+    ("### `e`\n- `f`: `a`\n- `count`: `a`", "left out e.count: a field cannot be named count"),
+    ("### `e`\n- `f`: `a`\n- `g`: any text", "left out e.g: the page has no plain list"),
     ("### `e`", "no longer on the page, and kept: e.f"),
     ("### `New\x1bEvent`", "left out New?Event: a schema cannot hold such a name"),
     ("### `n`\n- `run_id`: `a`", "left out n: a field cannot be named run_id"),
@@ -154,7 +178,8 @@ def test_no_damage_to_the_page_breaks_old_lines_or_exports_an_event(stack):
                 b'`()#-:,."\\ \n\xff')
         run_import(stack, bytes(page), "--output", "new.json", errors="replace")
         changes = stack.usagelog("schema", "diff", SIX_EVENTS, "new.json").stdout.splitlines()[:-1]
-        assert all(change.endswith((": event added", ": value added [widens the export]"))
+        assert all(change.endswith((": event added", ": value added [widens the export]",
+                                    ": field added [widens the export]"))
                    for change in changes)
 
 
