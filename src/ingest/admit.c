@@ -204,7 +204,11 @@ enum step admit_claim_slot(struct service *service, struct exchange *exchange)
     creation->root = service->root;
     *quota = (struct quota_view){.revision = service->root.revision, .token = creation->lock.token};
     randombytes_buf(&quota->next_token, sizeof quota->next_token);
-    return (service->limits.needs_count ? count_logs : ask_for_slot)(service, exchange);
+    quota->counted = service_estimate_logs(service, creation->lock.serial, &quota->logs);
+    if (quota->counted && quota->logs < service->settings->max_logs)
+        quota->revision = 0; /* it may be too high, so Redis must never refuse by it */
+    return (service->limits.needs_count && !quota->counted ? count_logs : ask_for_slot)(service,
+                                                                                        exchange);
 }
 
 enum step admit_claim_with_count(struct service *service, struct exchange *exchange)
@@ -220,7 +224,7 @@ enum step admit_claim_with_count(struct service *service, struct exchange *excha
 
 static enum step fill_slot(struct service *service, struct exchange *exchange)
 {
-    const struct creation *creation = &service->creation;
+    struct creation *creation = &service->creation;
     uint64_t token = exchange->admission.question.quota.next_token;
 
     exchange->batch.has_paid = true;
@@ -232,7 +236,7 @@ static enum step fill_slot(struct service *service, struct exchange *exchange)
         creation->root.inode != service->root.inode)
         return STEP_MOVED; /* the slot is in a root that has since been replaced */
 
-    int error = creation_lock_set_token(&creation->lock, token);
+    int error = creation_lock_announce_log(&creation->lock, token);
     if (error)
         return admit_fail(service, exchange, error);
     enum step step = open_or_make_log(service, exchange);

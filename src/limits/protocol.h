@@ -22,6 +22,9 @@
  * or twice, and a kill between any two steps: each costs one more count of the disk, and none lets
  * the quota be passed.
  *
+ * A large root takes too long to count under the lock. Its step 3 brings a number from
+ * service/recount.h along, which Redis takes as it would a count.
+ *
  * A CALL. Its keys are each admission's log window and, unless it is ADMIT_BATCH, the windows of
  * its address and its network. The SHARED_KEYS follow, and the arguments after ARG_MAX_BATCHES,
  * unless all are ADMIT_BATCH. For each admission the reply has a byte of verdict, and three of

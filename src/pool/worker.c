@@ -18,7 +18,7 @@
 enum {
     MAX_EVENTS = 64,
     TICK_MS = 1000,       /* an idle worker still shows the master that it lives */
-    START_MS = 1000,      /* for Redis to answer or fail, so that a warning comes before "ready" */
+    START_MS = 1000,      /* before "ready": for a first count, and for Redis to answer or fail */
     STOP_QUIET_MS = 100,  /* at a stop, for requests that nginx has already sent on their way */
     STOP_QUEUE_MS = 1000, /* for those that wait their turn; a later sync might not end in time */
     STOP_MS = 4500,       /* and for all of it. The master kills a worker after 5 seconds */
@@ -33,6 +33,7 @@ struct worker {
     int64_t swept_at_ms;
     int64_t busy_at_ms;
     int64_t stopping_since_ms; /* 0 while running */
+    struct recount recount;    /* only the first worker's has a board */
     struct peers peers;
     struct service service;
 };
@@ -109,6 +110,14 @@ static void wake_after_chores(struct worker *worker)
         }
 }
 
+static void tend_recount(struct worker *worker)
+{
+    const struct service *service = &worker->service;
+
+    if (worker->recount.board && config_uses_redis(service->config))
+        recount_tend(&worker->recount, service->settings, clock_now_ms());
+}
+
 /*
  * A turn reads the next group of requests and writes the last, and only then wakes Redis and nginx.
  * Waking them earlier costs more in switching between processes than it gains.
@@ -146,6 +155,7 @@ static void take_turn(struct worker *worker)
     peers_make_room(peers);
     if (worker->now_ms - worker->swept_at_ms >= TICK_MS) {
         peers_sweep(peers);
+        tend_recount(worker);
         worker->swept_at_ms = worker->now_ms;
     }
 }
@@ -215,6 +225,9 @@ int worker_run(struct shared *shared, size_t index, struct listener *listener)
         diag_error("a worker cannot start: %s", strerror(errno));
         return EX_OSERR;
     }
+    worker.recount.board = index == 0 ? &shared->recount : NULL;
+    tend_recount(&worker);
+    recount_wait(&worker.recount, START_MS);
     do {
         /* The pool is ready once each worker has beaten. */
         if (worker.now_ms - started_ms >= START_MS || !awaits_redis(&worker.service))

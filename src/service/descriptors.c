@@ -8,7 +8,8 @@
 enum {
     /*
      * What no request answers for: the standard streams, the listener, the loop's three, the root,
-     * the creation lock, two counts of the root, those that one step opens and closes, and spares.
+     * the creation lock, three counts of the root, those that one step opens and closes, and
+     * spares.
      */
     WORKERS_OWN = 24 + REDIS_DESCRIPTORS,
     LEAST_ROOM = 12,

@@ -6,6 +6,7 @@ libprogram_la_SOURCES += \
 	src/service/exchange.h \
 	src/service/faults.c src/service/faults.h \
 	src/service/misfits.c src/service/misfits.h \
+	src/service/recount.c src/service/recount.h \
 	src/service/route.h \
 	src/service/service.c src/service/service.h \
 	src/service/shared.c src/service/shared.h \

@@ -76,6 +76,14 @@ int service_lend_root(const struct service *service, struct exchange *exchange)
     return exchange->chore_root.fd < 0 ? errno : 0;
 }
 
+bool service_estimate_logs(const struct service *service, uint64_t serial, uint64_t *logs)
+{
+    struct recount_result latest = recount_latest(&service->shared->recount);
+
+    return recount_estimate(&latest, &service->root, serial, service->settings->max_logs,
+                            service->now_us / 1000, logs);
+}
+
 /* In a thread. */
 static void count_logs(void *subject)
 {

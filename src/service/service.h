@@ -60,5 +60,9 @@ void service_look(struct service *service);
 /* Opens the exchange's `chore_root`. Returns 0 or an errno value. */
 MUST_CHECK int service_lend_root(const struct service *service, struct exchange *exchange);
 
+/* As recount_estimate, for this root and its quota. */
+MUST_CHECK bool service_estimate_logs(const struct service *service, uint64_t serial,
+                                      uint64_t *logs);
+
 /* Starts the exchange's chore, to set its `counted_logs` or its `chore_error`. */
 void service_count_logs(struct service *service, struct exchange *exchange);

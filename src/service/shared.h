@@ -3,12 +3,14 @@
 
 #include "service/config.h"
 #include "service/faults.h"
+#include "service/recount.h"
 #include "service/stats.h"
 
 struct shared {
     struct line_stamp stamp; /* this launch's run_id */
     struct faults faults;
     struct stats stats;
+    struct recount_board recount;
     atomic_ullong config_number; /* odd while the master is writing `config` */
     struct config config;
 };

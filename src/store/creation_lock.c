@@ -9,18 +9,27 @@
 
 #define LOCK_NAME ".creation.lock"
 
-/* Twenty digits and a line end, so that each token covers the last. */
-enum { TOKEN_BYTES = 21 };
+/* Each of the file's two lines has twenty digits, so that a new number covers the last. */
+enum { LINE_BYTES = 21, FILE_BYTES = 2 * LINE_BYTES };
 
-/* The file holds the token XOR the root's revision. A new or damaged one reads as 0. */
-static bool read_token(struct creation_lock *lock)
+/* One that is missing or damaged reads as 0. */
+static uint64_t take_number(struct text *rest)
 {
-    char digits[TOKEN_BYTES];
-    ssize_t length = pread(lock->fd, digits, sizeof digits - 1, 0);
+    uint64_t number;
 
-    if (length >= 0 && !text_to_number((struct text){digits, (size_t)length}, &lock->token))
-        lock->token = 0;
-    lock->token ^= root_current_revision(lock->root);
+    return text_to_number(text_take(rest, '\n'), &number) ? number : 0;
+}
+
+/* The first line is the token XOR the root's revision, and the second the serial XOR the first. */
+static bool read_numbers(struct creation_lock *lock)
+{
+    char lines[FILE_BYTES];
+    ssize_t length = pread(lock->fd, lines, sizeof lines, 0);
+    struct text rest = {lines, length > 0 ? (size_t)length : 0};
+    uint64_t first = take_number(&rest);
+
+    lock->token = first ^ root_current_revision(lock->root);
+    lock->serial = take_number(&rest) ^ first;
     return length >= 0;
 }
 
@@ -28,7 +37,7 @@ enum log_result creation_lock_try(struct creation_lock *lock, const struct root 
 {
     *lock = (struct creation_lock){.root = root,
                                    .fd = root_open_own(root, root->fd, LOCK_NAME, O_RDWR)};
-    if (lock->fd >= 0 && flock(lock->fd, LOCK_EX | LOCK_NB) == 0 && read_token(lock))
+    if (lock->fd >= 0 && flock(lock->fd, LOCK_EX | LOCK_NB) == 0 && read_numbers(lock))
         return LOG_OK;
     lock->error = errno;
     creation_lock_release(lock);
@@ -46,15 +55,34 @@ bool creation_lock_is_taken(const struct root *root)
     return taken;
 }
 
+uint64_t creation_lock_settled_serial(const struct root *root)
+{
+    struct creation_lock lock = {.root = root, .fd = root_open(root, LOCK_NAME, O_RDONLY)};
+
+    if (lock.fd < 0)
+        return 0;
+    bool is_log_in_the_making = flock(lock.fd, LOCK_SH | LOCK_NB) != 0;
+    read_numbers(&lock);
+    creation_lock_release(&lock);
+    return lock.serial - is_log_in_the_making;
+}
+
+int creation_lock_announce_log(struct creation_lock *lock, uint64_t token)
+{
+    lock->serial++;
+    return creation_lock_set_token(lock, token);
+}
+
 int creation_lock_set_token(const struct creation_lock *lock, uint64_t token)
 {
-    char digits[TOKEN_BYTES + 1];
+    char lines[FILE_BYTES + 1];
+    uint64_t first = token ^ root_current_revision(lock->root);
 
-    snprintf(digits, sizeof digits, "%020" PRIu64 "\n", token ^ root_current_revision(lock->root));
-    ssize_t written = pwrite(lock->fd, digits, TOKEN_BYTES, 0);
+    snprintf(lines, sizeof lines, "%020" PRIu64 "\n%020" PRIu64 "\n", first, lock->serial ^ first);
+    ssize_t written = pwrite(lock->fd, lines, FILE_BYTES, 0);
     if (written < 0)
         return errno;
-    return written == TOKEN_BYTES ? 0 : ENOSPC;
+    return written == FILE_BYTES ? 0 : ENOSPC;
 }
 
 void creation_lock_release(struct creation_lock *lock)

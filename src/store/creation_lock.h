@@ -3,6 +3,9 @@
  *
  * Its file holds the token that limits/protocol.h explains. The token also changes by itself when
  * anything else adds to the root or takes from it.
+ *
+ * It also holds a serial number, which rises by one for each log that a pool makes. That is stored
+ * XOR the token, so it leaps at random when an earlier release writes just a token.
  */
 #pragma once
 
@@ -13,6 +16,7 @@ struct creation_lock {
     int fd;
     int error;
     uint64_t token;
+    uint64_t serial;
 };
 
 /* Does not wait. Gives LOG_OK, LOG_BUSY, or LOG_FAILED with `error`. */
@@ -21,10 +25,13 @@ MUST_CHECK enum log_result creation_lock_try(struct creation_lock *lock, const s
 /* Whether someone is making a log at this moment. */
 bool creation_lock_is_taken(const struct root *root);
 
-/*
- * Returns 0 or an errno value. It must succeed before a log is made. Call it again afterwards, or
- * the log's own directory will have changed the token.
- */
+/* Needs no lock. Every log up to this number has been made by now, or never will be. */
+uint64_t creation_lock_settled_serial(const struct root *root);
+
+/* Sets the token and raises the serial. It must succeed before a log is made. 0 or errno. */
+MUST_CHECK int creation_lock_announce_log(struct creation_lock *lock, uint64_t token);
+
+/* For after the log has been made, since its own directory has changed the token. 0 or errno. */
 MUST_CHECK int creation_lock_set_token(const struct creation_lock *lock, uint64_t token);
 
 void creation_lock_release(struct creation_lock *lock);

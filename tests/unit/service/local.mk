@@ -1,1 +1,2 @@
 check_PROGRAMS += tests/unit/service/recent_test
+check_PROGRAMS += tests/unit/service/recount_test
