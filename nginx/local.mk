@@ -4,6 +4,7 @@ dist_nginx_DATA = \
 	nginx/fastcgi.conf \
 	nginx/http.conf \
 	nginx/ingest.conf \
+	nginx/me-failure.conf \
 	nginx/me.conf \
 	nginx/probes.conf \
 	nginx/refusal.conf \

@@ -54,6 +54,11 @@ const struct setting setting_table[] = {
     {SETTING("USAGE_HISTORY", BOOLEAN, history), .fallback = "true",
      .help = "false keeps no dates in the cookie or the ledger, and the next reclaim erases those "
              "that the ledger has."},
+    {SETTING("USAGE_REMEMBER", DURATION, remember_seconds), .maximum = 400ULL * DATE_DAY_SECONDS,
+     .fallback = "0",
+     .help = "Keeps a visitor's three dates, and no ID, in a cookie for this many days after their "
+             "last visit, so that closing the browser makes no new visitor. Such as 90d; 0 is off. "
+             "A lasting cookie may need consent."},
     {SETTING("USAGE_LISTEN", PATH, listen), .needs_restart = true,
      .fallback_note = "/run/usagelog/usagelogd.sock when hosted, else "
                       "$XDG_RUNTIME_DIR/usagelogd.sock or /tmp/usagelogd-UID.sock",

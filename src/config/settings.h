@@ -55,6 +55,7 @@ struct settings {
     bool honor_gpc;
     bool ignore_bots;
     bool history;
+    uint64_t remember_seconds; /* whole days; 0 while it is off */
 
     char listen[SETTINGS_PATH_BYTES];
     char socket_group[SETTINGS_NAME_BYTES];

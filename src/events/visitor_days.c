@@ -12,7 +12,17 @@ bool visitor_days_add(struct visitor_days *days, int day, bool engaged)
     days->last_active = MAX(days->last_active, day);
     if (engaged)
         days->last_engaged = MAX(days->last_engaged, day);
-    return memcmp(&before, days, sizeof before) != 0;
+    return !visitor_days_equal(&before, days);
+}
+
+struct visitor_days visitor_days_merge(const struct visitor_days *a, const struct visitor_days *b)
+{
+    struct visitor_days days = *a;
+
+    visitor_days_add(&days, b->first, false);
+    visitor_days_add(&days, b->last_active, false);
+    visitor_days_add(&days, b->last_engaged, true);
+    return days;
 }
 
 void visitor_days_write(const struct visitor_days *days, struct buffer *text)

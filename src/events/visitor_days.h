@@ -21,6 +21,14 @@ static inline bool visitor_days_known(const struct visitor_days *days)
     return days->first != DATE_NONE;
 }
 
+static inline bool visitor_days_equal(const struct visitor_days *a, const struct visitor_days *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+/* The earlier first day, and the later of each other. Either may be unknown. */
+struct visitor_days visitor_days_merge(const struct visitor_days *a, const struct visitor_days *b);
+
 /* Takes in a day of activity, or DATE_NONE. Returns whether that changed anything. */
 bool visitor_days_add(struct visitor_days *days, int day, bool engaged);
 

@@ -5,6 +5,15 @@ static bool is_set(struct text value, struct text word)
     return text_equals_any_case(text_trim(value), word);
 }
 
+/* A web server may join the headers that have one name, with commas. */
+static bool has_item(struct text list, struct text word)
+{
+    while (list.length > 0)
+        if (is_set(text_take(&list, ','), word))
+            return true;
+    return false;
+}
+
 static void read_header(struct request *request, struct text header)
 {
     if (text_skip(&header, TEXT("COOKIE="))) {
@@ -17,7 +26,7 @@ static void read_header(struct request *request, struct text header)
     } else if (text_skip(&header, TEXT("SEC_FETCH_SITE="))) {
         request->fetch_site = header;
     } else if (text_skip(&header, TEXT("SEC_GPC=")) || text_skip(&header, TEXT("DNT="))) {
-        request->asks_privacy |= is_set(header, TEXT("1"));
+        request->asks_privacy |= has_item(header, TEXT("1"));
     }
 }
 

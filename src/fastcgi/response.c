@@ -39,12 +39,10 @@ void response_start(struct buffer *response, unsigned status)
     response_add_header(response, TEXT("Cache-Control"), TEXT("no-store"));
 }
 
-void response_add_cookies(struct buffer *response, struct response_cookies cookies)
+void response_add_cookie(struct buffer *response, struct text value)
 {
-    if (cookies.id.length > 0)
-        response_add_header(response, TEXT("Set-Cookie"), cookies.id);
-    if (cookies.marker.length > 0)
-        response_add_header(response, TEXT("Set-Cookie"), cookies.marker);
+    if (value.length > 0)
+        response_add_header(response, TEXT("Set-Cookie"), value);
 }
 
 void response_add_error(struct buffer *response, const char *message)

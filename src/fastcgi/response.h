@@ -6,18 +6,13 @@
 /* How the message of a 404 begins. `usagelog ping --url` knows the pool by it. */
 #define RESPONSE_UNKNOWN_PATH "expected the ingest route"
 
-/* The values of an answer's Set-Cookie headers. An empty one is left out. */
-struct response_cookies {
-    struct text id;
-    struct text marker; /* one that is the same for everyone */
-};
-
 /* The status line and the headers that every response has. */
 void response_start(struct buffer *response, unsigned status);
 
 void response_add_header(struct buffer *response, struct text name, struct text value);
 
-void response_add_cookies(struct buffer *response, struct response_cookies cookies);
+/* Adds a Set-Cookie header, unless `value` is empty. */
+void response_add_cookie(struct buffer *response, struct text value);
 
 /* Ends the headers and adds {"error":"MESSAGE"}. */
 void response_add_error(struct buffer *response, const char *message);

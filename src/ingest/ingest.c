@@ -157,34 +157,35 @@ static bool gets_cookies(const struct service *service, const struct exchange *e
 }
 
 /* Only a batch that is written, and stays so, moves the cookie's days on. */
-static struct response_cookies choose_cookies(const struct service *service,
-                                              const struct exchange *exchange,
-                                              struct buffer id_storage, struct buffer receipt)
+static void add_cookies(const struct service *service, const struct exchange *exchange,
+                        struct buffer *headers)
 {
-    if (!gets_cookies(service, exchange))
-        return (struct response_cookies){0};
-
+    char id_storage[COOKIE_MAX_BYTES];
+    char receipt_storage[COOKIE_MAX_BYTES / 2];
+    struct buffer receipt = BUFFER_OVER(receipt_storage);
     const struct kept *kept = exchange->storage;
     struct credentials sender = {.https = exchange->request.https, .now = service->stamp.second};
     struct identity identity = exchange->batch.identity;
-    struct response_cookies cookies = {.id = exchange->batch.set_cookie};
+    struct text id_cookie = exchange->batch.set_cookie;
+    bool is_written = exchange->answer == ANSWER_WRITTEN;
 
-    if (kept->has_fresh_id || (exchange->answer == ANSWER_WRITTEN && exchange->batch.days_moved)) {
-        identity.set_cookie = id_storage;
+    if (kept->has_fresh_id || (is_written && exchange->batch.days_moved)) {
+        identity.set_cookie = BUFFER_OVER(id_storage);
         identity_renew(&service->identifier, &sender, &identity);
-        cookies.id = buffer_text(&identity.set_cookie);
+        id_cookie = buffer_text(&identity.set_cookie);
     }
+    response_add_cookie(headers, id_cookie);
+    identity_remember(&service->identifier, &sender, &identity, is_written, headers);
     if (exchange->request.asks_receipt)
         identity_write_receipt(service->settings, &sender, &identity, &receipt);
     if (!receipt.overflowed)
-        cookies.marker = buffer_text(&receipt);
-    return cookies;
+        response_add_cookie(headers, buffer_text(&receipt));
 }
 
 enum piece ingest_write(struct service *service, struct exchange *exchange, struct buffer *piece)
 {
-    char id_storage[COOKIE_MAX_BYTES];
-    char receipt_storage[COOKIE_MAX_BYTES / 2]; /* both must fit in nginx's 8 KiB for headers */
+    char cookie_storage[COOKIE_HEADERS_MAX_BYTES];
+    struct buffer cookies = BUFFER_OVER(cookie_storage);
     const struct kept *kept = exchange->storage;
     size_t skipped = exchange->answer == ANSWER_WRITTEN ? kept->skipped.count : 0;
 
@@ -192,8 +193,8 @@ enum piece ingest_write(struct service *service, struct exchange *exchange, stru
         misfits_note_skips(&service->shared->stats.misfits, &kept->skipped, service->now_us / 1000);
     health_note_answer(service, exchange);
     stats_add_answer(service->stats, exchange->answer, clock_now_us() - exchange->started_us);
-    struct response_cookies cookies =
-        choose_cookies(service, exchange, BUFFER_OVER(id_storage), BUFFER_OVER(receipt_storage));
-    reply_write(piece, exchange, cookies, skipped, service->settings);
+    if (gets_cookies(service, exchange))
+        add_cookies(service, exchange, &cookies);
+    reply_write(piece, exchange, buffer_text(&cookies), skipped, service->settings);
     return PIECE_LAST;
 }

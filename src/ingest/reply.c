@@ -29,8 +29,8 @@ static void add_cors(struct buffer *response, const struct exchange *exchange, s
                         "Usage-Skipped, Usage-Repeat\r\n"));
 }
 
-void reply_write(struct buffer *response, const struct exchange *exchange,
-                 struct response_cookies cookies, size_t skipped, const struct settings *settings)
+void reply_write(struct buffer *response, const struct exchange *exchange, struct text cookies,
+                 size_t skipped, const struct settings *settings)
 {
     const struct answer_form *form = answer_form(exchange->answer);
     bool quiet = settings->quiet_refusals && form->outcome != OUTCOME_INVALID;
@@ -50,7 +50,7 @@ void reply_write(struct buffer *response, const struct exchange *exchange,
     if (exchange->batch.is_identified && exchange->answer != ANSWER_DISABLED)
         response_add_header(response, TEXT("Usage-Cookie"),
                             exchange->batch.identity.is_new ? TEXT("new") : TEXT("kept"));
-    response_add_cookies(response, cookies);
+    buffer_add(response, cookies);
     add_cors(response, exchange, text_from(settings->allowed_origins));
     if (status == NO_CONTENT)
         buffer_add(response, TEXT("\r\n"));

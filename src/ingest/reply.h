@@ -4,6 +4,6 @@
 #include "fastcgi/response.h"
 #include "service/exchange.h"
 
-/* `skipped` is how many of its events were left out. */
-void reply_write(struct buffer *response, const struct exchange *exchange,
-                 struct response_cookies cookies, size_t skipped, const struct settings *settings);
+/* `cookies` are whole headers, and `skipped` is how many of its events were left out. */
+void reply_write(struct buffer *response, const struct exchange *exchange, struct text cookies,
+                 size_t skipped, const struct settings *settings);

@@ -7,6 +7,7 @@
 #include "health/probes.h"
 #include "ingest/ingest.h"
 #include "visitor/me.h"
+#include "visitor/reply.h"
 
 const struct route routes_table[] = {
     {"api/event-log/events", .begin = ingest_begin, .write = ingest_write},
@@ -17,12 +18,17 @@ const struct route routes_table[] = {
     {"api/event-log/metrics", "GET, HEAD", probes_count_logs, probes_keep_count,
      .write = probes_write_metrics},
 
-    {ME_PATH, "GET, HEAD", me_read_log, me_make_page, me_write, .is_hosted_only = true},
-    {ME_PATH "/events.log", "GET, HEAD", me_open_log, me_begin_download, me_write,
+    {ME_PATH, "GET, HEAD", me_read_log, me_make_page, visitor_reply_write, .is_hosted_only = true},
+    {ME_PATH "/", "GET, HEAD", me_read_log, me_make_page, visitor_reply_write,
      .is_hosted_only = true},
-    {ME_PATH "/erase", "POST", me_erase, me_confirm_erasure, me_write, .is_hosted_only = true},
-    {ME_PATH "/stop", "POST", me_stop, NULL, me_write, .is_hosted_only = true},
-    {ME_PATH "/resume", "POST", me_resume, NULL, me_write, .is_hosted_only = true},
+    {ME_PATH "/style.css", "GET, HEAD", me_send_styles, NULL, visitor_reply_write,
+     .is_hosted_only = true},
+    {ME_PATH "/events.log", "GET, HEAD", me_open_log, me_begin_download, visitor_reply_write,
+     .is_hosted_only = true},
+    {ME_PATH "/erase", "POST", me_erase, me_confirm_erasure, visitor_reply_write,
+     .is_hosted_only = true},
+    {ME_PATH "/stop", "POST", me_stop, NULL, visitor_reply_write, .is_hosted_only = true},
+    {ME_PATH "/resume", "POST", me_resume, NULL, visitor_reply_write, .is_hosted_only = true},
     {0},
 };
 
@@ -80,10 +86,14 @@ const struct route *routes_find(const struct route *table, const struct request 
                                 const struct settings *settings)
 {
     static const struct route refusal = {.write = refuse};
+    static const struct route page_refusal = {.begin = me_refuse_method,
+                                              .write = visitor_reply_write};
     static const struct route status = {.begin = probes_check_redis, .write = probes_write_status};
     const struct route *route = find_path(table, request, settings);
 
     if (request->asks_status)
         return &status;
-    return route && allows(route, request->method) ? route : &refusal;
+    if (route && allows(route, request->method))
+        return route;
+    return route && route->write == visitor_reply_write ? &page_refusal : &refusal;
 }

@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "base/date.h"
 #include "base/diag.h"
 #include "config/setting_table.h"
 
@@ -27,6 +28,18 @@ static bool read_peers(struct config *config, const struct settings *running,
         return FAIL(problem, "without FCGI_WEB_SERVER_ADDRS a web server on another host would be "
                              "shut out; put it back, or restart");
     return allowlist_parse(&config->peers, text_from(config->settings.allowed_peers), problem);
+}
+
+static bool check_remembering(const struct settings *settings, struct problem *problem)
+{
+    if (!settings->hosted || settings->remember_seconds == 0)
+        return true;
+    if (settings->remember_seconds % DATE_DAY_SECONDS != 0)
+        return FAIL(problem, "USAGE_REMEMBER must be a whole number of days, such as 90d");
+    if (!settings->history || settings->cookie_mode != COOKIE_OWN)
+        return FAIL(problem, "USAGE_REMEMBER needs %s; set that, or USAGE_REMEMBER=0",
+                    settings->history ? "USAGE_COOKIE=own" : "USAGE_HISTORY=true");
+    return true;
 }
 
 static bool read_schema(struct config *config, struct problem *problem)
@@ -59,7 +72,8 @@ static bool read_config(struct config *config, const char *env_file, const struc
     if (settings->hosted && !(keys_load(&config->keys, settings, diag_warning, problem) &&
                               redis_url_from_settings(&config->redis, settings, problem)))
         return false;
-    return read_peers(config, running, problem) && read_schema(config, problem);
+    return check_remembering(settings, problem) && read_peers(config, running, problem) &&
+           read_schema(config, problem);
 }
 
 struct config *config_load(const char *env_file, const struct settings *running,

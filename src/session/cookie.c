@@ -22,27 +22,25 @@ static bool take_quoted(struct text *rest, struct text *value)
     return true;
 }
 
-bool cookie_find(struct text header, struct text name, struct text *value)
+bool cookie_take(struct text *header, struct text *name, struct text *value)
 {
-    while (header.length > 0) {
-        struct text after = header;
-        struct text pair = text_take(&after, ';');
-        struct text key = text_trim(text_take(&pair, '='));
+    if (header->length == 0)
+        return false;
+    struct text after = *header;
+    struct text pair = text_take(&after, ';');
 
-        header = text_between(pair.data, header.data + header.length);
-        if (!take_quoted(&header, value)) {
-            *value = text_trim(pair);
-            header = after;
-        }
-        if (text_equals(key, name))
-            return true;
+    *name = text_trim(text_take(&pair, '='));
+    *header = text_between(pair.data, header->data + header->length);
+    if (!take_quoted(header, value)) {
+        *value = text_trim(pair);
+        *header = after;
     }
-    return false;
+    return true;
 }
 
 bool cookie_is_current(uint64_t signed_at, time_t now)
 {
-    return signed_at <= (uint64_t)now + COOKIE_CLOCK_SKEW_SECONDS &&
+    return signed_at <= (uint64_t)now + COOKIE_CLOCK_STEP_SECONDS &&
            signed_at + COOKIE_LIFETIME_SECONDS >= (uint64_t)now;
 }
 

@@ -1,4 +1,4 @@
-/* What both cookies share: finding one in a header, and how long a signature is good. */
+/* What our cookies and Flask's share: finding one in a header, and how long a signature is good. */
 #pragma once
 
 #include <time.h>
@@ -8,14 +8,17 @@
 enum {
     COOKIE_LIFETIME_SECONDS = 31 * 24 * 60 * 60, /* Flask's default */
     COOKIE_CLOCK_SKEW_SECONDS = 60,              /* between the hosts that share a key */
-    COOKIE_MAX_BYTES = 4093,                     /* of a Set-Cookie that every browser keeps */
+    COOKIE_CLOCK_STEP_SECONDS =
+        24 * 60 * 60,        /* by which a clock may be set back; past any time zone */
+    COOKIE_MAX_BYTES = 4093, /* of a Set-Cookie that every browser keeps */
+    COOKIE_HEADERS_MAX_BYTES = 7 * 1024 + 512, /* of one answer; nginx has 8 KiB for all headers */
 };
 
 /*
- * Finds the first cookie called `name`, as Werkzeug does: names are case-sensitive, only ';'
- * separates, and spaces and quotes around a value are dropped.
+ * Takes the next cookie off a header, as Werkzeug does: only ';' separates, and spaces and quotes
+ * around a value are dropped. False if there is none.
  */
-MUST_CHECK bool cookie_find(struct text header, struct text name, struct text *value);
+MUST_CHECK bool cookie_take(struct text *header, struct text *name, struct text *value);
 
 bool cookie_is_current(uint64_t signed_at, time_t now);
 

@@ -10,12 +10,7 @@
 /* Signing again once a day keeps a visitor's cookie alive, at one Set-Cookie a day. */
 enum { RENEWAL_AGE_SECONDS = 24 * 60 * 60 };
 
-#define STOP_COOKIE_NAME "usage_log_stop"
-#define ERASED_COOKIE_NAME "usage_log_erased"
 #define RECEIPT_COOKIE_NAME "usagelog_seen"
-
-/* The longest that browsers allow. */
-enum { MARKER_LIFETIME_SECONDS = 400 * 24 * 60 * 60 };
 
 struct flask_reading {
     enum flask_cookie_state state;
@@ -24,29 +19,31 @@ struct flask_reading {
     struct flask_session session; /* zero unless the state is valid */
 };
 
-static void note_cookie(struct text *cookie, struct text header, struct text name)
+static void note_first(struct text *cookie, struct text value)
 {
-    struct text value;
-
-    if (!cookie->data && cookie_find(header, name, &value))
+    if (!cookie->data)
         *cookie = value;
-}
-
-static bool has_marker(struct text header, struct text name)
-{
-    struct text value;
-
-    return cookie_find(header, name, &value) && value.length > 0;
 }
 
 void identity_add_header(const struct identifier *identifier, struct credentials *credentials,
                          struct text header)
 {
-    credentials->has_stopped |= has_marker(header, TEXT(STOP_COOKIE_NAME));
-    credentials->has_erased |= has_marker(header, TEXT(ERASED_COOKIE_NAME));
-    note_cookie(&credentials->own_cookie, header, TEXT(OWN_COOKIE_NAME));
-    note_cookie(&credentials->flask_cookie, header,
-                text_from(identifier->settings->flask_cookie_name));
+    struct text flask_name = text_from(identifier->settings->flask_cookie_name);
+
+    for (struct text name, value; cookie_take(&header, &name, &value);) {
+        if (text_equals(name, flask_name))
+            note_first(&credentials->flask_cookie, value);
+        if (text_equals(name, TEXT(OWN_COOKIE_NAME)))
+            note_first(&credentials->own_cookie, value);
+        else if (text_equals(name, TEXT(DAYS_COOKIE_NAME)))
+            note_first(&credentials->days_cookie, value);
+        else if (text_equals(name, TEXT(JUST_ERASED_COOKIE_NAME)))
+            note_first(&credentials->just_erased, value);
+        else if (text_equals(name, TEXT(STOP_COOKIE_NAME)))
+            credentials->has_stopped |= value.length > 0;
+        else if (text_equals(name, TEXT(ERASED_COOKIE_NAME)))
+            credentials->has_erased |= value.length > 0;
+    }
 }
 
 static struct flask_reading read_flask(struct identifier *identifier,
@@ -93,23 +90,6 @@ static void add_lifetime(struct buffer *header, uint64_t signed_at, time_t now)
     if (gmtime_r(&end, &utc) && strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT", &utc))
         buffer_printf(header, "; Expires=%s", date);
     buffer_printf(header, "; Max-Age=%lld", (long long)(end - now));
-}
-
-/* A frame on another site gets only cookies with SameSite=None, and those must be Secure. */
-void identity_write_stop(const struct settings *settings, bool https, bool stops,
-                         struct buffer *header)
-{
-    buffer_printf(header, STOP_COOKIE_NAME "=%s; Path=%s; HttpOnly; SameSite=%s; Max-Age=%d",
-                  stops ? "1" : "", settings->base_path,
-                  https || settings->cookie_secure ? "None; Secure" : "Lax",
-                  stops ? MARKER_LIFETIME_SECONDS : 0);
-}
-
-void identity_write_erased(const struct settings *settings, bool https, struct buffer *header)
-{
-    buffer_add(header, TEXT(ERASED_COOKIE_NAME "=1"));
-    add_attributes(header, settings->base_path, https || settings->cookie_secure);
-    buffer_printf(header, "; Max-Age=%d", MARKER_LIFETIME_SECONDS);
 }
 
 /* As JavaScript's encodeURIComponent does. */
@@ -168,6 +148,21 @@ void identity_renew(const struct identifier *identifier, const struct credential
         add_lifetime(header, cookie.signed_at, credentials->now);
 }
 
+void identity_remember(const struct identifier *identifier, const struct credentials *credentials,
+                       const struct identity *identity, bool is_written, struct buffer *headers)
+{
+    const struct days_cookie *held = &identity->remembered;
+    struct cookie_writer writer = {headers, identifier->settings, credentials->https};
+
+    if (identifier->settings->remember_seconds == 0 || !visitor_days_known(&identity->days)) {
+        if (identity->has_days_cookie)
+            set_cookie_removed(writer, COOKIE_DAYS);
+    } else if (is_written &&
+               (held->signed_by_fallback || !visitor_days_equal(&held->days, &identity->days))) {
+        days_cookie_set(writer, &identity->days, &identifier->keyring, credentials->now);
+    }
+}
+
 static bool is_flask_permanent(struct identifier *identifier, const struct credentials *credentials,
                                struct identity *identity)
 {
@@ -197,6 +192,7 @@ static void start_own_cookie(struct identifier *identifier, const struct credent
     else
         adopt_or_draw(identity, &session);
     identity->permanent = session.permanent;
+    identity->days = identity->remembered.days;
     identity_renew(identifier, credentials, identity);
 }
 
@@ -208,9 +204,10 @@ static void follow_own_cookie(struct identifier *identifier, const struct creden
     identity->overrides_flask = ours->overrides_flask;
     identity->permanent = ours->permanent || is_flask_permanent(identifier, credentials, identity);
     if (identity_keeps_days(identifier->settings))
-        identity->days = ours->days;
-    if (identity->permanent != ours->permanent || identity->days.first != ours->days.first ||
-        ours->signed_by_fallback ||
+        identity->days = visitor_days_merge(&ours->days, &identity->remembered.days);
+    if (identity->permanent != ours->permanent ||
+        !visitor_days_equal(&identity->days, &ours->days) || ours->signed_by_fallback ||
+        ours->signed_at > (uint64_t)credentials->now + COOKIE_CLOCK_SKEW_SECONDS ||
         ours->signed_at + RENEWAL_AGE_SECONDS <= (uint64_t)credentials->now)
         identity_renew(identifier, credentials, identity);
 }
@@ -257,6 +254,9 @@ bool identity_find(struct identifier *identifier, const struct credentials *cred
         credentials->own_cookie.data &&
         own_cookie_read(&ours, credentials->own_cookie, &identifier->keyring, credentials->now);
 
+    identity->has_days_cookie = credentials->days_cookie.length > 0;
+    identity->remembered = days_cookie_read(credentials->days_cookie, identifier->settings,
+                                            &identifier->keyring, credentials->now);
     if (has_ours && (!uses_flask || ours.overrides_flask))
         follow_own_cookie(identifier, credentials, &ours, identity);
     else if (uses_flask && !credentials->has_erased)

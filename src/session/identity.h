@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/buffer.h"
+#include "session/days_cookie.h"
 #include "session/own_cookie.h"
 
 /* A cookie's 4 KiB inflate to far less than this, unless they were made to. */
@@ -26,6 +27,8 @@ struct identifier {
 struct credentials {
     struct text own_cookie; /* the data of each is NULL if the request has no such cookie */
     struct text flask_cookie;
+    struct text days_cookie;
+    struct text just_erased;
     bool has_stopped; /* the visitor has asked not to be recorded */
     bool has_erased;  /* so the ID in Flask's session may be an erased one */
     bool https;
@@ -36,9 +39,10 @@ struct identity {
     struct log_id id;
     bool permanent;           /* our cookie outlasts the browser session */
     uint64_t signed_at;       /* of the cookie that holds the ID */
-    struct visitor_days days; /* as our cookie has them */
-    bool overrides_flask; /* it replaces an ID that was erased, and may still be in Flask's session
-                           */
+    struct visitor_days days; /* as our two cookies have them together */
+    struct days_cookie remembered;
+    bool has_days_cookie; /* even one that is not valid */
+    bool overrides_flask; /* it replaces an erased ID, which Flask's session may still hold */
     bool is_new;          /* drawn just now, so it has no log */
     bool own_cookie_failed;
     bool flask_cookie_failed;
@@ -61,24 +65,11 @@ MUST_CHECK bool identity_find(struct identifier *identifier, const struct creden
 void identity_start_afresh(struct identity *identity);
 
 /*
- * Writes the value of a Set-Cookie that keeps a browser from ever taking its ID from Flask's
- * session, which may outlast our cookie. It is the same for everyone.
- */
-void identity_write_erased(const struct settings *settings, bool https, struct buffer *header);
-
-/*
  * Writes the value of a Set-Cookie that tells the browser client that the ID's cookie is there. It
  * holds only the base path, and ends when that cookie does.
  */
 void identity_write_receipt(const struct settings *settings, const struct credentials *credentials,
                             const struct identity *identity, struct buffer *header);
-
-/*
- * Writes the value of a Set-Cookie that stops the recording of a browser, or resumes it. It is the
- * same for everyone and is not signed, so it needs no ID and outlives every key.
- */
-void identity_write_stop(const struct settings *settings, bool https, bool stops,
-                         struct buffer *header);
 
 /* Whether our cookie carries days, with these settings. */
 bool identity_keeps_days(const struct settings *settings);
@@ -86,3 +77,10 @@ bool identity_keeps_days(const struct settings *settings);
 /* Makes `set_cookie` our cookie as the identity now stands, such as after its days have moved. */
 void identity_renew(const struct identifier *identifier, const struct credentials *credentials,
                     struct identity *identity);
+
+/*
+ * Adds the Set-Cookie header, if one is needed, that makes USAGE_REMEMBER's cookie agree with the
+ * identity and the setting. Only a batch that `is_written` sets that cookie, but any may remove it.
+ */
+void identity_remember(const struct identifier *identifier, const struct credentials *credentials,
+                       const struct identity *identity, bool is_written, struct buffer *headers);

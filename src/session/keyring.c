@@ -21,7 +21,8 @@ void keyring_init(struct keyring *keyring, const struct keys *secrets)
     randombytes_buf(keyring->hashing, sizeof keyring->hashing);
     keyring->count = secrets->count;
     for (size_t i = 0; i < secrets->count; i++) {
-        keys_derive(secrets, i, "usagelog cookie 1", keyring->keys[i].own);
+        keys_derive(secrets, i, "usagelog cookie 1", keyring->keys[i].own[KEY_FOR_ID]);
+        keys_derive(secrets, i, "usagelog days cookie 1", keyring->keys[i].own[KEY_FOR_DAYS]);
         derive_flask_key(&keyring->keys[i].flask, keys_get(secrets, i));
     }
 }

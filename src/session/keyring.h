@@ -5,8 +5,10 @@
 
 #include "config/keys.h"
 
+enum key_purpose { KEY_FOR_ID, KEY_FOR_DAYS, KEY_PURPOSES };
+
 struct cookie_key {
-    unsigned char own[KEYS_DERIVED_BYTES];
+    unsigned char own[KEY_PURPOSES][KEYS_DERIVED_BYTES];
     struct hmac_sha1_ctx flask; /* keyed, and fed nothing yet */
 };
 

@@ -1,14 +1,14 @@
 #include "visitor/me.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "fastcgi/response.h"
 #include "service/volume.h"
 #include "session/cookie.h"
 #include "store/erase.h"
-#include "visitor/page.h"
+#include "visitor/reply.h"
 
 enum {
     /* In one worker. The rest wait their turn, so batches keep their threads and their CPU. */
@@ -17,116 +17,18 @@ enum {
     MAX_DOWNLOADS = 256,
     DOWNLOADS_ONE_IN = 6,
     DESCRIPTORS_TO_READ = 2,  /* the root and the log */
-    DESCRIPTORS_TO_ERASE = 4, /* also the creation lock and the tombstones */
+    DESCRIPTORS_TO_ERASE = 5, /* also the log again, the creation lock and the tombstones */
+    /* How long the page waits for the log of a visitor who has an ID but no line yet. */
+    FIRST_BATCH_MS = 300,
 };
 
-/* The page's buttons need an Origin on their forms, which a policy of no-referrer would hide. */
-#define GUARDING_HEADERS                                                                           \
-    "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; img-src data:; "      \
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'\r\n"                              \
-    "X-Frame-Options: DENY\r\n"                                                                    \
-    "X-Content-Type-Options: nosniff\r\n"                                                          \
-    "Cross-Origin-Resource-Policy: same-origin\r\n"                                                \
-    "Referrer-Policy: same-origin\r\n"
-
 /* The exchange's storage while a chore runs. */
-struct errand {
+struct task {
     struct identity identity;
     enum log_result result;
     struct overview overview;
+    bool has_overview;
 };
-
-/* The exchange's storage from then on. For a download, the log's bytes follow the text. */
-struct reply {
-    size_t length;
-    off_t log_bytes;
-    uint64_t sent;
-    char text[];
-};
-
-/* A reply that is being put together. */
-struct draft {
-    char headers[FASTCGI_MAX_PIECE_BYTES / 2];
-    struct buffer head;
-    char *html;
-    size_t html_length;
-    off_t log_bytes;
-};
-
-static void start_draft(struct draft *draft, unsigned status)
-{
-    draft->head = BUFFER_OVER(draft->headers);
-    draft->html = NULL;
-    draft->html_length = 0;
-    draft->log_bytes = 0;
-    response_start(&draft->head, status);
-    buffer_add(&draft->head, TEXT(GUARDING_HEADERS));
-}
-
-/* Without memory the exchange is left with no reply, which me_write takes for a failure. */
-static enum step send_draft(struct exchange *exchange, struct draft *draft)
-{
-    bool has_body = !text_equals(exchange->request.method, TEXT("HEAD"));
-    size_t html_length = has_body ? draft->html_length : 0;
-
-    buffer_printf(&draft->head, "Content-Length: %ju\r\n\r\n",
-                  (uintmax_t)draft->html_length + (uintmax_t)draft->log_bytes);
-    struct reply *reply = malloc(sizeof *reply + draft->head.length + html_length);
-    if (reply) {
-        *reply = (struct reply){.length = draft->head.length + html_length,
-                                .log_bytes = has_body ? draft->log_bytes : 0};
-        struct buffer text = {.data = reply->text, .capacity = reply->length};
-        buffer_add(&text, buffer_text(&draft->head));
-        buffer_add(&text, (struct text){draft->html, html_length});
-    }
-    free(draft->html);
-    exchange->storage = reply;
-    return STEP_ANSWER;
-}
-
-static FILE *start_html(struct draft *draft, unsigned status)
-{
-    start_draft(draft, status);
-    buffer_add(&draft->head, TEXT("Content-Type: text/html; charset=utf-8\r\n"));
-    return open_memstream(&draft->html, &draft->html_length);
-}
-
-static enum step send_html(struct exchange *exchange, struct draft *draft, FILE *out)
-{
-    bool failed = !out || ferror(out);
-
-    if (out && fclose(out) == 0 && !failed)
-        return send_draft(exchange, draft);
-    free(draft->html);
-    start_draft(draft, 503);
-    return send_draft(exchange, draft);
-}
-
-static enum step send_notice(const struct service *service, struct exchange *exchange,
-                             enum visitor_notice notice)
-{
-    static const unsigned statuses[] = {
-        [VISITOR_NO_LOG] = 404, [VISITOR_OTHER_ORIGIN] = 403, [VISITOR_TRY_AGAIN] = 503};
-    char path[SETTINGS_PATH_BYTES + sizeof ME_PATH];
-    struct draft draft;
-    FILE *out = start_html(&draft, statuses[notice]);
-
-    snprintf(path, sizeof path, "%s" ME_PATH, service->settings->base_path);
-    if (out)
-        visitor_page_write_notice(out, notice, path);
-    return send_html(exchange, &draft, out);
-}
-
-static enum step send_back_to_page(const struct service *service, struct exchange *exchange,
-                                   struct response_cookies cookies)
-{
-    struct draft draft;
-
-    start_draft(&draft, 303);
-    buffer_printf(&draft.head, "Location: %s" ME_PATH "\r\n", service->settings->base_path);
-    response_add_cookies(&draft.head, cookies);
-    return send_draft(exchange, &draft);
-}
 
 static struct credentials credentials_of(const struct service *service,
                                          const struct exchange *exchange)
@@ -142,24 +44,25 @@ static bool find_visitor(struct service *service, const struct exchange *exchang
     struct credentials credentials = credentials_of(service, exchange);
 
     *identity = (struct identity){.set_cookie = BUFFER_OVER(unsent)};
-    bool found = identity_find(&service->identifier, &credentials, identity);
+    if (!identity_find(&service->identifier, &credentials, identity))
+        identity->is_new = true;
     identity->set_cookie = (struct buffer){0};
-    return found && !identity->is_new;
+    return !identity->is_new;
 }
 
-static enum step start_errand(struct service *service, struct exchange *exchange,
-                              const struct identity *identity, void (*work)(void *),
-                              size_t descriptors)
+static enum step start_task(struct service *service, struct exchange *exchange,
+                            const struct identity *identity, void (*work)(void *),
+                            size_t descriptors)
 {
     if (service->visitor_chores == MAX_CHORES ||
         !descriptors_take(&service->descriptors, &exchange->descriptors, descriptors))
         return STEP_QUEUED;
     int error = service->root_error ? service->root_error : service_lend_root(service, exchange);
-    struct errand *errand = error ? NULL : calloc(1, sizeof *errand);
-    if (!errand)
-        return send_notice(service, exchange, VISITOR_TRY_AGAIN);
-    errand->identity = *identity;
-    exchange->storage = errand;
+    struct task *task = error ? NULL : calloc(1, sizeof *task);
+    if (!task)
+        return visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
+    task->identity = *identity;
+    exchange->storage = task;
     log_init(&exchange->log, &exchange->chore_root, log_place_of(&identity->id));
     service->visitor_chores++;
     chores_start(&service->chores, &exchange->chore, work, exchange);
@@ -167,31 +70,37 @@ static enum step start_errand(struct service *service, struct exchange *exchange
 }
 
 /* The caller frees it. */
-static struct errand *end_errand(struct service *service, struct exchange *exchange)
+static struct task *end_task(struct service *service, struct exchange *exchange)
 {
-    struct errand *errand = exchange->storage;
+    struct task *task = exchange->storage;
 
     exchange->storage = NULL;
     service->visitor_chores--;
-    if (errand->result == LOG_FAILED)
+    if (task->result == LOG_FAILED)
         volume_note_failure(service, &exchange->log, exchange->log.error);
-    return errand;
+    return task;
+}
+
+static void free_task(struct task *task)
+{
+    overview_free(&task->overview);
+    free(task);
 }
 
 /* Whether the log was there, or else was surely not. */
-static bool is_settled(const struct errand *errand)
+static bool is_settled(const struct task *task)
 {
-    return errand->result == LOG_OK || errand->result == LOG_MISSING;
+    return task->result == LOG_OK || task->result == LOG_MISSING;
 }
 
 /* This and the next two run in a thread. */
 static void open_log(void *subject)
 {
     struct exchange *exchange = subject;
-    struct errand *errand = exchange->storage;
+    struct task *task = exchange->storage;
 
-    errand->result = log_open(&exchange->log, LOG_READ);
-    if (errand->result == LOG_OK)
+    task->result = log_open(&exchange->log, LOG_READ);
+    if (task->result == LOG_OK)
         log_settle(&exchange->log);
     root_close(&exchange->chore_root);
 }
@@ -199,24 +108,30 @@ static void open_log(void *subject)
 static void read_log(void *subject)
 {
     struct exchange *exchange = subject;
-    struct errand *errand = exchange->storage;
+    struct task *task = exchange->storage;
     struct log *log = &exchange->log;
 
     open_log(exchange);
-    if (errand->result == LOG_OK) {
-        log->error = overview_read(&errand->overview, log->fd, log->status.st_size);
-        errand->result = log->error ? LOG_FAILED : LOG_OK;
+    if (task->result == LOG_OK) {
+        log->error = overview_read(&task->overview, log->fd, log->status.st_size);
+        task->result = log->error ? LOG_FAILED : LOG_OK;
     }
     log_close(log);
 }
 
+/* The log is opened first, so that it can still be counted once no batch can be added to it. */
 static void erase(void *subject)
 {
     struct exchange *exchange = subject;
-    struct errand *errand = exchange->storage;
+    struct task *task = exchange->storage;
+    struct log *log = &exchange->log;
+    bool is_open = log_open(log, LOG_READ) == LOG_OK;
 
-    errand->result = erase_log(&exchange->chore_root, &errand->identity.id, ERASE_FOR_VISITOR,
-                               &exchange->log.error);
+    task->result =
+        erase_log(&exchange->chore_root, &task->identity.id, ERASE_FOR_VISITOR, &log->error);
+    task->has_overview = is_open && task->result == LOG_OK && fstat(log->fd, &log->status) == 0 &&
+                         overview_read(&task->overview, log->fd, log->status.st_size) == 0;
+    log_close(log);
 }
 
 static enum visitor_treatment treatment_of(const struct service *service,
@@ -230,22 +145,34 @@ static enum visitor_treatment treatment_of(const struct service *service,
 }
 
 static enum step send_page(const struct service *service, struct exchange *exchange,
-                           const struct overview *overview, bool has_log)
+                           const struct task *task)
 {
+    struct credentials credentials = credentials_of(service, exchange);
     struct visitor_page page = {
+        .settings = service->settings,
         .schema = &service->schema,
-        .overview = overview,
+        .overview = &task->overview,
+        .now = credentials.now,
         .treatment = treatment_of(service, &exchange->request),
-        .has_stopped = credentials_of(service, exchange).has_stopped,
-        .has_log = has_log,
-        .cookie_has_days = identity_keeps_days(service->settings),
+        .has_stopped = credentials.has_stopped,
+        .has_days = visitor_days_known(&task->identity.days),
+        .just_erased = credentials.just_erased,
     };
-    struct draft draft;
-    FILE *out = start_html(&draft, 200);
 
-    if (out)
-        visitor_page_write(out, &page);
-    return send_html(exchange, &draft, out);
+    return visitor_reply_with_page(exchange, page);
+}
+
+/* A newcomer's first batch leaves the browser together with the request for this page. */
+static bool may_soon_have_log(const struct service *service, const struct exchange *exchange,
+                              const struct identity *identity)
+{
+    struct log_place place = log_place_of(&identity->id);
+    struct stat status;
+
+    if (service->root_error || service->now_us - exchange->started_us >= FIRST_BATCH_MS * 1000)
+        return false;
+    int error = log_look(service->root.fd, log_place_path(&place, ROOT_LOG_NAME).text, &status);
+    return error ? error == ENOENT : status.st_size == 0;
 }
 
 enum step me_read_log(struct service *service, struct exchange *exchange)
@@ -253,19 +180,19 @@ enum step me_read_log(struct service *service, struct exchange *exchange)
     struct identity identity;
 
     if (!find_visitor(service, exchange, &identity))
-        return send_page(service, exchange, &(struct overview){0}, false);
-    return start_errand(service, exchange, &identity, read_log, DESCRIPTORS_TO_READ);
+        return send_page(service, exchange, &(struct task){.identity = identity});
+    if (may_soon_have_log(service, exchange, &identity))
+        return STEP_QUEUED;
+    return start_task(service, exchange, &identity, read_log, DESCRIPTORS_TO_READ);
 }
 
 enum step me_make_page(struct service *service, struct exchange *exchange)
 {
-    struct errand *errand = end_errand(service, exchange);
-    enum step step = is_settled(errand)
-                         ? send_page(service, exchange, &errand->overview, errand->result == LOG_OK)
-                         : send_notice(service, exchange, VISITOR_TRY_AGAIN);
+    struct task *task = end_task(service, exchange);
+    enum step step = is_settled(task) ? send_page(service, exchange, task)
+                                      : visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
 
-    overview_free(&errand->overview);
-    free(errand);
+    free_task(task);
     return step;
 }
 
@@ -275,37 +202,67 @@ enum step me_open_log(struct service *service, struct exchange *exchange)
     struct identity identity;
 
     if (!find_visitor(service, exchange, &identity))
-        return send_notice(service, exchange, VISITOR_NO_LOG);
+        return visitor_reply_with_failure(exchange, VISITOR_NO_LOG);
     if (descriptors->taken >= MIN(descriptors->room / DOWNLOADS_ONE_IN, MAX_DOWNLOADS))
         return STEP_QUEUED;
-    return start_errand(service, exchange, &identity, open_log, DESCRIPTORS_TO_READ);
+    return start_task(service, exchange, &identity, open_log, DESCRIPTORS_TO_READ);
 }
 
 /* The file is open, so what compacts, erases or reclaims it from now on changes nothing here. */
 static enum step send_log(struct service *service, struct exchange *exchange)
 {
-    struct draft draft;
-
     descriptors_give_back(&service->descriptors, &exchange->descriptors);
     if (!descriptors_take(&service->descriptors, &exchange->descriptors, 1))
-        return send_notice(service, exchange, VISITOR_TRY_AGAIN);
-    start_draft(&draft, 200);
-    buffer_add(&draft.head, TEXT("Content-Type: text/plain; charset=utf-8\r\n"
-                                 "Content-Disposition: attachment; filename=\"events.log\"\r\n"));
-    draft.log_bytes = exchange->log.status.st_size;
-    return send_draft(exchange, &draft);
+        return visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
+    return visitor_reply_with_log(exchange);
 }
 
 enum step me_begin_download(struct service *service, struct exchange *exchange)
 {
-    struct errand *errand = end_errand(service, exchange);
-    enum log_result result = errand->result;
+    struct task *task = end_task(service, exchange);
+    enum log_result result = task->result;
 
-    free(errand);
+    free_task(task);
     if (result == LOG_OK)
         return send_log(service, exchange);
-    return send_notice(service, exchange,
-                       result == LOG_MISSING ? VISITOR_NO_LOG : VISITOR_TRY_AGAIN);
+    return visitor_reply_with_failure(exchange,
+                                      result == LOG_MISSING ? VISITOR_NO_LOG : VISITOR_TRY_AGAIN);
+}
+
+/* Also if the request has no such cookie, as the answer to a batch may be about to bring one. */
+static void forget_days(struct cookie_writer writer, const struct credentials *credentials)
+{
+    if (credentials->days_cookie.length > 0 || writer.settings->remember_seconds > 0)
+        set_cookie_removed(writer, COOKIE_DAYS);
+}
+
+/*
+ * `erased` is what the page is to say has gone, or empty. With or without that, events that still
+ * wait in the browser are not to be sent.
+ */
+static enum step confirm_erasure(const struct service *service, struct exchange *exchange,
+                                 struct identity identity, struct text erased)
+{
+    char id_storage[COOKIE_MAX_BYTES];
+    char header_storage[COOKIE_HEADERS_MAX_BYTES];
+    struct buffer headers = BUFFER_OVER(header_storage);
+    struct credentials credentials = credentials_of(service, exchange);
+    struct cookie_writer writer = {&headers, service->settings, credentials.https};
+
+    if (erased.length == 0 && visitor_days_known(&identity.days))
+        erased = TEXT("0");
+    if (!identity.is_new) {
+        identity.set_cookie = BUFFER_OVER(id_storage);
+        identity_start_afresh(&identity);
+        identity_renew(&service->identifier, &credentials, &identity);
+        response_add_cookie(&headers, buffer_text(&identity.set_cookie));
+        set_cookie(writer, COOKIE_ERASED, TEXT("1"));
+    }
+    if (erased.length > 0)
+        set_cookie(writer, COOKIE_JUST_ERASED, erased);
+    forget_days(writer, &credentials);
+    set_cookie(writer, COOKIE_DISCARD, TEXT("1"));
+    return visitor_reply_with_redirect(exchange, buffer_text(&headers));
 }
 
 enum step me_erase(struct service *service, struct exchange *exchange)
@@ -313,76 +270,74 @@ enum step me_erase(struct service *service, struct exchange *exchange)
     struct identity identity;
 
     if (request_is_from_other_origin(&exchange->request))
-        return send_notice(service, exchange, VISITOR_OTHER_ORIGIN);
+        return visitor_reply_with_failure(exchange, VISITOR_OTHER_ORIGIN);
     if (!find_visitor(service, exchange, &identity))
-        return send_back_to_page(service, exchange, (struct response_cookies){0});
-    return start_errand(service, exchange, &identity, erase, DESCRIPTORS_TO_ERASE);
+        return confirm_erasure(service, exchange, identity, TEXT(""));
+    return start_task(service, exchange, &identity, erase, DESCRIPTORS_TO_ERASE);
 }
 
 enum step me_confirm_erasure(struct service *service, struct exchange *exchange)
 {
-    char cookie[COOKIE_MAX_BYTES];
-    char marker_storage[COOKIE_MAX_BYTES];
-    struct buffer marker = BUFFER_OVER(marker_storage);
-    struct credentials credentials = credentials_of(service, exchange);
-    struct errand *errand = end_errand(service, exchange);
-    struct identity identity = errand->identity;
-    bool is_erased = is_settled(errand);
+    char storage[sizeof "18446744073709551615"];
+    struct buffer erased = BUFFER_OVER(storage);
+    struct task *task = end_task(service, exchange);
 
-    free(errand);
-    if (!is_erased)
-        return send_notice(service, exchange, VISITOR_TRY_AGAIN);
-    identity.set_cookie = BUFFER_OVER(cookie);
-    identity_start_afresh(&identity);
-    identity_renew(&service->identifier, &credentials, &identity);
-    identity_write_erased(service->settings, credentials.https, &marker);
-    struct response_cookies cookies = {buffer_text(&identity.set_cookie), buffer_text(&marker)};
-    return send_back_to_page(service, exchange, cookies);
+    if (task->result == LOG_OK && task->has_overview && task->overview.entries > 0)
+        buffer_add_number(&erased, task->overview.entries);
+    else if (task->result == LOG_OK)
+        buffer_add(&erased, TEXT("all"));
+    enum step step = is_settled(task)
+                         ? confirm_erasure(service, exchange, task->identity, buffer_text(&erased))
+                         : visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
+    free_task(task);
+    return step;
 }
 
-static enum step set_stop(const struct service *service, struct exchange *exchange, bool stops)
+/*
+ * The page's form tells the browser client of the choice, by cookies that it can read. The client's
+ * own request, which is JSON, must not: its answer could come after a later choice, and undo it.
+ */
+static enum step set_recording(const struct service *service, struct exchange *exchange, bool on)
 {
-    char storage[COOKIE_MAX_BYTES];
-    struct buffer cookie = BUFFER_OVER(storage);
+    char storage[COOKIE_HEADERS_MAX_BYTES];
+    struct buffer headers = BUFFER_OVER(storage);
+    struct credentials credentials = credentials_of(service, exchange);
+    struct cookie_writer writer = {&headers, service->settings, credentials.https};
+    bool tells_client = !request_is_json(&exchange->request);
 
     if (request_is_from_other_origin(&exchange->request))
-        return send_notice(service, exchange, VISITOR_OTHER_ORIGIN);
-    identity_write_stop(service->settings, exchange->request.https, stops, &cookie);
-    return send_back_to_page(service, exchange,
-                             (struct response_cookies){.marker = buffer_text(&cookie)});
+        return visitor_reply_with_failure(exchange, VISITOR_OTHER_ORIGIN);
+    if (on) {
+        set_cookie_removed(writer, COOKIE_STOP);
+    } else {
+        set_cookie(writer, COOKIE_STOP, TEXT("1"));
+        forget_days(writer, &credentials);
+    }
+    if (tells_client)
+        set_cookie(writer, COOKIE_SWITCH, on ? TEXT("on") : TEXT("off"));
+    if (tells_client && !on)
+        set_cookie(writer, COOKIE_DISCARD, TEXT("1"));
+    return visitor_reply_with_redirect(exchange, buffer_text(&headers));
 }
 
 enum step me_stop(struct service *service, struct exchange *exchange)
 {
-    return set_stop(service, exchange, true);
+    return set_recording(service, exchange, false);
 }
 
 enum step me_resume(struct service *service, struct exchange *exchange)
 {
-    return set_stop(service, exchange, false);
+    return set_recording(service, exchange, true);
 }
 
-enum piece me_write(struct service *service, struct exchange *exchange, struct buffer *piece)
+enum step me_send_styles(struct service *service, struct exchange *exchange)
 {
-    if (exchange->answer != ANSWER_NONE && !exchange->storage) /* its turn never came */
-        send_notice(service, exchange, VISITOR_TRY_AGAIN);
-    struct reply *reply = exchange->storage;
-    if (!reply)
-        return PIECE_FAILED;
+    (void)service;
+    return visitor_reply_with_styles(exchange);
+}
 
-    uint64_t end = reply->length + (uint64_t)reply->log_bytes;
-    if (reply->sent < reply->length) {
-        size_t length = MIN(reply->length - reply->sent, piece->capacity);
-        buffer_add(piece, (struct text){reply->text + reply->sent, length});
-    } else {
-        /* The kernel reads ahead of this, so it seldom waits for the disk. */
-        ssize_t length =
-            pread(exchange->log.fd, piece->data, MIN(end - reply->sent, piece->capacity),
-                  (off_t)(reply->sent - reply->length));
-        if (length <= 0)
-            return PIECE_FAILED;
-        piece->length = (size_t)length;
-    }
-    reply->sent += piece->length;
-    return reply->sent == end ? PIECE_LAST : PIECE_MORE;
+enum step me_refuse_method(struct service *service, struct exchange *exchange)
+{
+    (void)service;
+    return visitor_reply_with_failure(exchange, VISITOR_WRONG_METHOD);
 }

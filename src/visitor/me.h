@@ -20,5 +20,7 @@ enum step me_confirm_erasure(struct service *service, struct exchange *exchange)
 enum step me_stop(struct service *service, struct exchange *exchange);
 enum step me_resume(struct service *service, struct exchange *exchange);
 
-/* For all of them. */
-enum piece me_write(struct service *service, struct exchange *exchange, struct buffer *piece);
+enum step me_send_styles(struct service *service, struct exchange *exchange);
+
+/* In place of any of them, for a method that the route does not take. */
+enum step me_refuse_method(struct service *service, struct exchange *exchange);

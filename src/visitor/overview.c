@@ -46,6 +46,7 @@ int overview_read(struct overview *overview, int fd, off_t size)
         if (form == ENTRY_BLANK)
             continue;
         keep_line(overview, line);
+        count_up(&overview->entries, form == ENTRY_MALFORMED ? 1 : entry.count);
         if (form == ENTRY_MALFORMED || !count_entry(overview, &entry))
             overview->other_lines++;
     }

@@ -25,6 +25,7 @@ struct overview {
     struct counters *totals; /* by combination; NULL if no log has been read */
     uint64_t other_lines;    /* malformed, or of a combination that there was no room for */
     uint64_t lines;          /* all but blank ones */
+    uint64_t entries;        /* as lines, but a summary is as many as it stands for */
     int first_day;           /* or DATE_NONE */
     struct overview_line latest[OVERVIEW_LATEST_LINES]; /* a ring */
 };

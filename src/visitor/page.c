@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "events/buckets.h"
 #include "events/entry.h"
+#include "session/identity.h"
 
 static const char parts[] = {
 #include "visitor/page.html.inc"
@@ -15,19 +16,6 @@ static const char parts[] = {
 static const char styles[] = {
 #include "visitor/styles.css.inc"
 };
-
-/* What follows the line <!-- NAME --> in page.html, up to the next such line. */
-static void put_part(FILE *out, const char *name)
-{
-    char mark[sizeof "<!-- the longest name of any part -->\n"];
-
-    snprintf(mark, sizeof mark, "<!-- %s -->\n", name);
-    const char *start = strstr(parts, mark);
-    assert(start);
-    start += strlen(mark);
-    const char *end = strstr(start, "<!-- ");
-    fwrite(start, 1, end ? (size_t)(end - start) : strlen(start), out);
-}
 
 /* Everything from a log, the schema or a setting goes through here, and so stays text. */
 static void put_text(FILE *out, struct text text)
@@ -73,14 +61,80 @@ static void put_number(FILE *out, uint64_t number)
         fprintf(out, "%s%c", i > 0 && (length - i) % 3 == 0 ? "," : "", digits[i]);
 }
 
-static void put_time(FILE *out, time_t time, bool with_minute)
+/* Such as "1 day" or "1,200 entries". */
+static void put_amount(FILE *out, uint64_t number, const char *one, const char *many)
+{
+    put_number(out, number);
+    fprintf(out, " %s", number == 1 ? one : many);
+}
+
+/* In the largest unit that it fills. A time that is promised is rounded up. */
+static void put_duration(FILE *out, uint64_t seconds, bool rounds_up)
+{
+    static const struct {
+        uint64_t seconds;
+        const char *one, *many;
+    } units[] = {
+        {DATE_DAY_SECONDS, "day", "days"}, {3600, "hour", "hours"}, {60, "minute", "minutes"}};
+    size_t i = 0;
+
+    while (i + 1 < COUNT_OF(units) && seconds < units[i].seconds)
+        i++;
+    put_amount(out, seconds / units[i].seconds + (rounds_up && seconds % units[i].seconds > 0),
+               units[i].one, units[i].many);
+}
+
+/* As an age, which needs no time zone. */
+static void put_time(FILE *out, time_t time, time_t now)
+{
+    if (now - time < 60) {
+        fputs("just now", out);
+        return;
+    }
+    put_duration(out, (uint64_t)(now - time), false);
+    fputs(" ago", out);
+}
+
+static void put_date(FILE *out, int day)
 {
     char words[sizeof "25 September 2026"];
+    time_t time = (time_t)day * DATE_DAY_SECONDS;
     struct tm utc;
 
-    if (gmtime_r(&time, &utc) &&
-        strftime(words, sizeof words, with_minute ? "%e %b, %H:%M" : "%e %B %Y", &utc))
+    if (gmtime_r(&time, &utc) && strftime(words, sizeof words, "%e %B %Y", &utc))
         put_text(out, text_trim(text_from(words)));
+}
+
+/* What {NAME} stands for in page.html. */
+static void put_variable(FILE *out, const struct visitor_page *page, struct text name)
+{
+    uint64_t erased;
+
+    if (text_equals(name, TEXT("up")))
+        fputs(page->is_below_me ? "../" : "", out);
+    else if (text_equals(name, TEXT("max age")))
+        put_duration(out, page->settings->max_age_seconds, true);
+    else if (text_equals(name, TEXT("remember")))
+        put_duration(out, page->settings->remember_seconds, true);
+    else if (text_equals(name, TEXT("erased")) && text_to_number(page->just_erased, &erased))
+        put_amount(out, erased, "entry", "entries");
+}
+
+/* What follows the line <!-- NAME --> in page.html, up to the next such line. */
+static void put_part(FILE *out, const struct visitor_page *page, const char *name)
+{
+    char mark[sizeof "<!-- the longest name of any part -->\n"];
+
+    snprintf(mark, sizeof mark, "<!-- %s -->\n", name);
+    const char *start = strstr(parts, mark);
+    assert(start);
+    start += strlen(mark);
+    const char *end = strstr(start, "<!-- ");
+    for (struct text rest = end ? text_between(start, end) : text_from(start); rest.length > 0;) {
+        struct text markup = text_take(&rest, '{');
+        fwrite(markup.data, 1, markup.length, out);
+        put_variable(out, page, text_take(&rest, '}'));
+    }
 }
 
 /* The first sentence of its description, or else its name. The rest is for those who analyse. */
@@ -119,9 +173,9 @@ static void put_status(FILE *out, const struct visitor_page *page)
         [VISITOR_IS_BOT] = "is bot",
     };
 
-    put_part(out, "status");
-    put_part(out, page->has_stopped ? "stopped" : by_treatment[page->treatment]);
-    put_part(out, page->has_stopped ? "resume" : "stop");
+    put_part(out, page, "status");
+    put_part(out, page, page->has_stopped ? "stopped" : by_treatment[page->treatment]);
+    put_part(out, page, page->has_stopped ? "resume" : "stop");
 }
 
 /* One of the log's combinations, read with today's schema. Its type is NULL if that has none. */
@@ -169,19 +223,19 @@ static void put_totals(FILE *out, const struct visitor_page *page)
         else
             other_lines += total->amount.lines;
     }
-    put_part(out, "totals");
+    put_part(out, page, "totals");
     for (size_t i = 0; i < page->schema->event_count; i++)
         if (sums[i] > 0)
             put_total_of(out, page, &page->schema->events[i], sums[i]);
     if (other_lines > 0) {
-        put_part(out, "other lines");
+        put_part(out, page, "other lines");
         put_number(out, other_lines);
         fputs("</td></tr>\n", out);
     }
     fputs("</tbody></table>\n", out);
 }
 
-static void put_event(FILE *out, const struct entry *entry, const struct event *event)
+static void put_event(FILE *out, const struct entry *entry, const struct event *event, time_t now)
 {
     time_t time = date_parse_time(entry->time);
 
@@ -199,14 +253,14 @@ static void put_event(FILE *out, const struct entry *entry, const struct event *
     }
     fputs("</ul></td><td class=\"when\">", out);
     if (time != 0)
-        put_time(out, time, true);
+        put_time(out, time, now);
 }
 
 static void put_latest(FILE *out, const struct visitor_page *page)
 {
     const struct overview_line *line;
 
-    put_part(out, "latest");
+    put_part(out, page, "latest");
     for (size_t age = 0; (line = overview_latest(page->overview, age)); age++) {
         struct text text = {line->text, line->length};
         struct entry entry;
@@ -214,9 +268,9 @@ static void put_latest(FILE *out, const struct visitor_page *page)
         fputs("<tr><td>", out);
         if (!line->is_cut && entry_parse(&entry, text) == ENTRY_WELL_FORMED &&
             entry_check(&entry, page->schema, &event)) {
-            put_event(out, &entry, &event);
+            put_event(out, &entry, &event, page->now);
         } else {
-            put_part(out, "raw line");
+            put_part(out, page, "raw line");
             put_text(out, text);
             fprintf(out, "%s</code></td><td>", line->is_cut ? "…" : "");
         }
@@ -225,25 +279,63 @@ static void put_latest(FILE *out, const struct visitor_page *page)
     fputs("</tbody></table>\n", out);
 }
 
+static void put_erasure(FILE *out, const struct visitor_page *page)
+{
+    uint64_t entries;
+    bool is_counted = text_to_number(page->just_erased, &entries);
+
+    if (is_counted && entries == 0) {
+        put_part(out, page, "erased dates");
+        return;
+    }
+    put_part(out, page, "erased");
+    if (is_counted)
+        put_part(out, page, "erased count");
+    put_part(out, page, "erased end");
+}
+
+static void put_no_record(FILE *out, const struct visitor_page *page)
+{
+    put_part(out, page, "no record");
+    put_part(out, page,
+             page->settings->max_age_seconds ? "deleted in time" : "deleted at no set time");
+    if (page->treatment == VISITOR_RECORDED && !page->has_stopped && page->just_erased.length == 0)
+        put_part(out, page, "look again");
+}
+
+/* Ends a paragraph that comes before the first mention of a view. */
+static void put_view_meaning(FILE *out, const struct visitor_page *page)
+{
+    if (page->schema->roles.view_opened.event)
+        put_part(out, page, "views");
+    fputs("</p>\n", out);
+}
+
+static void put_entries(FILE *out, const struct visitor_page *page)
+{
+    put_part(out, page, "about the record");
+    if (page->overview->first_day != DATE_NONE) {
+        fputs("It goes back to ", out);
+        put_date(out, page->overview->first_day);
+        fputs(".\n", out);
+    }
+    put_view_meaning(out, page);
+    put_totals(out, page);
+    put_latest(out, page);
+    put_part(out, page, "download");
+}
+
 static void put_record(FILE *out, const struct visitor_page *page)
 {
-    int first_day = page->overview->first_day;
+    bool has_entries = page->overview->lines > 0;
 
-    put_part(out, "record");
-    if (first_day != DATE_NONE) {
-        fputs("<p class=\"aside\">It goes back to ", out);
-        put_time(out, (time_t)first_day * DATE_DAY_SECONDS, false);
-        fputs(".</p>\n", out);
+    put_part(out, page, "record");
+    (has_entries ? put_entries : put_no_record)(out, page);
+    fputs("</section>\n", out);
+    if (has_entries || page->has_days) {
+        put_part(out, page, has_entries ? "erase" : "erase dates");
+        put_part(out, page, "erase end");
     }
-    if (page->overview->lines > 0) {
-        put_totals(out, page);
-        put_latest(out, page);
-    } else {
-        put_part(out, "no record");
-    }
-    if (page->has_log)
-        put_part(out, "download");
-    put_part(out, "erase");
 }
 
 static void put_field(FILE *out, const struct schema_field *field)
@@ -268,9 +360,8 @@ static void put_field(FILE *out, const struct schema_field *field)
 /* All that a browser can have a hosted site record. */
 static void put_vocabulary(FILE *out, const struct visitor_page *page)
 {
-    put_part(out, "vocabulary");
-    if (page->schema->roles.view_opened.event)
-        put_part(out, "views");
+    put_part(out, page, "vocabulary");
+    put_view_meaning(out, page);
     fputs("<dl>\n", out);
     for (size_t i = 0; i < page->schema->event_count; i++) {
         const struct schema_event *type = &page->schema->events[i];
@@ -282,43 +373,59 @@ static void put_vocabulary(FILE *out, const struct visitor_page *page)
         for (size_t field = 0; field < type->field_count; field++)
             put_field(out, &type->fields[field]);
         if (type->field_count == 0)
-            put_part(out, "no fields");
+            put_part(out, page, "no fields");
     }
-    put_part(out, "never");
-    if (page->cookie_has_days)
-        put_part(out, "days");
-    fputs("</section>\n", out);
+    put_part(out, page, "never");
+    if (identity_keeps_days(page->settings))
+        put_part(out, page, "days");
+    if (page->settings->remember_seconds > 0)
+        put_part(out, page, "remembered");
+    put_part(out, page, "other cookies");
 }
 
-static void put_top(FILE *out)
+void visitor_page_write_styles(FILE *out)
 {
-    put_part(out, "head");
+    fputs(styles, out);
+}
+
+static void put_top(FILE *out, const struct visitor_page *page)
+{
+    put_part(out, page, "head");
     fprintf(out, "<style>\n%s</style>\n", styles);
-    put_part(out, "masthead");
+    put_part(out, page, "masthead");
 }
 
 void visitor_page_write(FILE *out, const struct visitor_page *page)
 {
-    put_top(out);
+    put_top(out, page);
+    if (page->just_erased.length > 0)
+        put_erasure(out, page);
     put_status(out, page);
     put_record(out, page);
     put_vocabulary(out, page);
-    put_part(out, "end");
+    put_part(out, page, "end");
 }
 
-void visitor_page_write_notice(FILE *out, enum visitor_notice notice, const char *page_path)
+void visitor_page_write_failure(FILE *out, enum visitor_action action, enum visitor_failure failure,
+                                bool is_below_me)
 {
-    static const char *const by_notice[] = {
+    static const char *const by_action[] = {
+        [VISITOR_SEE] = "not shown",      [VISITOR_DOWNLOAD] = "not downloaded",
+        [VISITOR_ERASE] = "not erased",   [VISITOR_STOP] = "not stopped",
+        [VISITOR_RESUME] = "not resumed",
+    };
+    static const char *const by_failure[] = {
         [VISITOR_NO_LOG] = "no log",
         [VISITOR_OTHER_ORIGIN] = "other origin",
+        [VISITOR_WRONG_METHOD] = "wrong method",
         [VISITOR_TRY_AGAIN] = "try again",
     };
+    const struct visitor_page *page = &(struct visitor_page){.is_below_me = is_below_me};
 
-    put_top(out);
+    put_top(out, page);
     fputs("<section class=\"card\">\n", out);
-    put_part(out, by_notice[notice]);
-    fputs("<a class=\"button\" href=\"", out);
-    put_text(out, text_from(page_path));
-    fputs("\">See your record</a>\n</section>\n", out);
-    put_part(out, "end");
+    put_part(out, page, by_action[action]);
+    put_part(out, page, by_failure[failure]);
+    put_part(out, page, "notice end");
+    put_part(out, page, "end");
 }

@@ -76,7 +76,10 @@ describe("the visitor's page", () => {
         readFileSync(path.join(stack.root, old, "events.log")),
       );
 
-      await press(page, "Erase my record");
+      await page.getByText("Erase my record").click();
+      assert.equal(idsIn(stack).length, 1, "it asks first");
+      await press(page, "Yes, erase");
+      assert.match(await textOf(page, "#erased"), /has been erased It had 9 entries/);
       assert.equal(page.url(), me);
       assert.match(await textOf(page, "#record"), /no record of this browser/);
       assert.deepEqual(idsIn(stack), []);
@@ -186,7 +189,10 @@ describe("the visitor's page", () => {
     appendFileSync(path.join(stack.root, Object.keys(stack.logs())[0], "events.log"), `${markup}\n`);
     await page.reload();
     assert.equal(await textOf(page, "#latest code"), markup);
+    await page.getByText("Erase my record").click();
     await inspect("full");
+    await press(page, "Yes, erase");
+    await inspect("erased");
     assert.equal(backgrounds.size, 2);
   });
 });

@@ -113,9 +113,11 @@ def test_real_flask_reads_what_we_sign_and_we_read_what_it_signs_again(stack, se
 
 
 @pytest.mark.parametrize("age, key, accepted", [
-    (31 * DAY - 300, KEY, True), (31 * DAY + 5, KEY, False), (-50, KEY, True), (-120, KEY, False),
+    (31 * DAY - 300, KEY, True), (31 * DAY + 5, KEY, False), (-120, KEY, True),
+    (-DAY - 300, KEY, False),
     (0, OLD_KEY, True), (32 * DAY, OLD_KEY, False), (0, OTHER_KEY, False), (0, KEY + " ", False)])
 def test_a_signature_counts_only_with_a_known_key_and_in_its_time(site, age, key, accepted):
+    """One from the future was made before the clock was set back."""
     log_id = new_id()
     _, used = post(site, "session=" + sign_session(key, {"event_log_id": log_id}, ago(age)))
     assert (used == log_id) == accepted

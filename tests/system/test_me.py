@@ -8,10 +8,13 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 
 from harness import KEY, Load, batch, event, new_id, wait_until
+from harness.clock import Clock
+from harness.fastcgi import encode_request
 from harness.flask_site import read_session, sign_session
 from harness.own_cookie import sign_own_cookie
 from harness.roots import files, line, opened
@@ -47,15 +50,20 @@ def test_the_page_has_the_totals_and_the_latest_events_in_words(stack):
                     + opened("npe") * 20 + opened("hologram") + "garbage\n"
                     + line("report_load_failed", ts="2026-03-05T07:08:09Z", kind="npe",
                            reason_class="too_large") + "ts=2026-03-05 torn")
-    page = stack.start().visitor(log_id).get(ME)
+    stack.redis.start()
+    stack.pool.start(env=Clock(stack, "2026-03-05 10:00").environment)
+    session = sign_session(KEY, {"event_log_id": log_id}, now=1772704800)
+    page = stack.request(b"", REQUEST_METHOD="GET", DOCUMENT_URI=ME,
+                         HTTP_COOKIE=f"session={session}")
     assert "It goes back to 1 March 2026." in words(page)
     assert words(page, "totals") == (
         "In all What happened Times A report could not be loaded. npe · too large 1 1 "
         "A view was opened. graph 1,200 npe 20 1,220 "
         "Other entries, which you can read in the download. 2")
     latest = words(page, "latest")
-    assert "(UTC) A report could not be loaded. npe · too large 5 Mar, 07:08 An entry" in latest
-    assert latest.count("A view was opened. npe 4 Mar, 05:06") == 9 and "torn" not in latest
+    assert "When A report could not be loaded. npe · too large 2 hours ago An entry" in latest
+    assert latest.count("A view was opened. npe 1 day ago") == 9 and "torn" not in latest
+    assert not re.search(r"\b(UTC|log)\b", words(page))
 
 
 def test_what_the_site_records_follows_the_schema(stack):
@@ -112,7 +120,7 @@ def test_every_answer_is_private_and_unlogged(stack):
         assert answer.header("X-Frame-Options") == "DENY"
         assert answer.header("X-Content-Type-Options") == "nosniff"
         assert "frame-ancestors 'none'" in answer.header("Content-Security-Policy")
-    assert {answer.header("Location") for answer in answers[-3:]} == {ME}
+    assert {answer.header("Location") for answer in answers[-3:]} == {"../me"}
     refusals = [visitor.request(method, path, None, {"Origin": other}) for method, path in [
         ("OPTIONS", f"{ME}/erase"), ("GET", f"{ME}/erase"), ("GET", f"{ME}/stop"), ("PUT", ME)]]
     assert {answer.status for answer in refusals} == {405}
@@ -186,7 +194,8 @@ def test_erasing_gives_an_id_that_wins_over_flasks_and_leaves_the_session_alone(
     assert visitor.post().verdict == WRITTEN and stack.log_ids() == [old]
 
     cookies = act(visitor, "erase").cookies
-    assert list(cookies) == ["usage_log", "usage_log_erased"]
+    assert list(cookies) == ["usage_log", "usage_log_erased", "usage_log_just_erased",
+                             "usagelog_discard"]
     assert "max-age" in cookies["usage_log"].attributes
     assert len(cookies["usage_log"].value.split(".")) == 5, "it has no days"
     assert old not in str(files(stack)) and NO_RECORD in words(visitor.get(ME))
@@ -257,7 +266,7 @@ def test_stopping_lasts_400_days_and_outlives_the_key(stack, mode, has_id):
     if has_id:
         visitor.post()
     cookies = act(visitor, "stop").cookies
-    assert list(cookies) == ["usage_log_stop"]
+    assert list(cookies) == ["usage_log_stop", "usagelog_switch", "usagelog_discard"]
     assert cookies["usage_log_stop"].attributes == {
         "path": "/", "httponly": "", "samesite": "Lax", "max-age": str(400 * 86400)}
     act(visitor, "erase")
@@ -290,6 +299,101 @@ def test_a_log_that_cannot_be_reached_is_not_said_to_be_gone(stack):
     visitor = stack.start().visitor(log_id)
     for answer in (visitor.get(ME), visitor.get(DOWNLOAD), act(visitor, "erase")):
         assert (answer.status, answer.cookies) == (503, {}) and "try again" in words(answer)
+
+
+def links(response, path):
+    """Where its links and forms lead, from a page at `path` behind a proxy's prefix."""
+    targets = re.findall(r'(?:href|action)="(?!data:)([^"]*)"', response.text)
+    return {urljoin(f"/viz{path}", target).removeprefix("/viz") or target
+            for target in targets if not target.startswith("/") or pytest.fail(target)}
+
+
+@pytest.mark.parametrize("path", [ME, f"{ME}/"])
+def test_every_address_is_relative_with_or_without_a_final_slash(stack, path):
+    visitor = stack.start().visitor()
+    visitor.post()
+    assert links(visitor.get(path), path) == {
+        "/", ME, DOWNLOAD, f"{ME}/style.css", f"{ME}/stop", f"{ME}/erase"}
+    styles = visitor.get(f"{ME}/style.css")
+    assert styles.header("Content-Type").startswith("text/css")
+    assert styles.text in visitor.get(path).text
+
+
+def test_erasing_says_what_has_gone_and_leaves_no_button(stack):
+    log_id = new_id()
+    stack.write_log(log_id, opened("graph", count=1200) + opened("npe") + "garbage\n")
+    visitor = stack.start().visitor(log_id)
+    assert "/erase" not in stack.visitor().get(ME).text and "/erase" in visitor.get(ME).text
+    assert act(visitor, "erase").cookies["usage_log_just_erased"].attributes["max-age"] == "60"
+    page = visitor.get(ME)
+    assert words(page, "erased").startswith("Your record has been erased It had 1,202 entries.")
+    assert "within 15 seconds" in words(page, "erased") and "/erase" not in page.text
+    assert "usage_log_just_erased" not in act(visitor, "erase").cookies
+    assert list(act(stack.visitor(), "erase").cookies) == ["usagelog_discard"]
+    visitor.cookies["usage_log_just_erased"] = "<b>"
+    assert "It had" not in words(visitor.get(ME), "erased")
+
+
+@pytest.mark.parametrize("age, promise", [
+    (None, "within 31 days,"), ("1d", "within 1 day,"), ("36h", "within 2 days,"),
+    ("90s", "within 2 minutes,"), ("0", "has set no time")])
+def test_with_no_record_it_says_when_earlier_visits_are_deleted(stack, age, promise):
+    page = stack.start_pool(USAGE_MAX_AGE=age).probe("me")
+    assert "no longer tied to this browser" in words(page) and promise in words(page)
+
+
+def test_the_page_waits_for_a_first_batch_that_left_just_before_it(stack):
+    log_id = new_id()
+    page, sender = (stack.start_pool(USAGE_WORKERS=1).fastcgi(), stack.fastcgi())
+    assert sender.request().verdict == WRITTEN
+    cookie = stack.session_cookie(log_id)
+    with stack.pool.paused():
+        page.socket.sendall(encode_request(b"", REQUEST_METHOD="GET", DOCUMENT_URI=ME,
+                                           HTTP_COOKIE=cookie))
+        sender.socket.sendall(encode_request(HTTP_COOKIE=cookie))
+    assert "A view was opened" in words(page.read_response(), "totals")
+
+
+def test_only_the_page_tells_the_browser_client_of_a_choice(stack):
+    visitor = stack.start().visitor()
+    for action, choice in [("stop", "off"), ("resume", "on")]:
+        switch = act(visitor, action).cookies["usagelog_switch"]
+        assert switch.value == choice and "httponly" not in switch.attributes
+        assert list(visitor.post(b"{}", f"{ME}/{action}").cookies) == ["usage_log_stop"]
+
+
+def assert_says(answer, path, status, heading):
+    assert (answer.status, answer.header("Content-Type")) == (status, "text/html; charset=utf-8")
+    assert answer.header("Cache-Control") == "no-store" and heading in words(answer)
+    assert {"/", ME} <= links(answer, path)
+    assert "'unsafe-inline'" in answer.header("Content-Security-Policy")
+
+
+def test_every_failure_is_a_page_that_says_what_did_not_happen(stack):
+    routes = [("GET", ME, "not be shown"), ("GET", f"{ME}/", "not be shown"),
+              ("GET", DOWNLOAD, "not downloaded"), ("POST", f"{ME}/stop", "not stopped"),
+              ("POST", f"{ME}/resume", "not resumed"), ("POST", f"{ME}/erase", " erased")]
+    stack.nginx.add_to_site("types { text/plain log; } expires 1h; "
+                            "add_header Content-Security-Policy \"default-src 'self'\" always;")
+    visitor = stack.start().visitor()
+    for method, path, heading in routes:
+        wrong = visitor.request("PUT", path, b"")
+        assert_says(wrong, path, 405, heading)
+        assert wrong.header("Allow").startswith(method)
+        assert_says(stack.visitor().request(method, path, b"x" * 40000), path, 413, heading)
+    stack.pool.stop()
+    for method, path, heading in routes:
+        assert_says(visitor.request(method, path, b""), path, 502, heading)
+    assert visitor.post().json() and "event-log" not in stack.nginx.logs()
+
+
+def test_nginx_limits_the_page_with_a_page(stack):
+    stack.nginx.edit("http.conf", "rate=100r/s", "rate=1r/m")
+    stack.nginx.edit("ingest.conf", " burst=200", "")
+    stack.start_pool().nginx.start()
+    visitor = stack.visitor()
+    assert visitor.get(ME).status == 200
+    assert_says(act(visitor, "stop"), f"{ME}/stop", 429, "not stopped")
 
 
 def test_a_local_pool_has_no_such_routes(stack):
@@ -348,7 +452,11 @@ CHROME = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko)
 BOTS = [CHROME.replace("Chrome", "HeadlessChrome"), f"{CHROME} Chrome-Lighthouse",
         f"{CHROME} (compatible; Googlebot/2.1; +http://www.google.com/bot.html)",
         "Mozilla/5.0 (compatible; bingbot/2.0)", "Mozilla/5.0 (compatible; Baiduspider/2.0)",
-        "Mozilla/5.0 (compatible; GPTBot/1.2)", "AdsBot-Google", "facebookexternalhit/1.1"]
+        "Mozilla/5.0 (compatible; GPTBot/1.2)", "AdsBot-Google", "facebookexternalhit/1.1",
+        *(f"{CHROME} {tester}" for tester in [
+            "DatadogSynthetics", "CloudWatchSynthetics/arn", "Elastic/Synthetics", "PingdomTMS/2",
+            "StatusCake", "Site24x7", "Checkly/1.0", "Uptime-Kuma/1.23", "RuxitSynthetic/1.0",
+            "Catchpoint", "GTmetrix", "PTST/240101", "DebugBear", "(Google Page Speed Insights)"])]
 PEOPLE = [CHROME, None, "curl/7.88.1", "usagelog", "python-requests/2.28.1",
           "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
           "Mozilla/5.0 (Linux; Android 10; CUBOT X30) AppleWebKit/537.36 Chrome/131.0.0.0 Mobile"]

@@ -262,7 +262,22 @@ def test_privacy_headers_count_only_when_honoured(stack, site, header):
     for body in (VIEW_OPENED, bytes(20000)):
         assert visitor.post(body, headers={header: "1"}).verdict == OPTED_OUT
     assert not visitor.cookies and not stack.log_ids()
+    assert visitor.post(headers={header: "0, 1"}).verdict == OPTED_OUT
     assert visitor.post(headers={header: "0"}).verdict == WRITTEN
+
+
+def test_any_of_several_gpc_headers_opts_out(stack):
+    visitor = stack.start(USAGE_HONOR_GPC="true", BASE_PATH="/viz").visitor()
+    for path in (f"/viz{EVENTS_PATH}?receipt=1", "/viz/api/usage?receipt=1"):
+        for values in (["0", "1"], ["1", "0"], ["0", "2", "1"]):
+            assert visitor.post(path=path, headers={"Sec-GPC": values}).verdict == OPTED_OUT
+        answer = visitor.post(path=path, headers={"Sec-GPC": ["0", "0"]})
+        assert answer.verdict == WRITTEN and "usagelog_seen" in answer.cookies
+    assert len(stack.log_ids()) == 1
+    assert visitor.post(path=f"/usagelog-every-header/viz{EVENTS_PATH}").status == 404
+    stack.pool.stop()
+    assert visitor.post(path=path, headers={"Sec-GPC": "0"}).verdict == (502, "unavailable")
+    assert "api/" not in stack.nginx.logs()
 
 
 def meet_each_refusal(stack):

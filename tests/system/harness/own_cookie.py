@@ -1,12 +1,20 @@
-"""usagelogd's own cookie, made independently. Visitors hold these, so the format cannot change."""
+"""usagelogd's own cookies, made independently. Visitors hold these, so the format cannot change."""
 
 import base64
 from hashlib import blake2b
 
 
-def sign_own_cookie(key, log_id, now, permanent=False, days=()):
-    """`days` are the first, the last active and the last engaged, counted from 1970."""
-    derived = blake2b(key.encode(), key=b"usagelog cookie 1", digest_size=32).digest()
-    content = ".".join(map(str, [1, log_id, now, "p" if permanent else "s", *days]))
+def _sign(key, purpose, *parts):
+    derived = blake2b(key.encode(), key=purpose, digest_size=32).digest()
+    content = ".".join(map(str, parts))
     signature = blake2b(content.encode(), key=derived, digest_size=24).digest()
     return f"{content}.{base64.urlsafe_b64encode(signature).decode()}"
+
+
+def sign_days_cookie(key, days):
+    return _sign(key, b"usagelog days cookie 1", 1, *days)
+
+
+def sign_own_cookie(key, log_id, now, permanent=False, days=()):
+    """`days` are the first, the last active and the last engaged, counted from 1970."""
+    return _sign(key, b"usagelog cookie 1", 1, log_id, now, "p" if permanent else "s", *days)

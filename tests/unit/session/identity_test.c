@@ -47,7 +47,15 @@ static bool identify(enum cookie_mode mode, const char *header, time_t now)
     return identity_find(&identifier, &credentials, &identity);
 }
 
-static const char *set_cookie(void)
+static bool cookie_find(struct text header, struct text wanted, struct text *value)
+{
+    for (struct text name; cookie_take(&header, &name, value);)
+        if (text_equals(name, wanted))
+            return true;
+    return false;
+}
+
+static const char *own_header(void)
 {
     return support_string(buffer_text(&identity.set_cookie));
 }
@@ -82,13 +90,15 @@ static const char *session_set(uint64_t *signed_at)
     return storage;
 }
 
-TEST(a_signature_is_good_from_a_minute_early_to_31_days)
+TEST(a_signature_is_good_from_a_day_early_to_31_days)
 {
     static const struct {
         time_t now;
         bool is_good;
-    } cases[] = {
-        {NOW - 61, false}, {NOW - 60, true}, {NOW + 31 * DAY, true}, {NOW + 31 * DAY + 1, false}};
+    } cases[] = {{NOW - DAY - 1, false},
+                 {NOW - DAY, true},
+                 {NOW + 31 * DAY, true},
+                 {NOW + 31 * DAY + 1, false}};
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_true(identify(COOKIE_OWN, OWN, cases[i].now));
@@ -117,22 +127,22 @@ TEST(changing_any_byte_gives_a_new_id)
 TEST(our_cookie_is_renewed_after_a_day_and_no_sooner)
 {
     assert_true(identify(COOKIE_OWN, OWN, NOW + DAY - 1));
-    assert_string_equal(set_cookie(), "");
+    assert_string_equal(own_header(), "");
     assert_true(identify(COOKIE_OWN, OWN, NOW + DAY));
-    assert_contains(set_cookie(), "usage_log=1." OWN_ID ".1798277400.s.");
-    assert_null(strstr(set_cookie(), "Max-Age"));
+    assert_contains(own_header(), "usage_log=1." OWN_ID ".1798277400.s.");
+    assert_null(strstr(own_header(), "Max-Age"));
 }
 
 TEST(our_cookie_becomes_permanent_when_flasks_does)
 {
     for (int visits = 0; visits < 2; visits++) {
         assert_true(identify(COOKIE_OWN, flask_header(TEXT("{\"_permanent\":false}")), NOW));
-        assert_string_equal(set_cookie(), "");
+        assert_string_equal(own_header(), "");
     }
     for (int visits = 0; visits < 2; visits++) {
         assert_true(identify(COOKIE_OWN, FLASK "; " OWN, NOW));
         assert_string_equal(identity.id.hex, OWN_ID);
-        assert_contains(set_cookie(), "; Expires=Mon, 25 Jan 2027 09:30:00 GMT; Max-Age=2678400");
+        assert_contains(own_header(), "; Expires=Mon, 25 Jan 2027 09:30:00 GMT; Max-Age=2678400");
     }
 }
 
@@ -173,7 +183,7 @@ TEST(a_signed_session_that_cannot_be_read_is_left_alone)
     huge[1] = '}';
     assert_false(identify(COOKIE_FLASK, flask_header((struct text){huge, sizeof huge}), NOW));
     assert_false(identify(COOKIE_FLASK, flask_header(TEXT("[]")), NOW));
-    assert_string_equal(set_cookie(), "");
+    assert_string_equal(own_header(), "");
 }
 
 TEST(the_header_is_read_as_werkzeug_reads_it)
@@ -224,7 +234,7 @@ TEST(a_session_that_no_browser_would_keep_is_not_set)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_signature_is_good_from_a_minute_early_to_31_days),
+        cmocka_unit_test(a_signature_is_good_from_a_day_early_to_31_days),
         cmocka_unit_test(changing_any_byte_gives_a_new_id),
         cmocka_unit_test(our_cookie_is_renewed_after_a_day_and_no_sooner),
         cmocka_unit_test(our_cookie_becomes_permanent_when_flasks_does),
