@@ -6,15 +6,20 @@ Retention keeps only totals, so the totals must show what became of each batch. 
 a lane, which is a value that no other uses, and splits each batch between two parts at a place that
 moves on. After a batch whose answer was lost it takes a new lane. So a lane's two totals must be
 exactly those of its acknowledged batches, plus at most the start of that one last batch.
+
+In a second run each batch has an ID, and is sent until it is written. The totals must then be all
+that was sent, plus only the starts of batches that a kill tore in two.
 """
 
 import contextlib
 import fcntl
+import functools
 import http.client
 import itertools
 import json
 import os
 import random
+import secrets
 import signal
 import subprocess
 import threading
@@ -56,18 +61,21 @@ class Lane:
         high, low = divmod(self.number, LANE_DIGITS)
         return {"high": f"n{high}", "low": f"n{low}", "part": part}
 
-    def body(self, split):
+    def body(self, split, batch_id=None):
         first, second = (json.dumps(event("step", **self.fields(part)))
                          for part in ("first", "second"))
         items = [first] * split + [second] * (BATCH_EVENTS - split)
-        return f'{{"events":[{",".join(items)}]}}'.encode()
+        member = f'"batch_id":"{batch_id}",' if batch_id else ""
+        return f'{{{member}"events":[{",".join(items)}]}}'.encode()
 
     def check(self, totals):
+        """Returns how many events it has beyond those that were acknowledged."""
         first, second = (totals.pop(tuple(self.fields(part).values()), 0)
                          for part in ("first", "second"))
         extra = first - self.first + second - self.second
         assert 0 <= extra <= (BATCH_EVENTS if self.doubtful_split else 0), (self, first, second)
         assert first - self.first == min(extra, self.doubtful_split), (self, first, second)
+        return extra
 
 
 def send(pid, number):
@@ -260,6 +268,91 @@ class Soak:
                 return
 
 
+class SoakWithIds(Soak):
+    """A repeat is known only while its log lasts, and reclaim here takes logs that are in use. So
+    reclaim waits from before each kill until no batch is in doubt. Compaction does not wait."""
+
+    def __init__(self, stack):
+        super().__init__(stack)
+        self.sent = Counter()
+        self.reclaiming = threading.Lock()
+        self.drops_answers = self.finishing = False
+        self.epoch = 0
+        self.settled_in = [0] * VISITORS  # The epoch of each one's last request that left no doubt.
+
+    def visit(self, index):
+        routes = [self.stack.visitor(nginx=front) for front in self.fronts]
+        routes[1].cookies = routes[0].cookies
+        seen, lane = Counter(), None
+        self.verdicts.append(seen)
+        for split in itertools.cycle(range(1, BATCH_EVENTS)):
+            if self.finishing or self.stopping.is_set():
+                return
+            if not lane or lane.doubtful_split:
+                self.lanes.append(lane := Lane(next(self.lane_numbers)))
+            self.sent[index] += BATCH_EVENTS
+            self.deliver(index, routes, lane, split, seen)
+
+    def deliver(self, index, routes, lane, split, seen):
+        body, in_doubt = lane.body(split, secrets.token_urlsafe()), False
+        while not self.stopping.is_set():
+            epoch, drops_answer = self.epoch, self.drops_answers and random.random() < 0.3
+            visitor = random.choice(routes)
+            try:
+                answer = visitor.post(body if visitor.cookies else b'{"hello":true}')
+            except (OSError, http.client.HTTPException):
+                answer = None
+            verdict = answer.verdict if answer else NO_ANSWER
+            seen["repeat" if answer and answer.header("Usage-Repeat") else verdict] += 1
+            if verdict[0] in (None, 502, 504):
+                in_doubt, lane.doubtful_split = True, split
+            elif verdict == WRITTEN and drops_answer:
+                in_doubt = True
+                continue
+            elif verdict in (WRITTEN, LOG_FULL, QUOTA_FULL):  # No limit refuses a repeat.
+                in_doubt = False
+            else:
+                assert verdict[0] == 503 or verdict[1] == "hello", verdict
+            if not in_doubt:
+                self.settled_in[index] = epoch
+            if verdict == WRITTEN:
+                lane.first += split
+                lane.second += BATCH_EVENTS - split
+                return
+            if verdict == LOG_FULL:
+                visitor.cookies.clear()
+            time.sleep(0.01)
+
+    def retain(self, *command):
+        with self.reclaiming if command[0] == "reclaim" else contextlib.nullcontext():
+            super().retain(*command)
+
+    def settle(self):
+        self.epoch += 1
+        wait_until(lambda: min(self.settled_in) == self.epoch, "no batch is in doubt")
+
+    def without_reclaim(self, fault):
+        with self.reclaiming:
+            self.settle()
+            self.drops_answers = True
+            fault()
+            self.settle()
+            self.drops_answers = False
+            self.settle()
+
+    def faults(self):
+        faults = super().faults()
+        for kind in ("worker killed", "master killed", "pool restarted", "nginx killed",
+                     "nginx reloaded"):
+            faults[kind] = functools.partial(self.without_reclaim, faults[kind])
+        return faults
+
+    def inflict(self, threads):
+        super().inflict(threads)
+        self.finishing = True
+        wait_until(lambda: all(thread.done() for thread in threads[:VISITORS]), "the last batches")
+
+
 def run_and_check(soak):
     start = time.monotonic()
     with ThreadPoolExecutor(VISITORS + 4) as executor:
@@ -276,16 +369,27 @@ def run_and_check(soak):
 
     assert soak.count()
     totals = dict(soak.totals)
-    for lane in soak.lanes:
-        lane.check(totals)
+    extras = [extra for lane in soak.lanes if (extra := lane.check(totals))]
     assert not totals
     verdicts = sum(soak.verdicts, Counter())
     print(f"seed {SEED}: {soak.acknowledged():,} events acknowledged through {FAULTS:,} faults in "
           f"{time.monotonic() - start:.0f} s; {dict(verdicts)}; {dict(soak.done)}")
     assert soak.acknowledged() >= EVENTS and all(soak.done.values())
     assert verdicts[QUOTA_FULL] and verdicts[LOG_FULL], "a limit was never reached"
+    return extras
 
 
 @pytest.mark.slow
 def test_mixed_faults_lose_and_double_nothing_and_pass_no_limit(stack):
     run_and_check(Soak(stack))
+
+
+@pytest.mark.slow
+def test_batches_with_ids_that_are_sent_again_count_exactly_once(stack):
+    soak = SoakWithIds(stack)
+    torn = run_and_check(soak)
+    sent = sum(soak.sent.values())
+    print(f"{sent:,} events sent and {sum(soak.totals.values()):,} counted; "
+          f"{soak.answered('repeat'):,} repeats; {len(torn)} torn writes")
+    assert sum(soak.totals.values()) == sent + sum(torn) and soak.answered("repeat")
+    assert all(events < BATCH_EVENTS for events in torn), "a whole batch was written twice"
