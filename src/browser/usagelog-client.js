@@ -1,757 +1,596 @@
 // usagelog's browser client: batches events and posts them to usagelogd. It has no dependencies
 // and never throws into the page. `usagelog schema gen typescript` gives it the types of a schema.
 //
-// It keeps two promises:
-// - An event arrives at most once. A batch is sent again only on proof that it was not written.
-// - A person makes one log. The pool starts a log for each request that has no cookie, so until the
-//   cookie is known to be there (Receipt), all the site's tabs send one request at a time (Turn).
-//   A page that ends in that time sends at most one batch, and none while another is on its way.
+// Each event is written once, and all of a person's events go to one log:
+// - Every 2 seconds, and when the page is hidden or left, new events become a batch in
+//   localStorage. It stays there until the pool has answered for it. The pool knows a repeat by its
+//   batch_id, so any of the site's tabs may send any batch, as often as there is doubt.
+// - A page says hello before it sends a batch, and again after any failure. The answer brings a
+//   newcomer's cookie. The hellos of two tabs may bring two cookies, of which the browser keeps the
+//   last, so no tab sends a batch while a hello is on its way.
 //
-// When it sends:
-// - Queued events go every 2 seconds, up to 50 in a request and one request at a time. Beyond 500
-//   queued, new ones are dropped.
-// - A page that is hidden, left or closed sends its whole queue at once, with what its own handlers
-//   record then. Browsers let 64 KiB outlive a page. Offline, a page that enters the back/forward
-//   cache keeps its queue for when it comes back.
-// - A prerendered page sends nothing, and opens no view, until it is shown.
-//
-// What it does with an answer:
-// - Offline, or `unavailable` from the pool: keeps the batch, and tries again after 2 seconds,
-//   doubling up to a minute.
-// - A rate limit: keeps the batch, and sends nothing until Retry-After, or for a minute.
-// - Any other failure, such as nginx's 502: drops the batch, which may have been written. It still
-//   obeys Retry-After.
-// - `disabled`: stops until the page is loaded again.
-// - `opted_out`: discards the queue. It stops only under Global Privacy Control or Do Not Track, as
-//   any other opt-out may be lifted at any time.
-// - A new ID twice running: stops, as the browser keeps no cookie.
+// An older pool knows neither hello nor batch_id. It gets each batch once, unless it proves that it
+// wrote nothing, and only one at a time until the browser has its cookie.
 
 const SEND_INTERVAL_MS = 2000;
-const REQUEST_TIMEOUT_MS = 30_000;
-// A turn that was not used passes on after this long. An answer that no page will see has as long
-// to bring its cookie, or the shorter time if waiting would lose the events of a page that is left.
-const TURN_MS = 10_000;
-const LAST_CHANCE_TURN_MS = 1500;
+const MAX_BACKOFF_MS = 30_000;
+const REQUEST_TIMEOUT_MS = 15_000;
 // The server's limits are for a minute, so this suits a refusal that names no time.
-const DEFAULT_RETRY_MS = 60_000;
-const MAX_BACKOFF_MS = 60_000;
-const MAX_RETRY_MS = 86_400_000;
+const DEFAULT_PAUSE_MS = 60_000;
+const KEEP_MS = 30 * 60_000;
 const ENGAGED_AFTER_MS = 10_000;
 
-// What the server takes in one request.
+// What the server takes in one request, less room for the batch_id.
 const MAX_BATCH_EVENTS = 50;
-const MAX_BATCH_BYTES = 16_384;
-const MAX_QUEUED_EVENTS = 500;
+const MAX_EVENTS_BYTES = 16_384 - 80;
+const MAX_KEPT_EVENTS = 500;
+const MAX_FIELDS = 16;
 
 const SWITCH_KEY = "usagelog.recording";
-const TURN_KEY = "usagelog.turn";
-const RECEIPT_COOKIE = "usagelog_seen";
+const BATCH_KEY = "usagelog.batch";
 const NOT_CONTENT = "dialog, [popover], [data-usagelog-ignore]";
 const NAME = /^[a-z][a-z0-9_]{0,63}$/;
 const VALUE = /^[A-Za-z0-9._:+-]{1,128}$/;
-const MAX_FIELDS = 16;
 
 /**
- * @typedef {{event: string, details: Record<string, string>}} UsageEvent
- *
- * @typedef {{serial: number, event: UsageEvent}} Entry
- *
- * @typedef {object} Answer
- * @property {string} outcome Usage-Outcome, or "failed".
- * @property {boolean} unwritten Proof that nothing was written, for a reason that will pass.
- * @property {number} [waitMs] How long the server wants to be left alone.
- * @property {string} [cookie] "new" if it set a first cookie, "kept" if it needed to set none,
- *   "either" if it does not say which.
- *
- * @typedef {object} Options
- * @property {string} [url] The route, with the site's BASE_PATH.
- * @property {(outcome: string, events: UsageEvent[]) => void} [onBatch] Hears how each batch
- *   ended: its Usage-Outcome, "beacon", or "failed" if there was no answer from usagelogd.
+ * @typedef {{event: string, details: Record<string, any>}} UsageEvent
+ * @typedef {"done" | "retrying" | "dropped"} State
+ * @typedef {(outcome: string, events: UsageEvent[], state: State) => void} OnBatch
+ * @typedef {{status: number, outcome: string, cookie?: string, pauseMs?: number}} Answer
+ * @typedef {{id: string, until: number, events: UsageEvent[], sent?: "repeatable" | "once"}} Batch
+ *   With `sent` it may have been written. "once" is for an older pool, and is never sent again.
  */
 
-/**
- * Runs `action`, and gives undefined if it throws.
- * @template T
- * @param {() => T} action
- */
-function attempt(action) {
+/** @type {<T>(action: () => T) => T | undefined} Gives undefined if `action` throws. */
+const attempt = (action) => {
   try {
     return action();
   } catch {
     return undefined;
   }
+};
+
+const isAmount = (/** @type {unknown} */ value) => Number.isFinite(value) && Number(value) >= 0;
+const isOk = (/** @type {Answer} */ { status }) => status >= 200 && status < 300;
+const isPrerendering = () => Reflect.get(document, "prerendering") === true;
+const asksForPrivacy = () =>
+  Reflect.get(navigator, "globalPrivacyControl") === true || navigator.doNotTrack === "1";
+const hasCookie = (/** @type {string} */ pair) =>
+  attempt(() => document.cookie.split("; ").includes(pair)) ?? false;
+
+/** Deletes a cookie, and says whether it did. */
+function takeCookie(/** @type {string} */ pair) {
+  if (!hasCookie(pair)) return false;
+  // A script cannot read a cookie's path, but it is a start of the page's own.
+  let path = "";
+  for (const part of location.pathname.split("/"))
+    document.cookie = `${pair}; Path=${(path += `${part}/`)}; Max-Age=0`;
+  return !hasCookie(pair);
 }
+
+/** @type {Map<string, string>} What localStorage refuses is kept here, for this page alone. */
+const unstored = new Map();
+
+/** @type {(key: string) => string | null | undefined} */
+const load = (key) => unstored.get(key) ?? attempt(() => localStorage.getItem(key));
+
+/** @type {(key: string, value: string | null) => void} Null removes the key. */
+const store = (key, value) => {
+  unstored.delete(key);
+  if (value !== null && attempt(() => (localStorage.setItem(key, value), true))) return;
+  attempt(() => localStorage.removeItem(key));
+  if (value !== null) unstored.set(key, value);
+};
+
+/** @type {(prefix: string) => string[]} */
+const storedKeys = (prefix) =>
+  [...unstored.keys(), ...(attempt(() => Object.keys(localStorage)) ?? [])].filter((key) =>
+    key.startsWith(prefix),
+  );
+
+/**
+ * Gives the objects under `prefix` whose `until` is still to come, and removes the rest. One that
+ * would last far beyond `lifeMs`, because the clock was set back, is removed too.
+ * @type {(prefix: string, lifeMs: number) => any[]}
+ */
+const loadLive = (prefix, lifeMs) =>
+  storedKeys(prefix).flatMap((key) => {
+    const value = attempt(() => JSON.parse(load(key) ?? ""));
+    const left = value?.until - Date.now();
+    return left > 0 && left < 2 * lifeMs ? [value] : (store(key, null), []);
+  });
 
 /**
  * A copy of the event, unless no schema could allow it. So a message or a path that is passed by
  * mistake stays in the browser.
- * @param {string} event
- * @param {Record<string, string>} details
- * @returns {UsageEvent | undefined}
+ * @type {(event: string, details: object) => UsageEvent | undefined}
  */
-function copyEvent(event, details) {
+const copyEvent = (event, details) => {
   /** @type {(pattern: RegExp, text: unknown) => boolean} */
   const fits = (pattern, text) => typeof text === "string" && pattern.test(text);
-  const fields = Object.entries(details);
+  const fields = Object.entries(details).filter(([, value]) => value !== undefined);
   const plausible =
     fits(NAME, event) &&
     fields.length <= MAX_FIELDS &&
-    fields.every(([name, value]) => fits(NAME, name) && fits(VALUE, value));
+    fields.every(([name, value]) => fits(NAME, name) && (fits(VALUE, value) || isAmount(value)));
   return plausible ? { event, details: Object.fromEntries(fields) } : undefined;
-}
+};
 
 /**
- * They are ASCII, so the length is in bytes.
- * @param {Entry[]} batch
+ * The status is 0 if no answer comes in time.
+ * @type {(url: string, body: object, more: RequestInit, end?: AbortController) => Promise<Answer>}
  */
-function toBody(batch) {
-  return JSON.stringify({ events: batch.map(({ event }) => event) });
-}
+const post = (url, body, more, end = new AbortController()) =>
+  new Promise((resolve, reject) => {
+    // WebKit and Firefox may never settle a fetch that began as the page was being left.
+    end.signal.onabort = reject;
+    const timeout = setTimeout(() => end.abort(), REQUEST_TIMEOUT_MS);
+    const json = { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+    fetch(url, { method: "POST", credentials: "include", signal: end.signal, ...json, ...more })
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timeout));
+  })
+    .then((/** @type {Response} */ response) => {
+      // A page's keepalive requests share 64 KiB, and each keeps its part until its body is read.
+      response.arrayBuffer().catch(() => {});
+      const { status, type, headers } = response;
+      const after = headers.get("Retry-After") ?? "";
+      const asked = /^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
+      return {
+        status: type === "opaqueredirect" ? 303 : status,
+        outcome: headers.get("Usage-Outcome") ?? "failed",
+        cookie: headers.get("Usage-Cookie") ?? undefined,
+        pauseMs: Math.min(asked, KEEP_MS) || (status === 429 ? DEFAULT_PAUSE_MS : 0),
+      };
+    })
+    .catch(() => ({ status: 0, outcome: "failed" }));
 
 /**
- * The first entries of `queue` that fit in one request.
- * @param {Entry[]} queue
+ * The events that await an answer: this page's newest in memory, and the site's batches in storage.
+ * @param {URL} site
+ * @param {OnBatch} [onBatch]
  */
-function nextBatch(queue) {
-  const batch = queue.slice(0, MAX_BATCH_EVENTS);
-  while (toBody(batch).length > MAX_BATCH_BYTES) batch.pop();
-  return batch;
-}
+function createOutbox(site, onBatch) {
+  const prefix = `${BATCH_KEY} ${site} `;
+  const page = crypto.getRandomValues(new Uint32Array(3)).join("-").padEnd(16, "-");
+  /** @type {Map<string, Batch>} Those that onBatch is yet to hear the end of. */
+  const followed = new Map();
+  /** @type {UsageEvent[]} */
+  let queue = [];
+  let serial = 0;
 
-/**
- * The wait that a Retry-After header asks for, in seconds or as a date, or 0.
- * @param {string | null} header
- */
-function retryDelay(header) {
-  if (!header) return 0;
-  const delay = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return Number.isNaN(delay) ? 0 : Math.min(Math.max(delay, SEND_INTERVAL_MS), MAX_RETRY_MS);
-}
+  /** @type {() => Batch[]} Oldest first. */
+  const batches = () =>
+    loadLive(prefix, KEEP_MS)
+      .filter(({ id, events }) => typeof id === "string" && Array.isArray(events))
+      .sort((a, b) => a.until - b.until || a.id.localeCompare(b.id, "en", { numeric: true }));
+  const size = () => batches().reduce((sum, { events }) => sum + events.length, queue.length);
+  const save = (/** @type {Batch} */ batch) => store(prefix + batch.id, JSON.stringify(batch));
 
-/**
- * @param {Response} response
- * @returns {Answer}
- */
-function readAnswer({ status, ok, headers }) {
-  const outcome = headers.get("Usage-Outcome") ?? "failed";
-  const limited = status === 429 || outcome.endsWith("_limited");
-  // Only the pool's own refusal is proof, which is a 204 if it is quiet. nginx's 502, and a 503
-  // from some other proxy, may come after the batch was written.
-  const refused = outcome === "unavailable" && (status === 503 || ok);
-  // The Flask route names no outcome.
-  const written = outcome === "written" || (outcome === "failed" && ok);
+  /** @type {(batch: Batch, outcome: string, state: State) => void} */
+  const settle = (batch, outcome, state) => {
+    const { events } = followed.get(batch.id) ?? batch;
+    queueMicrotask(() => attempt(() => onBatch?.(outcome, [...events], state)));
+    if (state === "retrying") return void followed.set(batch.id, { ...batch, events });
+    followed.delete(batch.id);
+    store(prefix + batch.id, null);
+  };
+
+  /** Makes batches of the queue, and reports those that have left the storage by another way. */
+  function seal() {
+    while (queue.length > 0 && !isPrerendering()) {
+      const events = queue.slice(0, MAX_BATCH_EVENTS);
+      // Events are ASCII, so the length is in bytes.
+      while (JSON.stringify(events).length > MAX_EVENTS_BYTES) events.pop();
+      queue = queue.slice(events.length);
+      const batch = { id: `${page}_${++serial}`, until: Date.now() + KEEP_MS, events };
+      followed.set(batch.id, batch);
+      save(batch);
+    }
+    for (const batch of followed.values()) {
+      if (batch.until <= Date.now()) settle(batch, "failed", "dropped");
+      else if (!load(prefix + batch.id)) settle(batch, "beacon", "done");
+    }
+  }
+
   return {
-    outcome,
-    unwritten: limited || refused,
-    waitMs: retryDelay(headers.get("Retry-After")) || (limited ? DEFAULT_RETRY_MS : undefined),
-    cookie: headers.get("Usage-Cookie") ?? (written ? "either" : undefined),
+    page,
+    batches,
+    save,
+    settle,
+    seal,
+    has: (/** @type {Batch} */ { id }) => Boolean(load(prefix + id)),
+    isEmpty: () => size() + followed.size === 0,
+    add: (/** @type {UsageEvent} */ event) => size() < MAX_KEPT_EVENTS && queue.push(event) > 0,
+    discard() {
+      if (queue.length > 0) settle({ id: "", until: 0, events: queue }, "opted_out", "dropped");
+      queue = [];
+      for (const batch of followed.values()) settle(batch, "opted_out", "dropped");
+      for (const key of storedKeys(BATCH_KEY)) store(key, null);
+    },
   };
 }
 
 /**
- * A fetch that outlives the page, or an ordinary one if the browser's 64 KiB for those are in use.
- * That refusal has the same error as a broken connection, after which sending again could count
- * twice. It differs in that it comes at once and leaves no entry in the page's resource timing.
- * @param {string} url
- * @param {RequestInit} request
+ * The visitor's switch. The site's pages have it in storage, and the pool has it in the cookie that
+ * Stop sets. The visitor's page reports a change by a cookie, and the client by a request.
+ * @param {URL} site
  */
-async function fetchOutlivingPage(url, request) {
-  let mayHaveLeft = false;
-  /** @param {PerformanceEntry[]} entries */
-  const look = (entries) => (mayHaveLeft ||= entries.some(({ name }) => name === url));
-  const timing = new PerformanceObserver((list) => look(list.getEntries()));
-  timing.observe({ entryTypes: ["resource"] });
-  const response = fetch(url, { ...request, keepalive: true });
-  // Unlike a timer, a message is not put off in a hidden tab.
-  const { port1, port2 } = new MessageChannel();
-  port1.onmessage = () => {
-    mayHaveLeft = true;
-    port1.close();
-  };
-  port2.postMessage(null);
-  try {
-    return await response;
-  } catch (error) {
-    look(timing.takeRecords());
-    if (mayHaveLeft) throw error;
-    return fetch(url, request);
-  } finally {
-    timing.disconnect();
-  }
-}
+function createSwitch(site) {
+  const toldKey = `usagelog.told ${site}`;
+  /** @type {Promise<Answer | undefined> | undefined} */
+  let telling;
+  // Each key holds "off", or nothing for on.
+  const choice = () => (load(SWITCH_KEY) === "off" ? "off" : null);
+  // The pool lets no other origin tell it.
+  const mustTell = () => site.origin === location.origin && (load(toldKey) ?? null) !== choice();
 
-/**
- * Tries even when the browser says that it is offline, as a pool on this machine still answers.
- * @param {string} url
- * @param {Entry[]} batch
- * @returns {Promise<Answer>}
- */
-async function post(url, batch) {
-  const wasOffline = !navigator.onLine;
-  const controller = new AbortController();
-  const timeout = setTimeout(() => controller.abort(), REQUEST_TIMEOUT_MS);
-  try {
-    const response = await fetchOutlivingPage(url, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: toBody(batch),
-      credentials: "include",
-      signal: controller.signal,
-    });
-    // A body that is left unread keeps the request within the 64 KiB.
-    response.arrayBuffer().catch(() => {});
-    return readAnswer(response);
-  } catch {
-    const offline = wasOffline && !navigator.onLine && !controller.signal.aborted;
-    return { outcome: "failed", unwritten: offline };
-  } finally {
-    clearTimeout(timeout);
-  }
-}
-
-/**
- * Says whether the browser took the batch.
- * @param {string} url
- * @param {Entry[]} batch
- */
-function beacon(url, batch) {
-  const body = new Blob([toBody(batch)], { type: "application/json" });
-  return attempt(() => navigator.sendBeacon(url, body)) ?? false;
-}
-
-function isPrerendering() {
-  return attempt(() => "prerendering" in document && document.prerendering) === true;
-}
-
-/** Global Privacy Control or Do Not Track. */
-function asksForPrivacy() {
-  const control = "globalPrivacyControl" in navigator && navigator.globalPrivacyControl === true;
-  return control || navigator.doNotTrack === "1";
-}
-
-/** The visitor's choice. The site's tabs share it; without storage it lasts for this page. */
-class Switch {
-  /** @type {boolean | undefined} */
-  #unstored;
-
-  get on() {
-    return this.#unstored ?? attempt(() => localStorage.getItem(SWITCH_KEY)) !== "off";
-  }
-
-  set on(on) {
-    try {
-      if (on) localStorage.removeItem(SWITCH_KEY);
-      else localStorage.setItem(SWITCH_KEY, "off");
-      this.#unstored = undefined;
-    } catch {
-      this.#unstored = on;
+  async function tellLatest() {
+    while (mustTell()) {
+      const off = choice();
+      const url = `${site}api/event-log/me/${off ? "stop" : "resume"}`;
+      const answer = await post(url, {}, { keepalive: true, redirect: "manual" });
+      if ([0, 429].includes(answer.status) || answer.status >= 500) return answer;
+      store(toldKey, off);
     }
   }
+
+  return {
+    // The pool's last answer says that the visitor has pressed Stop, and no cookie reported that.
+    stoppedAtPool: false,
+    isOn: () => !choice(),
+    mustTell,
+    /** Brings the pool up to date, one request at a time. Gives the answer if that failed. */
+    tell: () => (telling ??= tellLatest().finally(() => (telling = undefined))),
+    set(/** @type {boolean} */ on, { byPool = false } = {}) {
+      this.stoppedAtPool = false;
+      store(SWITCH_KEY, on ? null : "off");
+      store(toldKey, byPool ? choice() : "unknown");
+    },
+  };
 }
 
 /**
- * Whether the browser has the pool's cookie, which no script can see. The receipt is a readable
- * cookie that holds only the site's path. Unlike storage, it goes when the pool's cookie does: at
- * the end of the browser session, or when cookies are cleared. Where that is refused, so is this.
- *
- * Each request asks the pool to set it, so it comes with an answer that no page sees, and follows
- * the pool's cookie when that becomes permanent. If the pool sets none, the client does.
+ * Decides when the outbox is sent, and what an answer means for it.
+ * @param {{route: URL, site: URL}} addresses
+ * @param {ReturnType<typeof createOutbox>} outbox
+ * @param {ReturnType<typeof createSwitch>} choice
+ * @param {() => void} obeyVisitor
  */
-class Receipt {
-  #pair;
-  #path;
-  #keptWithoutReceipt = false;
-
-  /** @param {string} url */
-  constructor(url) {
-    const base = attempt(() => new URL(url).pathname.replace(/api\/[a-z/-]+$/, "")) ?? "/";
-    this.#pair = `${RECEIPT_COOKIE}=${encodeURIComponent(base)}`;
-    this.#path = attempt(() => location.pathname.startsWith(base)) ? base : "/";
-  }
-
-  /** @param {string} url */
-  static askAt(url) {
-    const asking = new URL(url, document.baseURI);
-    asking.search += `${asking.search ? "&" : ""}receipt=1`;
-    return asking.href;
-  }
-
-  get held() {
-    return this.#keptWithoutReceipt || this.#isStored();
-  }
-
-  /**
-   * Notes an answer's `cookie`, and says whether the request seems to have had none.
-   * @param {string} cookie
-   */
-  note(cookie) {
-    if (!this.#isStored()) this.#write("");
-    const stored = this.#isStored();
-    this.#keptWithoutReceipt = cookie === "kept" && !stored;
-    return cookie === "new" || (cookie === "either" && !stored);
-  }
-
-  withdraw() {
-    this.#write("; Max-Age=0");
-  }
-
-  #isStored() {
-    return attempt(() => document.cookie.split("; ").includes(this.#pair)) ?? false;
-  }
-
-  /** @param {string} lifetime */
-  #write(lifetime) {
-    attempt(() => (document.cookie = `${this.#pair}; Path=${this.#path}; SameSite=Lax${lifetime}`));
-  }
-}
-
-/**
- * The right to send without a cookie, which one of the site's tabs has at a time. Tabs that take it
- * in the same instant all write their names, and the last name stays. A tab takes it when it queues
- * an event and looks again when it sends, by when that is settled.
- *
- * A Web Lock would not do: it cannot be had while a page is being left, it ends with the page and
- * not with the page's request, and a site on plain HTTP has none.
- */
-class Turn {
-  #name = Math.random().toString(36);
-  /** @type {string | undefined} */
-  #unstored;
-
-  /** With no owner, it is held for a request whose answer no page will see. */
-  #read() {
-    const text = this.#unstored ?? attempt(() => localStorage.getItem(TURN_KEY)) ?? "";
-    const [owner, since, length] = text.split(" ");
-    // The clock may have been set back.
-    const age = Math.abs(Date.now() - Number(since));
-    return { owner, age, taken: age < Number(length) };
-  }
-
-  /**
-   * @param {string} owner
-   * @param {number} length
-   */
-  #write(owner, length) {
-    const text = `${owner} ${Date.now()} ${length}`;
-    const stored = attempt(() => (localStorage.setItem(TURN_KEY, text), true));
-    this.#unstored = stored ? undefined : text;
-  }
-
-  get mine() {
-    return this.#read().owner === this.#name;
-  }
-
-  takeIfFree({ lastChance = false } = {}) {
-    const { owner, age, taken } = this.#read();
-    if (!taken || (lastChance && !owner && age >= LAST_CHANCE_TURN_MS))
-      this.#write(this.#name, TURN_MS);
-  }
-
-  holdForAnswer() {
-    this.#write(this.#name, REQUEST_TIMEOUT_MS);
-  }
-
-  leaveToUnseenAnswer() {
-    if (this.mine) this.#write("", TURN_MS);
-  }
-
-  release() {
-    const { owner, taken } = this.#read();
-    if (taken && owner !== this.#name) return;
-    this.#unstored = undefined;
-    attempt(() => localStorage.removeItem(TURN_KEY));
-  }
-}
-
-/** The queue, and when and how it is sent. */
-class Sender {
-  /** @type {Entry[]} */
-  #queue = [];
-  #lastSerial = 0;
-  // Entries up to this one were discarded, and a refusal does not bring them back.
-  #discardedSerial = 0;
+function createSender({ route, site }, outbox, choice, obeyVisitor) {
+  const url = `${route}${route.search ? "&" : "?"}receipt=1`;
+  const helloPrefix = `usagelog.hello ${site} `;
+  // "current", or else the page that last greeted an older pool. It alone sends others' batches.
+  const poolKey = `usagelog.pool ${site}`;
+  /** The IDs of the batches that are on their way, in requests that would outlive the page. */
+  const inFlight = new Set();
   /** @type {ReturnType<typeof setTimeout> | undefined} */
-  #timer;
-  /** @type {Set<Entry[]>} */
-  #inFlight = new Set();
-  #backoffMs = SEND_INTERVAL_MS;
-  // The server has asked for a pause, which holds for a page that is hidden or left too.
-  #paused = false;
-  #stopped = false;
-  /**
-   * Set between pagehide and pageshow, when no timer runs and no answer is seen.
-   * @type {"cached" | "ended" | undefined}
-   */
-  #gone;
-  // The page is gone and hidden, so no event is left that would flush the queue.
-  #flushedLast = false;
-  #lastHadNoCookie = false;
-  // The pool is on this machine: it has answered while the browser was offline.
-  #answersOffline = false;
-  #turn = new Turn();
-  #receipt;
-  #switch;
-  #url;
-  #onBatch;
+  let timer;
+  /** @type {AbortController | undefined} The latest hello. */
+  let hello;
+  /** @type {"never" | "earlier" | "now"} When a hello was answered. Any doubt ends "now". */
+  let greeted = "never";
+  // Times of performance.now(). A pause is the server's wish, so it holds a flush back too.
+  let [retryAt, pausedUntil, failures] = [0, 0, 0];
+  let [busy, owesFlush, lastCookieWasNew, keptWithoutReceipt] = [false, false, false, false];
 
-  /**
-   * @param {Required<Options>} options
-   * @param {Switch} visitorSwitch
-   */
-  constructor({ url, onBatch }, visitorSwitch) {
-    this.#url = attempt(() => Receipt.askAt(url)) ?? url;
-    this.#onBatch = onBatch;
-    this.#receipt = new Receipt(this.#url);
-    this.#switch = visitorSwitch;
+  // No script can see the ID's cookie, so the pool sets a readable receipt that lasts as long.
+  const hasReceipt = () => hasCookie(`usagelog_seen=${encodeURIComponent(site.pathname)}`);
+  const hasId = () => keptWithoutReceipt || hasReceipt();
+  const isCurrent = () => load(poolKey) === "current";
+  const isPaused = () => performance.now() < pausedUntil;
+  const doubt = () => greeted === "now" && (greeted = "earlier");
+  const waiting = () =>
+    outbox.batches().filter(({ id, sent }) => sent !== "once" && !inFlight.has(id));
+
+  /** Whether the batch would go to the same log as every other, and could not count twice. */
+  function maySend(/** @type {Batch} */ { id, sent }) {
+    if (loadLive(helloPrefix, REQUEST_TIMEOUT_MS).length > 0) return false;
+    if (isCurrent()) return hasId() && !(sent && greeted === "never");
+    if (sent || !(id.startsWith(outbox.page) || load(poolKey) === outbox.page)) return false;
+    return hasId() || (greeted !== "never" && !outbox.batches().some((batch) => batch.sent));
   }
 
-  /** @param {UsageEvent | undefined} event */
-  add(event) {
-    if (!event || this.#stopped || !this.#switch.on) return false;
-    if (this.#queue.length >= MAX_QUEUED_EVENTS) return false;
-    this.#queue.push({ serial: ++this.#lastSerial, event });
-    if (this.#flushedLast || (this.#gone && this.#receipt.held))
-      queueMicrotask(() => this.flush());
-    this.schedule();
-    return true;
+  /** A new log, or an older pool, would not know these for repeats. */
+  function dropSent(exceptId = "") {
+    for (const batch of outbox.batches())
+      if (batch.sent === "repeatable" && batch.id !== exceptId)
+        outbox.settle(batch, "failed", "dropped");
   }
 
-  discardIfOff() {
-    if (!this.#switch.on) this.#discard();
-  }
-
-  get seemsReachable() {
-    return navigator.onLine || this.#answersOffline;
-  }
-
-  /** Sends all that it may, now. */
-  flush() {
-    this.#flushedLast = Boolean(this.#gone) && document.visibilityState === "hidden";
-    this.discardIfOff();
-    if (isPrerendering()) return;
-    if (this.#receipt.held) {
-      while (this.#sendNow());
-      return;
-    }
-    // There is one request to spend. A page that is left while visible is hidden next, and may
-    // record more then.
-    if (document.visibilityState === "visible") return;
-    if (this.#inFlight.size === 0 && this.#queue.length > 0) {
-      this.#turn.takeIfFree({ lastChance: Boolean(this.#gone) });
-      if (this.#turn.mine) this.#sendNow();
-    }
-    if (this.#gone && this.#inFlight.size > 0) this.#turn.leaveToUnseenAnswer();
-    else if (this.#gone) this.#turn.release();
-  }
-
-  /** @param {"cached" | "ended"} fate */
-  leave(fate) {
-    this.#gone = fate;
-    this.flush();
-  }
-
-  comeBack() {
-    this.#gone = undefined;
-    this.#flushedLast = false;
-    // Firefox never delivers an answer that came while the page was in the cache.
-    this.#inFlight.clear();
-    this.schedule();
-  }
-
-  /** Ends a wait that the server did not ask for. */
-  retrySoon() {
-    this.#backoffMs = SEND_INTERVAL_MS;
-    if (this.#paused) return;
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    this.schedule();
-  }
-
-  schedule() {
-    if (this.#timer !== undefined || this.#inFlight.size > 0 || this.#queue.length === 0) return;
-    if (!isPrerendering()) this.#wait(SEND_INTERVAL_MS);
-  }
-
-  /** @param {number} delay */
-  #wait(delay) {
-    if (this.#queue.length > 0 && !this.#gone && !this.#receipt.held) this.#turn.takeIfFree();
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      this.#timer = undefined;
-      this.#paused = false;
-      this.discardIfOff();
-      if (this.#inFlight.size === 0 && (this.#receipt.held || this.#turn.mine)) this.#sendNow();
-      this.schedule();
-    }, delay);
-  }
-
-  #discard() {
-    this.#queue = [];
-    this.#discardedSerial = this.#lastSerial;
-    if (this.#inFlight.size === 0) this.#turn.release();
-  }
-
-  /** Sends one batch, and says whether it did. */
-  #sendNow() {
-    const batch = nextBatch(this.#queue);
-    if (batch.length === 0 || this.#paused) return false;
-    // A page that comes back from the cache cannot tell whether a request failed for being offline.
-    if (this.#gone === "cached" && !this.seemsReachable) return false;
-    // A beacon hides its answer, and Firefox may drop one as the tab closes. So it serves only a
-    // page that enters the cache, or a browser whose fetch ends with the page. Offline, it would
-    // lose events that the page can send later.
-    const fetchOutlivesPage = "keepalive" in Request.prototype;
-    const asBeacon =
-      this.seemsReachable &&
-      (fetchOutlivesPage ? this.#gone === "cached" : Boolean(this.#gone) || document.hidden);
-    if (asBeacon && !beacon(this.#url, batch)) return false;
-    this.#queue.splice(0, batch.length);
-    if (asBeacon) {
-      this.#turn.leaveToUnseenAnswer();
-      this.#report("beacon", batch);
-    } else {
-      this.#exchange(batch);
-    }
-    return true;
-  }
-
-  /** @param {Entry[]} batch */
-  async #exchange(batch) {
-    const shouldHaveCookie = this.#lastHadNoCookie;
-    if (!this.#receipt.held) this.#turn.holdForAnswer();
-    this.#inFlight.add(batch);
-    const answer = await post(this.#url, batch);
-    this.#inFlight.delete(batch);
-
-    this.#answersOffline = !navigator.onLine && Boolean(answer.cookie);
-    if (answer.cookie) this.#noteCookie(answer.cookie, shouldHaveCookie);
-    if (this.#inFlight.size === 0) this.#turn.release();
-    if (answer.unwritten) this.#putBack(batch);
-    this.#obey(answer);
-    this.schedule();
-    this.#report(answer.outcome, batch);
-  }
+  /** @type {(answer: Answer, batches: Batch[]) => void} */
+  const retryLater = ({ outcome, pauseMs }, batches) => {
+    const now = performance.now();
+    doubt();
+    if (pauseMs) pausedUntil = now + pauseMs;
+    // Requests that fail together are one failure.
+    if (now >= retryAt)
+      retryAt = now + Math.min(SEND_INTERVAL_MS * 2 ** failures++, MAX_BACKOFF_MS);
+    for (const batch of batches) outbox.settle(batch, outcome, "retrying");
+  };
 
   /**
-   * A browser that does not return the cookie would start a log with every batch.
-   * @param {string} cookie
-   * @param {boolean} shouldHaveCookie An earlier answer had set one when the request left.
+   * Takes in what an answer says of the visitor. `cookieWasSet` is whether an earlier answer had
+   * just set one when the request left.
+   * @type {(answer: Answer, cookieWasSet: boolean) => void}
    */
-  #noteCookie(cookie, shouldHaveCookie) {
-    this.#lastHadNoCookie = this.#receipt.note(cookie);
-    this.#stopped ||= this.#lastHadNoCookie && shouldHaveCookie;
-    if (this.#stopped) this.#receipt.withdraw();
-  }
-
-  /** @param {Entry[]} batch */
-  #putBack(batch) {
-    this.#queue = [...batch.filter(({ serial }) => serial > this.#discardedSerial), ...this.#queue]
-      .sort((first, second) => first.serial - second.serial)
-      .slice(0, MAX_QUEUED_EVENTS);
-  }
-
-  /**
-   * A visitor who has stopped recording on their own page can resume there at any time, and only
-   * the pool knows when. So that `opted_out` does not stop the client.
-   * @param {Answer} answer
-   */
-  #obey({ outcome, unwritten, waitMs }) {
+  const hear = ({ outcome, cookie }, cookieWasSet) => {
     const optedOut = outcome === "opted_out";
-    this.#stopped ||= outcome === "disabled" || (optedOut && asksForPrivacy());
-    if (this.#stopped || optedOut) this.#discard();
-    if (waitMs) {
-      this.#paused = true;
-      this.#wait(waitMs);
-    } else if (!unwritten) {
-      this.#backoffMs = SEND_INTERVAL_MS;
-    } else if (!this.#paused) {
-      this.#wait(this.#backoffMs);
-      this.#backoffMs = Math.min(this.#backoffMs * 2, MAX_BACKOFF_MS);
+    if (optedOut || outcome === "disabled") doubt();
+    if (optedOut || cookie) choice.stoppedAtPool = optedOut && !asksForPrivacy();
+    if (cookie) lastCookieWasNew = cookie === "new";
+    if (cookie) keptWithoutReceipt = cookie === "kept" && !hasReceipt();
+    sender.stopped ||= (cookie === "new" && cookieWasSet) || (optedOut && asksForPrivacy());
+    obeyVisitor();
+  };
+
+  async function greet() {
+    const [batches, cookieWasSet] = [waiting(), lastCookieWasNew];
+    store(helloPrefix + outbox.page, JSON.stringify({ until: Date.now() + REQUEST_TIMEOUT_MS }));
+    const answer = await post(url, { hello: true }, {}, (hello = new AbortController()));
+    const { outcome, status, cookie } = answer;
+    const isOlder = [400, 422].includes(status) || (outcome === "failed" && isOk(answer));
+    if (isOlder || cookie === "new") dropSent();
+    if (isOlder || outcome === "hello") {
+      greeted = "now";
+      store(poolKey, isOlder ? outbox.page : "current");
+    } else if (["disabled", "opted_out", "ignored"].includes(outcome)) {
+      for (const batch of batches) outbox.settle(batch, outcome, "dropped");
+    } else if (!sender.gone) {
+      retryLater(answer, waiting());
     }
+    store(helloPrefix + outbox.page, null);
+    hear(answer, cookieWasSet);
+    // Without a receipt, only a second hello shows whether the browser has kept the cookie.
+    if (cookie === "new" && !hasId() && !sender.stopped) await greet();
+    else if (owesFlush) sender.flush();
   }
 
-  /**
-   * @param {string} outcome
-   * @param {Entry[]} batch
-   */
-  #report(outcome, batch) {
-    // A copy, as the batch may be back in the queue.
-    attempt(() => this.#onBatch(outcome, JSON.parse(toBody(batch)).events));
-  }
-}
+  /** @type {(batch: Batch, keepalive: boolean) => Promise<void>} */
+  const send = async (batch, keepalive) => {
+    const [once, cookieWasSet, wasOffline] = [!isCurrent(), lastCookieWasNew, !navigator.onLine];
+    if (once) outbox.save({ ...batch, sent: "once", until: Date.now() + REQUEST_TIMEOUT_MS });
+    else outbox.save({ ...batch, sent: "repeatable" });
+    if (keepalive) inFlight.add(batch.id);
+    const answer = await post(url, { batch_id: batch.id, events: batch.events }, { keepalive });
+    const { outcome, status } = answer;
+    inFlight.delete(batch.id);
+    // The request outlives its page, though the promise fails.
+    if (sender.gone && status === 0) return;
 
-/**
- * Whether a person did this in the view's own content, and not in an overlay that it holds.
- * @param {Event} event
- * @param {Element} content
- */
-function isInContent(event, content) {
-  const path = event.composedPath();
-  const inner = path.slice(0, path.indexOf(content));
-  return (
-    event.isTrusted && !inner.some((node) => node instanceof Element && node.matches(NOT_CONTENT))
-  );
-}
-
-/**
- * Calls `engaged` once, when enough time has passed and `content` has been used, in either order.
- * A tap ends in a click and a touch that scrolls does not, so pointer events are left alone.
- * @param {Element} content
- * @param {Switch} visitorSwitch
- * @param {() => void} engaged
- * @returns {() => void} Stops watching.
- */
-function watchEngagement(content, visitorSwitch, engaged) {
-  const controller = new AbortController();
-  const missing = new Set(["time", "use"]);
-  /** @param {string} condition */
-  const meet = (condition) => {
-    if (missing.delete(condition) && missing.size === 0) engaged();
+    // The Flask route names no outcome, and neither it nor the first pool names the cookie.
+    const isWritten = outcome === "written" || (once && outcome === "failed" && isOk(answer));
+    if (isWritten) answer.cookie ??= navigator.cookieEnabled ? "kept" : "new";
+    // The pool's own refusal is a 503, or a 204 if it is quiet. nginx's 502 proves nothing.
+    const isUnwritten =
+      status === 429 ||
+      outcome.endsWith("_limited") ||
+      (outcome === "unavailable" && (status === 503 || isOk(answer))) ||
+      (status === 0 && wasOffline && !navigator.onLine);
+    if (isWritten || !(isUnwritten || ["failed", "unavailable"].includes(outcome))) {
+      failures = retryAt = 0;
+      outbox.settle(batch, outcome, isWritten ? "done" : "dropped");
+    } else if (once && !isUnwritten) {
+      outbox.settle(batch, outcome, "dropped");
+      retryLater(answer, []);
+    } else if (outbox.has(batch)) {
+      if (once) outbox.save(batch);
+      retryLater(answer, [batch]);
+    }
+    if (answer.cookie === "new") dropSent(batch.id);
+    hear(answer, cookieWasSet);
   };
-  for (const type of ["click", "keydown"]) {
-    content.addEventListener(
-      type,
-      (event) => isInContent(event, content) && visitorSwitch.on && meet("use"),
-      { capture: true, passive: true, signal: controller.signal },
-    );
-  }
-  const timer = setTimeout(() => meet("time"), ENGAGED_AFTER_MS);
-  return () => {
+
+  /** Says hello if that is due, and otherwise sends the batches, one after another. */
+  async function step() {
     clearTimeout(timer);
-    controller.abort();
-  };
-}
-
-/** The view that is open. Its engagement is watched only while the page is there to be seen. */
-class Views {
-  /** @type {{name: string, content: Element | null} | undefined} */
-  #current;
-  /** @type {(() => void) | undefined} */
-  #stopWatching;
-  #awaitsShowing = false;
-  #record;
-  #switch;
-
-  /**
-   * @param {(event: string, details: Record<string, string>) => boolean} record
-   * @param {Switch} visitorSwitch
-   */
-  constructor(record, visitorSwitch) {
-    this.#record = record;
-    this.#switch = visitorSwitch;
-  }
-
-  /**
-   * @param {string} name
-   * @param {Element | null} content
-   */
-  open(name, content) {
-    const view = { name, content };
-    this.#current = view;
-    this.#begin();
-    return () => {
-      if (this.#current !== view) return;
-      this.#current = undefined;
-      this.#stopWatching?.();
-    };
-  }
-
-  suspend() {
-    this.#stopWatching?.();
-    this.#awaitsShowing = true;
-  }
-
-  /** Does nothing if the page has opened or closed a view by itself meanwhile. */
-  resume() {
-    if (this.#awaitsShowing) this.#begin();
-  }
-
-  #begin() {
-    this.#stopWatching?.();
-    this.#awaitsShowing = isPrerendering();
-    if (!this.#current || this.#awaitsShowing) return;
-    const { name: view, content } = this.#current;
-    const engaged = () => this.#record("view_engaged", { view });
-    if (this.#record("view_opened", { view }) && content)
-      this.#stopWatching = attempt(() => watchEngagement(content, this.#switch, engaged));
-  }
-}
-
-/**
- * @param {Sender} sender
- * @param {Views} views
- */
-function watchPage(sender, views) {
-  // A phone may end a hidden page with no further event.
-  const flushIfHidden = () => document.visibilityState === "hidden" && sender.flush();
-  // A listener that is added while the event is on its way runs after all of the page's own.
-  const listenLast = (/** @type {Event} */ { bubbles }) =>
-    (bubbles ? window : document).addEventListener("visibilitychange", flushIfHidden, {
-      once: true,
-    });
-  addEventListener("visibilitychange", listenLast, { capture: true });
-
-  // Firefox may drop a request that starts while a tab closes. This event comes before that, and
-  // before it is known whether the page enters the cache.
-  addEventListener("beforeunload", () => sender.seemsReachable && sender.flush());
-  addEventListener("pagehide", ({ persisted }) => {
-    views.suspend();
-    sender.leave(persisted ? "cached" : "ended");
-  });
-  addEventListener("pageshow", ({ persisted }) => {
-    if (!persisted) return;
-    sender.comeBack();
-    // After the page's own handlers, which may open a view too.
-    setTimeout(() => views.resume());
-  });
-  document.addEventListener("prerenderingchange", () => {
-    views.resume();
+    [timer, busy] = [undefined, true];
+    const isTime = () => !sender.gone && !isPaused() && performance.now() >= retryAt;
+    const failure = await (isTime() ? choice.tell() : undefined);
+    obeyVisitor();
+    if (failure) retryLater(failure, waiting());
+    else if (greeted !== "now" || (isCurrent() && !hasId())) {
+      if (isTime() && !outbox.isEmpty()) await greet();
+    } else {
+      for (let next; isTime() && greeted === "now" && (next = waiting().find(maySend)); )
+        // The page may have used up the room for keepalive, so a second try does without.
+        await send(next, !next.sent);
+    }
+    busy = false;
     sender.schedule();
-  });
-  addEventListener("online", () => sender.retrySoon());
-  addEventListener("storage", () => sender.discardIfOff());
+  }
+
+  const sender = {
+    // The browser keeps no cookie, or asks for privacy, so this page tries no more.
+    stopped: false,
+    // Between pagehide and pageshow.
+    gone: false,
+    retrySoon: () => (retryAt = 0),
+
+    /** Keeps a timer going while there is work. The hello for a first event does not wait. */
+    schedule({ hasNewEvent = false } = {}) {
+      if (this.gone || busy || isPrerendering() || (outbox.isEmpty() && !choice.mustTell())) return;
+      if (hasNewEvent && !hello) step();
+      else timer ??= setTimeout(() => (outbox.seal(), step()), SEND_INTERVAL_MS);
+    },
+
+    /** Sends all that it may at once. Only a page that is gone does so without a fresh hello. */
+    flush() {
+      obeyVisitor();
+      outbox.seal();
+      // If the page stays after all, as after a download, WebKit delivers no answer that it awaits.
+      if (greeted === "now") busy = false;
+      this.schedule();
+      owesFlush = !this.gone && greeted !== "now";
+      if (owesFlush || isPrerendering() || choice.mustTell() || isPaused()) return;
+      // An older pool gets one try, which is not to be spent when it is likely to fail.
+      if (!isCurrent() && (failures > 0 || !navigator.onLine)) return;
+      for (const batch of waiting())
+        if ((this.gone || !batch.sent) && maySend(batch)) send(batch, true);
+    },
+
+    /** A hello ends with its page, so that its cookie cannot replace the next page's. */
+    leave() {
+      this.gone = true;
+      hello?.abort();
+      store(helloPrefix + outbox.page, null);
+    },
+
+    /** An answer that came while the page was in the back/forward cache may never be delivered. */
+    comeBack() {
+      this.gone = busy = false;
+      inFlight.clear();
+    },
+  };
+  return sender;
 }
 
 /**
- * Makes the page's one client. It sends nothing until an event is recorded.
- * @param {Options} [options]
+ * Calls `engaged` once, when enough time has passed and a person has used `content`, in either
+ * order. An overlay that the view holds is not its content. A tap ends in a click and a touch that
+ * scrolls does not, so pointer events are left alone. The result stops the watch.
+ * @type {(content: Element, engaged: () => void) => () => void}
+ */
+const watchEngagement = (content, engaged) => {
+  const watch = new AbortController();
+  const missing = new Set(["time", "use"]);
+  const meet = (/** @type {string} */ condition) =>
+    missing.delete(condition) && missing.size === 0 && engaged();
+  const noteUse = (/** @type {Event} */ event) => {
+    const path = event.composedPath();
+    const inner = path.slice(0, path.indexOf(content));
+    const inOverlay = inner.some((node) => node instanceof Element && node.matches(NOT_CONTENT));
+    if (event.isTrusted && !inOverlay) meet("use");
+  };
+  for (const type of ["click", "keydown"])
+    content.addEventListener(type, noteUse, { capture: true, passive: true, signal: watch.signal });
+  const timer = setTimeout(() => meet("time"), ENGAGED_AFTER_MS);
+  return () => (clearTimeout(timer), watch.abort());
+};
+
+/**
+ * The name of the bucket that holds `number`, so that the number itself stays in the browser.
+ * @param {number} number
+ * @param {readonly number[]} bounds The field's `buckets`.
+ */
+export function bucket(number, bounds) {
+  if (!isAmount(number)) return "unknown";
+  const upper = bounds.find((bound) => number < bound);
+  const lower = bounds.filter((bound) => bound <= number).pop() ?? 0;
+  return upper === undefined ? `${lower}+` : `${lower}-${upper}`;
+}
+
+/**
+ * Makes the page's one client. It sends nothing until there is an event or a choice to send.
+ * @param {{url?: string, onBatch?: OnBatch}} [options]
  */
 export function createClient(options) {
-  const visitorSwitch = new Switch();
-  const sender = new Sender(
-    { url: options?.url ?? "/api/event-log/events", onBatch: options?.onBatch ?? (() => {}) },
-    visitorSwitch,
-  );
-  const views = new Views(record, visitorSwitch);
-  attempt(() => watchPage(sender, views));
+  const address = options?.url ?? "/api/event-log/events";
+  const route = attempt(() => new URL(address, document.baseURI)) ?? new URL("about:invalid");
+  const site = attempt(() => new URL(route.pathname.replace(/api\/[a-z/-]+$/, ""), route)) ?? route;
+  const outbox = createOutbox(site, options?.onBatch);
+  const choice = createSwitch(site);
+  const sender = createSender({ route, site }, outbox, choice, obeyVisitor);
+  /** @type {{name: string, content: Element | null, open?: boolean, stop?: () => void} | null} */
+  let view = null;
+  // The page's own handlers for being hidden or left are running, and may record.
+  let isLeaving = false;
+
+  /** Follows the switch and the visitor's page, and says whether recording is on. */
+  function obeyVisitor() {
+    if (takeCookie("usagelog_switch=off")) turn(false, { byPool: true });
+    if (takeCookie("usagelog_switch=on")) turn(true, { byPool: true });
+    if (takeCookie("usagelog_discard=1") || !choice.isOn() || sender.stopped) outbox.discard();
+    if (!choice.isOn() || sender.gone) suspendView();
+    // After the page's own handlers, which may open another view.
+    else if (view && !view.open) setTimeout(beginView);
+    return choice.isOn() && !choice.stoppedAtPool;
+  }
+
+  /** @type {typeof choice.set} */
+  const turn = (on, source) => {
+    if (choice.stoppedAtPool) suspendView();
+    choice.set(on, source);
+  };
+
+  function suspendView() {
+    view?.stop?.();
+    if (view) view.open = false;
+  }
+
+  function beginView() {
+    if (!view || view.open || isPrerendering()) return;
+    const { name, content } = view;
+    const engaged = () => record("view_engaged", { view: name });
+    view.open = true;
+    if (record("view_opened", { view: name }) && content)
+      view.stop = attempt(() => watchEngagement(content, engaged));
+  }
 
   /**
    * Queues an event, and says whether it did.
    * @param {string} event
-   * @param {Record<string, string>} [details]
+   * @param {Record<string, string | number | undefined>} [details]
    */
   function record(event, details = {}) {
-    return attempt(() => sender.add(copyEvent(event, details))) ?? false;
+    const copy = attempt(() => (obeyVisitor(), copyEvent(event, details)));
+    if (!copy || !choice.isOn() || sender.stopped || !outbox.add(copy)) return false;
+    if (isLeaving || sender.gone) queueMicrotask(() => sender.flush());
+    attempt(() => sender.schedule({ hasNewEvent: true }));
+    return true;
   }
 
   /**
    * Ends the view that was open, records view_opened, and later view_engaged if it is earned.
-   * @param {string} view
+   * @param {string} name
    * @param {Element | null} content The view's own element, without the site's navigation.
    * @returns {() => void} Ends this view.
    */
-  function openView(view, content) {
-    return views.open(view, content);
+  function openView(name, content) {
+    suspendView();
+    const opened = (view = { name, content });
+    attempt(beginView);
+    return () => {
+      if (view !== opened) return;
+      suspendView();
+      view = null;
+    };
   }
 
-  /**
-   * The visitor's switch. Turning it off also discards what has not been sent.
-   * @param {boolean} enabled
-   */
+  /** @param {boolean} enabled Off also discards all that has not been written. */
   function setEnabled(enabled) {
-    visitorSwitch.on = Boolean(enabled);
-    sender.discardIfOff();
+    const wasEnabled = isEnabled();
+    if (enabled ? !wasEnabled : choice.isOn()) turn(Boolean(enabled));
+    choice.tell().catch(() => {});
+    attempt(wake);
   }
 
-  return { record, openView, setEnabled, isEnabled: () => visitorSwitch.on };
+  const isEnabled = () => attempt(obeyVisitor) ?? choice.isOn();
+  const wake = () => {
+    obeyVisitor();
+    sender.schedule();
+  };
+  const flush = () => {
+    isLeaving = true;
+    setTimeout(() => (isLeaving = false));
+    sender.flush();
+  };
+  /** @type {Record<string, (event: any) => void>} */
+  const listeners = {
+    // A phone may end a hidden page with no further event.
+    visibilitychange: () => (document.visibilityState === "hidden" ? flush() : wake()),
+    // Firefox may drop a request that starts later than this, while a tab closes.
+    beforeunload: flush,
+    pagehide: () => (sender.leave(), sender.flush()),
+    pageshow: ({ persisted }) => persisted && (sender.comeBack(), wake()),
+    prerenderingchange: wake,
+    online: sender.retrySoon,
+    storage: wake,
+  };
+  attempt(() => {
+    for (const [type, listener] of Object.entries(listeners))
+      addEventListener(type, listener, { capture: true });
+    wake();
+  });
+  return { record, openView, setEnabled, isEnabled };
 }

@@ -126,7 +126,7 @@ describe("the client with a real pool", () => {
     try {
       const page = await visit(t, `${stack.url}/play.html`);
       await page.getByRole("button").click();
-      await Promise.all([page.waitForResponse(/event-log/), page.clock.runFor(2000)]);
+      await page.waitForResponse((response) => response.headers()["usage-outcome"] === "written");
     } finally {
       await stack.stop();
     }

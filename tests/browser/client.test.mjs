@@ -1,5 +1,5 @@
 // The browser client, case by case: real Chromium on a stopped clock, and a scripted server.
-/* global usage, record, openView, sent, outcomes, enterCache, leaveCache */
+/* global usage, record, openView, reports, unanswered */
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -8,6 +8,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 
+import { bucket } from "../../src/browser/usagelog-client.js";
 import { launchBrowser, SOURCE, waitUntil } from "./helpers.mjs";
 
 const START = new Date("2026-01-01T00:00:00Z");
@@ -15,26 +16,43 @@ const FILES = {
   "/": ["text/html", "tests/browser/client/index.html"],
   "/usagelog-client.js": ["text/javascript", "src/browser/usagelog-client.js"],
 };
-const answer = (status, outcome, retryAfter) => (response) => {
-  if (retryAfter) response.setHeader("Retry-After", retryAfter);
-  response.writeHead(status, { "Usage-Outcome": outcome }).end();
+const answer = (status, outcome, headers) => (response) =>
+  response.writeHead(status, { ...(outcome && { "Usage-Outcome": outcome }), ...headers }).end();
+const withCookie = (outcome, cookie) =>
+  answer(204, outcome, { "Usage-Cookie": cookie, "Set-Cookie": "usagelog_seen=%2F; Path=/" });
+// Chromium would send a request again by itself if the connection only closed.
+const broken = (response) =>
+  response.socket.end("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n");
+const USUAL = {
+  hello: withCookie("hello", "kept"),
+  batch: withCookie("written", "kept"),
+  choice: answer(303, "", { Location: "../me" }),
 };
-const written = answer(204, "written");
-const writtenWithCookie = (cookie) => (response) =>
-  written(response.setHeader("Usage-Cookie", cookie));
 
 let browser, context, page, server, url;
-/** What the server got, and its answers to the next requests. After those it says "written". */
-let received, script;
+/** The bodies that the server got. For a choice it is { choice: "stop" } or "resume". */
+let received;
+/** For each kind of request, the next answers. After those comes the one in `usual`. */
+let script, usual;
 
 async function serve(request, response) {
   if (request.method === "POST") {
-    received.push({ type: request.headers["content-type"], ...(await json(request)) });
-    return (script.shift() ?? written)(response);
+    const choice = request.url.match(/^\/api\/event-log\/me\/(\w+)$/)?.[1];
+    const body = choice ? { choice } : await json(request);
+    const kind = choice ? "choice" : body.hello ? "hello" : "batch";
+    received.push(body);
+    return (script[kind].shift() ?? usual[kind])(response);
   }
   const [type, file] = FILES[request.url];
   response.writeHead(200, { "Content-Type": type }).end(readFileSync(`${SOURCE}/${file}`));
 }
+
+test("a number's bucket is the one that the pool would choose", () => {
+  assert.deepEqual(
+    [0, 99.5, 100, 250, 1000, -1, NaN, Infinity, "5"].map((n) => bucket(n, [100, 300, 1000])),
+    ["0-100", "0-100", "100-300", "100-300", "1000+", ...Array(4).fill("unknown")],
+  );
+});
 
 describe("the client", () => {
   before(async () => {
@@ -59,56 +77,49 @@ describe("the client", () => {
   function scenario(name, body) {
     test(name, async () => {
       const errors = [];
-      await page.reload();
       await context.clearCookies();
-      await run(() => localStorage.clear());
-      [received, script] = [[], []];
+      await page.reload();
+      [received, script, usual] = [[], { hello: [], batch: [], choice: [] }, { ...USUAL }];
       page.removeAllListeners("pageerror");
       page.on("pageerror", (error) => errors.push(error));
       try {
         await body();
       } finally {
-        await run(() => (usage.setEnabled(false), usage.setEnabled(true)));
+        await run(() => {
+          document.cookie = "usagelog_discard=1";
+          usage.isEnabled();
+          localStorage.clear();
+        });
       }
       assert.deepEqual(errors, []);
     });
   }
 
   const run = (action, argument) => page.evaluate(action, argument);
-  const batchSizes = () => run(() => sent.map((batch) => batch.length));
-  const receivedSizes = () => received.map(({ events }) => events.length);
-  const hide = () =>
-    run(() => {
-      Object.defineProperty(document, "visibilityState", { value: "hidden", configurable: true });
-      document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
-    });
-  const leave = async () => (await hide(), run(() => enterCache()));
-  const beacons = () => run(() => outcomes.filter((outcome) => outcome === "beacon").length);
-  const settle = () =>
-    waitUntil(() => run(() => outcomes.filter((name) => name !== "beacon").length === sent.length));
+  const settle = () => waitUntil(() => run(() => unanswered === 0));
+  const add = async (count) => (await run((n) => record(n), count), settle());
+  const reported = () => run(() => reports);
+  /** What the server got: "hello", a choice, or the size of a batch. */
+  const requests = () => received.map((body) => body.events?.length ?? body.choice ?? "hello");
+  const dispatch = async (type) => {
+    await run((name) => dispatchEvent(new PageTransitionEvent(name, { persisted: true })), type);
+    await settle();
+  };
 
   /** Moves the clock, and waits for the answers to whatever that sent. */
   async function advance(...steps) {
     for (const milliseconds of steps) {
+      await settle();
       await context.clock.runFor(milliseconds);
       await settle();
     }
-  }
-
-  /** Sends one event whose answer waits for the function that this gives. */
-  async function holdRequest() {
-    const held = new Promise((resolve) => script.push(resolve));
-    await run(() => record());
-    await context.clock.runFor(2000);
-    const response = await held;
-    return async (reply = written) => (reply(response), settle());
   }
 
   describe("view_engaged", () => {
     /** The views that have been engaged with, once the queue is empty. */
     async function engaged() {
       await advance(2000, 2000);
-      const events = await run(() => sent.flat());
+      const events = received.flatMap((body) => body.events ?? []);
       return events.flatMap(({ event, details }) => (event === "view_engaged" ? details.view : []));
     }
     const open = (view = "graph") => run((name) => void openView(name), view);
@@ -198,29 +209,31 @@ describe("the client", () => {
       assert.deepEqual(await engaged(), []);
     });
 
-    scenario("an opening or a click with the switch off earns nothing", async () => {
-      await run(() => (usage.setEnabled(false), openView("graph"), usage.setEnabled(true)));
+    scenario("a view opens when recording is turned on, and earns nothing before", async () => {
+      await run(() => (usage.setEnabled(false), void openView("graph")));
       await click();
       await advance(10_000);
-      assert.deepEqual(await engaged(), []);
-      await run(() => (openView("npe"), usage.setEnabled(false)));
-      await click();
       await run(() => usage.setEnabled(true));
-      await advance(10_000);
+      await advance(0, 10_000);
       assert.deepEqual(await engaged(), []);
+      await click();
+      assert.deepEqual(await engaged(), ["graph"]);
+      assert.deepEqual(requests(), ["stop", "resume", "hello", 1, 1]);
     });
   });
 
   describe("sending", () => {
-    scenario("a batch has at most 50 events, and leaves at most every 2 s", async () => {
-      await run(() => record(60));
+    scenario("hello goes with the first event, and batches of 50 after 2 s", async () => {
+      await advance(10_000);
+      assert.deepEqual(requests(), []);
+      await add(60);
       await advance(1999);
-      assert.deepEqual(await batchSizes(), []);
-      await advance(1, 1999);
-      assert.deepEqual(await batchSizes(), [50]);
-      await advance(1, 60_000);
-      assert.deepEqual(receivedSizes(), [50, 10]);
-      assert.deepEqual(received[0].events[0], { event: "view_opened", details: { view: "graph" } });
+      assert.deepEqual(received, [{ hello: true }]);
+      await advance(1, 10_000);
+      assert.deepEqual(requests(), ["hello", 50, 10]);
+      assert.deepEqual(received[1].events[0], { event: "view_opened", details: { view: "graph" } });
+      assert.match(received[1].batch_id, /^[\w-]{16,64}$/);
+      assert.deepEqual(await reported(), ["written done", "written done"]);
     });
 
     scenario("large events stay within the size of a body", async () => {
@@ -228,243 +241,273 @@ describe("the client", () => {
         const value = "v".repeat(128);
         for (let i = 0; i < 50; i++) usage.record("large", { a: value, b: value, c: value });
       });
-      await advance(2000, 2000);
-      assert.deepEqual(receivedSizes(), [37, 13]);
-    });
-
-    scenario("the queue is bounded", async () => {
-      assert.equal((await run(() => record(600))).filter(Boolean).length, 500);
-    });
-
-    scenario("without a cookie nothing joins the request in flight", async () => {
-      const release = await holdRequest();
-      await run(() => record(2));
-      await context.clock.runFor(20_000);
-      await hide();
-      assert.deepEqual([await batchSizes(), await beacons()], [[1], 0]);
-      await release();
       await advance(2000);
-      assert.deepEqual(receivedSizes(), [1, 2]);
+      assert.deepEqual(requests(), ["hello", 37, 13]);
     });
 
-    scenario("without a cookie one beacon leaves, and its answer gets time", async () => {
-      await run(() => (record(120), enterCache()));
-      await hide();
-      await hide();
-      await run(() => leaveCache());
-      await advance(9999);
-      assert.deepEqual([await batchSizes(), await beacons()], [[], 1]);
-      await advance(2001);
-      await run(() => enterCache());
-      await waitUntil(() => received.length === 3);
-      assert.deepEqual([await batchSizes(), await beacons()], [[50], 2]);
-      assert.deepEqual(receivedSizes(), [50, 50, 20]);
-      assert.ok(received.every(({ type }) => type === "application/json"));
-    });
-
-    for (const [stay, expected] of [
-      [1499, 0],
-      [1500, 1],
-    ]) {
-      scenario(`a newcomer's next page, left after ${stay} ms, sends ${expected}`, async () => {
-        await run(() => record());
-        await page.reload();
-        await waitUntil(() => received.length === 1);
-        await run(() => record());
-        await advance(stay);
-        await leave();
-        assert.equal((await batchSizes()).length + (await beacons()), expected);
-      });
-    }
-
-    scenario("a page that is back from the cache waits for no earlier answer", async () => {
-      await (await holdRequest())();
-      const release = await holdRequest();
-      await run(() => (enterCache(), leaveCache(), record(2)));
-      await context.clock.runFor(2000);
-      assert.deepEqual(await batchSizes(), [1, 1, 2]);
-      await release();
-    });
-
-    scenario("the turn of a tab that has died passes on", async () => {
-      await run(() => (localStorage.setItem("usagelog.turn", `x ${Date.now()} 30000`), record()));
-      await advance(29_999);
-      assert.deepEqual(await batchSizes(), []);
-      await advance(2001);
-      assert.deepEqual(await batchSizes(), [1]);
-      assert.equal(await run(() => localStorage.length), 0);
-    });
-
-    for (const [cookies, goesOn] of [
-      [["new", "new"], false],
-      [["new", "kept", "new", "kept"], true],
-    ]) {
-      scenario(`after the cookie is ${cookies} it ${goesOn ? "goes on" : "stops"}`, async () => {
-        script.push(...cookies.map(writtenWithCookie));
-        await run(() => record(250));
-        await advance(2000, 2000, 2000, 2000, 2000);
-        assert.equal(received.length, goesOn ? 5 : 2);
-        assert.equal(await run(() => document.cookie), goesOn ? "usagelog_seen=%2F" : "");
-      });
-    }
-
-    scenario("a pool that needs no cookie is served where cookies are forbidden", async () => {
-      script.push(...Array(3).fill(writtenWithCookie("kept")));
-      await run(() => void Object.defineProperty(document, "cookie", { get: () => null.x }));
-      await run(() => record(150));
-      await advance(2000, 2000, 2000);
-      assert.deepEqual(receivedSizes(), [50, 50, 50]);
-    });
-
-    scenario("the Flask route's bare 204 shows a cookie too", async () => {
-      await (await holdRequest())((response) => response.writeHead(204).end());
-      await run(() => record(60));
-      await hide();
-      assert.deepEqual(await batchSizes(), [1, 50, 10]);
+    scenario("the site keeps 500 events, in order, through an outage and a reload", async () => {
+      usual.hello = answer(502, "unavailable");
+      const fill = (from) =>
+        run((n) => [...Array(300)].filter(() => usage.record("n", { n: n++ })).length, from);
+      assert.equal(await fill(0), 300);
+      await page.reload();
+      await advance(1);
+      assert.equal(await fill(300), 200);
       await settle();
+      usual.hello = USUAL.hello;
+      await advance(2000, 2000);
+      const numbers = received.flatMap(({ events = [] }) => events.map(({ details }) => details.n));
+      assert.deepEqual(numbers, [...Array(500).keys()]);
     });
 
-    for (const status of [503, 204]) {
-      scenario(`after ${status} unavailable the batch waits ever longer`, async () => {
-        script.push(...Array(7).fill(answer(status, "unavailable")));
-        await run(() => record());
-        for (const [tries, seconds] of [2, 2, 4, 8, 16, 32, 60, 60].entries()) {
-          await advance(seconds * 1000 - 1);
-          assert.equal((await batchSizes()).length, tries);
-          await advance(1);
-        }
-        await advance(60_000);
-        assert.deepEqual(receivedSizes(), Array(8).fill(1));
+    for (const [name, reply, outcome] of [
+      ["the pool's 503", answer(503, "unavailable"), "unavailable"],
+      ["nginx's 502", answer(502, "unavailable"), "unavailable"],
+      ["another proxy's 404", answer(404), "failed"],
+      ["a broken answer", broken, "failed"],
+    ]) {
+      scenario(`after ${name} a batch is sent again as it was`, async () => {
+        script.batch.push(reply);
+        await add(1);
+        await advance(2000);
+        await add(2);
+        await advance(2000, 2000);
+        assert.deepEqual(requests(), ["hello", 1, "hello", 1, 2]);
+        assert.deepEqual(received[3], received[1]);
+        assert.deepEqual(await reported(), [`${outcome} retrying`, "written done", "written done"]);
       });
     }
 
-    scenario("refused batches keep their order, and the queue its bound", async () => {
-      await (await holdRequest())();
-      script.push(...Array(10).fill(answer(503, "unavailable")));
-      await run(() => Array.from({ length: 500 }, (_, n) => usage.record("n", { n: `${n}` })));
-      await run(() => addEventListener("visibilitychange", () => setTimeout(record, 0, 9)));
-      await hide();
-      await advance(0);
-      await advance(...Array(12).fill(60_000));
-      assert.deepEqual(
-        received.slice(11).flatMap(({ events }) => events.map(({ details }) => Number(details.n))),
-        [...Array(500).keys()],
-      );
+    scenario("a fetch that never settles holds nothing up for long", async () => {
+      await add(1);
+      await run(() => {
+        const real = fetch;
+        window.fetch = () => new Promise(() => (window.fetch = real));
+      });
+      await advance(2000, 15_000, 2000, 2000);
+      assert.deepEqual(requests(), ["hello", "hello", 1]);
+    });
+
+    scenario("tries come ever more slowly, and end after 30 minutes", async () => {
+      usual.hello = answer(502, "unavailable");
+      await add(1);
+      for (const [tries, seconds] of [2, 4, 8, 16, 30, 30].entries()) {
+        await advance(seconds * 1000 - 1);
+        assert.equal(received.length, tries + 1);
+        await advance(1);
+      }
+      await context.clock.fastForward("28:00");
+      await settle();
+      assert.equal((await reported()).at(-1), "unavailable retrying");
+      await context.clock.fastForward("01:00");
+      assert.equal((await reported()).at(-1), "failed dropped");
+      assert.equal(await run(() => localStorage.length), 0);
     });
 
     for (const [name, status, header, wait] of [
       ["Retry-After in seconds", 429, () => "30", 30_000],
-      ["Retry-After as a date", 429, (now) => new Date(now + 30_000).toUTCString(), 30_000],
+      ["Retry-After as a date", 429, (now) => new Date(now + 31_999).toUTCString(), 30_000],
       ["a quiet refusal", 204, () => "30", 30_000],
       ["a 429 without a time", 429, () => "soon", 60_000],
     ]) {
-      scenario(`after ${name} the batch waits, and is sent again`, async () => {
-        const release = await holdRequest();
-        await release(answer(status, "rate_limited", header(await run(() => Date.now()))));
-        await run(() => record());
-        await hide();
-        await advance(wait - 1000);
-        assert.deepEqual([await batchSizes(), await beacons()], [[1], 0]);
-        await advance(1000);
-        assert.deepEqual(receivedSizes(), [1, 2]);
+      scenario(`after ${name} even a leaving page waits`, async () => {
+        const after = header(await run(() => Date.now()));
+        script.batch.push(answer(status, "rate_limited", { "Retry-After": after }));
+        await add(1);
+        await advance(2000, wait - 2000);
+        await dispatch("pagehide");
+        await dispatch("pageshow");
+        assert.deepEqual(requests(), ["hello", 1]);
+        await advance(2000, 2000);
+        assert.deepEqual(requests(), ["hello", 1, "hello", 1]);
       });
     }
 
-    for (const [name, reply] of Object.entries({
-      "a 422": answer(422, "invalid"),
-      "a 502": answer(502, "unavailable"),
-      "another proxy's 503": (response) => response.writeHead(503).end(),
-      "a broken answer": (response) =>
-        response.socket.end("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n"),
-      "no answer": () => context.clock.runFor(30_000),
-    })) {
-      scenario(`after ${name} the batch is not sent twice, and the next one is sent`, async () => {
-        const release = await holdRequest();
-        await release(reply);
-        await run(() => record(2));
-        await advance(2000, 60_000);
-        assert.deepEqual(await batchSizes(), [1, 2]);
-      });
-    }
-
-    for (const [outcome, signal] of [
-      ["disabled", {}],
-      ["opted_out", { globalPrivacyControl: { value: true } }],
-      ["opted_out", { doNotTrack: { value: "1" } }],
+    for (const [name, reply] of [
+      ["a new ID", withCookie("hello", "new")],
+      ["an older pool", answer(400, "invalid")],
     ]) {
-      scenario(["it stops on", outcome, ...Object.keys(signal)].join(" "), async () => {
-        await run((properties) => void Object.defineProperties(navigator, properties), signal);
-        script.push(answer(204, outcome));
-        await run(() => record(60));
-        await advance(2000, 60_000);
-        assert.deepEqual(await run(() => record()), [false]);
-        await hide();
-        assert.deepEqual([await batchSizes(), await beacons()], [[50], 0]);
+      scenario(`${name} gets only the batches that were never sent`, async () => {
+        script.batch.push(broken);
+        script.hello.push(USUAL.hello, reply);
+        await add(51);
+        await advance(2000, 2000, 2000);
+        assert.deepEqual(requests(), ["hello", 50, "hello", 1]);
+        assert.deepEqual(await reported(), ["failed retrying", "failed dropped", "written done"]);
       });
     }
+
+    for (const [status, outcome] of [
+      [422, "invalid"],
+      [507, "log_full"],
+      [204, "ignored"],
+    ]) {
+      scenario(`a batch that is ${outcome} is dropped, and the next is sent`, async () => {
+        script.batch.push(answer(status, outcome));
+        await add(51);
+        await advance(2000, 10_000);
+        assert.deepEqual(await reported(), [`${outcome} dropped`, "written done"]);
+      });
+    }
+
+    for (const outcome of ["disabled", "opted_out"]) {
+      scenario(`after ${outcome} it resumes without a reload`, async () => {
+        usual.batch = usual.hello = answer(204, outcome);
+        script.hello.push(USUAL.hello);
+        await add(51);
+        await advance(2000, 2000, 10_000);
+        assert.deepEqual(await reported(), Array(2).fill(`${outcome} dropped`));
+        assert.equal(await run(() => usage.isEnabled()), outcome === "disabled");
+        usual = USUAL;
+        await add(2);
+        await advance(2000, 2000);
+        assert.deepEqual(requests(), ["hello", 50, "hello", "hello", 2]);
+        assert.equal(await run(() => usage.isEnabled()), true);
+      });
+    }
+
+    for (const [name, value] of [
+      ["globalPrivacyControl", true],
+      ["doNotTrack", "1"],
+    ]) {
+      scenario(`it stops if the pool obeys ${name}`, async () => {
+        await run((all) => void Object.defineProperties(navigator, all), { [name]: { value } });
+        script.hello.push(answer(204, "opted_out"));
+        await add(1);
+        assert.deepEqual(await run(() => record()), [false]);
+        await advance(10_000);
+        assert.deepEqual([requests(), await reported()], [["hello"], ["opted_out dropped"]]);
+      });
+    }
+
+    scenario("cookies that were cleared take a new hello", async () => {
+      await add(1);
+      await context.clearCookies();
+      await waitUntil(() => run(() => document.cookie === ""));
+      await advance(2000, 2000);
+      assert.deepEqual(requests(), ["hello", "hello", 1]);
+    });
+
+    scenario("a dead tab's hello, and damaged storage, hold nothing up for long", async () => {
+      await run((site) => {
+        localStorage[`usagelog.hello ${site} x`] = `{"until":${Date.now() + 5000}}`;
+        localStorage[`usagelog.batch ${site} x`] = "{";
+        localStorage[`usagelog.batch ${site} y`] = `{"until":${Date.now() + 5000}}`;
+      }, url);
+      await add(1);
+      await advance(4000);
+      assert.deepEqual(requests(), ["hello"]);
+      await advance(2000);
+      assert.deepEqual(requests(), ["hello", 1]);
+    });
+
+    scenario("it works with no storage and no cookie, if the pool needs none", async () => {
+      await run(() => {
+        Storage.prototype.setItem = Storage.prototype.getItem = () => null.x;
+        Object.defineProperty(document, "cookie", { get: () => null.x, set: () => {} });
+      });
+      script.batch.push(broken);
+      await add(1);
+      await advance(2000, 2000, 2000);
+      assert.deepEqual(requests(), ["hello", 1, "hello", 1]);
+      assert.deepEqual(await run(() => (usage.setEnabled(false), record())), [false]);
+      await settle();
+    });
 
     scenario("mistakes neither throw nor leave the browser", async () => {
       const queued = await run(() => {
         const trap = Object.defineProperty({}, "view", { enumerable: true, get: () => null.x });
-        const wrong = [null, trap, { view: "/home/me/a report" }, { view: 1 }, { View: "graph" }];
+        const values = ["/home/me/a report", -1, NaN, Infinity, null].map((view) => ({ view }));
+        const wrong = [null, trap, { View: "graph" }, ...values];
         return [usage.record(), ...wrong.map((details) => usage.record("view_opened", details))];
       });
-      assert.deepEqual(queued, Array(6).fill(false));
+      assert.deepEqual(queued, Array(9).fill(false));
       await run(() => {
+        reports.push = () => null.x;
         usage.openView("graph", null)();
-        navigator.sendBeacon = () => null.x;
-        outcomes.push = (outcome) => (outcomes.unshift(outcome), null.x);
+        usage.record("loaded", { ms: 2.5, size: "1000+", kind: undefined });
       });
-      await run(() => enterCache());
-      await hide();
-      await run(() => leaveCache());
-      await advance(2000, 2000);
-      assert.deepEqual(receivedSizes(), [1]);
+      await advance(2000);
+      assert.deepEqual(received[1].events[1].details, { ms: 2.5, size: "1000+" });
+    });
+  });
+
+  describe("an older pool", () => {
+    for (const [name, reply, report] of [
+      ["its own 503", answer(503, "unavailable"), "unavailable retrying"],
+      ["a quiet refusal", answer(204, "unavailable"), "unavailable retrying"],
+      ["a 429", answer(429, "rate_limited", { "Retry-After": 2 }), "rate_limited retrying"],
+      ["nginx's 502", answer(502, "unavailable"), "unavailable dropped"],
+      ["another proxy's 503", answer(503), "failed dropped"],
+      ["a broken answer", broken, "failed dropped"],
+      ["the Flask route's bare 204", answer(204), "failed done"],
+    ]) {
+      scenario(`after ${name} a batch is ${report}`, async () => {
+        usual.hello = answer(400, "invalid");
+        script.batch.push(reply);
+        await add(51);
+        await advance(2000, 2000, 2000, 10_000);
+        const sizes = requests().filter((request) => request !== "hello");
+        assert.deepEqual(sizes, report.endsWith("retrying") ? [50, 50, 1] : [50, 1]);
+        assert.equal((await reported())[0], report);
+      });
+    }
+
+    scenario("the next page does not repeat a batch whose answer nobody saw", async () => {
+      usual.hello = answer(400, "invalid");
+      script.batch.push(() => {});
+      await add(51);
+      await context.clock.runFor(2000);
+      await waitUntil(() => received.length === 2);
+      await page.reload();
+      await advance(2000, 2000, 15_000, 2000);
+      assert.deepEqual(requests(), ["hello", 50, "hello", 1]);
     });
   });
 
   describe("the visitor's switch", () => {
-    scenario("off discards the queue, lasts, and can be undone", async () => {
-      await run(() => (record(), usage.setEnabled(false), usage.setEnabled(true)));
+    scenario("off discards what waits, lasts, and can be undone", async () => {
+      script.batch.push(broken);
+      await add(1);
       await advance(2000);
-      await run(() => (record(), usage.setEnabled(false)));
+      await run(() => (record(2), usage.setEnabled(false)));
+      await settle();
+      assert.deepEqual((await reported()).slice(1), Array(2).fill("opted_out dropped"));
       await page.reload();
       assert.deepEqual(await run(() => [usage.isEnabled(), ...record()]), [false, false]);
+      assert.equal(await run(() => localStorage["usagelog.recording"]), "off");
       await run(() => (usage.setEnabled(true), record(3)));
-      await advance(2000);
-      assert.deepEqual(receivedSizes(), [3]);
+      await advance(2000, 10_000);
+      assert.deepEqual(requests(), ["hello", 1, "stop", "resume", "hello", 3]);
     });
 
-    scenario("a refused batch does not come back after it was off", async () => {
-      const release = await holdRequest();
+    scenario("the pool hears the last choice before any event, even after an outage", async () => {
+      script.choice.push(USUAL.choice, answer(502, "unavailable"));
+      await run(() => (usage.setEnabled(false), usage.setEnabled(true), record()));
+      await advance(2000, 2000, 10_000);
+      assert.deepEqual(requests(), ["stop", "resume", "resume", "hello", 1]);
+    });
+
+    scenario("a batch that is refused after it was off does not come back", async () => {
+      usual.hello = answer(400, "invalid");
+      const held = new Promise((resolve) => script.batch.push(resolve));
+      await add(1);
+      await context.clock.runFor(2000);
+      const response = await held;
       await run(() => (usage.setEnabled(false), usage.setEnabled(true)));
-      await release(answer(429, "rate_limited", "2"));
-      await advance(60_000);
-      assert.deepEqual(await batchSizes(), [1]);
+      answer(503, "unavailable")(response);
+      await advance(2000, 2000, 2000);
+      assert.deepEqual(requests(), ["hello", 1, "stop", "resume"]);
     });
 
     scenario("it holds for the site's other tabs", async () => {
       const other = await context.newPage();
       await other.goto(url);
-      await run(() => {
-        record();
-        addEventListener("storage", ({ newValue }) => (window.heard = newValue));
-      });
+      await add(1);
       await other.evaluate(() => usage.setEnabled(false));
-      await waitUntil(() => run(() => window.heard === "off" && !usage.isEnabled()));
-      await other.evaluate(() => usage.setEnabled(true));
-      await waitUntil(() => run(() => usage.isEnabled()));
+      await waitUntil(() => run(() => reports.includes("opted_out dropped") && !usage.isEnabled()));
+      await waitUntil(() => other.evaluate(() => unanswered === 0));
       await other.close();
-      await advance(2000);
-      assert.deepEqual(received, []);
-    });
-
-    scenario("it works where storage is forbidden", async () => {
-      const results = await run(() => {
-        Object.defineProperty(window, "localStorage", { get: () => null.x });
-        return [false, true].flatMap((enabled) => (usage.setEnabled(enabled), record()));
-      });
-      assert.deepEqual(results, [false, true]);
     });
   });
 });

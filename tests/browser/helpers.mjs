@@ -81,7 +81,8 @@ function readLogs(root) {
 
 /**
  * Starts Redis, the pool, nginx on the shipped files, and a Flask application that serves the
- * files in the `pages` directories. Gives { url, root, envFile, env, logs(), stop() }.
+ * files in the `pages` directories. Gives { url, root, envFile, env, logs(), stop() }, and
+ * order(verb, server), where the verb is "kill" or "start", and the server "pool" or "redis".
  */
 export async function startStack({ settings = {}, pages = [], local = false } = {}) {
   const child = spawn(PYTHON, ["-m", "harness", JSON.stringify({ settings, pages, local })], {
@@ -98,6 +99,11 @@ export async function startStack({ settings = {}, pages = [], local = false } = 
   return {
     ...details,
     logs: () => readLogs(details.root),
+    async order(verb, server) {
+      child.stdin.write(`${verb} ${server}\n`);
+      const [done] = await Promise.race([once(output, "line"), closed.then(() => [])]);
+      if (!done) throw new Error(`the stack did not ${verb} ${server}:\n${diagnostics}`);
+    },
     async stop() {
       child.stdin.end();
       const [status] = await closed;

@@ -10,7 +10,7 @@ import { after, before, describe, test } from "node:test";
 
 import axe from "axe-core";
 
-import { launchBrowser, SOURCE, startStack, waitUntil } from "./helpers.mjs";
+import { launchBrowser, startStack } from "./helpers.mjs";
 
 const BASE_PATH = "/tools/visualizer/";
 const opened = (view) => ({ event: "view_opened", details: { view } });
@@ -124,35 +124,6 @@ describe("the visitor's page", () => {
     }
     assert.equal(await post(VISIT), "written");
     assert.deepEqual(Object.values(stack.logs()).map((log) => log.length), [2 * VISIT.length]);
-  });
-
-  test("the demo links to it, and neither it nor the demo's switch undoes the other", async (context) => {
-    const { stack, profile, page } = await start(context, {
-      settings: { BASE_PATH: "/" },
-      pages: ["src/browser/demo", "src/browser"].map((directory) => path.join(SOURCE, directory)),
-    });
-    const demo = await profile.newPage();
-    await page.goto(stack.url);
-    await page.getByRole("link", { name: "See, erase or stop your record" }).click();
-    await press(page, "Stop recording");
-    await demo.goto(stack.url);
-    const toggle = demo.getByRole("switch");
-    const isListed = async (text) => (await demo.locator("#sent").innerText()).includes(text);
-
-    await toggle.uncheck();
-    await toggle.check();
-    await demo.getByRole("button", { name: "Graph" }).click();
-    await waitUntil(() => isListed("view=graph"));
-    assert.match(await textOf(demo, "#sent"), /^view_opened view=graph opted_out/);
-
-    await toggle.uncheck();
-    await press(page, "Resume recording");
-    await demo.getByRole("button", { name: "Operations" }).click();
-    await toggle.check();
-    await demo.getByRole("button", { name: "Tensors" }).click();
-    await waitUntil(() => isListed("view=tensors"));
-    const views = Object.values(stack.logs()).flatMap((log) => log.map(({ view }) => view));
-    assert.deepEqual(views.filter((view) => view !== "reports"), ["tensors"]);
   });
 
   test("it is accessible and fits, in both themes and on a phone", async (context) => {

@@ -66,10 +66,10 @@ class Connection extends EventEmitter {
 }
 
 /**
- * Runs `program` with an empty profile as its home. `prepare(profile)` gives its arguments, and
- * `endpoint` is added to the address that it prints. Gives { connection, stop() }.
+ * Runs `program` with an empty profile as its home. `prepare(profile)` gives its arguments. Gives
+ * { child, closed, stop() }.
  */
-export async function startRemote(program, { prepare, env = {}, endpoint = "" }) {
+export function startProgram(program, { prepare, env = {} }) {
   const profile = mkdtempSync(path.join(tmpdir(), "usagelog-browser-"));
   const child = spawn(program, prepare(profile), {
     env: { ...process.env, ...env, HOME: profile, TMPDIR: profile },
@@ -93,7 +93,15 @@ export async function startRemote(program, { prepare, env = {}, endpoint = "" })
     process.off("exit", kill).off("SIGINT", interrupt).off("SIGTERM", interrupt);
     rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
   }
+  return { child, closed, stop };
+}
 
+/**
+ * As startProgram, and connects to the address that it prints, with `endpoint` added. Gives
+ * { connection, stop() }.
+ */
+export async function startRemote(program, { endpoint = "", ...options }) {
+  const { child, closed, stop } = startProgram(program, options);
   let output = "";
   const listening = new Promise((resolve, reject) => {
     child.stderr.on("data", (text) => {

@@ -14,19 +14,28 @@ const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const make = (tag, className, text) =>
   Object.assign(document.createElement(tag), { className, textContent: text });
 
+/** @type {WeakMap<object, HTMLElement>} The label of each event's row. */
+const labels = new WeakMap();
+
+/** @param {{event: string, details: object}} event */
+function addRow({ event, details }) {
+  const fields = Object.entries(details).map(([name, value]) => `${name}=${value}`);
+  const [list, row, label] = [byId("sent"), make("li", "", ""), make("span", "", "")];
+  row.append(make("code", "", [event, ...fields].join(" ")), label);
+  list.prepend(row);
+  if (list.children.length > MAX_ROWS) list.lastElementChild?.remove();
+  return label;
+}
+
 const usage = createClient({
-  onBatch(outcome, events) {
-    const list = byId("sent");
-    for (const { event, details } of events) {
-      const fields = Object.entries(details).map(([name, value]) => `${name}=${value}`);
-      const row = document.createElement("li");
-      row.append(
-        make("code", "", [event, ...fields].join(" ")),
-        make("span", `outcome ${outcome}`, outcome === "beacon" ? "unknown (beacon)" : outcome),
-      );
-      list.prepend(row);
+  onBatch(outcome, events, state) {
+    const done = outcome === "beacon" ? "sent by another page" : outcome;
+    for (const event of events) {
+      const label = labels.get(event) ?? addRow(event);
+      labels.set(event, label);
+      label.className = `outcome ${state}`;
+      label.textContent = state === "done" ? done : `${state} (${outcome})`;
     }
-    while (list.children.length > MAX_ROWS) list.lastElementChild?.remove();
   },
 });
 
@@ -52,7 +61,6 @@ byId("fail").addEventListener("click", () =>
 const toggle = /** @type {HTMLInputElement} */ (byId("switch"));
 const showSwitch = () => (toggle.checked = usage.isEnabled());
 toggle.addEventListener("change", () => usage.setEnabled(toggle.checked));
-addEventListener("storage", showSwitch);
-// A page may have missed a change while it was in the back/forward cache.
-addEventListener("pageshow", showSwitch);
+// Another tab, or the visitor's page, may have changed it.
+for (const type of ["storage", "pageshow", "focus"]) addEventListener(type, showSwitch);
 showSwitch();

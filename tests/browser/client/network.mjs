@@ -5,20 +5,29 @@ import { createServer, request as forward } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const DELAY_MS = 300;
+const ROUTE = /\/api\/event-log\/events/;
 
-/**
- * Gives { url, batches, logs(), close() }, and two hooks for a test to set. `intercept(response)`
- * gives true if it has answered a batch in the pool's place, and `alter(answer, response)` gives
- * true if the pool's answer is not to be passed on. Both may wait.
- */
+/** Gives { url, posts, logs(), close() }, and the settings below for a test to change. */
 export async function startNetwork(stack) {
   const ids = new Set();
   const network = {
-    /** The number of events in each batch that the browser began to send. */
-    batches: [],
-    intercept: () => false,
-    alter: () => false,
+    /** What a POST takes in each direction. */
+    delayMs: 150,
+    /** A path under which the site is served, and which the stack does not see. */
+    prefix: "",
+    /** The pages get the client of the last release. */
+    releasedClient: false,
+    /** The pool hears neither `hello` nor `batch_id`, like that of the last release. */
+    releasedPool: false,
+    /** Gives true if the request is not to reach the pool. It may wait, and answer in its place. */
+    intercept: (/* response, body */) => false,
+    /** Gives true if the pool's answer is not to be passed on. It may wait. */
+    alter: (/* response, body, answer */) => false,
+    /** Runs before a GET is passed on. It may wait. */
+    beforeGet: () => {},
+    /** The body of each request that the browser began to send to the route. */
+    posts: [],
+    batches: () => network.posts.filter(({ events }) => events),
     logs: () => Object.entries(stack.logs()).flatMap(([id, log]) => (ids.has(id) ? [log] : [])),
     close() {
       server.close();
@@ -27,20 +36,26 @@ export async function startNetwork(stack) {
   };
 
   async function relay(request, response) {
-    const { method, headers, url, socket } = request;
-    const body = await buffer(request);
-    const isBatch = method === "POST";
-    if (isBatch) {
-      network.batches.push(JSON.parse(body).events.length);
-      await sleep(DELAY_MS);
-      // A request that the browser gave up on its way never arrives.
-      if ((await network.intercept(response)) || socket.destroyed) return;
-    }
-    const upstream = forward(stack.url + url, { method, headers, agent: false }).end(body);
+    const { method, headers, socket } = request;
+    let url = request.url.replace(network.prefix, "");
+    let bytes = await buffer(request);
+    const body = method === "POST" && ROUTE.test(url) && JSON.parse(bytes);
+    if (url === "/download")
+      return response.writeHead(200, { "Content-Disposition": "attachment" }).end("A file");
+    if (network.releasedClient) url = url.replace("usagelog-client", "released-client");
+    if (body) network.posts.push(body);
+    await (method === "POST" ? sleep(network.delayMs) : network.beforeGet());
+    // A request that the browser gave up on its way never arrives.
+    if ((body && (await network.intercept(response, body))) || socket.destroyed) return;
+    if (body && network.releasedPool) bytes = Buffer.from(JSON.stringify({ events: body.events }));
+    headers["content-length"] &&= bytes.length;
+
+    const upstream = forward(stack.url + url, { method, headers, agent: false }).end(bytes);
     const [answer] = await once(upstream, "response");
-    const id = answer.headers["set-cookie"]?.[0].match(/^usage_log=1\.(\w+)/)?.[1];
+    const id = String(answer.headers["set-cookie"]).match(/usage_log=1\.(\w+)/)?.[1];
     if (id) ids.add(id);
-    if (isBatch && (await network.alter(answer, response))) return answer.resume();
+    if (method === "POST") await sleep(network.delayMs);
+    if (body && (await network.alter(response, body, answer))) return answer.resume();
     delete answer.headers.connection;
     answer.pipe(response.writeHead(answer.statusCode, answer.headers));
   }
