@@ -1,4 +1,4 @@
-// The browser client, its demo and the manual's walkthrough, through real nginx and the pool.
+// The browser client, its demo and the manual's example, through real nginx and the pool.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
@@ -9,15 +9,7 @@ import { after, before, describe, test } from "node:test";
 
 import axe from "axe-core";
 
-import {
-  launchBrowser,
-  PREFIX,
-  PYTHON,
-  SOURCE,
-  startStack,
-  USAGELOG,
-  waitUntil,
-} from "./helpers.mjs";
+import { launchBrowser, SOURCE, startStack, USAGELOG, waitUntil } from "./helpers.mjs";
 
 const CLIENT = path.join(SOURCE, "src/browser");
 let browser;
@@ -85,51 +77,5 @@ describe("the client with a real pool", () => {
     const flags = ["--strict", "--noEmit", "--skipDefaultLibCheck", "--lib", "es2022,dom"];
     const { status, stdout } = spawnSync(process.execPath, [tsc, ...flags, "main.ts"], { cwd });
     assert.deepEqual([status, stdout.toString()], [0, ""]);
-  });
-
-  test("the example of docs/add-an-event.md works as written", async (t) => {
-    const manual = readFileSync(path.join(SOURCE, "docs/add-an-event.md"), "utf8");
-    const blocks = (language) =>
-      [...manual.matchAll(/^```(\w+)\n(.*?)^```/gms)]
-        .filter(([, marked]) => marked === language)
-        .map(([, , text]) => text);
-    const [copy, generate, emitFromC, emitFromPython, count] = blocks("sh");
-    const directory = mkdtempSync(path.join(tmpdir(), "usagelog-walkthrough-"));
-    t.after(() => rmSync(directory, { recursive: true }));
-    const file = (name) => path.join(directory, name);
-    const library = execFileSync(PYTHON, ["-m", "harness.emitters"], {
-      cwd: path.join(SOURCE, "tests/system"),
-      env: { ...process.env, USAGELOG_PREFIX: PREFIX },
-    });
-    const env = {
-      ...JSON.parse(library),
-      PATH: `${PREFIX}/bin:${process.env.PATH}`,
-      HOME: directory,
-      REDIS_URL: `unix://${file("no-redis")}`,
-      USAGE_LISTEN: file("no-pool"),
-      USAGE_DIR: file("root"),
-    };
-    const shell = (script) => execFileSync("sh", ["-ec", script], { cwd: directory, env }).toString();
-    const exports = copy.match(/^export .*\n/gm).join("");
-
-    shell(copy);
-    const schema = readFileSync(file("events.json"), "utf8");
-    writeFileSync(file("events.json"), schema.replace('"events": {', `$&${blocks("json")[0]}`));
-    writeFileSync(file("play.c"), blocks("c")[0]);
-    writeFileSync(file("play.py"), blocks("python")[0]);
-    writeFileSync(file("play.html"), blocks("html")[0]);
-    const printed = shell(exports + generate + emitFromC + emitFromPython);
-    assert.ok(printed.startsWith(blocks("text")[0]), printed);
-
-    const settings = { USAGE_SCHEMA: file("events.json"), USAGE_DIR: file("root") };
-    const stack = await startStack({ local: true, settings, pages: [directory] });
-    try {
-      const page = await visit(t, `${stack.url}/play.html`);
-      await page.getByRole("button").click();
-      await page.waitForResponse((response) => response.headers()["usage-outcome"] === "written");
-    } finally {
-      await stack.stop();
-    }
-    assert.equal(shell(exports + count), blocks("text")[1]);
   });
 });

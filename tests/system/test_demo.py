@@ -56,6 +56,30 @@ def test_it_serves_a_report_that_says_it_is_synthetic(stack, demo):
     assert '"service":"synthetic-example"' in page and '"label":"Release' in page
 
 
+def test_an_erased_log_leaves_the_disk(stack, demo):
+    log = Path(re.search(r"\S+/[0-9a-f]{32}/events\.log", demo.output())[0])
+    url = re.search(r"http://\S+/api/event-log/", demo.output())[0]
+    stack.run("curl", "-qsSf", "--noproxy", "*", "-b", log.parents[2] / "cookies", "-d", "",
+              "-H", "Sec-Fetch-Site: same-origin", f"{url}me/erase")
+    demo.wait_for_output("was erased")
+    wait_until(lambda: not list(log.parents[1].rglob("events.log")))
+
+
+@pytest.mark.parametrize("words, status, cause", [
+    ("--schema", 64, "needs a value"),
+    ("--sight .", 64, "unexpected --sight"),
+    ("--schema=absent.json", 66, "usagelog schema init"),
+    ("--site localhost:5173", 66, "such as http://localhost:5173"),
+    ("--schema bad.json", 78, "bad.json: schema_version: expected"),
+])
+def test_a_wrong_call_is_named(stack, words, status, cause):
+    (stack.directory / "bad.json").write_text("{}")
+    result = stack.run(SOURCE / "scripts/demo", *words.split(), check=False,
+                       env={"USAGELOG_PREFIX": PREFIX, "TMPDIR": stack.directory})
+    assert result.returncode == status and cause in result.stderr
+    assert not list(stack.directory.glob("usagelog-demo.*"))
+
+
 def test_it_starts_a_stopped_redis_and_pool_again_and_keeps_the_log(stack, demo):
     log = Path(re.search(r"\S+/[0-9a-f]{32}/events\.log", demo.output())[0])
     os.kill(server_named(demo, "redis"), signal.SIGKILL)

@@ -156,6 +156,25 @@ def test_a_log_of_every_value_gives_exactly_the_reviewed_attributes(stack, push)
     assert is_otlp(stack, body)
 
 
+def test_a_client_event_that_awaits_its_review_is_not_sent(push):
+    events = json.loads((SOURCE / "data/events.json").read_text())["events"]
+    waiting = [line(name, **{key: field["values"][0] for key, field in event["fields"].items()})
+               for name, event in events.items() if name not in EXPORTED]
+    assert len(waiting) == 10
+    assert timeless(push(LOG + "".join(waiting))) == timeless(push(LOG))
+
+
+def test_a_line_that_lacks_a_field_is_sent_under_its_default(stack, push):
+    path = stack.own_schema()
+    schema = json.loads(path.read_text())
+    schema["events"]["view_opened"]["fields"]["wait"] = {"buckets": [50], "default": "unknown"}
+    path.write_text(json.dumps(schema))
+    body = push("".join(line("view_opened", view="graph", **fields)
+                        for fields in [{}, {"wait": "unknown"}, {"wait": "50+"}, {"wait": 75}]))
+    assert [(attributes["wait"], count) for attributes, count in points(body)["view_opened_total"]
+            ] == [("50+", 1), ("unknown", 2)]
+
+
 def test_the_payload_fits_the_official_schema_and_a_sloppy_one_does_not(stack, push):
     body = push(LOG)
     assert is_otlp(stack, body)

@@ -1,7 +1,6 @@
 """Building programs against the installed libusagelog."""
 
 import functools
-import json
 import os
 import subprocess
 
@@ -25,7 +24,3 @@ def build(stack, source, *flags, compiler=os.environ.get("CC", "cc"), check=True
     """Compiles to `program` in the stack's directory, where generated headers are found too."""
     return stack.run(*compiler.split(), source, "-o", "program", "-I.", f"-I{PREFIX}/include",
                      *flags, f"-L{LIBRARY.parent}", "-lusagelog", check=check)
-
-
-if __name__ == "__main__":  # For the browser tests.
-    print(json.dumps(library_environment(), default=str))
