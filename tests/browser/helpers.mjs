@@ -3,6 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -57,6 +58,14 @@ export function launchBrowser(options = {}) {
   });
 }
 
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
 /** Polls until condition() is true, and returns its value. */
 export async function waitUntil(condition, what = "the condition") {
   const deadline = Date.now() + PATIENCE_MS;
@@ -83,6 +92,7 @@ function readLogs(root) {
  * Starts Redis, the pool, nginx on the shipped files, and a Flask application that serves the
  * files in the `pages` directories. Gives { url, root, envFile, env, logs(), stop() }, and
  * order(verb, server), where the verb is "kill" or "start", and the server "pool" or "redis".
+ * order("clock", "2026-03-02T09:00") starts the pool again with its clock standing at that time.
  */
 export async function startStack({ settings = {}, pages = [], local = false } = {}) {
   const child = spawn(PYTHON, ["-m", "harness", JSON.stringify({ settings, pages, local })], {

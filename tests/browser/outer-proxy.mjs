@@ -4,11 +4,10 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import path from "node:path";
 
-import { waitUntil } from "./helpers.mjs";
+import { freePort, waitUntil } from "./helpers.mjs";
 
 const configuration = (port, upstream) => `
 daemon off;
@@ -35,14 +34,6 @@ http {
     }
 }`;
 
-async function findFreePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
 /** Gives the site's address, which ends in /viz/. The proxy stops when the test ends. */
 export async function startOuterProxy(context, upstream) {
   const directory = mkdtempSync(path.join(tmpdir(), "usagelog-proxy-"));
@@ -51,7 +42,7 @@ export async function startOuterProxy(context, upstream) {
     cwd: directory,
     stdio: "ignore",
   });
-  const port = await findFreePort();
+  const port = await freePort();
   writeFileSync(path.join(directory, "nginx.conf"), configuration(port, upstream));
   const nginx = spawn("nginx", ["-p", directory, "-c", "nginx.conf"], {
     env: { PATH: `${process.env.PATH}:/usr/sbin` },

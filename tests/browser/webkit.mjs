@@ -1,19 +1,8 @@
 // WebKitGTK under Xvfb, over classic WebDriver, with the same calls as firefox.mjs. That protocol
 // reaches a tab only by showing it, so nothing can be asked of a hidden one.
 
-import { once } from "node:events";
-import { createServer } from "node:net";
-
-import { findProgram, waitUntil } from "./helpers.mjs";
+import { findProgram, freePort, waitUntil } from "./helpers.mjs";
 import { startProgram, toExpression } from "./remote.mjs";
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** Gives the command's value, or throws the driver's error. */
 async function command(method, url, body = method === "POST" ? {} : undefined) {

@@ -1,7 +1,8 @@
 """Runs a stack for tests/browser/helpers.mjs, until standard input closes.
 
 Takes its options as one JSON argument, and prints one line of JSON once it is serving. Each line
-of input is an order, `kill` or `start` and then `pool` or `redis`, and gets a line when it is done.
+of input is an order, and gets a line when it is done: `kill` or `start` and then `pool` or `redis`,
+or `clock` and then a time in ISO form.
 """
 
 import contextlib
@@ -11,6 +12,7 @@ import signal
 import sys
 from pathlib import Path
 
+from .clock import Clock
 from .processes import children, is_running, wait_until
 from .stack import Stack
 
@@ -25,8 +27,11 @@ with Stack() as stack:
                       "envFile": str(stack.env_file), "env": stack.environment()}), flush=True)
     for order in sys.stdin:
         verb, name = order.split()
-        server = {"pool": stack.pool, "redis": stack.redis}[name]
-        if verb == "kill":
+        server = {"pool": stack.pool, "redis": stack.redis}.get(name)
+        if verb == "clock":
+            stack.pool.stop()
+            stack.pool.start(env=Clock(stack, name).environment)
+        elif verb == "kill":
             workers = children(server.pid)
             server.stop(signal.SIGKILL)
             for worker in workers:
