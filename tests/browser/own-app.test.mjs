@@ -10,16 +10,24 @@ import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
 
-import { launchBrowser, PREFIX, SOURCE, waitUntil } from "./helpers.mjs";
+import { launchBrowser, PREFIX, PYTHON, SOURCE, waitUntil } from "./helpers.mjs";
 
 const MANUAL = readFileSync(path.join(SOURCE, "docs/your-own-app.md"), "utf8");
 const block = (language) => MANUAL.match(new RegExp(`^\`\`\`${language}\n(.*?)\n\`\`\``, "ms"))[1];
 let browser;
 
-async function listen(handler) {
-  const server = createServer(handler).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return server;
+/**
+ * A port that no other test takes until this one ends, from the system tests' harness. It is below
+ * those of outgoing connections, as the next one must be free too.
+ */
+async function reservePort(t) {
+  const script = "from harness import reserve_port; print(reserve_port(), flush=True); input()";
+  const child = spawn(PYTHON, ["-c", script], {
+    cwd: path.join(SOURCE, "tests/system"),
+    env: { ...process.env, USAGELOG_PREFIX: PREFIX },
+  });
+  t.after(() => child.kill());
+  return Number(await once(child.stdout, "data"));
 }
 
 /** Runs the manual's commands in a directory that stands for the clone, and opens the demo. */
@@ -29,9 +37,7 @@ async function startDemo(t, edit = (commands) => commands) {
   symlinkSync(path.join(SOURCE, "scripts"), file("scripts"));
   mkdirSync(file("site"));
   writeFileSync(file("site/index.html"), block("html"));
-  const spare = await listen();
-  const { port } = spare.address();
-  await once(spare.close(), "close");
+  const port = await reservePort(t);
 
   const commands = `${edit(block("sh")).replace("scripts/demo", "exec $&")} ${port}`;
   const env = { PATH: `${PREFIX}/bin:${process.env.PATH}`, USAGELOG_PREFIX: PREFIX, HOME: cwd };
@@ -87,12 +93,13 @@ describe("the demo on a team's own app", { concurrency: true }, () => {
   });
 
   test("names each cause behind a dev server, however the event was sent", async (t) => {
-    const server = await listen((request, response) => {
+    const server = createServer((request, response) => {
       const zipped = /gzip/.test(request.headers["accept-encoding"] ?? "");
       response.setHeader("Content-Type", "text/html");
       if (zipped) response.setHeader("Content-Encoding", "gzip");
       response.end((zipped ? gzipSync : String)(`<!doctype html><title>${request.url}</title>`));
     });
+    await once(server.listen(0, "127.0.0.1"), "listening");
     t.after(() => server.close().closeAllConnections());
     const address = `http://127.0.0.1:${server.address().port}/app/`;
     const { page, logs } = await startDemo(t, (text) => text.replace(/site$/, address));
