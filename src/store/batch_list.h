@@ -7,7 +7,9 @@
  * So an entry does not claim that its batch was written. It is made before the append, and says
  * where the lines will be and what their checksum is. The batch counts as written if the log has
  * those lines there. Nothing needs repair after a kill, a refusal or an append that is taken back,
- * and a list that no longer fits its log can make a batch count twice, but cannot lose one.
+ * and a list that no longer fits its log can make a batch count twice, but cannot lose one. Only a
+ * batch without an ID could be taken for one that failed: it would have to come next, in the same
+ * second, with the same events.
  *
  * Rewriting a log moves its lines. So the rewriter first looks for each entry's lines, and marks as
  * confirmed those that it finds.
