@@ -1,8 +1,8 @@
 # Prometheus alerts, for the jobs in prometheus.yml. The first group needs the pool's metrics, the
-# second blackbox_exporter's, and the third node_exporter's, with the textfile of `usagelog counts`.
-# None rests on a lack of events, so a quiet site raises nothing. The manual's page "Events have
-# stopped" has the cure for each. With little traffic, each gap between losses would restart
-# `for`, so the parts with `offset 1h` look for a loss in each of the last two hours.
+# second blackbox_exporter's, and the third the totals that `usagelog maintain --metrics` writes.
+# None rests on a lack of events, so a quiet site raises nothing. The manual's page "Monitoring"
+# has the cure for each. With little traffic, each gap between losses would restart `for`, so
+# the parts with `offset 1h` look for a loss in each of the last two hours.
 groups:
   - name: usagelogd
     rules:
@@ -14,8 +14,8 @@ groups:
         annotations:
           summary: Prometheus cannot scrape usagelogd {{ $labels.instance }}
           description: >
-            The pool is stopped, or nginx cannot open its socket; usagelog ping --url says which.
-            If it says ok, check the job usagelogd.
+            The pool is stopped, or nginx cannot open its socket; usagelog status --url says
+            which. If it finds no problem, check the job usagelogd.
 
       # The second part is for a site whose few batches all fail.
       - alert: UsagelogBatchesFailing
@@ -35,18 +35,39 @@ groups:
           summary: Batches keep getting 503 or log_full on {{ $labels.instance }}
           description: Their events are lost. usagelog status gives the cause.
 
+      # A quota that stays full has an alert of its own.
       - alert: UsagelogNewcomersLimited
         expr: >
-          increase(usagelogd_requests_total{outcome="creation_limited"}[10m]) > 0
-          or increase(usagelogd_requests_total{outcome="creation_limited"}[1h]) > 0
-          and increase(usagelogd_requests_total{outcome="creation_limited"}[1h] offset 1h) > 0
+          (
+            increase(usagelogd_requests_total{outcome=~"creation_limited|quota_full"}[10m]) > 0
+            or increase(usagelogd_requests_total{outcome=~"creation_limited|quota_full"}[1h]) > 0
+            and increase(usagelogd_requests_total[1h] offset 1h) > 0
+          ) unless ignoring (outcome) min_over_time(usagelogd_logs[10m]) >= usagelogd_logs_quota
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: New visitors keep getting 429 on {{ $labels.instance }}
+          summary: New visitors keep being refused on {{ $labels.instance }} ({{ $labels.outcome }})
           description: >
-            Behind a load balancer they share one address until http.conf names the balancer. Run
-            usagelog status.
+            usagelog status names the setting to raise, and a value. Behind a load balancer they
+            share one address until http.conf names the balancer.
+
+      - alert: UsagelogCookiesNotReturning
+        expr: usagelogd_cookies_not_returning == 1
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: Browsers do not send their ID back to {{ $labels.instance }}
+          description: >
+            Each batch counts as a new visitor. A Secure cookie over HTTP does that, and so does a
+            proxy that drops cookies. Run usagelog status.
+
+      - alert: UsagelogRetentionOverdue
+        expr: usagelogd_retention_overdue_logs > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: Raw lines are being kept for longer than promised on {{ $labels.instance }}
+          description: See that usagelog-maintain is running, and what it has printed.
 
       - alert: UsagelogRecordingOff
         expr: usagelogd_recording_enabled == 0
@@ -56,14 +77,24 @@ groups:
           summary: Recording has been left off on {{ $labels.instance }}
           description: Run usagelog enable, or unset USAGE_RECORDING_DISABLED and reload.
 
-      # The shipped reclaim schedule lets the count pass 90% for a minute or two in every five.
+      # Between rounds of reclaim the count may pass 90% for a minute or two.
       - alert: UsagelogQuotaNearlyFull
-        expr: usagelogd_logs / usagelogd_logs_quota > 0.9
+        expr: >
+          usagelogd_logs / usagelogd_logs_quota > 0.9
+          unless min_over_time(usagelogd_logs[5m]) >= usagelogd_logs_quota
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: Over 90% of the quota of logs is in use on {{ $labels.instance }}
-          description: At 100% new visitors are not recorded. See that usagelog-reclaim.timer runs.
+          description: At 100% new visitors are not recorded. See that usagelog-maintain is running.
+
+      - alert: UsagelogQuotaFull
+        expr: usagelogd_logs >= usagelogd_logs_quota
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The quota of logs is full on {{ $labels.instance }}
+          description: New visitors are not recorded. See that usagelog-maintain is running.
 
       # A pool that skips local-only events refuses only those batches that hold nothing else.
       - alert: UsagelogSchemaRefusals
@@ -103,8 +134,8 @@ groups:
         annotations:
           summary: Under 256 MiB is free for usage logs on {{ $labels.instance }}
           description: >
-            A full volume records nothing. Run usagelog compact or usagelog reclaim, which both
-            keep every count, or enlarge the volume.
+            A full volume records nothing. Enlarge it, or remove other files from it. usagelog
+            status says how much the logs take, and how to free that.
 
       - alert: UsagelogWorkerRestarts
         expr: increase(usagelogd_worker_restarts_total[15m]) > 0
@@ -127,14 +158,30 @@ groups:
         annotations:
           summary: The probe of {{ $labels.instance }} does not reach usagelogd
           description: >
-            usagelog ping --url names the file to edit. If it says ok, check blackbox_exporter. If
-            the probe gets 429 at times, see the real_ip lines and the rate in http.conf.
+            usagelog status --url names the file to edit. If it finds no problem, check
+            blackbox_exporter. If the probe gets 429 at times, see the real_ip lines and the rate in
+            http.conf.
 
   - name: usagelog-counts
     rules:
-      # The first half names the host, even hours after its file has gone. The second never ends.
+      # A metric's name starts with its schema's `service`, and one exporter may serve several.
+      # Prometheus drops the name from a result, so these rules copy its start to a label.
+      - record: usagelog:sessions:by_prefix
+        expr: >
+          label_replace({__name__=~".+_usage_collector_sessions_total"},
+            "prefix", "$1", "__name__", "(.+)_usage_collector_.+")
+
+      - record: usagelog:malformed_lines:by_prefix
+        expr: >
+          label_replace({__name__=~".+_usage_collector_parse_errors_total"},
+            "prefix", "$1", "__name__", "(.+)_usage_collector_.+")
+
+      # The second part names the host, even hours after its file has gone. The third never ends.
       - alert: UsagelogCountsStale
         expr: >
+          time() - label_replace({__name__=~".+_usage_collector_last_success_timestamp_seconds"},
+            "prefix", "$1", "__name__", "(.+)_usage_collector_.+") > 15 * 60
+          or on (instance)
           time() - max_over_time(node_textfile_mtime_seconds{file=~"(.*/)?usagelog\\.prom"}[6h])
           > 15 * 60
           or on () absent_over_time({__name__=~".+_usage_collector_scan_errors"}[15m])
@@ -143,21 +190,35 @@ groups:
         annotations:
           summary: The usage totals are missing or over 15 minutes old {{ $labels.instance }}
           description: >
-            See that usagelog-counts.timer runs, what its service printed, and that node_exporter
-            can read the file.
+            See that usagelog-maintain is running, what it has printed, and that node_exporter or
+            nginx can read the file.
 
       - alert: UsagelogTotalsFell
-        expr: resets({__name__=~".+_usage_collector_sessions_total"}[6h]) > 0
+        expr: resets(usagelog:sessions:by_prefix[6h]) > 0
         labels: {severity: critical}
         annotations:
           summary: The total of sessions has fallen on {{ $labels.instance }}
           description: >
             The ledger or some logs have gone, or the schema no longer accepts their lines. Stop
-            usagelog-reclaim.timer, and run usagelog status.
+            usagelog-maintain, and run usagelog status.
 
-      # A failed scan rewrites the file with the earlier totals, so its age does not show this.
+      # Their number falls when the schema is corrected, which increase() would take for a rise.
+      - alert: UsagelogMalformedLines
+        expr: >
+          usagelog:malformed_lines:by_prefix
+          > min_over_time(usagelog:malformed_lines:by_prefix[1h])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: More lines are malformed, and in no total, on {{ $labels.instance }}
+          description: >
+            If the schema was edited, usagelog schema diff OLD NEW shows what broke stored lines.
+            Otherwise something else writes to the logs, or a batch was torn.
+
       - alert: UsagelogCountsFailing
-        expr: '{__name__=~".+_usage_collector_scan_errors"} > 0'
+        expr: >
+          label_replace({__name__=~".+_usage_collector_scan_errors"},
+            "prefix", "$1", "__name__", "(.+)_usage_collector_.+") > 0
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -24,7 +24,8 @@ scrape_configs:
       - {source_labels: [__address__], target_label: instance}
       - {target_label: __address__, replacement: "127.0.0.1:9115"}
 
-  # node_exporter, with the textfile of `usagelog counts`.
+  # node_exporter, with the textfile of `usagelog maintain`. If you have none, scrape /counts at
+  # 127.0.0.1:9478 instead.
   - job_name: node
     static_configs:
       - targets: [127.0.0.1:9100]

@@ -18,6 +18,7 @@ const struct command *const commands[] = {
     &disable_command,
     &enable_command,
     &keygen_command,
+    &routes_command,
     &devices_command,
     NULL,
 };

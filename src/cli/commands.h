@@ -17,6 +17,7 @@ extern const struct command ping_command;
 extern const struct command push_command;
 extern const struct command report_command;
 extern const struct command record_command;
+extern const struct command routes_command;
 extern const struct command schema_command;
 extern const struct command snapshot_command;
 extern const struct command status_command;

@@ -46,6 +46,8 @@ static int write_result(const struct format *format, const struct output *output
         return status;
     if (status != EX_OK && output->path)
         return write_failure(format, output, tally);
+    if (output->path && format == &format_prometheus)
+        format_prometheus_time(output->stream, tally->schema, time(NULL));
     if (status != READING_BAD_LEDGER && status != READING_WRONG_MODE)
         format->write(output->stream, tally);
     return EX_OK;

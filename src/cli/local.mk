@@ -10,11 +10,14 @@ libprogram_la_SOURCES += \
 	src/cli/commands.c src/cli/commands.h \
 	src/cli/earlier.c src/cli/earlier.h \
 	src/cli/facts.c src/cli/facts.h \
+	src/cli/findings.c src/cli/findings.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/quantity.c src/cli/quantity.h \
 	src/cli/reading.c src/cli/reading.h \
 	src/cli/uncounted.c src/cli/uncounted.h \
+	src/cli/site_access.c src/cli/site_access.h \
+	src/cli/site_ping.c src/cli/site_ping.h \
 	src/cli/workspace.c src/cli/workspace.h
 
 # The commands.
@@ -29,8 +32,10 @@ libprogram_la_SOURCES += src/cli/devices.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/maintain.c
 libprogram_la_SOURCES += src/cli/marker.c
-libprogram_la_SOURCES += src/cli/ping.c src/cli/site_ping.c src/cli/site_ping.h
+libprogram_la_SOURCES += src/cli/ping.c
 libprogram_la_SOURCES += src/cli/push.c
 libprogram_la_SOURCES += src/cli/report.c
 libprogram_la_SOURCES += src/cli/record.c
+libprogram_la_SOURCES += src/cli/routes.c
+EMBEDDED += nginx/routes.conf.inc
 libprogram_la_SOURCES += src/cli/schema.c

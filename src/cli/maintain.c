@@ -160,8 +160,6 @@ static int run_erasure(void *context)
     struct reclaim_outcome outcome;
     struct problem problem;
 
-    if (!has_erased_logs(maintain))
-        return EX_OK;
     int status = workspace_open_hosted(workspace, maintain->invocation);
     if (status != EX_OK)
         return status;
@@ -247,7 +245,8 @@ static void run_schedule(struct maintenance *maintain)
         {.name = "deleting erased logs",
          .period_ms = 5 * MINUTE_MS,
          .run = run_erasure,
-         .is_urgent = has_erased_logs},
+         .is_urgent = has_erased_logs,
+         .runs_only_if_urgent = true},
     };
     size_t count = 3;
 

@@ -8,34 +8,63 @@
 #include "cli/workspace.h"
 #include "pool/ping.h"
 
-enum { OPTION_FORMAT, OPTION_URL };
+enum { OPTION_FORMAT, OPTION_URL, OPTION_NETRC, OPTION_HEADERS };
 
-static int ping(struct workspace *workspace, const struct invocation *invocation)
+static void print_state(const struct facts *facts, const char *state)
 {
-    const char *url = invocation->options[OPTION_URL];
-    const char *state = NULL;
-    struct facts facts;
-    struct endpoint route;
-    struct ping_reply reply = {.ready = true};
+    printf(facts->json ? "{\"state\": \"%s\"}\n" : "%s\n", state);
+}
+
+static int ping_socket(const struct settings *settings, const struct facts *facts)
+{
+    struct ping_reply reply;
     struct problem problem;
 
-    if (!facts_choose_format(&facts, invocation->options[OPTION_FORMAT]))
-        return EX_USAGE;
-    if (url && !site_ping_find_route(&route, url)) {
-        diag_error("--url: expected the site's address, such as https://example.com/visualizer/, "
-                   "with no credentials, query or fragment");
-        return EX_USAGE;
-    }
-    if (url)
-        state = site_ping(&route, &workspace->settings, &problem);
-    else if (ping_pool(&workspace->settings, &reply, &problem) == PING_ANSWERED)
-        state = reply.state;
-    if (!state) {
+    if (ping_pool(settings, &reply, &problem) != PING_ANSWERED) {
         diag_error("%s", problem.text);
         return EX_UNAVAILABLE;
     }
-    printf(facts.json ? "{\"state\": \"%s\"}\n" : "%s\n", state);
+    print_state(facts, reply.state);
     return reply.ready ? EX_OK : EX_UNAVAILABLE;
+}
+
+static void tell(const struct findings *findings, settings_warner *say)
+{
+    for (size_t i = 0; i < findings->count; i++)
+        say("%s. %s", findings->list[i].what.text, findings->list[i].remedy.text);
+}
+
+static int ping_site(const struct site_access *site, const struct facts *facts)
+{
+    struct site_ping result = {0};
+
+    site_ping(site, &result);
+    tell(&result.failures, diag_error);
+    tell(&result.warnings, diag_warning);
+    if (!result.state)
+        return EX_UNAVAILABLE;
+    if (strcmp(result.state, "disabled") == 0)
+        diag_warning("the pool answers, but recording is off; run usagelog enable, or unset "
+                     "USAGE_RECORDING_DISABLED in usagelog.env and reload");
+    print_state(facts, result.state);
+    return EX_OK;
+}
+
+static int ping(struct workspace *workspace, const struct invocation *invocation)
+{
+    const char *const *options = invocation->options;
+    struct site_options given = {options[OPTION_URL], options[OPTION_NETRC],
+                                 options[OPTION_HEADERS]};
+    struct site_access site;
+    struct facts facts;
+
+    if (!facts_choose_format(&facts, options[OPTION_FORMAT]))
+        return EX_USAGE;
+    int status = site_access_read(&site, given, &workspace->settings);
+    if (status == EX_OK)
+        status = given.url ? ping_site(&site, &facts) : ping_socket(&workspace->settings, &facts);
+    site_access_wipe(&site);
+    return status;
 }
 
 static int run(const struct invocation *invocation)
@@ -52,12 +81,14 @@ const struct command ping_command = {
         "and 69 for "
         "the third or if no pool answers within 3 seconds.\n"
         "With --url it goes the visitor's way instead, through every proxy, and records nothing. "
-        "If the pool answers, it prints ok or disabled and exits 0. Otherwise it exits 69 with the "
-        "likely cause.",
+        "It exits 69 with the likely cause if a new visitor's batch would fail, or if the "
+        "visitor's page or download may be cached. Otherwise it prints ok or disabled.",
     .options =
         {
             [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
-            [OPTION_URL] = {"url", "URL", "The site's address, with its BASE_PATH. Needs curl."},
+            [OPTION_URL] = SITE_URL_OPTION,
+            [OPTION_NETRC] = SITE_NETRC_OPTION,
+            [OPTION_HEADERS] = SITE_HEADERS_OPTION,
         },
     .examples = "usagelog ping\n"
                 "usagelog ping --url https://example.com/visualizer/",

@@ -1,15 +1,14 @@
-/* Tries the ingest route as a visitor reaches it, with requests that can record nothing. */
+/* Tries the pool's routes as a visitor reaches them, with requests that can record nothing. */
 #pragma once
 
-#include "config/settings.h"
-#include "export/endpoint.h"
+#include "cli/findings.h"
+#include "cli/site_access.h"
 
-/* Gives the ingest route of the site at `url`. False if that is no plain HTTP or HTTPS URL. */
-MUST_CHECK bool site_ping_find_route(struct endpoint *route, const char *url);
+/* A zeroed one is empty. */
+struct site_ping {
+    const char *state;        /* "ok" or "disabled"; NULL if there are failures */
+    struct findings failures; /* a visitor's batch would be lost, or their log could be cached */
+    struct findings warnings;
+};
 
-/*
- * Returns "ok" or "disabled" if the pool answers, after warning of what else is amiss. Otherwise
- * it returns NULL, and the problem has the likely cause and the file to edit.
- */
-const char *site_ping(const struct endpoint *route, const struct settings *settings,
-                      struct problem *problem);
+void site_ping(const struct site_access *site, struct site_ping *result);

@@ -4,43 +4,29 @@
 #include "cli/commands.h"
 #include "cli/facts.h"
 #include "cli/reading.h"
+#include "cli/site_ping.h"
+#include "health/health.h"
 #include "limits/redis_probe.h"
 #include "pool/ping.h"
 #include "store/ledger_file.h"
+#include "store/survey.h"
 
-enum { OPTION_FORMAT, OPTION_STRICT };
+enum { OPTION_FORMAT, OPTION_STRICT, OPTION_URL, OPTION_NETRC, OPTION_HEADERS };
 
 enum {
     EXIT_PROBLEMS = 1,
-    MAX_FINDINGS = 48,
-    MAX_POOL_FINDINGS = 24, /* which leaves more than there are checks here */
     QUOTA_WARNING_PERCENT = 90,
     LITTLE_ROOM_BYTES = 256 * 1024 * 1024, /* as in conf/alerts.yml */
-};
-
-struct finding {
-    const char *name;
-    struct problem what;
-    const char *remedy;
 };
 
 struct checkup {
     struct workspace *workspace;
     const struct settings *settings;
     struct facts facts;
-    json_t *diagnosis; /* the pool's, or NULL */
-    struct finding findings[MAX_FINDINGS];
-    size_t finding_count;
+    json_t *diagnosis;    /* the pool's, or NULL */
+    struct survey survey; /* empty unless the root is a hosted one */
+    struct findings findings;
 };
-
-/* Returns the place for what is wrong. */
-static struct problem *add_finding(struct checkup *checkup, const char *name, const char *remedy)
-{
-    struct finding *finding = &checkup->findings[checkup->finding_count++];
-
-    *finding = (struct finding){.name = name, .remedy = remedy};
-    return &finding->what;
-}
 
 static void check_recording(struct checkup *checkup)
 {
@@ -51,13 +37,14 @@ static void check_recording(struct checkup *checkup)
 
     facts_text(&checkup->facts, "recording", "Recording", is_off ? "off" : "on");
     if (opt_out->active)
-        problem_set(add_finding(checkup, "disabled_by_setting",
-                                "To record, unset it and restart or reload usagelogd."),
+        problem_set(findings_add(&checkup->findings, "disabled_by_setting",
+                                 "To record, unset it and restart or reload usagelogd."),
                     "recording is off because USAGE_RECORDING_DISABLED is set%s%s",
                     opt_out->unrecognised[0] ? " to the unrecognised value " : "",
                     opt_out->unrecognised);
     if (marked)
-        problem_set(add_finding(checkup, "disabled_by_marker", "To record, run usagelog enable."),
+        problem_set(findings_add(&checkup->findings, "disabled_by_marker",
+                                 "To record, run usagelog enable."),
                     "recording is off because the root holds the file `disabled`");
 }
 
@@ -68,11 +55,14 @@ static void check_quota(struct checkup *checkup, uint64_t logs)
 
     facts_number(&checkup->facts, "quota", "Quota", quota);
     if (logs * 100 > quota * QUOTA_WARNING_PERCENT)
-        problem_set(add_finding(checkup, full ? "quota_full" : "quota_nearly_full",
-                                "Run usagelog reclaim --keep N, which loses no count, and enable "
-                                "usagelog-reclaim.timer; or raise USAGE_MAX_LOGS."),
-                    "%ju of %ju logs are in use%s", (uintmax_t)logs, (uintmax_t)quota,
-                    full ? ", so new visitors are not recorded" : "");
+        problem_set(
+            findings_add(
+                &checkup->findings, full ? "quota_full" : "quota_nearly_full",
+                "See that usagelog-maintain is running, or run usagelog reclaim "
+                "--keep %ju, which loses no count. If it fills again, raise USAGE_MAX_LOGS to %ju.",
+                (uintmax_t)(quota * 2 / 3), (uintmax_t)health_round_up(2 * logs)),
+            "%s%ju of %ju logs are in use%s", full ? "the quota is full: " : "", (uintmax_t)logs,
+            (uintmax_t)quota, full ? ", so new visitors are not recorded" : "");
 }
 
 static void check_logs(struct checkup *checkup, const struct tally *tally)
@@ -89,15 +79,16 @@ static void check_logs(struct checkup *checkup, const struct tally *tally)
     facts_number(facts, "malformed_lines", "Malformed lines", tally->malformed_lines);
     facts_if_any(facts, "unfinished_lines", "Lines without an end",
                  tally->figures.numbers[NUMBER_UNFINISHED_LINES]);
-    facts_bytes(facts, "bytes", "Size of the logs", tally->live.bytes);
+    facts_bytes(facts, "bytes", "Size of the logs",
+                tally->live.bytes + checkup->survey.erased_bytes);
     if (tally->live.full_logs > 0)
-        problem_set(add_finding(checkup, "full_logs", "Run usagelog compact."),
+        problem_set(findings_add(&checkup->findings, "full_logs", "Run usagelog compact."),
                     "%ju of the logs have reached USAGE_MAX_LOG_BYTES, and refuse batches",
                     (uintmax_t)tally->live.full_logs);
     if (tally->malformed_lines > 0)
-        problem_set(add_finding(checkup, "malformed_lines",
-                                "If the application has new events or values, add them to the "
-                                "schema and they will count. Otherwise nothing needs doing."),
+        problem_set(findings_add(&checkup->findings, "malformed_lines",
+                                 "If the application has new events or values, add them to the "
+                                 "schema and they will count. Otherwise nothing needs doing."),
                     "%ju of the lines are malformed, and in no total",
                     (uintmax_t)tally->malformed_lines);
 }
@@ -105,30 +96,60 @@ static void check_logs(struct checkup *checkup, const struct tally *tally)
 static void explain_reading(struct checkup *checkup, int status, const struct problem *problem)
 {
     if (status == READING_BAD_LEDGER)
-        *add_finding(checkup, "bad_ledger",
-                     "Until then counts, report and reclaim stop. Moving the file `ledger` away "
-                     "gets them going, without the counts of the reclaimed logs.") = *problem;
+        *findings_add(&checkup->findings, "bad_ledger",
+                      "Until then counts, report and reclaim stop. Moving the file `ledger` away "
+                      "gets them going, without the counts of the reclaimed logs.") = *problem;
     else if (status == READING_WRONG_MODE && checkup->settings->hosted)
-        *add_finding(checkup, "local_log_in_hosted_mode",
-                     "Unset SERVER_MODE, or correct USAGE_DIR.") = *problem;
+        *findings_add(&checkup->findings, "local_log_in_hosted_mode",
+                      "Unset SERVER_MODE, or correct USAGE_DIR.") = *problem;
     else if (status == READING_WRONG_MODE)
-        *add_finding(checkup, "hosted_logs_in_local_mode",
-                     "Set SERVER_MODE=true, or name the site's env file with --env-file.") =
+        *findings_add(&checkup->findings, "hosted_logs_in_local_mode",
+                      "Set SERVER_MODE=true, or name the site's env file with --env-file.") =
             *problem;
     else if (status == EX_NOINPUT)
-        *add_finding(checkup, "root_missing", "Until then nothing is recorded.") = *problem;
+        *findings_add(&checkup->findings, "root_missing", "Until then nothing is recorded.") =
+            *problem;
     else if (status == EX_TEMPFAIL)
-        *add_finding(checkup, "ledger_locked", "Let that process finish, or stop it.") = *problem;
+        *findings_add(&checkup->findings, "ledger_locked", "Let that process finish, or stop it.") =
+            *problem;
     else if (status != EX_OK)
-        *add_finding(checkup, "unreadable",
-                     "Run this as the root's owner, and see that each events.log is a regular "
-                     "file of that user.") = *problem;
+        *findings_add(&checkup->findings, "unreadable",
+                      "Run this as the root's owner, and see that each events.log is a regular "
+                      "file of that user.") = *problem;
 }
 
-static void check_volume(struct checkup *checkup)
+static void check_retention(struct checkup *checkup)
+{
+    if (checkup->survey.overdue_logs > 0)
+        problem_set(findings_add(&checkup->findings, "retention_overdue",
+                                 "See that usagelog-maintain is running, what it has printed, and "
+                                 "that no --max-age is longer than USAGE_MAX_AGE."),
+                    "%ju of the logs should have been deleted: they have a line that is over a day "
+                    "past USAGE_MAX_AGE, or were erased over an hour ago",
+                    (uintmax_t)checkup->survey.overdue_logs);
+}
+
+/* Reclaim frees a whole log's blocks and inodes, and with the spare it needs no room to do so. */
+static const char *choose_cure_for_volume(const struct checkup *checkup,
+                                          const struct scan_coverage *live)
+{
+    if (checkup->settings->hosted && live->logs > 0 &&
+        !ledger_file_has_spare(&checkup->workspace->root))
+        return "Enlarge the volume, or remove other files from it. Once 1 MiB is free, usagelog "
+               "reclaim --idle 0s frees all that the logs take, and keeps their counts.";
+    if (checkup->settings->hosted && live->logs > 0)
+        return "Enlarge the volume, or remove other files from it. To free all that the logs "
+               "take, and keep their counts, run usagelog reclaim --idle 0s.";
+    if (live->bytes > 0)
+        return "Enlarge the volume, or remove other files from it. Then usagelog compact --over 0 "
+               "shrinks the log.";
+    return "The logs take none of it. Enlarge the volume, or remove other files from it.";
+}
+
+static void check_volume(struct checkup *checkup, const struct scan_coverage *live)
 {
     const struct root *root = &checkup->workspace->root;
-    const char *make_room = "Run usagelog compact or usagelog reclaim, or enlarge the volume.";
+    const char *cure = choose_cure_for_volume(checkup, live);
     uint64_t free_bytes;
 
     if (root_free_bytes(root, &free_bytes) != 0)
@@ -136,13 +157,14 @@ static void check_volume(struct checkup *checkup)
     facts_bytes(&checkup->facts, "free_bytes", "Free on the volume", free_bytes);
     int error = root_check_writable(root);
     if (error == ENOSPC)
-        problem_set(add_finding(checkup, "volume_full", make_room), "the volume is full");
+        problem_set(findings_add(&checkup->findings, "volume_full", "%s", cure),
+                    "the volume is full%s", free_bytes > 0 ? ": it has no inodes left" : "");
     else if (error && !checkup->diagnosis) /* the pool knows whether its own user can */
-        problem_set(add_finding(checkup, "not_writable",
-                                "If usagelogd runs as this user, correct the mount or the owner."),
+        problem_set(findings_add(&checkup->findings, "not_writable",
+                                 "If usagelogd runs as this user, correct the mount or the owner."),
                     "this user cannot write to the root: %s", strerror(error));
     else if (free_bytes < LITTLE_ROOM_BYTES)
-        problem_set(add_finding(checkup, "volume_nearly_full", make_room),
+        problem_set(findings_add(&checkup->findings, "volume_nearly_full", "%s", cure),
                     "the volume has little room left");
 }
 
@@ -150,15 +172,15 @@ static void check_ledger(struct checkup *checkup)
 {
     if (ledger_file_has_gone(&checkup->workspace->root))
         problem_set(
-            add_finding(checkup, "ledger_missing",
-                        "Restore it from a backup before the next reclaim starts a new one. "
-                        "To go on without it, remove " ROOT_WITNESS_NAME " from the root."),
+            findings_add(&checkup->findings, "ledger_missing",
+                         "Restore it from a backup before the next reclaim starts a new one. "
+                         "To go on without it, remove " ROOT_WITNESS_NAME " from the root."),
             "the ledger has gone, so the totals lack every reclaimed log");
     else if (ledger_file_was_lost(&checkup->workspace->root))
         problem_set(
-            add_finding(checkup, "ledger_missing",
-                        "Restore it from a backup, which drops what was reclaimed since, or "
-                        "go on without it. Then remove " ROOT_LOSS_NAME " from the root."),
+            findings_add(&checkup->findings, "ledger_missing",
+                         "Restore it from a backup, which drops what was reclaimed since, or "
+                         "go on without it. Then remove " ROOT_LOSS_NAME " from the root."),
             "the ledger was lost, and the new one lacks the logs reclaimed before that");
 }
 
@@ -171,10 +193,11 @@ static void check_redis(struct checkup *checkup)
     if (redis.unchecked.text[0])
         facts_text(&checkup->facts, "redis_unchecked", "Not checked", redis.unchecked.text);
     if (redis.health == REDIS_DOWN)
-        problem_set(add_finding(checkup, "redis_down", redis.remedy),
+        problem_set(findings_add(&checkup->findings, "redis_down", "%s", redis.remedy),
                     "no new log can be made, since Redis cannot be used: %s", redis.problem.text);
     else if (redis.health == REDIS_MISCONFIGURED)
-        *add_finding(checkup, "redis_misconfigured", redis.remedy) = redis.problem;
+        *findings_add(&checkup->findings, "redis_misconfigured", "%s", redis.remedy) =
+            redis.problem;
 }
 
 /* A local install's pool runs only while the visualizer does. */
@@ -188,14 +211,14 @@ static void check_pool(struct checkup *checkup, enum ping_result result,
 
     facts_text(&checkup->facts, "pool", "Pool", states[result]);
     if (result == PING_NO_POOL && checkup->settings->hosted)
-        *add_finding(checkup, "pool_down",
-                     "Nothing is recorded here. Start usagelogd; usagelogd --check says what "
-                     "stops it.") = *problem;
+        *findings_add(&checkup->findings, "pool_down",
+                      "Nothing is recorded here. Start usagelogd; usagelogd --check says what "
+                      "stops it.") = *problem;
     else if (result == PING_FORBIDDEN)
-        *add_finding(checkup, "pool_not_asked",
-                     "Run this as root, or as a user who may open the pool's socket.") = *problem;
+        *findings_add(&checkup->findings, "pool_not_asked",
+                      "Run this as root, or as a user who may open the pool's socket.") = *problem;
     else if (result == PING_NOT_UNDERSTOOD)
-        *add_finding(checkup, "pool_not_asked", "Restart usagelogd.") = *problem;
+        *findings_add(&checkup->findings, "pool_not_asked", "Restart usagelogd.") = *problem;
 }
 
 static void print_outcomes(const struct checkup *checkup)
@@ -226,92 +249,89 @@ static void print_outcomes(const struct checkup *checkup)
     fputs(json ? "}" : separator[0] ? "" : "no requests", stdout);
 }
 
-static bool is_among(const struct finding *findings, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(findings[i].name, name) == 0)
-            return true;
-    return false;
-}
-
-/* What has been found here already is not told twice. */
 static void add_pools_findings(struct checkup *checkup)
 {
     const json_t *problems = json_object_get(checkup->diagnosis, "problems");
-    size_t own_count = checkup->finding_count;
+    struct findings pools = {0};
 
-    for (size_t i = 0; i < json_array_size(problems) && i < MAX_POOL_FINDINGS; i++) {
+    for (size_t i = 0; i < json_array_size(problems); i++) {
         const char *name, *what, *remedy;
         if (json_unpack(json_array_get(problems, i), "{ss ss ss}", "name", &name, "problem", &what,
-                        "remedy", &remedy) == 0 &&
-            !is_among(checkup->findings, own_count, name))
-            problem_set(add_finding(checkup, name, remedy), "%s", what);
+                        "remedy", &remedy) == 0)
+            problem_set(findings_add(&pools, name, "%s", remedy), "%s", what);
     }
+    findings_merge(&checkup->findings, &pools);
 }
 
-static void print_finding_as_json(const struct finding *finding, bool first)
+static void check_site(struct checkup *checkup, const struct site_access *site)
 {
-    printf("%s\n    {\"name\": ", first ? "" : ",");
-    facts_quote(finding->name);
-    printf(", \"problem\": ");
-    facts_quote(finding->what.text);
-    printf(", \"remedy\": ");
-    facts_quote(finding->remedy);
-    putchar('}');
+    struct site_ping result = {0};
+
+    site_ping(site, &result);
+    facts_text(&checkup->facts, "site", "Through the site",
+               result.state ? result.state : "failing");
+    findings_merge(&checkup->findings, &result.failures);
+    findings_merge(&checkup->findings, &result.warnings);
 }
 
-static void print_findings(const struct checkup *checkup)
+/* Returns the reading's exit status. */
+static int check_host(struct checkup *checkup)
 {
-    bool json = checkup->facts.json;
+    struct workspace *workspace = checkup->workspace;
+    struct tally tally;
+    struct problem problem, pool_problem;
+    int status = reading_take(workspace, (struct tally_wants){0}, &tally, &problem);
+    bool has_root = root_refresh(&workspace->root) == 0;
+    enum ping_result asked =
+        ping_for_diagnosis(checkup->settings, &checkup->diagnosis, &pool_problem);
 
-    if (json)
-        printf(",\n  \"problems\": [");
-    else if (checkup->finding_count == 0)
-        printf("\n\nNo problems.");
-    for (size_t i = 0; i < checkup->finding_count; i++) {
-        const struct finding *finding = &checkup->findings[i];
-        if (json)
-            print_finding_as_json(finding, i == 0);
-        else
-            printf("\n\nProblem: %s.\n  %s", finding->what.text, finding->remedy);
+    if (has_root && checkup->settings->hosted &&
+        survey_logs(&workspace->root, checkup->settings->max_age_seconds, time(NULL),
+                    &checkup->survey) != 0)
+        checkup->survey = (struct survey){0}; /* the reading has failed likewise, and says why */
+    facts_begin(&checkup->facts, checkup->settings);
+    explain_reading(checkup, status, &problem);
+    check_recording(checkup);
+    if (status == EX_OK || tally.live.logs > 0)
+        check_logs(checkup, &tally);
+    if (has_root)
+        check_volume(checkup, &tally.live);
+    if (has_root && checkup->settings->hosted) {
+        check_ledger(checkup);
+        check_retention(checkup);
     }
-    if (json)
-        printf("%s]", checkup->finding_count > 0 ? "\n  " : "");
+    if (checkup->settings->hosted)
+        check_redis(checkup);
+    check_pool(checkup, asked, &pool_problem);
+    if (checkup->diagnosis) {
+        print_outcomes(checkup);
+        add_pools_findings(checkup);
+    }
+    tally_free(&tally);
+    return status;
 }
 
 static int show_status(struct workspace *workspace, const struct invocation *invocation)
 {
+    const char *const *options = invocation->options;
     struct checkup checkup = {.workspace = workspace, .settings = &workspace->settings};
-    struct tally tally;
-    struct problem problem, pool_problem;
+    struct site_options given = {options[OPTION_URL], options[OPTION_NETRC],
+                                 options[OPTION_HEADERS]};
+    struct site_access site;
 
-    if (!facts_choose_format(&checkup.facts, invocation->options[OPTION_FORMAT]))
+    if (!facts_choose_format(&checkup.facts, options[OPTION_FORMAT]))
         return EX_USAGE;
-    int status = reading_take(workspace, (struct tally_wants){0}, &tally, &problem);
-    bool has_root = root_refresh(&workspace->root) == 0;
-    enum ping_result asked =
-        ping_for_diagnosis(checkup.settings, &checkup.diagnosis, &pool_problem);
-    facts_begin(&checkup.facts, checkup.settings);
-    explain_reading(&checkup, status, &problem);
-    check_recording(&checkup);
-    if (status == EX_OK || tally.live.logs > 0)
-        check_logs(&checkup, &tally);
-    if (has_root)
-        check_volume(&checkup);
-    if (has_root && checkup.settings->hosted)
-        check_ledger(&checkup);
-    if (checkup.settings->hosted)
-        check_redis(&checkup);
-    check_pool(&checkup, asked, &pool_problem);
-    if (checkup.diagnosis) {
-        print_outcomes(&checkup);
-        add_pools_findings(&checkup);
+    int status = site_access_read(&site, given, checkup.settings);
+    if (status == EX_OK) {
+        status = check_host(&checkup);
+        if (given.url)
+            check_site(&checkup, &site);
+        findings_print(&checkup.findings, checkup.facts.json);
+        facts_end(&checkup.facts);
     }
-    print_findings(&checkup);
-    facts_end(&checkup.facts);
+    site_access_wipe(&site);
     json_decref(checkup.diagnosis);
-    tally_free(&tally);
-    return invocation->options[OPTION_STRICT] && checkup.finding_count > 0 ? EXIT_PROBLEMS : status;
+    return options[OPTION_STRICT] && checkup.findings.count > 0 ? EXIT_PROBLEMS : status;
 }
 
 static int run(const struct invocation *invocation)
@@ -325,7 +345,8 @@ const struct command status_command = {
     .description =
         "Shows whether recording is on, the logs against their quota, their size, the "
         "room on the volume and whether Redis answers. It asks the pool for the outcomes of the "
-        "last 15 minutes, and for its faults. Each problem comes with its "
+        "last 15 minutes, and for its faults. With --url it also makes the checks of ping --url. "
+        "Each problem comes with its "
         "remedy.\n"
         "Without --strict, the exit status is 0 unless the root, a log or the ledger cannot be "
         "read, or "
@@ -334,8 +355,11 @@ const struct command status_command = {
         {
             [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
             [OPTION_STRICT] = {"strict", NULL, "Exit 1 if there is any problem."},
+            [OPTION_URL] = SITE_URL_OPTION,
+            [OPTION_NETRC] = SITE_NETRC_OPTION,
+            [OPTION_HEADERS] = SITE_HEADERS_OPTION,
         },
-    .examples = "usagelog status\n"
+    .examples = "usagelog status --url https://example.com/visualizer/\n"
                 "usagelog status --strict --format json",
     .run = run,
 };

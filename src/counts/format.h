@@ -22,6 +22,9 @@ const struct format *format_find(struct text name);
 MUST_CHECK bool format_amend(const struct format *format, FILE *stream, struct text earlier,
                              uint64_t scan_errors);
 
+/* Says when a file of Prometheus text was written, since a scrape of it over HTTP cannot tell. */
+void format_prometheus_time(FILE *stream, const struct schema *schema, time_t now);
+
 /* One total in each format, for other outputs to share. Only JSON's has no line end. */
 
 void format_json_total(FILE *stream, const struct event *event, uint64_t count);

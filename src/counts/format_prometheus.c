@@ -96,5 +96,16 @@ static void write_prometheus(FILE *stream, const struct tally *tally)
         write_own(stream, tally, i);
 }
 
+void format_prometheus_time(FILE *stream, const struct schema *schema, time_t now)
+{
+    struct metric_name name = metric_prefix(schema);
+    size_t length = strlen(name.text);
+
+    snprintf(name.text + length, sizeof name.text - length,
+             "_usage_collector_last_success_timestamp_seconds");
+    write_family(stream, name.text, TEXT("When these totals were read."), false);
+    fprintf(stream, "%s %jd\n", name.text, (intmax_t)now);
+}
+
 const struct format format_prometheus = {"prometheus", write_prometheus,
                                          "_usage_collector_scan_errors "};

@@ -13,7 +13,7 @@
 
 enum {
     LONGEST_LINE_BYTES = 100 * 1000, /* of a configuration, for curl before 8.2 */
-    CONFIGURATION_BYTES = LONGEST_LINE_BYTES + 2 * sizeof(struct collection) + 1024,
+    OTHER_LINES_BYTES = 2 * sizeof(struct collection) + 1024,
 };
 
 /* curl follows no redirect and verifies TLS unless it is told otherwise, and -q sees to that. */
@@ -102,7 +102,9 @@ static int add_payload(struct buffer *options, struct text payload, int attachme
 
 static int write_input(const struct subprocess *curl, const struct curl_request *request)
 {
-    struct buffer options = {.data = malloc(CONFIGURATION_BYTES), .capacity = CONFIGURATION_BYTES};
+    /* A header's line grows the most if it is as short as can be, "a:b". */
+    size_t size = LONGEST_LINE_BYTES + OTHER_LINES_BYTES + 4 * request->headers.length;
+    struct buffer options = {.data = malloc(size), .capacity = size};
 
     if (!options.data)
         return ENOMEM;
@@ -116,7 +118,13 @@ static int write_input(const struct subprocess *curl, const struct curl_request 
         add_option(&options, "header", "Authorization: Bearer ", text_from(request->token));
     if (request->origin.length > 0)
         add_option(&options, "header", "Origin: ", request->origin);
-    int error = request->method ? 0 : add_payload(&options, request->payload, curl->attachment);
+    for (struct text rest = request->headers; rest.length > 0;)
+        add_option(&options, "header", "", text_take(&rest, '\n'));
+    if (request->netrc.length > 0)
+        add_option(&options, "netrc-file", "", TEXT(SUBPROCESS_ATTACHMENT_PATH));
+    int error = file_write_all(curl->attachment, request->netrc);
+    if (!error && !request->method)
+        error = add_payload(&options, request->payload, curl->attachment);
     if (!error)
         error = file_write_all(curl->input, buffer_text(&options));
     sodium_memzero(options.data, options.length);

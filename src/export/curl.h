@@ -12,7 +12,7 @@
 #include "export/collection.h"
 #include "export/subprocess.h"
 
-/* No text in it has a control character. */
+/* No text in it has a control character, but for the line ends of the last two. */
 struct curl_request {
     const struct endpoint *endpoint;
     const struct authorities *authorities;
@@ -20,6 +20,8 @@ struct curl_request {
     struct text payload; /* one line of JSON */
     const char *token;   /* NULL or empty for none */
     struct text origin;  /* empty for none */
+    struct text headers; /* more of them, one on each line */
+    struct text netrc;   /* a netrc file's content, for a payload under 100 kB; empty for none */
 };
 
 struct curl_answer {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/json_build.h"
 #include "base/utf8.h"
@@ -78,8 +79,7 @@ static void check_volume(struct diagnosis *diagnosis)
         return;
     problem_set(&what, "the pool cannot write to %s: %s", service->settings->root, strerror(error));
     if (error == ENOSPC)
-        add(diagnosis, "volume_full", &what,
-            "Run usagelog compact or usagelog reclaim, or enlarge the volume.");
+        add(diagnosis, "volume_full", &what, "Enlarge the volume, or remove other files from it.");
     else if (error == ENOENT)
         add(diagnosis, "root_missing", &what, "Mount the volume, or correct USAGE_DIR.");
     else
@@ -129,24 +129,90 @@ static void check_batches(struct diagnosis *diagnosis, enum answer answer)
         failures[answer].remedy ? failures[answer].remedy : "See the pool's diagnostics.");
 }
 
-static void check_newcomers(struct diagnosis *diagnosis)
+/* maintain keeps two thirds of the quota, which should hold an hour of newcomers. */
+static uint64_t quota_for(uint64_t newcomers_in_a_minute)
+{
+    return health_round_up(newcomers_in_a_minute * 60 * 3 / 2);
+}
+
+static void advise_on_rates(const struct service *service, const char *condition,
+                            struct problem *remedy)
+{
+    const struct settings *settings = service->settings;
+    uint64_t newcomers = health_newcomers_in_busiest_minute(service);
+    struct buffer text = {.data = remedy->text, .capacity = sizeof remedy->text - 1};
+    /* The 60 seconds in which that limit was reached may lie across two of the clock's minutes. */
+    bool may_be_site_wide = 2 * newcomers > settings->max_new_logs_per_minute ||
+                            settings->max_new_logs_per_address == 0;
+
+    buffer_printf(&text, "%s, raise ", condition);
+    if (may_be_site_wide)
+        buffer_printf(&text, "USAGE_MAX_NEW_LOGS_PER_MINUTE to %" PRIu64 ", ",
+                      health_round_up(2 * MAX(newcomers, settings->max_new_logs_per_minute)));
+    if (settings->max_new_logs_per_address > 0)
+        buffer_printf(&text, "USAGE_MAX_NEW_LOGS_PER_ADDRESS to %" PRIu64 "%s, ",
+                      health_round_up(2 * settings->max_new_logs_per_address),
+                      may_be_site_wide ? " if many share an address" : "");
+    if (quota_for(newcomers) > settings->max_logs)
+        buffer_printf(&text, "USAGE_MAX_LOGS to %" PRIu64 ", ", quota_for(newcomers));
+    buffer_add(&text, TEXT("and reload."));
+    remedy->text[text.length] = '\0';
+}
+
+static void check_newcomers_rate(struct diagnosis *diagnosis)
 {
     const struct service *service = diagnosis->service;
     uint64_t count = health_recent(service, COUNTER_ANSWERS + ANSWER_CREATION_LIMITED);
     bool by_address = service->settings->max_new_logs_per_address > 0;
     bool is_proxied = by_address && 2 * health_recent(service, COUNTER_LIMITED_PRIVATELY) > count;
-    struct problem what;
+    struct problem what, remedy;
 
-    if (count == 0 || !health_limits_newcomers(service))
+    if (count == 0 || !health_limits_newcomers(service, ANSWER_CREATION_LIMITED))
         return;
     problem_set(&what, "%" PRIu64 " of the recent batches got 429 for being a newcomer's%s", count,
                 is_proxied ? ", and most came from private addresses" : "");
-    add(diagnosis, "newcomers_limited", &what,
-        is_proxied ? "Behind a load balancer all visitors share its address. Name it in the "
-                     "set_real_ip_from and real_ip_header lines of http.conf, and reload nginx. "
-                     "If there is none, raise USAGE_MAX_NEW_LOGS_PER_ADDRESS."
-                   : "If these are real visitors, raise USAGE_MAX_NEW_LOGS_PER_MINUTE, and "
-                     "USAGE_MAX_NEW_LOGS_PER_ADDRESS if it is set, and reload.");
+    advise_on_rates(service,
+                    is_proxied
+                        ? "Behind a load balancer all visitors share its address. Name it in "
+                          "the set_real_ip_from and real_ip_header lines of http.conf, and "
+                          "reload nginx. If there is none"
+                        : "If these are real visitors",
+                    &remedy);
+    add(diagnosis, "newcomers_limited", &what, remedy.text);
+}
+
+static void check_newcomers_quota(struct diagnosis *diagnosis)
+{
+    const struct service *service = diagnosis->service;
+    uint64_t count = health_recent(service, COUNTER_ANSWERS + ANSWER_QUOTA_FULL);
+    uint64_t enough = quota_for(health_newcomers_in_busiest_minute(service));
+    struct problem what, remedy;
+
+    if (count == 0 || !health_limits_newcomers(service, ANSWER_QUOTA_FULL))
+        return;
+    problem_set(&what, "%" PRIu64 " of the recent batches got 507 because the quota was full",
+                count);
+    problem_set(&remedy,
+                "See that usagelog-maintain is running. If it is, raise USAGE_MAX_LOGS to %" PRIu64
+                ", and reload.",
+                MAX(enough, health_round_up(2 * service->settings->max_logs)));
+    add(diagnosis, "newcomers_limited", &what, remedy.text);
+}
+
+static void check_cookies(struct diagnosis *diagnosis)
+{
+    const struct service *service = diagnosis->service;
+    struct problem what = {.text = "the same addresses keep sending batches, nearly all without an "
+                                   "ID, so each batch counts as a new visitor"};
+
+    if (cookie_watch_is_alarmed(&service->shared->stats.cookies))
+        add(diagnosis, "cookies_not_returning", &what,
+            service->settings->cookie_secure
+                ? "Browsers drop a Secure cookie that comes over HTTP. Serve the site over HTTPS, "
+                  "or unset SESSION_COOKIE_SECURE and reload. If it is on HTTPS, let every proxy "
+                  "pass Cookie and Set-Cookie on."
+                : "Let every proxy pass Cookie and Set-Cookie on, give every pool the same "
+                  "SECRET_KEY, and serve the pages from the same site as this route.");
 }
 
 static void check_paths(struct diagnosis *diagnosis)
@@ -162,7 +228,7 @@ static void check_paths(struct diagnosis *diagnosis)
                 "BASE_PATH, %s",
                 count, service->settings->base_path);
     add(diagnosis, "unknown_paths", &what,
-        "Give BASE_PATH and the locations in routes.conf the same prefix, and reload.");
+        "Correct BASE_PATH and reload, or give nginx the routes that usagelog routes prints.");
 }
 
 static void check_schema(struct diagnosis *diagnosis)
@@ -220,7 +286,9 @@ bool diagnosis_write(const struct service *service, struct buffer *text)
     check_faults(&diagnosis);
     for (enum answer answer = 0; answer < ANSWER_COUNT; answer++)
         check_batches(&diagnosis, answer);
-    check_newcomers(&diagnosis);
+    check_newcomers_rate(&diagnosis);
+    check_newcomers_quota(&diagnosis);
+    check_cookies(&diagnosis);
     check_paths(&diagnosis);
     check_schema(&diagnosis);
 

@@ -14,10 +14,15 @@ static struct symptom_moment moment_with(const struct service *service, uint64_t
                                    atomic_load(&service->shared->stats.reloads), successes};
 }
 
+static bool limits_newcomers(enum answer answer)
+{
+    return answer == ANSWER_CREATION_LIMITED || answer == ANSWER_QUOTA_FULL;
+}
+
 /* Only a new log shows that newcomers are let in again. */
 static struct symptom_moment moment_for_answer(const struct service *service, enum answer answer)
 {
-    bool hits_newcomers = answer == ANSWER_CREATION_LIMITED || answer == ANSWER_NO_REDIS;
+    bool hits_newcomers = limits_newcomers(answer) || answer == ANSWER_NO_REDIS;
 
     return moment_with(service, total(service, hits_newcomers ? COUNTER_NEW_LOGS
                                                               : COUNTER_ANSWERS + ANSWER_WRITTEN));
@@ -70,9 +75,12 @@ void health_note_answer(struct service *service, const struct exchange *exchange
 
     stats_mark_minute(service->stats, service->now_us / 1000);
     stats_add(service->stats, COUNTER_NEW_LOGS, exchange->batch.made_log);
+    if (answer == ANSWER_WRITTEN && service->settings->hosted)
+        cookie_watch_note(&service->shared->stats.cookies, !exchange->batch.identity.is_new,
+                          exchange->request.address, service->now_us / 1000);
     if (answer == ANSWER_CREATION_LIMITED)
         stats_add(service->stats, COUNTER_LIMITED_PRIVATELY, is_private(exchange->request.address));
-    if (answer == ANSWER_CREATION_LIMITED || is_failure(answer))
+    if (limits_newcomers(answer) || is_failure(answer))
         symptom_note(&service->shared->stats.refusals[answer], moment_for_answer(service, answer));
 }
 
@@ -121,9 +129,27 @@ bool health_fails_every_batch(const struct service *service)
     return false;
 }
 
-bool health_limits_newcomers(const struct service *service)
+bool health_limits_newcomers(const struct service *service, enum answer answer)
 {
-    return persists(service, ANSWER_CREATION_LIMITED);
+    return limits_newcomers(answer) && persists(service, answer);
+}
+
+uint64_t health_newcomers_in_busiest_minute(const struct service *service)
+{
+    const size_t counters[] = {COUNTER_NEW_LOGS, COUNTER_ANSWERS + ANSWER_CREATION_LIMITED,
+                               COUNTER_ANSWERS + ANSWER_QUOTA_FULL};
+
+    return stats_recent_peak(&service->shared->stats, service->settings->workers, counters,
+                             COUNT_OF(counters), service->now_us / 1000);
+}
+
+uint64_t health_round_up(uint64_t number)
+{
+    uint64_t unit = 1;
+
+    while (number / unit >= 10)
+        unit *= 10;
+    return (number + unit - 1) / unit * unit;
 }
 
 bool health_gets_unknown_paths(const struct service *service)

@@ -16,5 +16,13 @@ uint64_t health_recent(const struct service *service, size_t counter);
 bool health_fails_batches(const struct service *service, enum answer answer);
 bool health_fails_every_batch(const struct service *service);
 
-bool health_limits_newcomers(const struct service *service);
 bool health_gets_unknown_paths(const struct service *service);
+
+/* Whether `answer` is creation_limited or quota_full, and newcomers are still getting it. */
+bool health_limits_newcomers(const struct service *service, enum answer answer);
+
+/* Of the last STATS_RECENT_MINUTES. Each batch that was refused a new log counts as one. */
+uint64_t health_newcomers_in_busiest_minute(const struct service *service);
+
+/* To one significant digit, for a value that a remedy proposes. */
+uint64_t health_round_up(uint64_t number);

@@ -83,8 +83,12 @@ static void write_volume(const struct service *service, struct buffer *text)
     bool hosted = service->settings->hosted;
     uint64_t value;
 
-    if (hosted && !service->root_error && atomic_load(&stats->counted_at_ms) > 0)
+    if (hosted && !service->root_error && atomic_load(&stats->counted_at_ms) > 0) {
         add(begin(text, "logs", "gauge", "Logs in the root."), atomic_load(&stats->logs));
+        add(begin(text, "retention_overdue_logs", "gauge",
+                  "Logs that are over a day past USAGE_MAX_AGE, or were erased over an hour ago."),
+            atomic_load(&stats->overdue_logs));
+    }
     if (hosted)
         add(begin(text, "logs_quota", "gauge", "The most logs that the root may hold."),
             service->settings->max_logs);
@@ -98,6 +102,10 @@ static void write_pool(const struct service *service, bool redis_is_up, struct b
 
     if (config_uses_redis(service->config))
         add(begin(text, "redis_up", "gauge", "Whether Redis decides the limits now."), redis_is_up);
+    if (service->settings->hosted)
+        add(begin(text, "cookies_not_returning", "gauge",
+                  "1 while the same addresses keep sending batches, nearly all without an ID."),
+            cookie_watch_is_alarmed(&stats->cookies));
     add(begin(text, "recording_enabled", "gauge", "0 if either opt-out is in force."),
         !service->disabled);
     add(begin(text, "dropped_connections_total", "counter",

@@ -69,23 +69,49 @@ static bool wins_count(struct stats *stats, uint64_t revision, long long now_ms)
            atomic_compare_exchange_strong(&stats->counting_since_ms, &since_ms, now_ms);
 }
 
-enum step probes_count_logs(struct service *service, struct exchange *exchange)
+/* In a thread. */
+static void survey_root(void *subject)
+{
+    struct exchange *exchange = subject;
+
+    if (!exchange->chore_error)
+        exchange->chore_error = survey_logs(&exchange->chore_root, exchange->max_age_seconds,
+                                            time(NULL), &exchange->survey);
+    root_close(&exchange->chore_root);
+}
+
+bool probes_start_survey(struct service *service, struct exchange *exchange)
 {
     if (!service->settings->hosted || service->root_error ||
         !wins_count(&service->shared->stats, service->root.revision, service->now_us / 1000))
-        return probes_check_redis(service, exchange);
-    service_count_logs(service, exchange);
-    return STEP_CHORE;
+        return false;
+    exchange->survey = (struct survey){0};
+    exchange->max_age_seconds = service->settings->max_age_seconds;
+    exchange->chore_error = service_lend_root(service, exchange);
+    chores_start(&service->chores, &exchange->chore, survey_root, exchange);
+    return true;
+}
+
+void probes_finish_survey(struct service *service, const struct exchange *exchange)
+{
+    struct stats *stats = &service->shared->stats;
+
+    atomic_store(&stats->logs, exchange->survey.logs);
+    atomic_store(&stats->overdue_logs, exchange->survey.overdue_logs);
+    atomic_store(&stats->counted_revision, exchange->chore_root.revision);
+    atomic_store(&stats->counted_at_ms, exchange->chore_error ? 0 : exchange->started_us / 1000);
+    atomic_store(&stats->counting_since_ms, 0);
+}
+
+enum step probes_count_logs(struct service *service, struct exchange *exchange)
+{
+    return probes_start_survey(service, exchange) ? STEP_CHORE
+                                                  : probes_check_redis(service, exchange);
 }
 
 enum step probes_keep_count(struct service *service, struct exchange *exchange)
 {
-    struct stats *stats = &service->shared->stats;
-
-    atomic_store(&stats->logs, exchange->counted_logs);
-    atomic_store(&stats->counted_revision, exchange->chore_root.revision);
-    atomic_store(&stats->counted_at_ms, exchange->chore_error ? 0 : exchange->started_us / 1000);
-    atomic_store(&stats->counting_since_ms, 0);
+    probes_finish_survey(service, exchange);
     return probes_check_redis(service, exchange);
 }
 

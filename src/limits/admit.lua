@@ -184,6 +184,12 @@ local function new_log(kind, window, address, network, shares)
   return VERDICT_ADMITTED, 0
 end
 
+local function check_rate()
+  check()
+  local wait = wait_for(KEYS[#KEYS - KEY_NEW_LOGS], tonumber(ARGV[ARG_MAX_NEW_LOGS]))
+  return wait > 0 and VERDICT_CREATION_LIMITED or VERDICT_ADMITTED, wait
+end
+
 local function answer(verdict, wait)
   return string.char(verdict, math.floor(wait / 65536), math.floor(wait / 256) % 256, wait % 256)
 end
@@ -196,7 +202,7 @@ for i = done + 1, #kinds do
     answers[#answers + 1] = wait == 0 and admitted or answer(VERDICT_RATE_LIMITED, wait)
     key = key + 1
   else
-    local decide = kind == ADMIT_CHECK and check or new_log
+    local decide = kind == ADMIT_CHECK and check or kind == ADMIT_CHECK_RATE and check_rate or new_log
     local shares = string.byte(ARGV[ARG_NETWORK_SHARES], i)
     answers[#answers + 1] = answer(decide(kind, KEYS[key], KEYS[key + 1], KEYS[key + 2], shares))
     key = key + 3

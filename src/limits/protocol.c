@@ -95,7 +95,7 @@ struct script_words protocol_write(struct protocol_call *call, const struct limi
             continue;
         call->words[keys++] = write_key(&text, TEXT("address:"), &questions[i]->address);
         call->words[keys++] = write_key(&text, TEXT("network:"), &questions[i]->network);
-        if (!quota || questions[i]->kind != ADMIT_CHECK)
+        if (!quota || (questions[i]->kind != ADMIT_CHECK && questions[i]->kind != ADMIT_CHECK_RATE))
             quota = &questions[i]->quota; /* the latest view serves the whole group */
     }
     for (size_t i = 0; quota && i < COUNT_OF(shared_keys); i++)

@@ -41,7 +41,8 @@
     X(ADMIT_ASK)         /* might a new log be made? Uses nothing */                               \
     X(ADMIT_CREATE)      /* a new log and its first batch; alone in its call */                    \
     X(ADMIT_CREATE_PAID) /* likewise, for a batch that was admitted before its log went */         \
-    X(ADMIT_CHECK)       /* does all that a new log needs work? Leaves nothing behind */
+    X(ADMIT_CHECK)       /* does all that a new log needs work? Leaves nothing behind */           \
+    X(ADMIT_CHECK_RATE)  /* likewise, and has the whole site's rate of new logs room? */
 
 #define PROTOCOL_VERDICTS(X)                                                                       \
     X(VERDICT_ADMITTED)                                                                            \

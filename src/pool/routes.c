@@ -5,6 +5,7 @@
 #include "fastcgi/response.h"
 #include "health/health.h"
 #include "health/probes.h"
+#include "health/site_check.h"
 #include "ingest/ingest.h"
 #include "visitor/me.h"
 #include "visitor/reply.h"
@@ -93,7 +94,9 @@ const struct route *routes_find(const struct route *table, const struct request 
 
     if (request->asks_status)
         return &status;
-    if (route && allows(route, request->method))
-        return route;
+    if (route && allows(route, request->method)) {
+        const struct route *check = site_check_find_route(request);
+        return check ? check : route;
+    }
     return route && route->write == visitor_reply_write ? &page_refusal : &refusal;
 }

@@ -156,6 +156,7 @@ static void take_turn(struct worker *worker)
     if (worker->now_ms - worker->swept_at_ms >= TICK_MS) {
         peers_sweep(peers);
         tend_recount(worker);
+        cookie_watch_expire(&service->shared->stats.cookies, clock_now_ms());
         worker->swept_at_ms = worker->now_ms;
     }
 }

@@ -62,7 +62,7 @@ static void check_on(struct job *job, int64_t now_ms)
 
 static bool is_due(struct job *job, void *context, int64_t now_ms)
 {
-    if (now_ms >= job->due_ms)
+    if (now_ms >= job->due_ms && (!job->runs_only_if_urgent || job->pause_ms > 0))
         return true;
     if (!job->is_urgent || now_ms - job->asked_ms < ASK_EVERY_MS)
         return false;

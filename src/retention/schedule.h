@@ -17,6 +17,7 @@ struct job {
     void (*prepare)(void *context); /* before each run, in the schedule's own process */
     /* Optional, and asked every few seconds: whether the job must not wait for its time. */
     bool (*is_urgent)(void *context);
+    bool runs_only_if_urgent; /* or to try again after a failure */
 
     /* The schedule's own. Zeroed, the job is due at once. */
     pid_t pid;

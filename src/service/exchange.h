@@ -9,6 +9,7 @@
 #include "service/chores.h"
 #include "session/identity.h"
 #include "store/log.h"
+#include "store/survey.h"
 
 /* The table in stages.c says what each does. Their order means nothing. */
 enum stage {
@@ -89,6 +90,8 @@ struct exchange {
     struct chore chore;
     int chore_error;
     uint64_t counted_logs;
+    struct survey survey;
+    uint64_t max_age_seconds;       /* for the survey */
     struct exchange *next_on_chore; /* another that waits for the same chore, and is woken next */
 
     /* STAGE_END frees these four, whatever the route. */

@@ -2,6 +2,7 @@ libprogram_la_SOURCES += \
 	src/service/answer.c src/service/answer.h \
 	src/service/chores.c src/service/chores.h \
 	src/service/config.c src/service/config.h \
+	src/service/cookie_watch.c src/service/cookie_watch.h \
 	src/service/descriptors.c src/service/descriptors.h \
 	src/service/exchange.h \
 	src/service/faults.c src/service/faults.h \

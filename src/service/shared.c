@@ -11,6 +11,7 @@ struct shared *shared_create(void)
     if (shared == MAP_FAILED)
         return NULL;
     line_stamp_init(&shared->stamp);
+    cookie_watch_init(&shared->stats.cookies);
     misfits_init(&shared->stats.misfits);
     return shared;
 }
@@ -21,6 +22,8 @@ void shared_publish(struct shared *shared, const struct config *config)
     atomic_thread_fence(memory_order_release);
     memcpy(&shared->config, config, config_size(config));
     atomic_fetch_add(&shared->config_number, 1);
+    cookie_watch_reset(&shared->stats.cookies);
+    atomic_store(&shared->stats.counted_at_ms, 0); /* USAGE_MAX_AGE may have changed */
     misfits_forget_sightings(&shared->stats.misfits);
 }
 

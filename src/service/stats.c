@@ -54,9 +54,11 @@ void stats_mark_minute(struct worker_stats *stats, int64_t now_ms)
     atomic_store(&mark->minute, minute);
 }
 
-static uint64_t recent_in_worker(const struct worker_stats *stats, size_t counter, int64_t now)
+/* Since the start of the minute `first`. */
+static uint64_t growth_in_worker(const struct worker_stats *stats, size_t counter, int64_t first,
+                                 int64_t now)
 {
-    for (int64_t minute = now - STATS_RECENT_MINUTES + 1; minute <= now; minute++) {
+    for (int64_t minute = first; minute <= now; minute++) {
         const struct stats_mark *mark = &stats->marks[minute % STATS_RECENT_MINUTES];
         if (atomic_load(&mark->minute) == minute) {
             uint64_t before = atomic_load(&mark->counters[counter]);
@@ -66,11 +68,34 @@ static uint64_t recent_in_worker(const struct worker_stats *stats, size_t counte
     return 0;
 }
 
-uint64_t stats_recent(const struct stats *stats, size_t workers, size_t counter, int64_t now_ms)
+static uint64_t growth(const struct stats *stats, size_t workers, size_t counter, int64_t minutes,
+                       int64_t now_ms)
 {
+    int64_t now = minute_of(now_ms);
     uint64_t total = 0;
 
     for (size_t i = 0; i < workers; i++)
-        total += recent_in_worker(&stats->workers[i], counter, minute_of(now_ms));
+        total += growth_in_worker(&stats->workers[i], counter, now - minutes + 1, now);
     return total;
+}
+
+uint64_t stats_recent(const struct stats *stats, size_t workers, size_t counter, int64_t now_ms)
+{
+    return growth(stats, workers, counter, STATS_RECENT_MINUTES, now_ms);
+}
+
+uint64_t stats_recent_peak(const struct stats *stats, size_t workers, const size_t *counters,
+                           size_t count, int64_t now_ms)
+{
+    uint64_t peak = 0, later = 0;
+
+    for (int64_t minutes = 1; minutes <= STATS_RECENT_MINUTES; minutes++) {
+        uint64_t total = 0;
+        for (size_t i = 0; i < count; i++)
+            total += growth(stats, workers, counters[i], minutes, now_ms);
+        if (total > later + peak)
+            peak = total - later;
+        later = total;
+    }
+    return peak;
 }

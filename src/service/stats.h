@@ -6,6 +6,7 @@
 
 #include "config/settings.h"
 #include "service/answer.h"
+#include "service/cookie_watch.h"
 #include "service/misfits.h"
 #include "service/symptom.h"
 
@@ -42,12 +43,14 @@ struct stats {
     atomic_ullong reloads;
     atomic_ullong failed_reloads;
 
-    /* The last count of the logs for the metrics. */
+    /* The last survey of the logs, for the metrics. */
     atomic_llong counting_since_ms;
     atomic_llong counted_at_ms;
     atomic_ullong counted_revision;
     atomic_ullong logs;
+    atomic_ullong overdue_logs;
 
+    struct cookie_watch cookies;
     struct misfits misfits;
     struct symptom refusals[ANSWER_COUNT];
     struct symptom unknown_paths;
@@ -69,3 +72,7 @@ void stats_mark_minute(struct worker_stats *stats, int64_t now_ms);
 
 /* As stats_total, but over this minute and the STATS_RECENT_MINUTES - 1 before it. */
 uint64_t stats_recent(const struct stats *stats, size_t workers, size_t counter, int64_t now_ms);
+
+/* The most that the `count` counters together grew in any one of those minutes. */
+uint64_t stats_recent_peak(const struct stats *stats, size_t workers, const size_t *counters,
+                           size_t count, int64_t now_ms);

@@ -55,6 +55,16 @@ bool creation_lock_is_taken(const struct root *root)
     return taken;
 }
 
+int creation_lock_check_access(const struct root *root)
+{
+    int fd = root_open(root, LOCK_NAME, O_RDWR);
+
+    if (fd < 0)
+        return errno == ENOENT ? 0 : errno;
+    close(fd);
+    return 0;
+}
+
 uint64_t creation_lock_settled_serial(const struct root *root)
 {
     struct creation_lock lock = {.root = root, .fd = root_open(root, LOCK_NAME, O_RDONLY)};

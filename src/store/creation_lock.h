@@ -25,6 +25,9 @@ MUST_CHECK enum log_result creation_lock_try(struct creation_lock *lock, const s
 /* Whether someone is making a log at this moment. */
 bool creation_lock_is_taken(const struct root *root);
 
+/* 0 if this user could take the lock, or make its file; or else an errno value. */
+MUST_CHECK int creation_lock_check_access(const struct root *root);
+
 /* Needs no lock. Every log up to this number has been made by now, or never will be. */
 uint64_t creation_lock_settled_serial(const struct root *root);
 

@@ -59,6 +59,7 @@ static bool look_at(const char *name, void *context)
 {
     struct surveyor *surveyor = context;
     struct taken_name taken = {0};
+    struct stat status;
     struct log_id id;
     bool is_live = log_id_parse(&id, text_from(name));
 
@@ -73,6 +74,8 @@ static bool look_at(const char *name, void *context)
         return true;
     surveyor->found.overdue_logs += starts_before(fd, surveyor->oldest_line) ||
                                     (taken.is_erased && has_waited(surveyor, &place));
+    if (taken.is_erased && fstat(fd, &status) == 0)
+        surveyor->found.erased_bytes += (uint64_t)status.st_size;
     close(fd);
     return true;
 }

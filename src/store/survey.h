@@ -22,6 +22,7 @@ enum { SURVEY_LINE_GRACE_SECONDS = 24 * 60 * 60, SURVEY_ERASED_GRACE_SECONDS = 6
 struct survey {
     uint64_t logs;         /* as root_count_logs counts them */
     uint64_t overdue_logs; /* they begin with a line that is too old, or were erased too long ago */
+    uint64_t erased_bytes; /* that are still on the disk */
 };
 
 /* Reads the start of each log. `max_age_seconds` is 0 if a line may be of any age. */

@@ -5,22 +5,28 @@ import re
 import shutil
 import urllib.parse
 import urllib.request
+from datetime import datetime, timedelta
 
 import pytest
 
-from harness import wait_until
+from harness import batch, burst, event, wait_until
+from harness.clock import Clock
 from harness.processes import SEARCH_PATH, SOURCE, Server, program, reserve_port
+from harness.roots import add_log, opened
 
 CONF = SOURCE / "conf"
 UP, PROBER_UP = 'up{job="usagelogd"}', 'up{job="usagelog-route"}'
 PROBE = 'probe_success{job="usagelog-route"}'
 PROBE_STATUS = 'probe_http_status_code{job="usagelog-route"}'
-WRITTEN, UNAVAILABLE, LOG_FULL, LIMITED = (
+WRITTEN, UNAVAILABLE, LOG_FULL, LIMITED, QUOTA_FULL = (
     f'usagelogd_requests_total{{outcome="{outcome}"}}'
-    for outcome in ("written", "unavailable", "log_full", "creation_limited"))
+    for outcome in ("written", "unavailable", "log_full", "creation_limited", "quota_full"))
 MTIME = 'node_textfile_mtime_seconds{file="/a/usagelog.prom"}'
 SESSIONS = "ttnn_visualizer_usage_collector_sessions_total"
 SCAN_ERRORS = "ttnn_visualizer_usage_collector_scan_errors"
+READ_AT = "ttnn_visualizer_usage_collector_last_success_timestamp_seconds"
+MALFORMED = "ttnn_visualizer_usage_collector_parse_errors_total"
+COOKIES, OVERDUE = "usagelogd_cookies_not_returning", "usagelogd_retention_overdue_logs"
 REFUSED = 'usagelogd_invalid_requests_total{reason="unknown_value"}'
 SKIPPED = 'usagelogd_skipped_events_total{reason="unknown_event"}'
 LOCAL_REFUSED = 'usagelogd_invalid_requests_total{reason="local_only"}'
@@ -37,7 +43,11 @@ HEALTHY = {
     "usagelogd_logs_quota": 1024, "usagelogd_redis_up": 1, "usagelogd_recording_enabled": 1,
     "usagelogd_volume_free_bytes": 300000000, MTIME: lambda minute: 60 * minute,
     'node_textfile_mtime_seconds{file="/a/other.prom"}': 0,
-    SESSIONS: lambda minute: 500 + minute, SCAN_ERRORS: 0}
+    SESSIONS: lambda minute: 500 + minute, SCAN_ERRORS: 0, READ_AT: lambda minute: 60 * minute,
+    MALFORMED: 12, QUOTA_FULL: 2, COOKIES: 0, OVERDUE: 0}
+# The same exporter also serves the totals of a second application.
+TOTALS = (SESSIONS, SCAN_ERRORS, READ_AT, MALFORMED)
+SECOND = {name.replace("ttnn_visualizer", "second"): HEALTHY[name] for name in TOTALS}
 
 
 def rising(minute):
@@ -70,8 +80,16 @@ FAULTS = [
                    PROBE_STATUS: lambda minute: 204 if minute % 8 else 429}),
     ("TotalsFell", changed(SESSIONS, 30, rising)),
     ("CountsStale", {MTIME: 0}),
-    ("CountsStale", changed(MTIME, 10, None) | changed(SCAN_ERRORS, 10, None)),
-    ("CountsStale", {MTIME: None, SCAN_ERRORS: None, SESSIONS: None}),
+    ("CountsStale", changed(MTIME, 10, None) | changed(SCAN_ERRORS, 10, None)
+     | changed(READ_AT, 10, None)),
+    ("CountsStale", dict.fromkeys([MTIME, *TOTALS])),
+    ("CountsStale", {MTIME: None, READ_AT: 0}),  # Scraped from /counts.
+    ("MalformedLines", changed(MALFORMED, 30, 13)),
+    ("CookiesNotReturning", {COOKIES: 1}),
+    ("RetentionOverdue", {OVERDUE: 3}),
+    ("QuotaFull", {"usagelogd_logs": 1024, QUOTA_FULL: rising}),
+    ("NewcomersLimited", {"usagelogd_logs": lambda minute: min(700 + 110 * (minute % 5), 1024),
+                          QUOTA_FULL: lambda minute: minute // 5}),
     ("CountsFailing", {SCAN_ERRORS: 1}),
     ("QuotaNearlyFull", {"usagelogd_logs": 930}),
     ("RedisDown", {"usagelogd_redis_up": 0}),
@@ -112,6 +130,19 @@ def test_each_fault_raises_its_alert_and_no_other(stack):
                         for name, changes in FAULTS])
 
 
+def test_the_totals_of_two_services_on_one_exporter_are_told_apart(stack):
+    faults = [("TotalsFell", changed(SESSIONS, 30, rising)), ("CountsStale", {READ_AT: 0}),
+              ("MalformedLines", changed(MALFORMED, 30, 13)), ("CountsFailing", {SCAN_ERRORS: 1})]
+    check_rules(stack, [ever_fired(SECOND, 65)] + [
+        scenario(changes | {series.replace("ttnn_visualizer", "second"): changes.get(
+            series, HEALTHY[series]) for series in TOTALS}, 65, 'ALERTS{alertstate="firing"}',
+            [name]) for name, changes in faults])
+
+
+def test_a_schema_that_is_corrected_raises_nothing(stack):
+    check_rules(stack, [ever_fired(changed(MALFORMED, 30, 4), 120)])
+
+
 def test_steady_loss_on_a_site_with_little_traffic_raises_its_alert(stack):
     losses = {UNAVAILABLE: "BatchesFailing", LIMITED: "NewcomersLimited",
               REFUSED: "SchemaRefusals", SKIPPED: "SchemaRefusals"}
@@ -121,7 +152,8 @@ def test_steady_loss_on_a_site_with_little_traffic_raises_its_alert(stack):
 
 
 def test_a_quiet_weekend_raises_nothing(stack):
-    quiet = {name: value_at(series, 60) for name, series in HEALTHY.items() if name != MTIME}
+    quiet = {name: value_at(series, 60) for name, series in HEALTHY.items()
+             if name not in (MTIME, READ_AT)}
     changes = {name: changed(name, 60, value)[name] for name, value in quiet.items()}
     check_rules(stack, [ever_fired(changes, 64 * 60)], interval="5m")
 
@@ -157,19 +189,18 @@ def serve(stack, name, *command):
     return address
 
 
-@pytest.fixture
-def pending(stack):
-    """Runs the shipped files, and gives a function: the alerts now due, and a probe's success."""
-    stack.start().start_flask()
-    blackbox = serve(stack, "blackbox", shutil.which("blackbox_exporter", path=SEARCH_PATH)
-                     or program("prometheus-blackbox-exporter"),
-                     f"--config.file={CONF / 'blackbox.yml'}", "--timeout-offset=0")
+def run_prometheus(stack, edits, rule_edits=()):
+    """Runs the shipped files, and gives a function: the names that a query's results have."""
+    rules = (CONF / "alerts.yml").read_text()
+    for pattern, new in rule_edits:
+        rules = re.sub(pattern, new, rules)
+    (stack.directory / "alerts.yml").write_text(rules)
     text = (CONF / "prometheus.yml").read_text()
-    for old, new in {"30s": "500ms", "127.0.0.1:9115": blackbox,
-                     "127.0.0.1:9478": f"127.0.0.1:{stack.nginx.probe_port}",
-                     "127.0.0.1:9100": f"127.0.0.1:{reserve_port()}",
+    for old, new in {"127.0.0.1:9478": f"127.0.0.1:{stack.nginx.probe_port}",
+                     "127.0.0.1:9115": f"127.0.0.1:{reserve_port()}",
+                     "127.0.0.1:9100": f"127.0.0.1:{reserve_port()}", "30s": "500ms",
                      "https://visualizer.example": stack.nginx.url,
-                     "[alerts.yml, rules.yml]": f"[{CONF}/alerts.yml, {CONF}/rules.yml]"}.items():
+                     "rules.yml]": f"{CONF}/rules.yml]", **edits}.items():
         assert old in text
         text = text.replace(old, new)
     (stack.directory / "prometheus.yml").write_text(text)
@@ -178,16 +209,26 @@ def pending(stack):
                     f"--storage.tsdb.path={stack.directory}/tsdb")
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
-    def query():
-        expression = urllib.parse.quote(
-            f'ALERTS{{alertname=~".*(Pool|Route)Down"}} or {PROBE} == 1')
+    def query(expression):
         try:
-            answer = json.load(direct.open(f"http://{address}/api/v1/query?query={expression}"))
+            answer = json.load(direct.open(
+                f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}"))
         except urllib.error.HTTPError:  # It is still starting.
             return None
-        return {result["metric"].get("alertname", "probe_success")
+        return {result["metric"].get("alertname", result["metric"]["__name__"])
                 for result in answer["data"]["result"]}
     return query
+
+
+@pytest.fixture
+def pending(stack):
+    """A function: the alerts now due, and a probe's success."""
+    stack.start().start_flask()
+    blackbox = serve(stack, "blackbox", shutil.which("blackbox_exporter", path=SEARCH_PATH)
+                     or program("prometheus-blackbox-exporter"),
+                     f"--config.file={CONF / 'blackbox.yml'}", "--timeout-offset=0")
+    query = run_prometheus(stack, {"127.0.0.1:9115": blackbox})
+    return lambda: query(f'ALERTS{{alertname=~".*(Pool|Route)Down"}} or {PROBE} == 1')
 
 
 def test_the_shipped_scrape_configuration_sees_a_real_stack_break(stack, pending):
@@ -200,3 +241,45 @@ def test_the_shipped_scrape_configuration_sees_a_real_stack_break(stack, pending
     stack.nginx.start()
     wait_until(lambda: pending() == {"UsagelogRouteDown"}, timeout=60)
     assert stack.log_ids() == []
+
+
+def test_real_problems_fire_their_alerts_in_a_real_prometheus_and_end_with_their_cures(stack):
+    """With no wait before an alert fires, and with the totals scraped from /counts."""
+    def write_totals(**options):
+        stack.usagelog("counts", "--format", "prometheus", "--output", totals, **options)
+
+    def expect(*names):
+        wanted = {f"Usagelog{name}" for name in names} | {SESSIONS}
+        wait_until(lambda: query(f'{SESSIONS} or ALERTS{{alertstate="firing",'
+                                 'alertname!~".*(RouteDown|LittleDisk|Limited)"}') == wanted,
+                   f"only {names} fire", timeout=30)
+
+    totals, schema = stack.directory / "totals.prom", stack.own_schema()
+    stack.nginx.edit("probes.conf", "/var/lib/usagelog/usagelog.prom", str(totals))
+    stack.lift_limits()
+    stack.start()
+    for number in range(100):  # Visitors who each send one batch.
+        stack.request(REMOTE_ADDR=f"203.0.113.{number}")
+    stack.request(batch(event("view_opened", view="graph"), event("view_opened", view="topology")))
+    write_totals()
+    query = run_prometheus(stack, {"job_name: node": "job_name: node\n    metrics_path: /counts",
+                                   "127.0.0.1:9100": f"127.0.0.1:{stack.nginx.probe_port}"},
+                           [(r"for: \d+m", "for: 0m"), (r"logs\[5m\]", "logs[1s]")])
+    expect()
+
+    add_log(stack, opened("graph", ts="2020-01-01T00:00:00Z"))
+    good_schema = schema.read_text()
+    schema.write_text(good_schema.replace('"topology",', ""))
+    write_totals(env=Clock(stack, datetime.utcnow() - timedelta(minutes=16)).environment)
+    schema.write_text(good_schema)
+    stack.pool.stop()
+    stack.start_pool(USAGE_MAX_LOGS=202)
+    burst(stack, 100)
+    expect("CookiesNotReturning", "RetentionOverdue", "MalformedLines", "CountsStale", "QuotaFull")
+
+    stack.usagelog("reclaim", "--max-age", "31d", "--keep", 100)
+    regular = stack.visitor()
+    for _ in range(7):
+        regular.post()
+    write_totals()
+    expect()

@@ -1,15 +1,20 @@
 """Each way of losing events is named by `status` or `ping --url`, and its cure silences both."""
 
+import datetime
 import grp
 import os
+import re
 import socket
 import threading
 
 import pytest
 
-from harness import EVENTS_PATH, batch, event, fastcgi, new_id, nginx, wait_until
-from harness.roots import add_log, files, opened, run_json
-from harness.verdicts import UNAVAILABLE, WRITTEN
+from harness import (EVENTS_PATH, batch, burst, event, fastcgi, new_id, nginx, reserve_port,
+                     wait_until)
+from harness.clock import Clock
+from harness.roots import NOW, add_log, files, opened, run_json
+from harness.verdicts import CREATION_LIMITED, QUOTA_FULL, UNAVAILABLE, WRITTEN
+from harness.volume import Volume
 
 
 def problems(stack):
@@ -108,7 +113,8 @@ def test_nginx_and_the_pool_differ_on_the_base_path(stack, wrong):
     assert "BASE_PATH, /visualizer/" in only_problem(stack, "unknown_paths")
     assert "another BASE_PATH" in complaint(stack)
     if wrong == "nginx":
-        edit_nginx(stack, "routes.conf", "= /api/", "= /visualizer/api/")
+        stack.usagelog("routes", "--output", stack.nginx.directory / "usagelog/site-routes.conf")
+        edit_nginx(stack, "example-site.conf", "/routes.conf", "/site-routes.conf")
     else:
         reload(stack, BASE_PATH=None)
     assert_well(stack, stack.base_path)
@@ -116,7 +122,7 @@ def test_nginx_and_the_pool_differ_on_the_base_path(stack, wrong):
 
 def test_batches_fail_on_a_full_log(stack):
     stack.start(USAGE_MAX_LOG_BYTES=10000)
-    visitor = stack.visitor(add_log(stack, opened("graph") * 110))
+    visitor = stack.visitor(add_log(stack, opened("graph", ts=NOW) * 110))
     wait_until(lambda: visitor.post().outcome == "log_full")
     assert "usagelog compact" in problems(stack)["batches_failing"]
     assert stack.probe("readyz").text == "degraded\n"
@@ -127,7 +133,7 @@ def test_batches_fail_on_a_full_log(stack):
 
 def test_batches_fail_on_a_log_that_cannot_be_opened(stack):
     stack.start()
-    log_id = add_log(stack, opened("graph"))
+    log_id = add_log(stack, opened("graph", ts=NOW))
     kept = stack.log_path(log_id).rename(stack.directory / "kept")
     stack.log_path(log_id).symlink_to(kept)
     assert stack.request(log_id=log_id).verdict == UNAVAILABLE
@@ -145,6 +151,7 @@ def test_batches_fail_without_redis(stack):
     assert stack.request().verdict == UNAVAILABLE
     found = problems(stack)
     assert set(found) == {"redis_down", "batches_failing"} and "Redis" in found["batches_failing"]
+    assert "Redis is unavailable" in complaint(stack)
     stack.redis.start()
     wait_until(lambda: stack.probe("readyz").text == "ok\n")
     assert_well(stack)
@@ -184,6 +191,93 @@ def test_only_private_addresses_point_to_a_balancer(stack, address, private):
     for _ in range(2):
         stack.request(REMOTE_ADDR=address)
     assert ("set_real_ip_from" in only_problem(stack, "newcomers_limited")) == private
+
+
+def follow_advice(stack, said):
+    advice = dict(re.findall(r"(USAGE_MAX_\w+) to (\d+)", said))
+    reload(stack, **advice)
+    return advice
+
+
+def test_too_many_newcomers_get_values_that_let_them_in(stack):
+    stack.start(USAGE_MAX_NEW_LOGS_PER_MINUTE=10)
+    assert burst(stack, 30) == {WRITTEN: 10, CREATION_LIMITED: 20}
+    assert "new logs in a minute" in complaint(stack)
+    advice = follow_advice(stack, only_problem(stack, "newcomers_limited"))
+    assert set(advice) == {"USAGE_MAX_NEW_LOGS_PER_MINUTE", "USAGE_MAX_LOGS"}
+    assert burst(stack, 19) == {WRITTEN: 19}
+    assert_well(stack)
+
+
+def test_the_quota_refuses_newcomers_between_runs_of_reclaim(stack):
+    stack.start(USAGE_MAX_LOGS=6)
+    for _ in range(2):
+        assert burst(stack, 8) == {WRITTEN: 6, QUOTA_FULL: 2}
+        assert "the quota is full" in problems(stack)["quota_full"]
+        assert "the quota is full" in complaint(stack)
+        stack.usagelog("reclaim", "--idle", "0s")
+        assert ping(stack).stdout == "ok\n"
+    assert stack.request().verdict == WRITTEN
+    assert set(follow_advice(stack, only_problem(stack, "newcomers_limited"))) == {"USAGE_MAX_LOGS"}
+    assert burst(stack, 8) == {WRITTEN: 8}
+    assert_well(stack)
+
+
+@pytest.mark.parametrize("fault, name, words", [
+    ("full", "volume_full", "is full"), ("ro", "not_writable", "read-only")])
+def test_a_volume_that_takes_no_batch_fails_the_ping(stack, fault, name, words):
+    volume = Volume(stack)
+    stack.redis.start()
+    stack.pool.start(wrapper=volume.enter)
+    stack.nginx.start()
+    volume.fill() if fault == "full" else volume.remount("ro")
+    assert words in complaint(stack)
+    status = run_json(stack, "status", "--url", stack.nginx.url, wrapper=volume.enter)
+    assert status["site"] == "failing" and status["recent_outcomes"]["unavailable"] == 0
+    assert [problem["name"] for problem in status["problems"]].count(name) == 1
+    assert stack.visitor().post().verdict == UNAVAILABLE
+    volume.free() if fault == "full" else volume.remount("rw")
+    assert ping(stack).stdout == "ok\n"
+
+
+def test_a_secure_cookie_over_http_never_comes_back(stack):
+    stack.lift_limits()
+    stack.start(SESSION_COOKIE_SECURE="true")
+    for number in range(100):
+        stack.request(REMOTE_ADDR=f"203.0.113.{number}")
+    assert problems(stack) == {}
+    for number in range(100):
+        stack.request(REMOTE_ADDR=f"198.51.100.{number // 10}")
+    assert "SESSION_COOKIE_SECURE" in only_problem(stack, "cookies_not_returning")
+    reload(stack, SESSION_COOKIE_SECURE=None)
+    assert_well(stack)
+
+
+@pytest.mark.parametrize("max_age, hours, overdue", [
+    (None, 32 * 24 - 1, False), (None, 32 * 24 + 1, True), ("1d", 49, True), ("0", 9999, False)])
+def test_a_line_is_kept_for_too_long(stack, max_age, hours, overdue):
+    then = datetime.datetime.utcnow() - datetime.timedelta(hours=hours)
+    add_log(stack, "\n" + opened("graph", ts=f"{then:%FT%TZ}") + opened("graph", ts=NOW))
+    stack.start_pool(USAGE_MAX_AGE=max_age)
+    assert set(problems(stack)) == ({"retention_overdue"} if overdue else set())
+    assert stack.metrics()["usagelogd_retention_overdue_logs"] == overdue
+    stack.usagelog("reclaim", "--idle", "0s")
+    assert problems(stack) == {} and stack.metrics()["usagelogd_retention_overdue_logs"] == 0
+
+
+def test_an_erased_log_has_its_bytes_counted_and_is_overdue_after_an_hour(stack):
+    def found_after(minutes):
+        clock = Clock(stack, datetime.datetime.utcnow() + datetime.timedelta(minutes=minutes))
+        status = run_json(stack, "status", env=clock.environment)
+        return status["bytes"], "retention_overdue" in str(status["problems"])
+
+    log_id = add_log(stack, opened("graph", ts=NOW))
+    size = stack.log_path(log_id).stat().st_size
+    stack.start_pool().request(b"", log_id, DOCUMENT_URI="/api/event-log/me/erase")
+    assert stack.log_ids() == []
+    assert (found_after(59), found_after(61)) == ((size, False), (size, True))
+    stack.usagelog("reclaim")
+    assert found_after(61) == (0, False)
 
 
 @pytest.mark.parametrize("name", ["disabled_by_marker", "disabled_by_setting"])
@@ -266,6 +360,80 @@ def test_ping_notices_the_sites_own_headers(stack):
 def test_ping_names_what_stands_in_the_way(stack, directives, words):
     stack.nginx.add_to_site(directives)
     assert words in complaint(stack.start())
+
+
+def test_status_with_a_url_also_has_the_findings_of_ping(stack):
+    def found(*arguments):
+        status = run_json(stack, "status", *arguments)
+        return status.get("site"), {problem["name"] for problem in status["problems"]
+                                    } - {"volume_nearly_full"}
+
+    stack.start().start_flask()
+    assert found("--url", stack.nginx.url) == ("ok", set())
+    edit_nginx(stack, "example-site.conf", "include usagelog/routes.conf;", "")
+    assert found() == (None, set())
+    assert found("--url", stack.nginx.url) == ("failing", {"route_down"})
+    strict = stack.usagelog("status", "--strict", "--url", stack.nginx.url, check=False)
+    assert strict.returncode == 1
+
+
+def put_proxy_in_front(stack, page="", download=""):
+    """Returns its address."""
+    port, inner = reserve_port(), f"proxy_pass {stack.nginx.url};"
+    stack.nginx.edit("example-site.conf", "server {", f"""
+        proxy_cache_path cache keys_zone=cache:1m;
+        server {{
+            listen 127.0.0.1:{port};
+            location / {{ {inner} }}
+            location ~ /me$ {{ {inner} {page} }}
+            location ~ \\.log$ {{ {inner} {download} }}
+        }}
+        server {{""")
+    return f"http://127.0.0.1:{port}"
+
+
+@pytest.mark.parametrize("place", ["page", "download"])
+@pytest.mark.parametrize("directives, words", [
+    ("expires 1h;", "may be cached"), ("proxy_hide_header Cache-Control;", "may be cached"),
+    ("add_header CDN-Cache-Control max-age=60;", "may be cached"),
+    ("proxy_cache cache; proxy_cache_valid 1m; proxy_ignore_headers Cache-Control Vary;",
+     "is being cached"),
+    ("proxy_cache cache; proxy_cache_valid 1m; add_header Cache-Control private;", None)])
+def test_ping_fails_if_a_visitors_answer_may_be_cached(stack, place, directives, words):
+    url = put_proxy_in_front(stack, **{place: directives})
+    result = stack.start().usagelog("ping", "--url", url, check=False)
+    assert result.returncode == (69 if words else 0)
+    assert f"the visitor's {place} {words}" in result.stderr if words else not result.stderr
+
+
+BASIC = "auth_basic site; auth_basic_user_file users;"
+
+
+@pytest.mark.parametrize("guard, option, content", [
+    (BASIC, "--netrc-file", "machine 127.0.0.1\nlogin ops\npassword zq7secret"),
+    (BASIC, "--header-file", "Authorization: Basic b3BzOnpxN3NlY3JldA=="),
+    ('set $both $cookie_sso$http_x_token; if ($both != "zq7a\\"b") { return 403; }',
+     "--header-file", '# For the proxy.\n\ncookie : sso=zq7\n  X-Token:a"b  \n')])
+def test_a_login_comes_from_a_file_as_people_save_it(stack, guard, option, content):
+    (stack.nginx.directory / "users").write_text("ops:{PLAIN}zq7secret\n")
+    stack.nginx.add_to_site(guard)
+    assert option in complaint(stack.start())
+    login = stack.directory / "login"
+    for saved in (content, "\ufeff" + content.replace("\n", "\r\n") + "\r\n"):
+        login.write_text(saved)
+        result = stack.usagelog("ping", "--url", stack.nginx.url, option, login)
+        assert (result.stdout, result.stderr) == ("ok\n", "")
+    assert run_json(stack, "status", "--url", stack.nginx.url, option, login)["site"] == "ok"
+
+
+@pytest.mark.parametrize("content, status", [
+    (None, 66), ("A: b\nzq7secret\n", 65), ("A: zq7\rurl = x\n", 65), ("@zq7: a", 65),
+    ("A: " + "zq7" * 10000, 66)])
+def test_a_bad_file_of_headers_is_refused_and_not_repeated(stack, content, status):
+    if content:
+        (stack.directory / "login").write_text(content)
+    result = stack.usagelog("ping", "--url", stack.nginx.url, "--header-file", "login", check=False)
+    assert result.returncode == status and "login" in result.stderr and "zq7" not in result.stderr
 
 
 def test_ping_takes_the_site_in_any_spelling_and_refuses_what_is_no_url(stack):

@@ -1,14 +1,15 @@
 """usagelog status: its figures, and a remedy for each problem."""
 
 import os
+import re
 
 import pytest
 
 from harness import new_id
-from harness.roots import add_log, opened, run_json
+from harness.roots import NOW, add_log, opened, run_json
 from harness.volume import Volume
 
-GOOD = opened("graph")
+GOOD = opened("graph", ts=NOW)
 
 
 def problems(status):
@@ -65,10 +66,20 @@ def test_what_cannot_be_read_fails_the_command(stack, name, code, spoil):
     assert problems(run_json(stack, "status", check=False)) == {name, "redis_down", "pool_down"}
 
 
-def test_a_full_volume(stack):
+def test_a_full_volume_with_only_small_logs_gets_a_cure_that_works(stack):
+    def remedy():
+        found = run_json(stack, "status", wrapper=volume.enter)["problems"]
+        return "".join(each["remedy"] for each in found if each["name"] == "volume_full")
+
     volume = Volume(stack)
+    stack.pool.start(wrapper=volume.enter)
+    for _ in range(100):
+        add_log(stack, GOOD)
     volume.fill()
-    assert "volume_full" in problems(run_json(stack, "status", wrapper=volume.enter))
+    stack.usagelog(*re.search(r"run usagelog (.*)\.$", remedy())[1].split(), wrapper=volume.enter)
+    assert not remedy()
+    volume.fill()
+    assert remedy().startswith("The logs take none of it")
 
 
 def test_local_mode_has_no_quota_or_redis_and_notices_a_hosted_root(stack):

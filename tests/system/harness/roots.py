@@ -10,6 +10,7 @@ from .batches import new_id
 TIME = "2026-03-04T05:06:07Z"
 # For the lines of a log whose idleness a test sets: the file's time is then the earlier one.
 LATER = "2099-03-04T05:06:07Z"
+NOW = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 RUN_ID = "3fa9c21e"
 DAY_SECONDS = 24 * 3600
 

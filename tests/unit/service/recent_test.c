@@ -25,6 +25,21 @@ TEST(recent_counts_cover_15_minutes_of_every_worker)
     assert_int_equal(stats_recent(&stats, 2, COUNTER_NEW_LOGS, at(54, 0).now_ms), 0);
 }
 
+TEST(the_busiest_minute_adds_up_workers_and_counters)
+{
+    static struct stats stats;
+    const size_t counters[] = {COUNTER_NEW_LOGS, COUNTER_UNKNOWN_PATHS};
+
+    for (int64_t minute = 0; minute < 10; minute++) {
+        for (size_t worker = 0; worker < 2; worker++) {
+            stats_mark_minute(&stats.workers[worker], minute * MINUTE_MS);
+            stats_add(&stats.workers[worker], counters[worker], minute == 4 ? 50 : 3);
+        }
+    }
+    assert_int_equal(stats_recent_peak(&stats, 2, counters, 2, at(18, 0).now_ms), 100);
+    assert_int_equal(stats_recent_peak(&stats, 2, counters, 2, at(19, 0).now_ms), 6);
+}
+
 TEST(a_total_failure_ends_with_a_success_a_reload_or_time)
 {
     struct symptom symptom = {0};
@@ -71,6 +86,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recent_counts_cover_15_minutes_of_every_worker),
+        cmocka_unit_test(the_busiest_minute_adds_up_workers_and_counters),
         cmocka_unit_test(a_total_failure_ends_with_a_success_a_reload_or_time),
         cmocka_unit_test(one_failure_in_ten_persists_between_failures_and_is_never_total),
         cmocka_unit_test(a_long_good_run_does_not_excuse_a_long_run_of_failures),
