@@ -5,18 +5,9 @@
 /* A slot holds an entry's index plus one, or 0. At most half of the slots are in use. */
 enum { FIRST_SLOT_COUNT = 64 };
 
-static size_t hash(struct text key)
-{
-    uint64_t state = 0xcbf29ce484222325; /* FNV-1a */
-
-    for (size_t i = 0; i < key.length; i++)
-        state = (state ^ (unsigned char)key.data[i]) * 0x100000001b3;
-    return (size_t)(state ^ state >> 32);
-}
-
 static uint32_t *find_slot(const struct counters *table, struct text key)
 {
-    for (size_t at = hash(key);; at++) {
+    for (size_t at = (size_t)text_hash(key);; at++) {
         uint32_t *slot = &table->slots[at & (table->slot_count - 1)];
         if (*slot == 0 || text_equals(table->entries[*slot - 1].key, key))
             return slot;

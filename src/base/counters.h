@@ -30,10 +30,14 @@ struct counters {
     size_t slot_count;
 };
 
+static inline uint64_t count_sum(uint64_t a, uint64_t b)
+{
+    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
 static inline void count_up(uint64_t *total, uint64_t more)
 {
-    if (__builtin_add_overflow(*total, more, total))
-        *total = UINT64_MAX;
+    *total = count_sum(*total, more);
 }
 
 static inline void amount_add(struct amount *total, struct amount more)

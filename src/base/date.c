@@ -44,18 +44,24 @@ int date_parse(struct text text)
     return text.length == DATE_BYTES ? date_at_start(text) : DATE_NONE;
 }
 
-time_t date_parse_time(struct text text)
+int date_parse_second(struct text text)
 {
-    time_t midnight = (time_t)date_at_start(text) * DATE_DAY_SECONDS;
-
-    if (midnight == 0 || text.length < sizeof "2026-12-25T09:30:00" - 1)
-        return midnight;
+    if (text.length < sizeof "2026-12-25T09:30:00" - 1)
+        return 0;
     int hour = number_at(text, DATE_BYTES + 1, 2);
     int minute = number_at(text, DATE_BYTES + 4, 2);
     int second = number_at(text, DATE_BYTES + 7, 2);
     if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60)
-        return midnight;
-    return midnight + (hour * 60 + minute) * 60 + second;
+        return 0;
+    /* A leap second stays in its own day. */
+    return (hour * 60 + minute) * 60 + (second < 60 ? second : 59);
+}
+
+time_t date_parse_time(struct text text)
+{
+    time_t midnight = (time_t)date_at_start(text) * DATE_DAY_SECONDS;
+
+    return midnight == 0 ? 0 : midnight + date_parse_second(text);
 }
 
 int date_of_time(time_t time)

@@ -26,6 +26,12 @@ static inline bool date_is_valid(int64_t day)
     return day >= DATE_FIRST && day <= DATE_LAST;
 }
 
+/* Tomorrow is not, since two hosts' clocks may stand on either side of midnight. */
+static inline bool date_is_future(int day, int today)
+{
+    return day > today + 1;
+}
+
 /* The real date that `text` starts with, as YYYY-MM-DD, or DATE_NONE. */
 int date_at_start(struct text text);
 
@@ -35,6 +41,9 @@ int date_parse(struct text text);
 /* The second that a time such as 2026-12-25T09:30:00Z names. With only a date it is that day's
    first, and with none 0. */
 time_t date_parse_time(struct text text);
+
+/* Likewise the second within its day, whatever the date. */
+int date_parse_second(struct text text);
 
 int date_of_time(time_t time);
 

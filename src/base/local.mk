@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	src/base/macros.h \
 	src/base/problem.c src/base/problem.h \
 	src/base/random.c src/base/random.h \
+	src/base/string_stream.h \
 	src/base/text.c src/base/text.h \
 	src/base/units.c src/base/units.h \
 	src/base/utf8.c src/base/utf8.h

@@ -40,6 +40,16 @@ static inline bool text_equals(struct text a, struct text b)
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
+/* FNV-1a. It is quick, and no defence against texts that are chosen to collide. */
+static inline uint64_t text_hash(struct text text)
+{
+    uint64_t state = 0xcbf29ce484222325;
+
+    for (size_t i = 0; i < text.length; i++)
+        state = (state ^ (unsigned char)text.data[i]) * 0x100000001b3;
+    return state ^ state >> 32;
+}
+
 /* As strcmp. */
 int text_compare(struct text a, struct text b);
 

@@ -44,11 +44,14 @@ static bool note_option(struct invocation *invocation, size_t index)
     const struct command *command = invocation->command;
 
     invocation->options[index] = optarg ? optarg : "";
-    if (!command->repeating || strcmp(command->options[index].name, command->repeating) != 0)
-        return true;
-    if (invocation->repeated_count == COMMAND_MAX_REPEATS)
-        return false;
-    invocation->repeated[invocation->repeated_count++] = optarg;
+    for (size_t i = 0; i < COMMAND_MAX_REPEATING && command->repeating[i]; i++) {
+        struct repeats *repeats = &invocation->repeats[i];
+        if (strcmp(command->options[index].name, command->repeating[i]) != 0)
+            continue;
+        if (repeats->count == COMMAND_MAX_REPEATS)
+            return false;
+        repeats->values[repeats->count++] = optarg;
+    }
     return true;
 }
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { COMMAND_MAX_OPTIONS = 8, COMMAND_MAX_REPEATS = 1024 };
+enum { COMMAND_MAX_OPTIONS = 12, COMMAND_MAX_REPEATING = 3, COMMAND_MAX_REPEATS = 1024 };
 
 struct workspace;
 
@@ -17,14 +17,19 @@ struct command_option {
     const char *help;
 };
 
+/* Every value of an option that may be repeated. */
+struct repeats {
+    const char *values[COMMAND_MAX_REPEATS];
+    size_t count;
+};
+
 struct invocation {
     const struct command *command;
     const char *env_file;     /* NULL for the default */
     struct workspace *loaded; /* if not NULL, used in place of the env file and schema */
     /* By index in the command's options: NULL if not given, "" for a flag that is. */
     const char *options[COMMAND_MAX_OPTIONS];
-    const char *repeated[COMMAND_MAX_REPEATS]; /* every value of the option that repeats */
-    size_t repeated_count;
+    struct repeats repeats[COMMAND_MAX_REPEATING]; /* by index in the command's `repeating` */
     char **operands;
     size_t operand_count;
 };
@@ -35,8 +40,8 @@ struct command {
     const char *summary;
     const char *description;                            /* paragraphs end in '\n' */
     struct command_option options[COMMAND_MAX_OPTIONS]; /* the unused ones are zero */
-    const char *repeating; /* the name of the option that may be repeated, if any */
-    const char *examples;  /* one on each line */
+    const char *repeating[COMMAND_MAX_REPEATING];    /* the names of options that may be repeated */
+    const char *examples;                            /* one on each line */
     int (*run)(const struct invocation *invocation); /* returns a sysexits code */
 };
 

@@ -55,7 +55,7 @@ static int write_result(const struct format *format, const struct output *output
 
 static void warn_of_unfinished_lines(const struct tally *tally)
 {
-    uint64_t lines = tally->figures.numbers[NUMBER_UNFINISHED_LINES];
+    uint64_t lines = tally->numbers[NUMBER_UNFINISHED_LINES];
 
     if (lines > 0)
         diag_warning("%ju of the lines are not counted, as they have no line end: a log's last "
@@ -105,7 +105,7 @@ const struct command counts_command = {
             [OPTION_OUTPUT] = OUTPUT_OPTION,
             [OPTION_ADD] = READING_ADD_OPTION,
         },
-    .repeating = "add",
+    .repeating = {"add"},
     .examples = "usagelog counts\n"
                 "usagelog counts --format csv > counts.csv\n"
                 "usagelog counts --format prometheus --output /var/lib/usagelog/usagelog.prom",

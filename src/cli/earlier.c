@@ -85,8 +85,10 @@ bool earlier_report_has_figures(struct text text)
     struct text data = page_find_data(text);
     json_t *document = json_loadb(data.data, data.length, JSON_DECODE_INT_AS_REAL, NULL);
     const json_t *coverage = json_object_get(document, "coverage");
-    bool found = json_number_value(json_object_get(coverage, "live_logs")) > 0 ||
-                 json_number_value(json_object_get(coverage, "reclaimed_logs")) > 0;
+    bool found =
+        json_number_value(json_object_get(coverage, "live_logs")) > 0 ||
+        json_number_value(json_object_get(coverage, "reclaimed_logs")) > 0 ||
+        json_number_value(json_object_get(json_object_get(document, "history"), "visitors")) > 0;
 
     json_decref(document);
     return found;

@@ -51,7 +51,7 @@ static int fold_erased_logs(const struct workspace *workspace)
 {
     struct reclaim_request request = {
         .root = &workspace->root,
-        .gathered = digest_rules_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
+        .gathered = digest_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
         .rules.now = time(NULL),
         .archive = -1,
         .erased_only = true,

@@ -5,7 +5,7 @@
 #include "cli/reading.h"
 #include "history/print.h"
 
-#define TOPICS "events|visitors|cohorts|funnels"
+#define TOPICS "events|visitors|cohorts|funnels|visits"
 #define UNITS "day|week|month"
 #define FORMATS "table|csv|json"
 
@@ -13,11 +13,16 @@ enum {
     OPTION_BY,
     OPTION_SINCE,
     OPTION_UNTIL,
+    OPTION_EVENT,
+    OPTION_WHERE,
+    OPTION_SEALED,
     OPTION_MIN_SESSIONS,
     OPTION_FORMAT,
     OPTION_OUTPUT,
     OPTION_ADD,
 };
+
+enum { REPEATS_ADD, REPEATS_EVENT, REPEATS_WHERE };
 
 enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 
@@ -49,6 +54,7 @@ static bool read_question(struct question *question, const struct invocation *in
         !quantity_positive("--min-sessions", options[OPTION_MIN_SESSIONS], &request->min_sessions))
         return false;
     request->unit = (enum history_unit)unit;
+    request->is_sealed = options[OPTION_SEALED] != NULL;
     if (request->until == DATE_NONE || request->since <= request->until)
         return true;
     diag_error("--since %s is after --until %s", date_format(request->since).text,
@@ -56,15 +62,30 @@ static bool read_question(struct question *question, const struct invocation *in
     return false;
 }
 
+static bool read_selection(struct question *question, const struct schema *schema,
+                           const struct repeats *repeats)
+{
+    struct selection *selection = &question->request.selection;
+    bool has_rows = question->format == FORMAT_JSON || question->topic == HISTORY_EVENTS ||
+                    question->topic == HISTORY_VISITS;
+    struct problem problem = {.text = "--event and --where narrow only the tables events and "
+                                      "visits, and JSON; name one of those"};
+
+    *selection =
+        (struct selection){schema, repeats[REPEATS_EVENT].values, repeats[REPEATS_EVENT].count,
+                           repeats[REPEATS_WHERE].values, repeats[REPEATS_WHERE].count};
+    if ((has_rows || selection_has_all(selection)) && selection_check(selection, &problem))
+        return true;
+    diag_error("%s", problem.text);
+    return false;
+}
+
 /* CSV has no place for them. */
 static void tell_notes(const struct history *history, size_t topic)
 {
-    struct history_notes notes;
-
-    history_find_notes(&notes, history);
-    for (size_t i = 0; i < notes.count; i++)
-        if (notes.notes[i].topics & 1U << topic)
-            diag_info("%s", notes.notes[i].text);
+    for (size_t i = 0; i < history->note_count; i++)
+        if (history->notes[i].topics & 1U << topic)
+            diag_info("%s", history->notes[i].text);
 }
 
 static int print_history(FILE *stream, const struct tally *tally, const struct question *question)
@@ -95,7 +116,8 @@ static int answer(struct workspace *workspace, const struct invocation *invocati
     struct tally tally;
     struct problem problem;
 
-    if (!read_question(&question, invocation))
+    if (!read_question(&question, invocation) ||
+        !read_selection(&question, &workspace->schema, invocation->repeats))
         return EX_USAGE;
     int status = output_open(&output, invocation->options[OPTION_OUTPUT], workspace->settings.root);
     if (status != EX_OK)
@@ -119,11 +141,11 @@ static int run(const struct invocation *invocation)
 const struct command history_command = {
     .name = "history",
     .operands = "[" TOPICS "]",
-    .summary = "Print visitors, events, cohorts or funnels over time",
+    .summary = "Print visitors, visits, events, cohorts or funnels over time",
     .description =
         "Gives exact figures for each day, week or month, over the live logs and those "
         "that were reclaimed. Days are UTC, and weeks run from Monday. The word picks "
-        "the table, and the default is visitors. JSON has all four.\n"
+        "the table, and the default is visitors. JSON has them all.\n"
         "Quiet days are joined, so that no period singles anyone out. If anything cannot "
         "be read, the exit status is not 0 and nothing is written.",
     .options =
@@ -131,8 +153,14 @@ const struct command history_command = {
             [OPTION_BY] = {"by", UNITS, "The default is week."},
             [OPTION_SINCE] = {"since", "DATE",
                               "Leave out the periods and cohorts that end before DATE, such as "
-                              "2026-03-02."},
+                              "2026-03-02, or 7d or 4w for so long ago."},
             [OPTION_UNTIL] = {"until", "DATE", "Leave out those that begin after DATE."},
+            [OPTION_EVENT] = {"event", "NAME",
+                              "Give only the rows of this event. May be repeated."},
+            [OPTION_WHERE] = {"where", "FIELD=VALUE",
+                              "Give only the rows with this value. May be repeated, for other "
+                              "fields or for more values of one."},
+            [OPTION_SEALED] = READING_SEALED_OPTION,
             [OPTION_MIN_SESSIONS] = {"min-sessions", "N",
                                      "Join days until they have at least N visitors. The default "
                                      "is 5. A local install's own data has no threshold."},
@@ -140,7 +168,7 @@ const struct command history_command = {
             [OPTION_OUTPUT] = OUTPUT_OPTION,
             [OPTION_ADD] = READING_ADD_OPTION,
         },
-    .repeating = "add",
+    .repeating = {[REPEATS_ADD] = "add", [REPEATS_EVENT] = "event", [REPEATS_WHERE] = "where"},
     .examples = "usagelog history\n"
                 "usagelog history events --by day --since 2026-11-01 --until 2026-11-30\n"
                 "usagelog history cohorts --format csv --output cohorts.csv",

@@ -139,6 +139,7 @@ static int run_reclaim(void *context)
     if (!max_age && max_age_seconds > 0)
         max_age = setting;
     set_option(&reclaim, "keep", keep);
+    set_option(&reclaim, "over", "auto");
     set_option(&reclaim, "idle", maintain->invocation->options[OPTION_IDLE]);
     set_option(&reclaim, "max-age", max_age);
     set_option(&reclaim, "archive", maintain->invocation->options[OPTION_ARCHIVE]);
@@ -152,7 +153,7 @@ static int run_erasure(void *context)
     struct workspace *workspace = &maintain->workspace;
     struct reclaim_request request = {
         .root = &workspace->root,
-        .gathered = digest_rules_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
+        .gathered = digest_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
         .rules.now = time(NULL),
         .archive = -1,
         .erased_only = true,

@@ -1,5 +1,7 @@
 #include "cli/quantity.h"
 
+#include <sys/param.h>
+
 #include "base/date.h"
 #include "base/diag.h"
 #include "base/units.h"
@@ -31,11 +33,18 @@ bool quantity_positive(const char *option, const char *argument, uint64_t *value
 
 bool quantity_date(const char *option, const char *argument, int *value)
 {
+    static const struct unit days[] = {{"d", 1}, {"w", DATE_WEEK_DAYS}, {0}};
+    int today = date_of_time(time(NULL));
+    uint64_t ago;
+
     if (!argument)
         return true;
     *value = date_parse(text_trim(text_from(argument)));
+    if (*value == DATE_NONE && units_parse(text_from(argument), days, &ago))
+        *value = MAX(today - (int)MIN(ago, DATE_LAST), DATE_FIRST);
     return *value != DATE_NONE ||
-           refuse(option, "a real date from 2000 to 2099, written like 2026-03-02");
+           refuse(option, "a real date from 2000 to 2099, written like 2026-03-02, or days or "
+                          "weeks ago, such as 7d or 4w");
 }
 
 bool quantity_choice(const char *option, const char *argument, const char *choices, size_t *value)

@@ -7,7 +7,7 @@
 MUST_CHECK bool quantity_count(const char *option, const char *argument, uint64_t *value);
 MUST_CHECK bool quantity_positive(const char *option, const char *argument, uint64_t *value);
 
-/* YYYY-MM-DD, as a day of base/date.h. */
+/* YYYY-MM-DD, or so many d or w before today, as a day of base/date.h. */
 MUST_CHECK bool quantity_date(const char *option, const char *argument, int *value);
 
 /* The index of a word among `choices`, such as "day|week", in any case. */

@@ -4,8 +4,9 @@
 
 struct tally_wants reading_wants(const struct invocation *invocation, unsigned parts)
 {
-    return (struct tally_wants){
-        .parts = parts, .added = invocation->repeated, .added_count = invocation->repeated_count};
+    return (struct tally_wants){.parts = parts,
+                                .added = invocation->repeats[0].values,
+                                .added_count = invocation->repeats[0].count};
 }
 
 static int read_root(const struct workspace *workspace, struct tally_wants wants,

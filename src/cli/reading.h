@@ -17,7 +17,15 @@ enum { READING_BAD_LEDGER = EX_DATAERR, READING_WRONG_MODE = EX_CONFIG };
             "repeated."                                                                            \
     }
 
-/* `parts` (enum figures_part), of the root and of each site that --add names. */
+#define READING_SEALED_OPTION                                                                      \
+    {                                                                                              \
+        "sealed", NULL,                                                                            \
+            "Give only weeks that have ended, and nothing for all time. Such readings are safe "   \
+            "to hand out again and again, as they cannot be subtracted."                           \
+    }
+
+/* `parts` (enum figures_part), of the root and of each site that --add names, which is the
+   command's first repeating option. */
 struct tally_wants reading_wants(const struct invocation *invocation, unsigned parts);
 
 /*

@@ -9,7 +9,15 @@
 #include "retention/reclaim.h"
 #include "store/archive.h"
 
-enum { OPTION_IDLE, OPTION_MAX_AGE, OPTION_KEEP, OPTION_ARCHIVE, OPTION_DRY_RUN, OPTION_FORMAT };
+enum {
+    OPTION_IDLE,
+    OPTION_MAX_AGE,
+    OPTION_OVER,
+    OPTION_KEEP,
+    OPTION_ARCHIVE,
+    OPTION_DRY_RUN,
+    OPTION_FORMAT
+};
 
 enum { DEFAULT_IDLE_SECONDS = 7 * 24 * 3600 };
 
@@ -27,6 +35,8 @@ static void print_outcome(const struct facts *facts, const struct settings *sett
     facts_if_any(facts, "idle_logs", "  idle", taken[PLAN_IDLE]);
     if (request->rules.max_age_seconds != UINT64_MAX)
         facts_if_any(facts, "too_old_logs", "  too old", taken[PLAN_TOO_OLD]);
+    if (request->rules.over_bytes != UINT64_MAX)
+        facts_if_any(facts, "too_large_logs", "  too large", taken[PLAN_TOO_LARGE]);
     facts_if_any(facts, "one_batch_logs", "  with one batch", taken[PLAN_ONE_BATCH]);
     facts_if_any(facts, "longest_idle_logs", "  longest idle of the rest",
                  taken[PLAN_LONGEST_IDLE]);
@@ -92,16 +102,26 @@ static int open_places(struct workspace *workspace, const struct invocation *inv
     return request->archive < 0 ? EX_CANTCREAT : EX_OK;
 }
 
+/* At a quarter, a log is taken long before compact, at a half, would lose its visits. */
+static bool read_size(const char *argument, const struct settings *settings, uint64_t *bytes)
+{
+    if (!text_equals_any_case(text_trim(text_from(argument)), TEXT("auto")))
+        return quantity_bytes("--over", argument, bytes);
+    *bytes = settings->max_log_bytes / 4;
+    return true;
+}
+
 static int reclaim_root(struct workspace *workspace, const struct invocation *invocation)
 {
     const char *const *options = invocation->options;
     struct facts facts;
     struct reclaim_request request = {
         .root = &workspace->root,
-        .gathered = digest_rules_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
+        .gathered = digest_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
         .rules = {.now = time(NULL),
                   .idle_seconds = DEFAULT_IDLE_SECONDS,
                   .max_age_seconds = UINT64_MAX,
+                  .over_bytes = UINT64_MAX,
                   .keep = UINT64_MAX},
         .archive = -1,
         .dry_run = options[OPTION_DRY_RUN] != NULL,
@@ -111,6 +131,7 @@ static int reclaim_root(struct workspace *workspace, const struct invocation *in
 
     if (!quantity_seconds("--idle", options[OPTION_IDLE], &request.rules.idle_seconds) ||
         !quantity_seconds("--max-age", options[OPTION_MAX_AGE], &request.rules.max_age_seconds) ||
+        !read_size(options[OPTION_OVER], &workspace->settings, &request.rules.over_bytes) ||
         !quantity_count("--keep", options[OPTION_KEEP], &request.rules.keep) ||
         !facts_choose_format(&facts, options[OPTION_FORMAT]))
         return EX_USAGE;
@@ -130,9 +151,12 @@ static int run(const struct invocation *invocation)
 const struct command reclaim_command = {
     .name = "reclaim",
     .summary = "Free quota, and keep the counts of the logs that go",
-    .description = "Adds logs to the ledger in the root and deletes them. No count is lost or "
-                   "doubled, even if it is killed or runs twice at once, and it is safe beside a "
-                   "running pool. Hosted mode only.",
+    .description =
+        "Adds logs to the ledger in the root and deletes them. No count is lost or "
+        "doubled, even if it is killed or runs twice at once, and it is safe beside a "
+        "running pool. Hosted mode only.\n"
+        "A log whose visit may still go on is left for a later run, unless --idle takes it or "
+        "--keep cannot be met otherwise. One that never pauses waits until midnight UTC.",
     .options =
         {
             [OPTION_IDLE] = {"idle", "DURATION",
@@ -140,7 +164,10 @@ const struct command reclaim_command = {
                              "12h or 7d. The default is 7d, and 0s takes them all."},
             [OPTION_MAX_AGE] = {"max-age", "DURATION",
                                 "Also take the logs whose first event is older than this, such as "
-                                "31d, however active they are."},
+                                "31d."},
+            [OPTION_OVER] = {"over", "BYTES",
+                             "Also take the logs that are larger than this, such as 2M. With auto, "
+                             "it is a quarter of USAGE_MAX_LOG_BYTES."},
             [OPTION_KEEP] = {"keep", "N",
                              "Then take more, until at most N remain: first logs with one batch "
                              "that have been idle for a minute, then the longest idle."},
@@ -150,8 +177,8 @@ const struct command reclaim_command = {
             [OPTION_DRY_RUN] = {"dry-run", NULL, "Show what would go, and change nothing."},
             [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
         },
-    .examples = "usagelog reclaim --idle 7d --max-age 31d --keep 700 --dry-run\n"
-                "usagelog reclaim --idle 7d --max-age 31d --keep 700\n"
+    .examples = "usagelog reclaim --idle 7d --max-age 31d --over auto --keep 700 --dry-run\n"
+                "usagelog reclaim --idle 7d --max-age 31d --over auto --keep 700\n"
                 "usagelog reclaim --idle 0s --archive /srv/usage-archive",
     .run = run,
 };

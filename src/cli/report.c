@@ -1,8 +1,8 @@
 /* The command report: one offline HTML file of what the logs say. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "base/date.h"
 #include "base/diag.h"
 #include "base/file.h"
 #include "cli/commands.h"
@@ -14,7 +14,14 @@
 #include "report/marks.h"
 #include "report/page.h"
 
-enum { OPTION_OUTPUT, OPTION_MIN_SESSIONS, OPTION_MARKS, OPTION_NO_HISTORY, OPTION_ADD };
+enum {
+    OPTION_OUTPUT,
+    OPTION_SEALED,
+    OPTION_MIN_SESSIONS,
+    OPTION_MARKS,
+    OPTION_NO_HISTORY,
+    OPTION_ADD
+};
 
 /* Past the page for the most combinations that a scan can hold. */
 enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
@@ -22,7 +29,7 @@ enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
 /* For the file's readers, who are not told the root's path. NULL if there are figures. */
 static const char *why_no_figures(int status, const struct tally *tally)
 {
-    if (status == EX_OK || tally->figures.numbers[NUMBER_SESSIONS] > 0)
+    if (status == EX_OK || tally->numbers[NUMBER_SESSIONS] > 0)
         return NULL;
     if (status == READING_BAD_LEDGER)
         return "The ledger of reclaimed logs is damaged, unreadable or from a newer usagelog, and "
@@ -80,10 +87,9 @@ static int write_report(const struct report *report, struct output *output)
 
 static void check_marks(const struct report *report)
 {
-    struct history_request request = {.unit = HISTORY_WEEK, .min_sessions = report->min_sessions};
     struct history weeks;
 
-    if (history_make(&weeks, report->tally, &request)) {
+    if (history_make(&weeks, report->tally, &report->request)) {
         size_t count = weeks.period_count;
 
         marks_warn_outside(report->marks, count > 0 ? weeks.periods[0].from : DATE_NONE,
@@ -106,6 +112,8 @@ static int read_and_write(const struct workspace *workspace, const struct invoca
         return status;
     int read_status = reading_take_for(&output, earlier_report_has_figures, workspace,
                                        reading_wants(invocation, parts), &tally, &problem);
+    if (read_status != EX_OK && report.request.is_sealed)
+        tally_free(&tally); /* figures that lack some logs would change in a later report */
     report.tally = &tally;
     report.hosted = !tally.is_own;
     report.problem = why_no_figures(read_status, &tally);
@@ -124,12 +132,14 @@ static int make_report(struct workspace *workspace, const struct invocation *inv
 {
     const char *const *options = invocation->options;
     struct report report = {
-        .min_sessions = HISTORY_DEFAULT_THRESHOLD,
+        .request = {.unit = HISTORY_WEEK,
+                    .min_sessions = HISTORY_DEFAULT_THRESHOLD,
+                    .is_sealed = options[OPTION_SEALED] != NULL},
         .with_history = workspace->settings.history && !options[OPTION_NO_HISTORY],
-        .today = date_of_time(time(NULL)),
     };
 
-    if (!quantity_positive("--min-sessions", options[OPTION_MIN_SESSIONS], &report.min_sessions))
+    if (!quantity_positive("--min-sessions", options[OPTION_MIN_SESSIONS],
+                           &report.request.min_sessions))
         return EX_USAGE;
     if (options[OPTION_MARKS]) {
         struct problem problem;
@@ -147,15 +157,40 @@ static int make_report(struct workspace *workspace, const struct invocation *inv
     return status;
 }
 
+/* Whoever reads that file from now on will take it for a sealed report. */
+static void remove_if_unsealed(const char *path)
+{
+    struct file_content file;
+
+    if (file_read(AT_FDCWD, path, 0, EARLIER_MAX_BYTES, &file) != 0)
+        return;
+    if (report_is_unsealed(page_find_data(file_content_text(&file))) && unlink(path) == 0)
+        diag_warning("%s was not a sealed report, so it has been removed", path);
+    file_content_free(&file);
+}
+
+static bool check_options(const char *const *options)
+{
+    if (!options[OPTION_OUTPUT])
+        diag_error("report needs --output FILE, such as --output usage.html");
+    else if (options[OPTION_MARKS] && options[OPTION_NO_HISTORY])
+        diag_error("--marks are dates, so they cannot be given with --no-history");
+    else if (options[OPTION_SEALED] && options[OPTION_NO_HISTORY])
+        diag_error(
+            "a sealed report has only dated figures, so it cannot be made with --no-history");
+    else
+        return true;
+    return false;
+}
+
 static int run(const struct invocation *invocation)
 {
-    if (!invocation->options[OPTION_OUTPUT])
-        diag_error("report needs --output FILE, such as --output usage.html");
-    else if (invocation->options[OPTION_MARKS] && invocation->options[OPTION_NO_HISTORY])
-        diag_error("--marks are dates, so they cannot be given with --no-history");
-    else
-        return workspace_run(invocation, WORKSPACE_SCHEMA, make_report);
-    return EX_USAGE;
+    if (!check_options(invocation->options))
+        return EX_USAGE;
+    int status = workspace_run(invocation, WORKSPACE_SCHEMA, make_report);
+    if (status != EX_OK && invocation->options[OPTION_SEALED])
+        remove_if_unsealed(invocation->options[OPTION_OUTPUT]);
+    return status;
 }
 
 const struct command report_command = {
@@ -171,6 +206,7 @@ const struct command report_command = {
         {
             [OPTION_OUTPUT] = {"output", "FILE",
                                "Replace FILE atomically, with mode 0644. Required."},
+            [OPTION_SEALED] = READING_SEALED_OPTION,
             [OPTION_MIN_SESSIONS] = {"min-sessions", "N",
                                      "Withhold reach, paths and return that rest on fewer than N "
                                      "sessions, and join days with fewer visitors. The default is "
@@ -182,7 +218,7 @@ const struct command report_command = {
             [OPTION_NO_HISTORY] = {"no-history", NULL, "Write a report with no date in it."},
             [OPTION_ADD] = READING_ADD_OPTION,
         },
-    .repeating = "add",
+    .repeating = {"add"},
     .examples = "usagelog report --output usage.html\n"
                 "usagelog report --output usage.html --marks releases.txt\n"
                 "usagelog report --output public.html --min-sessions 20",

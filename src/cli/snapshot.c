@@ -8,14 +8,15 @@
 
 enum { OPTION_OUTPUT };
 
-static int write_snapshot(FILE *stream, const struct tally *tally)
-{
-    const struct ledger snapshot = {.kind = LEDGER_SNAPSHOT,
-                                    .site = tally->site,
-                                    .live_logs = tally->live.logs,
-                                    .figures = tally->figures};
-    struct text text = ledger_format(&snapshot);
+/* The pool has stored the day's last batches, and those that it refused, this long after. */
+enum { SETTLING_SECONDS = 60 };
 
+static int write_snapshot(FILE *stream, const struct tally *tally, struct ledger *snapshot)
+{
+    snapshot->kind = LEDGER_SNAPSHOT;
+    snapshot->live_logs = tally->live.logs;
+    snapshot->taken_day = (uint64_t)(tally->now - SETTLING_SECONDS) / DATE_DAY_SECONDS;
+    struct text text = ledger_format(snapshot);
     if (!text.data) {
         diag_error("out of memory");
         return EX_OSERR;
@@ -29,6 +30,7 @@ static int take_snapshot(struct workspace *workspace, const struct invocation *i
 {
     struct output output;
     struct tally tally;
+    struct ledger snapshot = {0};
     struct problem problem;
     int status = output_open(&output, invocation->options[OPTION_OUTPUT], workspace->settings.root);
 
@@ -36,12 +38,13 @@ static int take_snapshot(struct workspace *workspace, const struct invocation *i
         return status;
     output.mode = 0600;
     status = reading_take_for(&output, earlier_snapshot_has_figures, workspace,
-                              (struct tally_wants){.parts = FIGURES_ALL, .keeps_unknown = true},
+                              (struct tally_wants){.parts = FIGURES_ALL, .as_stored = &snapshot},
                               &tally, &problem);
     if (status == EX_OK)
-        status = write_snapshot(output.stream, &tally);
+        status = write_snapshot(output.stream, &tally, &snapshot);
     else
         diag_error("%s", problem.text);
+    ledger_free(&snapshot);
     tally_free(&tally);
     return output_close(&output, status);
 }

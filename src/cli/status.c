@@ -78,7 +78,7 @@ static void check_logs(struct checkup *checkup, const struct tally *tally)
     facts_if_any(facts, "unreadable_logs", "Unreadable logs", tally->scan_errors);
     facts_number(facts, "malformed_lines", "Malformed lines", tally->malformed_lines);
     facts_if_any(facts, "unfinished_lines", "Lines without an end",
-                 tally->figures.numbers[NUMBER_UNFINISHED_LINES]);
+                 tally->numbers[NUMBER_UNFINISHED_LINES]);
     facts_bytes(facts, "bytes", "Size of the logs",
                 tally->live.bytes + checkup->survey.erased_bytes);
     if (tally->live.full_logs > 0)
@@ -91,6 +91,12 @@ static void check_logs(struct checkup *checkup, const struct tally *tally)
                                  "schema and they will count. Otherwise nothing needs doing."),
                     "%ju of the lines are malformed, and in no total",
                     (uintmax_t)tally->malformed_lines);
+    if (tally->future_events > 0)
+        problem_set(findings_add(&checkup->findings, "future_dates",
+                                 "Check the clocks of this host and of every pool. If they are "
+                                 "right now, nothing needs doing."),
+                    "%ju of the events are dated after tomorrow, and are read as undated",
+                    (uintmax_t)tally->future_events);
 }
 
 static void explain_reading(struct checkup *checkup, int status, const struct problem *problem)
@@ -280,7 +286,8 @@ static int check_host(struct checkup *checkup)
     struct workspace *workspace = checkup->workspace;
     struct tally tally;
     struct problem problem, pool_problem;
-    int status = reading_take(workspace, (struct tally_wants){0}, &tally, &problem);
+    int status =
+        reading_take(workspace, (struct tally_wants){.parts = FIGURES_DATES}, &tally, &problem);
     bool has_root = root_refresh(&workspace->root) == 0;
     enum ping_result asked =
         ping_for_diagnosis(checkup->settings, &checkup->diagnosis, &pool_problem);

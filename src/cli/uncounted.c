@@ -9,14 +9,13 @@
 enum { MAX_CAUSES_SHOWN = 5, CAUSE_BYTES = 256 };
 
 /* Adds up, by cause, the totals that the schema refuses. Without memory, some are left out. */
-static void find_causes(struct counters *causes, const struct tally *tally)
+static void find_causes(struct counters *causes, const struct counters *totals,
+                        const struct schema *schema)
 {
-    const struct counters *totals = &tally->figures.tables[TABLE_TOTALS];
-
     for (size_t i = 0; i < totals->length; i++) {
         char storage[CAUSE_BYTES];
         struct buffer cause = BUFFER_OVER(storage);
-        entry_explain(totals->entries[i].key, tally->schema, &cause);
+        entry_explain(totals->entries[i].key, schema, &cause);
         if (cause.length > 0 &&
             !counters_add(causes, buffer_text(&cause), totals->entries[i].amount))
             return;
@@ -41,10 +40,11 @@ void uncounted_warn(const struct config *config)
 
     if (!config_parse_schema(config, &schema, &problem))
         return;
-    if (!tally_read(&tally, &config->settings, &schema,
-                    &(struct tally_wants){.keeps_unknown = true}, &problem))
+    if (!tally_read(&tally, &config->settings, &schema, NULL, &problem))
         diag_info("the schema was not checked against all that is stored: %s", problem.text);
-    find_causes(&causes, &tally);
+    for (const struct section *section = SLIST_FIRST(&tally.sections); section;
+         section = SLIST_NEXT(section, link))
+        find_causes(&causes, &section->figures.tables[TABLE_TOTALS], &schema);
     warn_of(&causes);
     counters_free(&causes);
     tally_free(&tally);

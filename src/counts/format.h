@@ -25,8 +25,12 @@ MUST_CHECK bool format_amend(const struct format *format, FILE *stream, struct t
 /* Says when a file of Prometheus text was written, since a scrape of it over HTTP cannot tell. */
 void format_prometheus_time(FILE *stream, const struct schema *schema, time_t now);
 
-/* One total in each format, for other outputs to share. Only JSON's has no line end. */
+/*
+ * The parts of each format that other outputs share. `values` are in the order of the type's
+ * fields. For a whole event they are NULL, and for no event so is `type`.
+ */
 
+/* The members `event`, `fields` and `count`, with no braces around them. */
 void format_json_total(FILE *stream, const struct event *event, uint64_t count);
 
 /* The field names of a schema, so the columns do not depend on what was counted. */
@@ -35,16 +39,25 @@ struct csv_columns {
     size_t count;
 };
 
-/* After the columns `from` and `to`, a field with such a name is headed "field.from". */
+/*
+ * The columns of the event and its fields, and then `last`. After the columns `from` and `to`, a
+ * field with such a name, or with that of the `last` column, is headed as in "field.from".
+ */
 void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema,
-                     bool follows_bounds);
-void format_csv_total(FILE *stream, const struct csv_columns *columns, const struct event *event,
-                      uint64_t count);
+                     bool follows_bounds, const char *last);
+
+/* The cells before the last, each followed by its comma. */
+void format_csv_event(FILE *stream, const struct csv_columns *columns,
+                      const struct schema_event *type, const struct text *values);
 
 struct table_widths {
     int count, event;
 };
 
-struct table_widths format_table_head(FILE *stream, const struct tally *tally);
-void format_table_total(FILE *stream, struct table_widths widths, const struct event *event,
-                        uint64_t count);
+/* `heading` is that of the figure, which comes first and is no wider than the totals' counts. */
+struct table_widths format_table_head(FILE *stream, const char *heading,
+                                      const struct tally_total *totals, size_t count);
+
+/* All that follows the figure, with the line end. */
+void format_table_event(FILE *stream, struct table_widths widths, const struct schema_event *type,
+                        const struct text *values);

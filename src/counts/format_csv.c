@@ -16,44 +16,48 @@ static const char *next_column(const struct schema *schema, const char *previous
 }
 
 /* No value needs quotes, but a spreadsheet takes one that starts with a sign for a formula. */
-static void write_cell(FILE *stream, const struct event *event, const char *column)
+static void write_cell(FILE *stream, struct text value)
 {
-    const struct schema_field *field = schema_find_field(event->type, text_from(column));
-    struct text value = field ? event->values[field - event->type->fields] : TEXT("");
     bool is_signed = value.length > 0 && (value.data[0] == '+' || value.data[0] == '-');
 
-    fprintf(stream, ",%s%.*s", is_signed ? "'" : "", TEXT_ARGS(value));
+    fprintf(stream, "%s%.*s,", is_signed ? "'" : "", TEXT_ARGS(value));
 }
 
 void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema,
-                     bool follows_bounds)
+                     bool follows_bounds, const char *last)
 {
     columns->count = 0;
     fputs("event", stream);
     for (const char *column = ""; (column = next_column(schema, column));) {
         columns->names[columns->count++] = column;
-        bool clashes = follows_bounds && (strcmp(column, "from") == 0 || strcmp(column, "to") == 0);
+        bool clashes = follows_bounds && (strcmp(column, "from") == 0 ||
+                                          strcmp(column, "to") == 0 || strcmp(column, last) == 0);
         fprintf(stream, ",%s%s", clashes ? "field." : "", column);
     }
-    fputs(",count\n", stream);
+    fprintf(stream, ",%s\n", last);
 }
 
-void format_csv_total(FILE *stream, const struct csv_columns *columns, const struct event *event,
-                      uint64_t count)
+void format_csv_event(FILE *stream, const struct csv_columns *columns,
+                      const struct schema_event *type, const struct text *values)
 {
-    fputs(event->type->name.data, stream);
-    for (size_t i = 0; i < columns->count; i++)
-        write_cell(stream, event, columns->names[i]);
-    fprintf(stream, ",%" PRIu64 "\n", count);
+    write_cell(stream, type ? type->name : TEXT(""));
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct schema_field *field =
+            type && values ? schema_find_field(type, text_from(columns->names[i])) : NULL;
+        write_cell(stream, field ? values[field - type->fields] : TEXT(""));
+    }
 }
 
 static void write_csv(FILE *stream, const struct tally *tally)
 {
     struct csv_columns columns;
 
-    format_csv_head(stream, &columns, tally->schema, false);
-    for (size_t i = 0; i < tally->total_count; i++)
-        format_csv_total(stream, &columns, &tally->totals[i].event, tally->totals[i].count);
+    format_csv_head(stream, &columns, tally->schema, false, "count");
+    for (size_t i = 0; i < tally->total_count; i++) {
+        const struct tally_total *total = &tally->totals[i];
+        format_csv_event(stream, &columns, total->event.type, total->event.values);
+        fprintf(stream, "%" PRIu64 "\n", total->count);
+    }
 }
 
 const struct format format_csv = {"csv", write_csv, NULL};

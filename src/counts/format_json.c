@@ -9,19 +9,20 @@ void format_json_total(FILE *stream, const struct event *event, uint64_t count)
 {
     const struct schema_event *type = event->type;
 
-    fprintf(stream, "{\"event\": \"%s\", \"fields\": {", type->name.data);
+    fprintf(stream, "\"event\": \"%s\", \"fields\": {", type->name.data);
     for (size_t i = 0; i < type->field_count; i++)
         fprintf(stream, "%s\"%s\": \"%.*s\"", i > 0 ? ", " : "", type->fields[i].name.data,
                 TEXT_ARGS(event->values[i]));
-    fprintf(stream, "}, \"count\": %" PRIu64 "}", count);
+    fprintf(stream, "}, \"count\": %" PRIu64, count);
 }
 
 static void write_json(FILE *stream, const struct tally *tally)
 {
     fprintf(stream, "{\n  \"service\": \"%s\",\n  \"totals\": [", tally->schema->service.data);
     for (size_t i = 0; i < tally->total_count; i++) {
-        fputs(i > 0 ? ",\n    " : "\n    ", stream);
+        fputs(i > 0 ? ",\n    {" : "\n    {", stream);
         format_json_total(stream, &tally->totals[i].event, tally->totals[i].count);
+        fputc('}', stream);
     }
     fputs(tally->total_count > 0 ? "\n  ],\n" : "],\n", stream);
     fprintf(stream, "  \"files_found\": %" PRIu64 ",\n", tally->live.logs);

@@ -5,37 +5,40 @@
 
 #define SCAN_ERRORS_LABEL "Scan errors:      "
 
-struct table_widths format_table_head(FILE *stream, const struct tally *tally)
+struct table_widths format_table_head(FILE *stream, const char *heading,
+                                      const struct tally_total *totals, size_t count)
 {
-    struct table_widths widths = {strlen("COUNT"), strlen("EVENT")};
+    struct table_widths widths = {(int)strlen(heading), strlen("EVENT")};
 
-    for (size_t i = 0; i < tally->total_count; i++) {
-        int digits = snprintf(NULL, 0, "%" PRIu64, tally->totals[i].count);
-        widths.count = MAX(widths.count, digits);
-        widths.event = MAX(widths.event, (int)tally->totals[i].event.type->name.length);
+    for (size_t i = 0; i < count; i++) {
+        widths.count = MAX(widths.count, snprintf(NULL, 0, "%" PRIu64, totals[i].count));
+        widths.event = MAX(widths.event, (int)totals[i].event.type->name.length);
     }
-    fprintf(stream, "%*s  %-*s  FIELDS\n", widths.count, "COUNT", widths.event, "EVENT");
+    fprintf(stream, "%*s  %-*s  FIELDS\n", widths.count, heading, widths.event, "EVENT");
     return widths;
 }
 
-void format_table_total(FILE *stream, struct table_widths widths, const struct event *event,
-                        uint64_t count)
+void format_table_event(FILE *stream, struct table_widths widths, const struct schema_event *type,
+                        const struct text *values)
 {
-    const struct schema_event *type = event->type;
+    size_t count = type && values ? type->field_count : 0;
 
-    fprintf(stream, "%*" PRIu64 "  %-*s", widths.count, count,
-            type->field_count > 0 ? widths.event + 1 : 0, type->name.data);
-    for (size_t i = 0; i < type->field_count; i++)
-        fprintf(stream, " %s=%.*s", type->fields[i].name.data, TEXT_ARGS(event->values[i]));
+    fprintf(stream, "  %-*s", count > 0 ? widths.event + 1 : 0, type ? type->name.data : "(all)");
+    for (size_t i = 0; i < count; i++)
+        fprintf(stream, " %s=%.*s", type->fields[i].name.data, TEXT_ARGS(values[i]));
     fputc('\n', stream);
 }
 
 static void write_totals(FILE *stream, const struct tally *tally)
 {
-    struct table_widths widths = format_table_head(stream, tally);
+    struct table_widths widths =
+        format_table_head(stream, "COUNT", tally->totals, tally->total_count);
 
-    for (size_t i = 0; i < tally->total_count; i++)
-        format_table_total(stream, widths, &tally->totals[i].event, tally->totals[i].count);
+    for (size_t i = 0; i < tally->total_count; i++) {
+        const struct tally_total *total = &tally->totals[i];
+        fprintf(stream, "%*" PRIu64, widths.count, total->count);
+        format_table_event(stream, widths, total->event.type, total->event.values);
+    }
 }
 
 static void write_table(FILE *stream, const struct tally *tally)

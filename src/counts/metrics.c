@@ -58,11 +58,11 @@ struct metric_health metric_health(const struct tally *tally, enum metric_health
         [METRIC_SCAN_ERRORS] = {"scan_errors", "Reads that failed in the last scan.",
                                 tally->scan_errors},
         [METRIC_SESSIONS] = {"sessions_total", "Logs with a valid event, reclaimed ones included.",
-                             tally->figures.numbers[NUMBER_SESSIONS]},
+                             tally->numbers[NUMBER_SESSIONS]},
         [METRIC_VISITORS] = {"visitors_total",
                              "Visitors, each counted once however many logs they have had. With "
                              "USAGE_COOKIE=flask each log is a visitor.",
-                             tally->figures.numbers[NUMBER_VISITORS]},
+                             tally->numbers[NUMBER_VISITORS]},
     };
 
     return (struct metric_health){

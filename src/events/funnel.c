@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/json_build.h"
+#include "base/string_stream.h"
 #include "events/schema_json.h"
 
 static bool read_values(struct funnel_step *step, const char *name, const json_t *values,
@@ -76,17 +77,15 @@ static void write_step(FILE *stream, const struct funnel_step *step)
 
 static bool define(struct funnel *funnel)
 {
-    size_t length;
-    FILE *stream = open_memstream(&funnel->definition, &length);
+    struct string_stream text;
+    bool is_open = string_stream_open(&text);
 
-    if (!stream)
-        return false;
-    for (size_t i = 0; i < funnel->step_count; i++) {
-        fputs(i > 0 ? " > " : "", stream);
-        write_step(stream, &funnel->steps[i]);
+    for (size_t i = 0; is_open && i < funnel->step_count; i++) {
+        fputs(i > 0 ? " > " : "", text.stream);
+        write_step(text.stream, &funnel->steps[i]);
     }
-    bool complete = !ferror(stream);
-    return fclose(stream) == 0 && complete;
+    funnel->definition = string_stream_close(&text);
+    return funnel->definition != NULL;
 }
 
 static bool read_funnel(const struct schema *schema, struct funnel *funnel, const json_t *steps,
@@ -128,24 +127,6 @@ bool funnel_read_all(struct schema *schema, json_t *funnels, struct problem *pro
         if (!read_funnel(schema, funnel, steps, problem))
             return schema_json_at(problem, name);
     }
-    return true;
-}
-
-static bool lists(const json_t *values, struct text value)
-{
-    for (size_t i = 0; i < json_array_size(values); i++)
-        if (text_equals(text_from(json_string_value(json_array_get(values, i))), value))
-            return true;
-    return false;
-}
-
-bool funnel_step_matches(const struct funnel_step *step, const struct event *event)
-{
-    if (event->type != step->event)
-        return false;
-    for (size_t i = 0; i < event->type->field_count; i++)
-        if (step->values[i] && !lists(step->values[i], event->values[i]))
-            return false;
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The funnels that a schema declares: reading them, and matching events to their steps. */
+/* The funnels that a schema declares. events/pattern.h matches lines to their steps. */
 #pragma once
 
 #include "base/problem.h"
@@ -16,10 +16,7 @@ struct funnel {
     struct text name;
     struct funnel_step steps[FUNNEL_MAX_STEPS];
     size_t step_count;
-    /*
-     * The steps as one line, with fields and values in order: "a kind=x,y > b". The ledger keeps a
-     * funnel's figures under this, so an edit starts them afresh and a new name does not.
-     */
+    /* The steps as one line, with fields and values in order: "a kind=x,y > b". */
     char *definition;
 };
 
@@ -31,18 +28,18 @@ MUST_CHECK bool funnel_read_all(struct schema *schema, struct json_t *funnels,
 MUST_CHECK bool funnel_read_step(const struct schema *schema, struct funnel_step *step,
                                  struct json_t *object, struct problem *problem);
 
-bool funnel_step_matches(const struct funnel_step *step, const struct event *event);
-
-/* The key of a step, from 1, in the figures. The caller frees it; NULL if memory has run out. */
+/*
+ * The key of a step is "STEP DEFINITION", as ledger format 2 stores it. The caller frees it; NULL
+ * if memory has run out.
+ */
 MUST_CHECK char *funnel_step_key(const struct funnel *funnel, size_t step);
 
-/* The reverse. NULL if the schema no longer has that funnel. */
-const struct funnel *funnel_find_by_key(const struct schema *schema, struct text key, size_t *step);
+bool funnel_is_step_key(struct text text);
 
 /* A key with today's names, or else as it was. The caller frees it; NULL if memory has run out. */
 MUST_CHECK char *funnel_rename_key(const struct schema *schema, struct text key);
 
-/* Whether `text` has the form of such a key. */
-bool funnel_is_step_key(struct text text);
+/* NULL if the schema has no funnel with that definition. */
+const struct funnel *funnel_find_by_key(const struct schema *schema, struct text key, size_t *step);
 
 void funnel_free_all(struct schema *schema);

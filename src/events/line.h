@@ -24,6 +24,6 @@ void line_stamp_set_time(struct line_stamp *stamp, time_t now);
 /* Adds the line of a finished event, with its line end. */
 void line_write(struct buffer *lines, const struct line_stamp *stamp, const struct event *event);
 
-/* Adds a summary that stands for `count` such events. */
-void line_write_summary(struct buffer *lines, struct text time, const struct event *event,
-                        uint64_t count);
+/* Adds a summary that stands for `count` events. Each of `pairs` is FIELD=VALUE, or empty. */
+void line_write_summary(struct buffer *lines, struct text time, struct text event,
+                        const struct text pairs[SCHEMA_MAX_FIELDS], uint64_t count);

@@ -13,5 +13,7 @@ libcore_la_SOURCES += \
 libprogram_la_SOURCES += \
 	src/events/entry.c src/events/entry.h \
 	src/events/line_cache.c src/events/line_cache.h \
+	src/events/pattern.c src/events/pattern.h \
 	src/events/reader.c src/events/reader.h \
+	src/events/visit.h \
 	src/events/visitor_days.c src/events/visitor_days.h

@@ -76,7 +76,6 @@ struct schema {
     struct schema_event *events;
     size_t event_count;
     struct json_t *renamed; /* likewise for its events */
-    bool has_renames;       /* or defaults, anywhere: two stored combinations may then be one */
     struct schema_roles roles;
     struct funnel *funnels; /* see events/funnel.h */
     size_t funnel_count;

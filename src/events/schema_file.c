@@ -335,20 +335,6 @@ static bool read_document(struct schema *schema, json_t *document, struct proble
            (!report || read_roles(schema, report, problem) || schema_json_at(problem, "report"));
 }
 
-static bool has_renames(const struct schema *schema)
-{
-    bool found = schema->renamed != NULL;
-
-    for (size_t i = 0; i < schema->event_count; i++) {
-        found |= schema->events[i].renamed != NULL;
-        for (size_t j = 0; j < schema->events[i].field_count; j++) {
-            const struct schema_field *field = &schema->events[i].fields[j];
-            found |= field->renamed || field->default_value.length > 0;
-        }
-    }
-    return found;
-}
-
 bool schema_file_parse(struct schema *schema, struct text source, struct problem *problem)
 {
     json_error_t error;
@@ -364,7 +350,6 @@ bool schema_file_parse(struct schema *schema, struct text source, struct problem
         schema_free(schema);
         return false;
     }
-    schema->has_renames = has_renames(schema);
     return true;
 }
 

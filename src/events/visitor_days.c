@@ -25,6 +25,18 @@ struct visitor_days visitor_days_merge(const struct visitor_days *a, const struc
     return days;
 }
 
+struct visitor_days visitor_days_as_of(struct visitor_days days, int today)
+{
+    if (today == DATE_NONE || !date_is_future(days.last_active, today))
+        return days;
+    if (date_is_future(days.first, today))
+        return (struct visitor_days){0};
+    if (date_is_future(days.last_engaged, today))
+        days.last_engaged = DATE_NONE;
+    days.last_active = MAX(days.first, days.last_engaged);
+    return days;
+}
+
 void visitor_days_write(const struct visitor_days *days, struct buffer *text)
 {
     buffer_add_number(text, (uint64_t)days->first);

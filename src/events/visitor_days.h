@@ -32,6 +32,9 @@ struct visitor_days visitor_days_merge(const struct visitor_days *a, const struc
 /* Takes in a day of activity, or DATE_NONE. Returns whether that changed anything. */
 bool visitor_days_add(struct visitor_days *days, int day, bool engaged);
 
+/* Without any day that is later than tomorrow, which a clock that was ahead has put there. */
+struct visitor_days visitor_days_as_of(struct visitor_days days, int today);
+
 /* FIRST.ACTIVE.ENGAGED, each as the number of its day. */
 void visitor_days_write(const struct visitor_days *days, struct buffer *text);
 

@@ -6,9 +6,19 @@
 
 enum figures_table figures_columns_of(enum figures_timeline timeline)
 {
-    if (timeline == TIMELINE_TOTALS)
+    switch (timeline) {
+    case TIMELINE_TOTALS:
+    case TIMELINE_COMBINATION_VISITS:
         return TABLE_TOTALS;
-    return timeline == TIMELINE_FUNNELS ? TABLE_FUNNELS : TABLE_COUNT;
+    case TIMELINE_EVENT_VISITS:
+        return TABLE_EVENTS;
+    case TIMELINE_OVERLAPS:
+        return TABLE_OVERLAPS;
+    case TIMELINE_LOG_FUNNELS:
+        return TABLE_LOG_FUNNELS;
+    default:
+        return TABLE_COUNT;
+    }
 }
 
 int figures_cohort_day(int day)
@@ -32,7 +42,7 @@ static bool table_has_room(const struct counters *table, const struct counters *
     return length <= COUNTERS_MAX;
 }
 
-static bool has_room(const struct figures *figures, const struct figures *more)
+bool figures_have_room(const struct figures *figures, const struct figures *more)
 {
     for (size_t i = 0; i < TABLE_COUNT; i++)
         if (!table_has_room(&figures->tables[i], &more->tables[i]))
@@ -43,25 +53,8 @@ static bool has_room(const struct figures *figures, const struct figures *more)
     return true;
 }
 
-struct keying {
-    figures_key_changer *change; /* NULL to keep the keys */
-    const void *context;
-};
-
-static const struct counter *add_entry(struct counters *table, enum figures_table which,
-                                       const struct counter *entry, struct keying keying)
-{
-    if (!keying.change)
-        return counters_add(table, entry->key, entry->amount);
-    char *key = keying.change(which, entry->key, keying.context);
-    const struct counter *sum = key ? counters_add(table, text_from(key), entry->amount) : NULL;
-    free(key);
-    return sum;
-}
-
 /* Returns where each entry of `more` has gone, for the caller to free; NULL if memory ran out. */
-static uint32_t *add_table(struct counters *table, enum figures_table which,
-                           const struct counters *more, struct keying keying)
+static uint32_t *add_table(struct counters *table, const struct counters *more)
 {
     uint32_t *map = calloc(more->length + 1, sizeof *map);
 
@@ -69,7 +62,8 @@ static uint32_t *add_table(struct counters *table, enum figures_table which,
         map[i] = ROW_NO_COLUMN;
         if (is_blank(&more->entries[i]))
             continue;
-        const struct counter *sum = add_entry(table, which, &more->entries[i], keying);
+        const struct counter *sum =
+            counters_add(table, more->entries[i].key, more->entries[i].amount);
         if (!sum) {
             free(map);
             return NULL;
@@ -79,7 +73,7 @@ static uint32_t *add_table(struct counters *table, enum figures_table which,
     return map;
 }
 
-static bool add_all(struct figures *figures, const struct figures *more, struct keying keying)
+static bool add_all(struct figures *figures, const struct figures *more)
 {
     uint32_t *maps[TABLE_COUNT + 1] = {0}; /* the last is for fixed columns, which need none */
     bool added = true;
@@ -87,7 +81,7 @@ static bool add_all(struct figures *figures, const struct figures *more, struct 
     for (size_t i = 0; i < NUMBER_COUNT; i++)
         count_up(&figures->numbers[i], more->numbers[i]);
     for (enum figures_table i = 0; added && i < TABLE_COUNT; i++) {
-        maps[i] = add_table(&figures->tables[i], i, &more->tables[i], keying);
+        maps[i] = add_table(&figures->tables[i], &more->tables[i]);
         added = maps[i] != NULL;
     }
     for (enum figures_timeline i = 0; added && i < TIMELINE_COUNT; i++)
@@ -100,19 +94,9 @@ static bool add_all(struct figures *figures, const struct figures *more, struct 
 
 int figures_add(struct figures *figures, const struct figures *more)
 {
-    if (!has_room(figures, more))
+    if (!figures_have_room(figures, more))
         return COUNTERS_FULL;
-    return add_all(figures, more, (struct keying){0}) ? 0 : ENOMEM;
-}
-
-bool figures_change_keys(struct figures *figures, figures_key_changer *change, const void *context)
-{
-    struct figures old = *figures;
-
-    *figures = (struct figures){0};
-    bool changed = add_all(figures, &old, (struct keying){change, context});
-    figures_free(&old);
-    return changed;
+    return add_all(figures, more) ? 0 : ENOMEM;
 }
 
 const char *figures_limit_text(void)

@@ -1,10 +1,13 @@
 /*
  * All that is ever worked out from logs, with no ID and no time of day. Every figure is a sum over
- * logs, so the figures of one log, of a ledger and of another site can be added in any order and
- * give what one reading of all their logs would.
+ * logs, so the figures of logs that were counted by the same rules (figures/rules.h) can be added
+ * in any order, and give what one reading of them all would.
  *
  * That holds for visitors too, who are counted once however many logs they have: a log's note
  * (store/note.h) says for which day, week and month an earlier log has counted them already.
+ *
+ * Events, fields and values have the names that their lines have, whether or not a schema knows
+ * them. Only a reading (tally/tally.h) gives them today's names.
  */
 #pragma once
 
@@ -14,22 +17,26 @@
 enum {
     FIGURES_DAY_CLASSES = 6,
     FIGURES_COHORT_WEEKS = 26,
-    FIGURES_MAX_UNKNOWN = 1000,       /* combinations that the schema does not have */
-    FIGURES_MAX_DATED = 20 * 1000000, /* cells in a timeline: 320 MB */
+    FIGURES_MAX_UNKNOWN = 1000,          /* combinations that the schema does not have */
+    FIGURES_MAX_KEY_BYTES = 1024 * 1024, /* of a list; a ledger could not hold a much longer one */
+    FIGURES_MAX_DATED = 20 * 1000000,    /* cells in a timeline: 240 MB */
 };
 
-/* In a step, where a session was before its first view and after its last. No value is like it. */
+/* In a step, where a visit was before its first view and after its last. No value is like it. */
 #define FIGURES_OUTSIDE "*"
+
+/* Between the members of a key that is a list. No name or value holds it. */
+#define FIGURES_SEPARATOR '|'
 
 /* What a command gathers besides the totals and the plain numbers. */
 enum figures_part {
     FIGURES_RETURNS = 1, /* `active_days` and `returned_visitors` */
     FIGURES_PATHS = 2,   /* the reach, engagement and steps of views */
-    FIGURES_DATES = 4,   /* every timeline, and the funnels */
+    FIGURES_DATES = 4,   /* every timeline, and the tables that only they need */
     FIGURES_ALL = FIGURES_RETURNS | FIGURES_PATHS | FIGURES_DATES,
 };
 
-/* A session is a log with at least one valid line. */
+/* A session is a log with at least one well-formed line. */
 enum figures_number {
     NUMBER_LOGS,
     NUMBER_MALFORMED_LINES,  /* but for those in TABLE_TOTALS */
@@ -46,26 +53,45 @@ enum figures_number {
     NUMBER_COUNT,
 };
 
+/*
+ * In the last three tables, a key that is a list has names that the schema had merged, and counts
+ * the sessions that had just those. Such a session is not counted under the single names.
+ */
 enum figures_table {
-    TABLE_TOTALS,     /* by combination (events/entry.h): events, and lines */
-    TABLE_REACH,      /* by view: openings, and sessions */
-    TABLE_STEPS,      /* by "FROM TO": transitions, and sessions */
-    TABLE_ENGAGEMENT, /* by view: engagements, and sessions */
-    /* By "STEP DEFINITION" (events/funnel.h): sessions that passed it. All that were read while
-       the schema had the funnel pass step 0. */
-    TABLE_FUNNELS,
+    TABLE_TOTALS, /* by combination (events/entry.h): events, and lines */
+    TABLE_EVENTS, /* by the name of an event: visits */
+    /* By a list of combinations that a schema may take for one: the visits that had just those.
+       figures/spelling.h says which are listed. */
+    TABLE_OVERLAPS,
+    TABLE_ALIASES,     /* the list of a combination or an event, and what it was renamed to */
+    TABLE_LOG_FUNNELS, /* of ledger format 2, by "STEP DEFINITION": sessions; all pass step 0 */
+    TABLE_REACH,       /* by view: openings, and sessions */
+    TABLE_STEPS,       /* by "FROM TO": transitions, and sessions */
+    TABLE_ENGAGEMENT,  /* by view: engagements, and sessions */
     TABLE_COUNT,
 };
 
 enum figures_timeline {
     TIMELINE_VISITORS, /* the columns of enum visitor_column */
+    TIMELINE_VISITS,   /* the columns of enum visit_column */
     TIMELINE_TOTALS,   /* a column for each entry of TABLE_TOTALS; the rest of a total is undated */
-    TIMELINE_FUNNELS,  /* likewise for TABLE_FUNNELS, on the day of the first step */
+    TIMELINE_COMBINATION_VISITS, /* likewise, the visits that had it */
+    TIMELINE_EVENT_VISITS,       /* likewise for TABLE_EVENTS */
+    TIMELINE_OVERLAPS,           /* likewise for TABLE_OVERLAPS */
+    TIMELINE_FUNNELS,            /* FUNNEL_MAX_STEPS columns for each funnel of the rules: visits */
+    TIMELINE_LOG_FUNNELS,        /* a column for each entry of TABLE_LOG_FUNNELS */
     /* On the figures_cohort_day of their first day, the visitors who were active, or engaged, in
        the week after that day's (column 0), in the next, and so on. */
     TIMELINE_RETURNED,
     TIMELINE_RETURNED_ENGAGED,
     TIMELINE_COUNT,
+};
+
+enum visit_column {
+    VISITS_ALL,
+    VISITS_CUT,       /* their log was taken while they could still have gone on */
+    VISITS_COMPACTED, /* not visits, but logs with a summary; the day's visits are then unknown */
+    VISITS_COLUMN_COUNT,
 };
 
 /* A week's visitors are the sum of ..._FIRST_IN_WEEK over its days, and likewise a month's. */
@@ -77,6 +103,7 @@ enum visitor_column {
     VISITORS_ENGAGED,
     VISITORS_ENGAGED_FIRST_IN_WEEK,
     VISITORS_ENGAGED_FIRST_IN_MONTH,
+    VISITORS_RETURNED, /* on their second active day; ledger format 2 lacks it */
     VISITORS_COLUMN_COUNT,
 };
 
@@ -93,18 +120,14 @@ enum figures_table figures_columns_of(enum figures_timeline timeline);
 /* The first valid day of the week. */
 int figures_cohort_day(int day);
 
+/* Whether `more` could be added within the limits. */
+bool figures_have_room(const struct figures *figures, const struct figures *more);
+
 /*
  * Adds `more`, but for its entries that are all 0. Returns 0, or COUNTERS_FULL with nothing changed
  * if a limit would be passed, or ENOMEM, which leaves the figures fit only to be freed.
  */
 MUST_CHECK int figures_add(struct figures *figures, const struct figures *more);
-
-/* Gives the key that takes the place of another, for the caller to free; NULL if memory ran out. */
-typedef char *figures_key_changer(enum figures_table table, struct text key, const void *context);
-
-/* Entries that get the same key are added together. False, as after ENOMEM, if memory ran out. */
-MUST_CHECK bool figures_change_keys(struct figures *figures, figures_key_changer *change,
-                                    const void *context);
 
 /* What COUNTERS_FULL means to an operator. */
 const char *figures_limit_text(void);

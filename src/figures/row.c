@@ -56,7 +56,7 @@ bool row_add(struct row *row, struct cell *cells, size_t count)
         bool repeats = missing > 0 && cells[missing - 1].column == cells[i].column;
         struct cell *found = repeats ? &cells[missing - 1] : find(row, cells[i].column);
         if (found)
-            count_up(&found->count, cells[i].count);
+            found->count = count_sum(found->count, cells[i].count);
         else if (cells[i].count > 0)
             cells[missing++] = cells[i];
     }

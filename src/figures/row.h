@@ -7,9 +7,12 @@
 
 #include "base/macros.h"
 
+/* Ten years of days are over a million cells, so a cell has no padding. */
+typedef uint64_t packed_count __attribute__((aligned(4)));
+
 struct cell {
     uint32_t column;
-    uint64_t count;
+    packed_count count;
 };
 
 /* A zeroed row is empty. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/counters.h"
+
 /* Grows by at least its own length, so that adding day after day takes linear time. */
 static bool cover(struct timeline *timeline, int day)
 {
@@ -37,8 +39,9 @@ static struct row *row_to_change(struct timeline *timeline, int day)
 
 bool timeline_add(struct timeline *timeline, int day, struct cell *cells, size_t count)
 {
+    if (count == 0)
+        return true;
     struct row *row = row_to_change(timeline, day);
-
     if (!row)
         return false;
     timeline->cell_count -= row->length;
@@ -47,20 +50,30 @@ bool timeline_add(struct timeline *timeline, int day, struct cell *cells, size_t
     return added;
 }
 
+bool timeline_add_one(struct timeline *timeline, int day, uint32_t column, uint64_t count)
+{
+    return timeline_add(timeline, day, &(struct cell){column, count}, count > 0);
+}
+
+bool timeline_add_row(struct timeline *timeline, int day, const struct row *more,
+                      const uint32_t *map)
+{
+    if (more->length == 0)
+        return true;
+    struct row *row = row_to_change(timeline, day);
+    if (!row)
+        return false;
+    timeline->cell_count -= row->length;
+    bool added = row_add_row(row, more, map);
+    timeline->cell_count += row->length;
+    return added;
+}
+
 bool timeline_add_all(struct timeline *timeline, const struct timeline *more, const uint32_t *map)
 {
-    for (int day = more->start; day < more->end; day++) {
-        const struct row *cells = timeline_row(more, day);
-        if (cells->length == 0)
-            continue;
-        struct row *row = row_to_change(timeline, day);
-        if (!row)
+    for (int day = more->start; day < more->end; day++)
+        if (!timeline_add_row(timeline, day, timeline_row(more, day), map))
             return false;
-        size_t before = row->length;
-        if (!row_add_row(row, cells, map))
-            return false;
-        timeline->cell_count += row->length - before;
-    }
     return true;
 }
 
@@ -69,6 +82,23 @@ const struct row *timeline_row(const struct timeline *timeline, int day)
     static const struct row empty;
 
     return covers(timeline, day) ? &timeline->rows[day - timeline->start] : &empty;
+}
+
+uint64_t timeline_sum(const struct timeline *timeline, int from, int to, uint32_t column)
+{
+    uint64_t sum = 0;
+
+    for (int day = from; day <= to; day++)
+        count_up(&sum, timeline_get(timeline, day, column));
+    return sum;
+}
+
+void timeline_clear_day(struct timeline *timeline, int day)
+{
+    if (!covers(timeline, day))
+        return;
+    timeline->cell_count -= timeline->rows[day - timeline->start].length;
+    row_free(&timeline->rows[day - timeline->start]);
 }
 
 void timeline_free(struct timeline *timeline)

@@ -14,6 +14,13 @@ struct timeline {
 /* As row_add, for a valid day. */
 MUST_CHECK bool timeline_add(struct timeline *timeline, int day, struct cell *cells, size_t count);
 
+MUST_CHECK bool timeline_add_one(struct timeline *timeline, int day, uint32_t column,
+                                 uint64_t count);
+
+/* As row_add_row, for a valid day. */
+MUST_CHECK bool timeline_add_row(struct timeline *timeline, int day, const struct row *more,
+                                 const uint32_t *map);
+
 /* As row_add_row, for every day. */
 MUST_CHECK bool timeline_add_all(struct timeline *timeline, const struct timeline *more,
                                  const uint32_t *map);
@@ -25,6 +32,12 @@ static inline uint64_t timeline_get(const struct timeline *timeline, int day, ui
 {
     return row_get(timeline_row(timeline, day), column);
 }
+
+/* Of the days from `from` to `to`, both included. */
+uint64_t timeline_sum(const struct timeline *timeline, int from, int to, uint32_t column);
+
+/* Gives back the memory of one day, which is then empty. */
+void timeline_clear_day(struct timeline *timeline, int day);
 
 /* Leaves an empty timeline. */
 void timeline_free(struct timeline *timeline);

@@ -3,96 +3,120 @@
 #include <sys/param.h>
 
 #include "base/array.h"
-#include "history/cuts.h"
+#include "history/cohorts.h"
+#include "history/notes.h"
+#include "history/sessions.h"
+
+/* For batches that were on their way at midnight, and hosts whose clocks differ. */
+enum { SEAL_DELAY_SECONDS = 60 * 60 };
+
+// clang-format off
+const struct period_figure_form period_figures[PERIOD_FIGURE_COUNT] = {
+    [PERIOD_VISITORS] = {"visitors", "VISITORS", DAYS_VISITORS, false,
+        {VISITORS_ACTIVE, VISITORS_ACTIVE_FIRST_IN_WEEK, VISITORS_ACTIVE_FIRST_IN_MONTH}},
+    [PERIOD_ENGAGED_VISITORS] = {"engaged_visitors", "ENGAGED", DAYS_VISITORS, false,
+        {VISITORS_ENGAGED, VISITORS_ENGAGED_FIRST_IN_WEEK, VISITORS_ENGAGED_FIRST_IN_MONTH}},
+    [PERIOD_NEW_VISITORS]    = {"new_visitors", "NEW", DAYS_VISITORS, true, {VISITORS_NEW}},
+    [PERIOD_VISITOR_DAYS]    = {"visitor_days", "VISITOR DAYS", DAYS_VISITORS, true, {VISITORS_ACTIVE}},
+    [PERIOD_VISITS]          = {"visits", NULL, DAYS_VISITS, true, {VISITS_ALL}},
+    [PERIOD_CUT_VISITS]      = {"cut_visits", NULL, DAYS_VISITS, true, {VISITS_CUT}},
+    [PERIOD_REFUSED_BATCHES] = {"refused_batches", NULL, DAYS_REFUSED, true, {0}},
+};
+// clang-format on
+
+static const struct row_form {
+    enum tally_timeline timeline;
+    bool is_by_total, is_of_visits;
+} row_forms[PERIOD_ROW_COUNT] = {
+    [PERIOD_TOTALS] = {DAYS_TOTALS, true, false},
+    [PERIOD_COMBINATION_VISITS] = {DAYS_COMBINATION_VISITS, true, true},
+    [PERIOD_EVENT_VISITS] = {DAYS_EVENT_VISITS, false, true},
+    [PERIOD_UNCOUNTED] = {DAYS_UNCOUNTED, false, false},
+    [PERIOD_FUNNELS] = {DAYS_FUNNELS, false, false},
+};
 
 struct maker {
     struct history *history;
-    const struct history_request *request;
-    const struct timeline *timelines;
+    const struct tally *tally;
     struct cuts cuts;
-    uint32_t *step_of_entry; /* for each entry of TABLE_FUNNELS, its column in a period */
-    size_t period_capacity, cohort_capacity;
+    uint32_t *column_of_total; /* for each of the tally's; NULL if the history has them all */
+    size_t period_capacity;
 };
 
-static int start_of(enum history_unit unit, int day)
-{
-    if (unit == HISTORY_MONTH)
-        return date_month_start(day);
-    return unit == HISTORY_WEEK ? date_week_start(day) : day;
-}
+/* Totals */
 
-static int start_of_next(enum history_unit unit, int day)
+/* `dated` has, for each of the tally's totals, its part between the first and the last cut. */
+static bool choose_totals(struct maker *maker, struct cell *dated)
 {
-    if (unit == HISTORY_MONTH)
-        return date_next_month_start(day);
-    return unit == HISTORY_WEEK ? date_week_start(day) + DATE_WEEK_DAYS : day + 1;
-}
+    struct history *history = maker->history;
+    const struct tally *tally = maker->tally;
+    struct cell *undated = dated; /* each cell is used before it is written over */
 
-/* The cut that is nearest to a day between the first event's and the last's. */
-static int nearest_cut(const struct cuts *cuts, int day)
-{
-    for (int distance = 0;; distance++) {
-        if (cuts_allow(cuts, day - distance))
-            return day - distance;
-        if (cuts_allow(cuts, day + distance))
-            return day + distance;
+    for (size_t i = 0; i < tally->total_count; i++) {
+        struct tally_total total = tally->totals[i];
+        uint32_t column = (uint32_t)history->total_count;
+        if (history->request.is_sealed)
+            total.count = dated[i].count;
+        bool is_chosen =
+            total.count > 0 && selection_has_combination(&history->request.selection, &total.event);
+        maker->column_of_total[i] = is_chosen ? column : ROW_NO_COLUMN;
+        if (!is_chosen)
+            continue;
+        undated[column] = (struct cell){column, total.count - MIN(total.count, dated[i].count)};
+        history->totals[history->total_count++] = total;
     }
+    return row_add(&history->undated, undated, history->total_count);
 }
 
-/*
- * The last day of the period that begins at `from`. Days and weeks with no cut between them are
- * joined. A month ends at the nearest cut instead, or a site with quiet days would have few months.
- */
-static int end_of_period(const struct cuts *cuts, enum history_unit unit, int from)
+static bool add_totals(struct maker *maker)
 {
-    for (int bound = start_of_next(unit, from);; bound = start_of_next(unit, bound)) {
-        if (bound > cuts->last)
-            return bound - 1;
-        int cut = unit == HISTORY_MONTH ? nearest_cut(cuts, bound) : bound;
-        if (cuts_allow(cuts, cut) && cut > MAX(from, cuts->first) && cut <= cuts->last)
-            return cut - 1;
+    const struct tally *tally = maker->tally;
+    struct history *history = maker->history;
+    struct cell *dated = calloc(tally->total_count + 1, sizeof *dated);
+
+    for (int day = maker->cuts.first; dated && day <= maker->cuts.last; day++) {
+        const struct row *row = timeline_row(&tally->days[DAYS_TOTALS], day);
+        for (const struct cell *cell = row->cells; cell && cell < row->cells + row->length; cell++)
+            dated[cell->column].count = count_sum(dated[cell->column].count, cell->count);
     }
-}
-
-static bool is_wanted(const struct maker *maker, int from, int to)
-{
-    const struct history_request *request = maker->request;
-
-    return to >= request->since && (request->until == DATE_NONE || from <= request->until);
-}
-
-static uint64_t sum(const struct timeline *timeline, int from, int to, uint32_t column)
-{
-    uint64_t total = 0;
-
-    for (int day = from; day <= to; day++)
-        count_up(&total, timeline_get(timeline, day, column));
-    return total;
+    history->totals = calloc(tally->total_count + 1, sizeof *history->totals);
+    maker->column_of_total = calloc(tally->total_count + 1, sizeof *maker->column_of_total);
+    bool added = dated && history->totals && maker->column_of_total && choose_totals(maker, dated);
+    free(dated);
+    if (history->total_count == tally->total_count) {
+        free(maker->column_of_total);
+        maker->column_of_total = NULL;
+    }
+    return added;
 }
 
 /* Periods */
 
-static void count_visitors(struct period *period, const struct timeline *visitors)
+static uint64_t find_figure(const struct tally *tally, const struct period_figure_form *form,
+                            int from, int to)
 {
-    static const struct {
-        enum visitor_column active, engaged;
-    } columns[HISTORY_UNIT_COUNT] = {
-        [HISTORY_DAY] = {VISITORS_ACTIVE, VISITORS_ENGAGED},
-        [HISTORY_WEEK] = {VISITORS_ACTIVE_FIRST_IN_WEEK, VISITORS_ENGAGED_FIRST_IN_WEEK},
-        [HISTORY_MONTH] = {VISITORS_ACTIVE_FIRST_IN_MONTH, VISITORS_ENGAGED_FIRST_IN_MONTH},
-    };
-    int from = period->from;
-    int to = period->to;
+    for (enum history_unit unit = 0; unit < HISTORY_UNIT_COUNT; unit++)
+        if (form->adds_up || calendar_is_whole(unit, from, to))
+            return timeline_sum(&tally->days[form->timeline], from, to, form->columns[unit]);
+    return HISTORY_NULL;
+}
 
-    period->new_visitors = sum(visitors, from, to, VISITORS_NEW);
-    period->visitor_days = sum(visitors, from, to, VISITORS_ACTIVE);
-    period->visitors = period->engaged_visitors = HISTORY_NULL;
-    for (enum history_unit unit = 0; unit < HISTORY_UNIT_COUNT; unit++) {
-        if (from == start_of(unit, from) && to + 1 == start_of_next(unit, from)) {
-            period->visitors = sum(visitors, from, to, columns[unit].active);
-            period->engaged_visitors = sum(visitors, from, to, columns[unit].engaged);
-        }
+/* A single day borrows the tally's rows, so that years by day take no more memory. */
+static bool find_rows(const struct maker *maker, struct period *period)
+{
+    period->owns_rows = period->from != period->to || maker->column_of_total;
+    for (size_t i = 0; i < PERIOD_ROW_COUNT; i++) {
+        const struct timeline *timeline = &maker->tally->days[row_forms[i].timeline];
+        if (row_forms[i].is_of_visits && period->figures[PERIOD_VISITS] == HISTORY_NULL)
+            continue;
+        if (!period->owns_rows)
+            period->rows[i] = *timeline_row(timeline, period->from);
+        for (int day = period->from; period->owns_rows && day <= period->to; day++)
+            if (!row_add_row(&period->rows[i], timeline_row(timeline, day),
+                             row_forms[i].is_by_total ? maker->column_of_total : NULL))
+                return false;
     }
+    return true;
 }
 
 static bool add_period(struct maker *maker, int from, int to)
@@ -106,171 +130,100 @@ static bool add_period(struct maker *maker, int from, int to)
     history->periods = periods;
     struct period *period = &periods[history->period_count++];
     *period = (struct period){.from = from, .to = to};
-    count_visitors(period, &maker->timelines[TIMELINE_VISITORS]);
-    for (int day = from; day <= to; day++)
-        if (!row_add_row(&period->totals, timeline_row(&maker->timelines[TIMELINE_TOTALS], day),
-                         history->tally->total_of_entry) ||
-            !row_add_row(&period->funnels, timeline_row(&maker->timelines[TIMELINE_FUNNELS], day),
-                         maker->step_of_entry))
-            return false;
-    return true;
+    for (size_t i = 0; i < PERIOD_FIGURE_COUNT; i++)
+        period->figures[i] = find_figure(maker->tally, &period_figures[i], from, to);
+    if (!history->schema->roles.view_engaged.event)
+        period->figures[PERIOD_ENGAGED_VISITORS] = HISTORY_NULL;
+    return find_rows(maker, period);
 }
 
 static bool add_periods(struct maker *maker)
 {
+    const struct history_request *request = &maker->history->request;
     const struct cuts *cuts = &maker->cuts;
-    enum history_unit unit = maker->request->unit;
 
-    for (int from = start_of(unit, cuts->first), to; from <= cuts->last; from = to + 1) {
-        to = end_of_period(cuts, unit, from);
-        if (is_wanted(maker, from, to) && !add_period(maker, from, to))
-            return false;
-    }
-    return true;
-}
-
-static bool map_funnel_steps(struct maker *maker)
-{
-    const struct tally *tally = maker->history->tally;
-    const struct counters *table = &tally->figures.tables[TABLE_FUNNELS];
-
-    maker->step_of_entry = calloc(table->length + 1, sizeof *maker->step_of_entry);
-    for (size_t i = 0; maker->step_of_entry && i < table->length; i++) {
-        size_t step;
-        const struct funnel *funnel =
-            funnel_find_by_key(tally->schema, table->entries[i].key, &step);
-        maker->step_of_entry[i] =
-            funnel && step > 0
-                ? (uint32_t)((size_t)(funnel - tally->schema->funnels) * FUNNEL_MAX_STEPS + step -
-                             1)
-                : ROW_NO_COLUMN;
-    }
-    return maker->step_of_entry != NULL;
-}
-
-/* Cohorts */
-
-static uint64_t shown(const struct history *history, uint64_t visitors)
-{
-    return history->threshold > 1 && visitors < history->threshold ? HISTORY_NULL : visitors;
-}
-
-static bool add_cohort(struct maker *maker, int from, int to)
-{
-    struct history *history = maker->history;
-    const struct timeline *timelines = maker->timelines;
-    int weeks = (date_week_start(maker->cuts.last) - from) / DATE_WEEK_DAYS;
-
-    if (!is_wanted(maker, from, to))
-        return true;
-    struct cohort *cohorts = array_make_room(history->cohorts, history->cohort_count,
-                                             &maker->cohort_capacity, sizeof *cohorts);
-    if (!cohorts)
-        return false;
-    history->cohorts = cohorts;
-    struct cohort *cohort = &cohorts[history->cohort_count++];
-    *cohort = (struct cohort){
-        .from = from,
-        .to = to,
-        .visitors = sum(&timelines[TIMELINE_VISITORS], from, to, VISITORS_NEW),
-        .week_count = (size_t)MIN(weeks, FIGURES_COHORT_WEEKS),
-    };
-    for (uint32_t week = 0; week < cohort->week_count; week++) {
-        cohort->returned[week] = shown(history, sum(&timelines[TIMELINE_RETURNED], from, to, week));
-        cohort->engaged[week] =
-            shown(history, sum(&timelines[TIMELINE_RETURNED_ENGAGED], from, to, week));
-    }
-    return true;
-}
-
-/* Gathers the periods of `--by week` until they have enough newcomers, and so have those after. */
-static bool add_cohorts(struct maker *maker)
-{
-    const struct timeline *visitors = &maker->timelines[TIMELINE_VISITORS];
-    const struct cuts *cuts = &maker->cuts;
-    uint64_t threshold = maker->history->threshold;
-    uint64_t later = sum(visitors, cuts->first, cuts->last, VISITORS_NEW);
-    uint64_t gathered = 0;
-    int start = DATE_NONE;
-
-    for (int from = date_week_start(cuts->first), to; later > 0 && from <= cuts->last;
+    for (int from = calendar_start(request->unit, cuts->first), to; from <= cuts->last;
          from = to + 1) {
-        to = end_of_period(cuts, HISTORY_WEEK, from);
-        uint64_t newcomers = sum(visitors, from, to, VISITORS_NEW);
-        if (gathered == 0)
-            start = from;
-        count_up(&gathered, newcomers);
-        later -= MIN(later, newcomers);
-        if (gathered < threshold || (later > 0 && later < threshold))
-            continue;
-        if (!add_cohort(maker, start, to))
+        to = calendar_end_of_period(cuts, request->unit, from);
+        /* Where the last month ends depends on cuts that are still to come. */
+        bool may_change = request->is_sealed && request->unit == HISTORY_MONTH && to >= cuts->last;
+        if (!may_change && history_touches(maker->history, from, to) &&
+            !add_period(maker, from, to))
             return false;
-        gathered = 0;
     }
     return true;
 }
 
-/* What is left of each total without its days. */
-static bool find_undated(struct maker *maker)
-{
-    const struct tally *tally = maker->history->tally;
-    struct cell *cells = calloc(tally->total_count + 1, sizeof *cells);
+/* The whole */
 
-    if (!cells)
-        return false;
-    for (uint32_t i = 0; i < tally->total_count; i++)
-        cells[i] = (struct cell){i, tally->totals[i].count};
-    for (int day = maker->cuts.first; day <= maker->cuts.last; day++) {
-        const struct row *row = timeline_row(&maker->timelines[TIMELINE_TOTALS], day);
-        for (size_t i = 0; i < row->length; i++) {
-            uint32_t total = tally->total_of_entry[row->cells[i].column];
-            if (total != ROW_NO_COLUMN)
-                cells[total].count -= MIN(cells[total].count, row->cells[i].count);
-        }
+static bool find_cuts(struct maker *maker)
+{
+    const struct tally *tally = maker->tally;
+    uint64_t threshold = maker->history->threshold;
+    int settled_before = (int)((tally->now - SEAL_DELAY_SECONDS - 1) / DATE_DAY_SECONDS);
+
+    if (!maker->history->request.is_sealed)
+        return cuts_find(&maker->cuts, tally, threshold);
+    return cuts_find_sealed(&maker->cuts, tally, threshold,
+                            date_week_start(MIN(settled_before, tally->complete_before)));
+}
+
+static void count_all_visitors(struct history *history, const struct tally *tally)
+{
+    if (!history->request.is_sealed) {
+        history->visitors = tally->numbers[NUMBER_VISITORS];
+        history->returned_visitors = sessions_returned_visitors(tally, history->threshold);
+        return;
     }
-    bool added = row_add(&maker->history->undated, cells, tally->total_count);
-    free(cells);
-    return added;
+    history->returned_visitors = HISTORY_NULL;
+    for (size_t i = 0; i < history->period_count; i++)
+        count_up(&history->visitors, history->periods[i].figures[PERIOD_NEW_VISITORS]);
 }
 
 bool history_make(struct history *history, const struct tally *tally,
                   const struct history_request *request)
 {
-    struct maker maker = {
-        .history = history, .request = request, .timelines = tally->figures.timelines};
+    struct maker maker = {.history = history, .tally = tally};
 
-    *history = (struct history){.tally = tally,
-                                .unit = request->unit,
+    *history = (struct history){.schema = tally->schema,
+                                .request = *request,
                                 .threshold = tally->is_own ? 1 : MAX(request->min_sessions, 1)};
-    bool made = cuts_find(&maker.cuts, tally, history->threshold) && find_undated(&maker) &&
+    bool made = find_cuts(&maker) && add_totals(&maker) &&
                 (maker.cuts.first == DATE_NONE ||
-                 (map_funnel_steps(&maker) && add_periods(&maker) && add_cohorts(&maker)));
-    history->is_too_quiet = maker.cuts.first == DATE_NONE && tally->total_count > 0;
+                 (add_periods(&maker) && cohorts_add(history, tally, &maker.cuts)));
+    count_all_visitors(history, tally);
+    notes_add(history, tally, &maker.cuts);
     cuts_free(&maker.cuts);
-    free(maker.step_of_entry);
+    free(maker.column_of_total);
     return made;
 }
 
-uint64_t history_funnel_sessions(const struct period *period, size_t funnel, size_t step)
+uint64_t period_visits(const struct period *period, enum period_row row, uint32_t column)
 {
-    return row_get(&period->funnels, (uint32_t)(funnel * FUNNEL_MAX_STEPS + step));
+    return period->figures[PERIOD_VISITS] == HISTORY_NULL ? HISTORY_NULL
+                                                          : row_get(&period->rows[row], column);
 }
 
-const char *history_unit_name(enum history_unit unit)
+uint64_t period_funnel_visits(const struct period *period, size_t funnel, size_t step)
 {
-    static const char *const names[HISTORY_UNIT_COUNT] = {"day", "week", "month"};
+    return row_get(&period->rows[PERIOD_FUNNELS], (uint32_t)(funnel * FUNNEL_MAX_STEPS + step));
+}
 
-    return names[unit];
+bool history_touches(const struct history *history, int from, int to)
+{
+    const struct history_request *request = &history->request;
+
+    return to >= request->since && (request->until == DATE_NONE || from <= request->until);
 }
 
 void history_free(struct history *history)
 {
-    for (size_t i = 0; i < history->period_count; i++) {
-        row_free(&history->periods[i].totals);
-        row_free(&history->periods[i].funnels);
-    }
+    for (size_t i = 0; i < history->period_count; i++)
+        for (size_t row = 0; history->periods[i].owns_rows && row < PERIOD_ROW_COUNT; row++)
+            row_free(&history->periods[i].rows[row]);
     free(history->periods);
     free(history->cohorts);
+    free(history->totals);
     row_free(&history->undated);
     *history = (struct history){0};
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "history/notes.h"
+#include "history/history.h"
 
 /* JSON has every topic and note, the table its topic's notes, and CSV none. */
 void history_print_json(FILE *stream, const struct history *history, enum history_topic topic);

@@ -2,6 +2,7 @@
 
 #include "counts/format.h"
 #include "history/print.h"
+#include "history/visit_rows.h"
 
 /* The cells `from` and `to`, with the comma between them. */
 struct bounds {
@@ -17,23 +18,29 @@ static struct bounds bounds_of(int from, int to)
     return bounds;
 }
 
+static void print_figure(FILE *stream, const char *before, uint64_t figure)
+{
+    fputs(before, stream);
+    if (figure != HISTORY_NULL)
+        fprintf(stream, "%" PRIu64, figure);
+}
+
 static void print_row(FILE *stream, const uint64_t *figures, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        fputc(',', stream);
-        if (figures[i] != HISTORY_NULL)
-            fprintf(stream, "%" PRIu64, figures[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        print_figure(stream, ",", figures[i]);
     fputc('\n', stream);
 }
 
-static void print_totals(FILE *stream, const struct csv_columns *columns, const struct tally *tally,
-                         struct bounds bounds, const struct row *totals)
+static void print_totals(FILE *stream, const struct csv_columns *columns,
+                         const struct history *history, struct bounds bounds,
+                         const struct row *totals)
 {
     for (size_t i = 0; i < totals->length; i++) {
+        const struct event *event = &history->totals[totals->cells[i].column].event;
         fprintf(stream, "%s,", bounds.text);
-        format_csv_total(stream, columns, &tally->totals[totals->cells[i].column].event,
-                         totals->cells[i].count);
+        format_csv_event(stream, columns, event->type, event->values);
+        fprintf(stream, "%" PRIu64 "\n", totals->cells[i].count);
     }
 }
 
@@ -41,30 +48,53 @@ static void print_events(FILE *stream, const struct history *history)
 {
     struct csv_columns columns;
 
-    format_csv_head(stream, &columns, history->tally->schema, true);
+    fputc(',', stream);
+    format_csv_head(stream, &columns, history->schema, true, "count");
     for (size_t i = 0; i < history->period_count; i++) {
         const struct period *period = &history->periods[i];
-        print_totals(stream, &columns, history->tally, bounds_of(period->from, period->to),
-                     &period->totals);
+        print_totals(stream, &columns, history, bounds_of(period->from, period->to),
+                     &period->rows[PERIOD_TOTALS]);
     }
-    print_totals(stream, &columns, history->tally, (struct bounds){","}, &history->undated);
+    print_totals(stream, &columns, history, (struct bounds){","}, &history->undated);
+}
+
+static void print_visits(FILE *stream, const struct history *history)
+{
+    struct csv_columns columns;
+
+    fputc(',', stream);
+    format_csv_head(stream, &columns, history->schema, true, "visits");
+    for (size_t i = 0; i < history->period_count; i++) {
+        struct visit_rows rows = {.history = history, .period = &history->periods[i]};
+        struct bounds bounds = bounds_of(rows.period->from, rows.period->to);
+        for (struct visit_row row; visit_rows_next(&rows, &row);) {
+            fprintf(stream, "%s,", bounds.text);
+            format_csv_event(stream, &columns, row.type, row.values);
+            print_figure(stream, "", row.visits);
+            fputc('\n', stream);
+        }
+    }
 }
 
 static void print_visitors(FILE *stream, const struct history *history)
 {
-    fputs("visitors,engaged_visitors,new_visitors,visitor_days\n", stream);
+    for (size_t figure = 0; figure < PERIOD_FIGURE_COUNT; figure++)
+        if (period_figures[figure].heading)
+            fprintf(stream, ",%s", period_figures[figure].name);
+    fputc('\n', stream);
     for (size_t i = 0; i < history->period_count; i++) {
         const struct period *period = &history->periods[i];
-        const uint64_t figures[] = {period->visitors, period->engaged_visitors,
-                                    period->new_visitors, period->visitor_days};
         fputs(bounds_of(period->from, period->to).text, stream);
-        print_row(stream, figures, COUNT_OF(figures));
+        for (size_t figure = 0; figure < PERIOD_FIGURE_COUNT; figure++)
+            if (period_figures[figure].heading)
+                print_figure(stream, ",", period->figures[figure]);
+        fputc('\n', stream);
     }
 }
 
 static void print_cohorts(FILE *stream, const struct history *history)
 {
-    fputs("visitors,week,returned,engaged\n", stream);
+    fputs(",visitors,week,returned,engaged\n", stream);
     for (size_t i = 0; i < history->cohort_count; i++) {
         const struct cohort *cohort = &history->cohorts[i];
         for (size_t week = 0; week < cohort->week_count; week++) {
@@ -78,29 +108,30 @@ static void print_cohorts(FILE *stream, const struct history *history)
 
 static void print_funnels(FILE *stream, const struct history *history)
 {
-    const struct schema *schema = history->tally->schema;
+    const struct schema *schema = history->schema;
 
-    fputs("funnel,step,sessions\n", stream);
+    fputs(",funnel,step,sessions\n", stream);
     for (size_t i = 0; i < history->period_count; i++) {
         const struct period *period = &history->periods[i];
         struct bounds bounds = bounds_of(period->from, period->to);
-        for (size_t funnel = 0; funnel < schema->funnel_count; funnel++)
-            for (size_t step = 0; step < schema->funnels[funnel].step_count; step++)
-                fprintf(stream, "%s,%s,%zu,%" PRIu64 "\n", bounds.text,
-                        schema->funnels[funnel].name.data, step + 1,
-                        history_funnel_sessions(period, funnel, step));
+        for (size_t funnel = 0; funnel < schema->funnel_count; funnel++) {
+            for (size_t step = 0; step < schema->funnels[funnel].step_count; step++) {
+                const uint64_t figures[] = {step + 1, period_funnel_visits(period, funnel, step)};
+                fprintf(stream, "%s,%s", bounds.text, schema->funnels[funnel].name.data);
+                print_row(stream, figures, COUNT_OF(figures));
+            }
+        }
     }
 }
 
 void history_print_csv(FILE *stream, const struct history *history, enum history_topic topic)
 {
     static void (*const printers[HISTORY_TOPIC_COUNT])(FILE *, const struct history *) = {
-        [HISTORY_EVENTS] = print_events,
-        [HISTORY_VISITORS] = print_visitors,
-        [HISTORY_COHORTS] = print_cohorts,
-        [HISTORY_FUNNELS] = print_funnels,
+        [HISTORY_EVENTS] = print_events,   [HISTORY_VISITORS] = print_visitors,
+        [HISTORY_COHORTS] = print_cohorts, [HISTORY_FUNNELS] = print_funnels,
+        [HISTORY_VISITS] = print_visits,
     };
 
-    fputs("from,to,", stream);
+    fputs("from,to", stream);
     printers[topic](stream, history);
 }

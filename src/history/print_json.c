@@ -31,9 +31,34 @@ static void print_bounds(FILE *stream, int from, int to)
             date_format(to).text);
 }
 
-static void print_total(FILE *stream, const struct tally *tally, struct cell cell)
+/* `period` is NULL for an undated total, which has no visits. */
+static void print_total(FILE *stream, const struct history *history, const struct period *period,
+                        struct cell cell)
 {
-    format_json_total(stream, &tally->totals[cell.column].event, cell.count);
+    fputc('{', stream);
+    format_json_total(stream, &history->totals[cell.column].event, cell.count);
+    if (period)
+        print_figure(stream, ", \"visits\": ",
+                     period_visits(period, PERIOD_COMBINATION_VISITS, cell.column));
+    fputc('}', stream);
+}
+
+static void print_event_visits(FILE *stream, const struct schema *schema,
+                               const struct period *period)
+{
+    const struct row *visits = &period->rows[PERIOD_EVENT_VISITS];
+
+    if (period->figures[PERIOD_VISITS] == HISTORY_NULL) {
+        fputs("null", stream);
+        return;
+    }
+    fputc('{', stream);
+    for (size_t i = 0; i < visits->length; i++) {
+        fprintf(stream, "%s\"%s\"", i > 0 ? ", " : "",
+                schema->events[visits->cells[i].column].name.data);
+        print_figure(stream, ": ", visits->cells[i].count);
+    }
+    fputc('}', stream);
 }
 
 static void print_funnels(FILE *stream, const struct schema *schema, const struct period *period)
@@ -41,25 +66,29 @@ static void print_funnels(FILE *stream, const struct schema *schema, const struc
     for (size_t i = 0; i < schema->funnel_count; i++) {
         fprintf(stream, "%s\"%s\": [", i > 0 ? ", " : "", schema->funnels[i].name.data);
         for (size_t step = 0; step < schema->funnels[i].step_count; step++)
-            print_figure(stream, step > 0 ? ", " : "", history_funnel_sessions(period, i, step));
+            print_figure(stream, step > 0 ? ", " : "", period_funnel_visits(period, i, step));
         fputc(']', stream);
     }
 }
 
-static void print_period(FILE *stream, const struct tally *tally, const struct period *period)
+static void print_period(FILE *stream, const struct history *history, const struct period *period)
 {
+    const struct row *totals = &period->rows[PERIOD_TOTALS];
+
     print_bounds(stream, period->from, period->to);
-    print_figure(stream, ", \"visitors\": ", period->visitors);
-    print_figure(stream, ", \"engaged_visitors\": ", period->engaged_visitors);
-    print_figure(stream, ", \"new_visitors\": ", period->new_visitors);
-    print_figure(stream, ", \"visitor_days\": ", period->visitor_days);
+    for (size_t i = 0; i < PERIOD_FIGURE_COUNT; i++) {
+        fprintf(stream, ", \"%s\"", period_figures[i].name);
+        print_figure(stream, ": ", period->figures[i]);
+    }
+    fputs(", \"event_visits\": ", stream);
+    print_event_visits(stream, history->schema, period);
     fputs(", \"totals\": [", stream);
-    for (size_t i = 0; i < period->totals.length; i++) {
+    for (size_t i = 0; i < totals->length; i++) {
         fputs(i > 0 ? ", " : "", stream);
-        print_total(stream, tally, period->totals.cells[i]);
+        print_total(stream, history, period, totals->cells[i]);
     }
     fputs("], \"funnels\": {", stream);
-    print_funnels(stream, tally->schema, period);
+    print_funnels(stream, history->schema, period);
     fputs("}}", stream);
 }
 
@@ -82,25 +111,22 @@ static void print_cohort(FILE *stream, const struct cohort *cohort)
 
 void history_print_json(FILE *stream, const struct history *history, enum history_topic topic)
 {
-    const struct tally *tally = history->tally;
-    struct history_notes notes;
-
     (void)topic;
     fprintf(stream, "{\n  \"format\": %d,\n  \"service\": \"%s\",\n  \"by\": \"%s\"", FORMAT,
-            tally->schema->service.data, history_unit_name(history->unit));
+            history->schema->service.data, calendar_unit_name(history->request.unit));
     fprintf(stream, ",\n  \"min_sessions\": %" PRIu64, history->threshold);
-    print_figure(stream, ",\n  \"visitors\": ", tally->figures.numbers[NUMBER_VISITORS]);
-    print_figure(stream, ",\n  \"returned_visitors\": ", tally_returned_visitors(tally));
+    print_figure(stream, ",\n  \"visitors\": ", history->visitors);
+    print_figure(stream, ",\n  \"returned_visitors\": ", history->returned_visitors);
     fputs(",\n  \"periods\": [", stream);
     for (size_t i = 0; i < history->period_count; i++) {
         begin_item(stream, i);
-        print_period(stream, tally, &history->periods[i]);
+        print_period(stream, history, &history->periods[i]);
     }
     end_list(stream, history->period_count);
     fputs(",\n  \"undated\": [", stream);
     for (size_t i = 0; i < history->undated.length; i++) {
         begin_item(stream, i);
-        print_total(stream, tally, history->undated.cells[i]);
+        print_total(stream, history, NULL, history->undated.cells[i]);
     }
     end_list(stream, history->undated.length);
     fputs(",\n  \"cohorts\": [", stream);
@@ -110,11 +136,10 @@ void history_print_json(FILE *stream, const struct history *history, enum histor
     }
     end_list(stream, history->cohort_count);
     fputs(",\n  \"notes\": [", stream);
-    history_find_notes(&notes, history);
-    for (size_t i = 0; i < notes.count; i++) {
+    for (size_t i = 0; i < history->note_count; i++) {
         begin_item(stream, i);
-        fprintf(stream, "\"%s\"", notes.notes[i].text);
+        fprintf(stream, "\"%s\"", history->notes[i].text);
     }
-    end_list(stream, notes.count);
+    end_list(stream, history->note_count);
     fputs("\n}\n", stream);
 }

@@ -61,7 +61,8 @@ static void move_days(struct service *service, struct batch_progress *batch, con
     if (!identity_keeps_days(service->settings))
         return;
     struct recall_batch written = {log, &service->schema, batch->lines,
-                                   batch->is_repeat ? batch->first_day : day_of(batch->lines)};
+                                   batch->is_repeat ? batch->first_day : day_of(batch->lines),
+                                   day_of(batch->lines)};
     batch->days_moved = recall_add_batch(&service->recall, &service->identifier.keyring, &written,
                                          &batch->identity.days);
 }

@@ -182,6 +182,25 @@ static void add_cookies(const struct service *service, const struct exchange *ex
         response_add_cookie(headers, buffer_text(&receipt));
 }
 
+/* Whether the figures lack events of a visitor. A flood, or a body that is no batch, has none. */
+static bool is_refused_batch(const struct service *service, const struct exchange *exchange)
+{
+    const struct kept *kept = exchange->storage;
+
+    switch (answer_form(exchange->answer)->outcome) {
+    case OUTCOME_QUOTA_FULL:
+    case OUTCOME_CREATION_LIMITED:
+    case OUTCOME_LOG_FULL:
+    case OUTCOME_UNAVAILABLE:
+        return true;
+    case OUTCOME_WRITTEN:
+        return !exchange->batch.is_repeat &&
+               misfits_lose_events(&service->shared->stats.misfits, &kept->skipped);
+    default:
+        return answer_blames_schema(exchange->answer);
+    }
+}
+
 enum piece ingest_write(struct service *service, struct exchange *exchange, struct buffer *piece)
 {
     char cookie_storage[COOKIE_HEADERS_MAX_BYTES];
@@ -191,6 +210,8 @@ enum piece ingest_write(struct service *service, struct exchange *exchange, stru
 
     if (skipped > 0 && !exchange->batch.is_repeat)
         misfits_note_skips(&service->shared->stats.misfits, &kept->skipped, service->now_us / 1000);
+    if (service->settings->history && is_refused_batch(service, exchange))
+        refused_days_add(&service->shared->refused, date_of_time(service->stamp.second), 1);
     health_note_answer(service, exchange);
     stats_add_answer(service->stats, exchange->answer, clock_now_us() - exchange->started_us);
     if (gets_cookies(service, exchange))

@@ -34,6 +34,7 @@ struct worker {
     int64_t busy_at_ms;
     int64_t stopping_since_ms; /* 0 while running */
     struct recount recount;    /* only the first worker's has a board */
+    struct refused_writer refused;
     struct peers peers;
     struct service service;
 };
@@ -157,6 +158,7 @@ static void take_turn(struct worker *worker)
         peers_sweep(peers);
         tend_recount(worker);
         cookie_watch_expire(&service->shared->stats.cookies, clock_now_ms());
+        refused_writer_tend(&worker->refused, service->settings, worker->now_ms);
         worker->swept_at_ms = worker->now_ms;
     }
 }
@@ -202,6 +204,7 @@ static bool start(struct worker *worker, struct shared *shared, size_t index,
     tune_process();
     worker->signals = signalfd(-1, &stops, SFD_CLOEXEC);
     worker->epoll = epoll_create1(EPOLL_CLOEXEC);
+    worker->refused.days = &shared->refused;
     service->routes = routes_table;
     service->now_us = clock_now_us();
     return watch(worker, worker->signals, &worker->signals) && FCGX_Init() == 0 &&
@@ -235,5 +238,6 @@ int worker_run(struct shared *shared, size_t index, struct listener *listener)
             stats_beat(worker.service.stats);
         take_turn(&worker);
     } while (!has_stopped(&worker));
+    refused_writer_finish(&worker.refused, worker.service.settings);
     return EX_OK;
 }

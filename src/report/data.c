@@ -2,20 +2,11 @@
 
 #include "base/json_build.h"
 #include "report/dated.h"
+#include "report/declared.h"
 #include "report/json.h"
 #include "report/sessions.h"
 
 enum { DATA_FORMAT = 1 };
-
-static json_t *describe_field(const struct schema_field *field)
-{
-    json_t *values = field->shape == SHAPE_NONE ? json_array() : json_null();
-
-    for (size_t i = 0; i < field->value_count; i++)
-        values = json_build_append(values, json_string(field->values[i].name.data));
-    return json_pack("{ss ss? so}", "name", field->name.data, "description",
-                     field->description.data, "values", values);
-}
 
 static json_t *describe_total(const struct tally_total *total)
 {
@@ -28,58 +19,42 @@ static json_t *describe_total(const struct tally_total *total)
     return json_pack("{so so}", "values", values, "count", report_count(total->count));
 }
 
-static json_t *describe_event(const struct schema_event *event, const struct tally *tally)
-{
-    json_t *fields = json_array();
-    json_t *totals = json_array();
-
-    for (size_t i = 0; i < event->field_count; i++)
-        fields = json_build_append(fields, describe_field(&event->fields[i]));
-    for (size_t i = 0; i < tally->total_count; i++) {
-        if (tally->totals[i].event.type == event)
-            totals = json_build_append(totals, describe_total(&tally->totals[i]));
-    }
-    return json_pack("{ss ss? so so}", "name", event->name.data, "description",
-                     event->description.data, "fields", fields, "totals", totals);
-}
-
-static json_t *describe_events(const struct tally *tally)
+static json_t *describe_events(const struct history *history)
 {
     json_t *events = json_array();
+    size_t next = 0;
 
-    for (size_t i = 0; i < tally->schema->event_count; i++)
-        events = json_build_append(events, describe_event(&tally->schema->events[i], tally));
+    for (size_t i = 0; i < history->schema->event_count; i++) {
+        const struct schema_event *event = &history->schema->events[i];
+        json_t *totals = json_array();
+
+        for (; next < history->total_count && history->totals[next].event.type == event; next++)
+            totals = json_build_append(totals, describe_total(&history->totals[next]));
+        events =
+            json_build_append(events, json_pack("{ss ss? so so}", "name", event->name.data,
+                                                "description", event->description.data, "fields",
+                                                declared_fields(event), "totals", totals));
+    }
     return events;
 }
 
 static uint64_t threshold_of(const struct report *report)
 {
-    return report->hosted ? report->min_sessions : 1;
+    return report->hosted ? report->request.min_sessions : 1;
+}
+
+static json_t *describe_sessions(const struct report *report)
+{
+    struct sessions sessions;
+    json_t *description = sessions_make(&sessions, report->tally, threshold_of(report))
+                              ? report_describe_sessions(&sessions, report->hosted)
+                              : NULL;
+
+    sessions_free(&sessions);
+    return description;
 }
 
 // clang-format off
-static json_t *describe_views(const struct schema_roles *roles)
-{
-    if (!roles->view_opened.event)
-        return json_null();
-    return json_pack("{ss ss? ss}",
-        "opened", roles->view_opened.event->name.data,
-        "engaged", roles->view_engaged.event ? roles->view_engaged.event->name.data : NULL,
-        "field", roles->view_opened.field->name.data);
-}
-
-static json_t *describe_loads(const struct schema_roles *roles)
-{
-    if (!roles->loaded_kind.event)
-        return json_null();
-    return json_pack("{ss ss ss ss ss}",
-        "loaded", roles->loaded_kind.event->name.data,
-        "failed", roles->failed_kind.event->name.data,
-        "kind", roles->loaded_kind.field->name.data,
-        "source", roles->loaded_source.field->name.data,
-        "reason", roles->failed_reason.field->name.data);
-}
-
 static json_t *describe_coverage(const struct tally *tally)
 {
     return json_pack("{so so so so so so so}",
@@ -89,42 +64,65 @@ static json_t *describe_coverage(const struct tally *tally)
         "full_logs", report_count(tally->live.full_logs),
         "unreadable_logs", report_count(tally->scan_errors),
         "malformed_lines", report_count(tally->malformed_lines),
-        "unfinished_lines", report_count(tally->figures.numbers[NUMBER_UNFINISHED_LINES]));
+        "unfinished_lines", report_count(tally->numbers[NUMBER_UNFINISHED_LINES]));
 }
 
-static json_t *describe_report(const struct report *report)
+static json_t *describe_report(const struct report *report,
+                               const struct history by[HISTORY_UNIT_COUNT])
 {
-    const struct tally *tally = report->tally;
-    const struct schema *schema = tally->schema;
-    uint64_t min_sessions = threshold_of(report);
-    bool counted = !report->problem;
-    bool dated = counted && report->with_history;
+    const struct schema *schema = report->tally->schema;
+    bool has_all_time = !report->problem && !report->request.is_sealed;
+    bool dated = !report->problem && report->with_history;
 
-    return json_pack("{si ss s{ss si} ss so ss? sn so so so so so so so}",
+    return json_pack("{si ss s{ss si} ss so sb ss? sn so so so so so so so so}",
         "format", DATA_FORMAT,
         "tool_version", PACKAGE_VERSION,
         "schema", "service", schema->service.data, "version", SCHEMA_VERSION,
         "mode", report->hosted ? "hosted" : "local",
-        "min_sessions", report_count(min_sessions),
+        "min_sessions", report_count(threshold_of(report)),
+        "sealed", report->request.is_sealed,
         "problem", report->problem,
         "stale",
-        "coverage", counted ? describe_coverage(tally) : json_null(),
-        "views", describe_views(&schema->roles),
-        "loads", describe_loads(&schema->roles),
-        "events", describe_events(tally),
-        "sessions", counted ? sessions_describe(tally, min_sessions, report->hosted) : json_null(),
-        "history", dated ? dated_describe(tally, min_sessions, report->today) : json_null(),
+        "coverage", has_all_time ? describe_coverage(report->tally) : json_null(),
+        "views", declared_views(&schema->roles),
+        "loads", declared_loads(&schema->roles),
+        "features", declared_features(schema),
+        "events", describe_events(&by[HISTORY_DAY]),
+        "sessions", has_all_time ? describe_sessions(report) : json_null(),
+        "history", dated ? dated_describe(by, tally_today(report->tally)) : json_null(),
         "marks", dated && report->marks ? json_incref(report->marks) : json_array());
 }
 // clang-format on
 
 char *report_data(const struct report *report)
 {
-    json_t *document = describe_report(report);
+    struct history by[HISTORY_UNIT_COUNT] = {0};
+    struct history_request request = report->request;
+    bool made = true;
+
+    for (request.unit = 0; made && request.unit < HISTORY_UNIT_COUNT; request.unit++)
+        made = history_make(&by[request.unit], report->tally, &request);
+    json_t *document = made ? describe_report(report, by) : NULL;
     char *data = document ? json_dumps(document, JSON_COMPACT) : NULL;
 
     json_decref(document);
+    for (size_t i = 0; i < COUNT_OF(by); i++)
+        history_free(&by[i]);
     return data;
+}
+
+static bool is_sealed(const json_t *document)
+{
+    return json_is_true(json_object_get(document, "sealed"));
+}
+
+bool report_is_unsealed(struct text data)
+{
+    json_t *document = json_loadb(data.data, data.length, 0, NULL);
+    bool is_unsealed = json_is_null(json_object_get(document, "problem")) && !is_sealed(document);
+
+    json_decref(document);
+    return is_unsealed;
 }
 
 char *report_stale_data(const struct report *report, struct text earlier)
@@ -134,6 +132,7 @@ char *report_stale_data(const struct report *report, struct text earlier)
     char *data = NULL;
 
     if (json_is_null(json_object_get(document, "problem")) &&
+        (!report->request.is_sealed || is_sealed(document)) &&
         threshold >= (double)threshold_of(report) &&
         (report->with_history || !json_is_object(json_object_get(document, "history"))) &&
         json_object_set_new(document, "stale", json_string(report->problem)) == 0)

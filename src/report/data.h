@@ -3,14 +3,17 @@
  * be added, but any other change raises `format`.
  *
  *   format         1
- *   tool_version, schema, mode, min_sessions
+ *   tool_version, schema, mode, min_sessions, sealed
  *                  What made the report.
- *   problem        Null, or why nothing could be counted; `coverage` and `sessions` are then null.
+ *   problem        Null, or why nothing could be counted; `coverage` and `sessions` are then null,
+ *                  as they are in a sealed report.
  *   stale          Null, or why a later run could not renew the figures.
  *   coverage       live_logs, reclaimed_logs, compacted_logs, full_logs, unreadable_logs,
  *                  malformed_lines and unfinished_lines.
  *   views, loads   The schema's declarations, or null.
+ *   features       {event, against}, where `against` is null or a funnel's step.
  *   events         Each event's name, description, fields, and totals above 0 as {values, count}.
+ *                  A field has name, description, values, default, buckets and unit.
  *   sessions       total; unordered, unfollowed and unfollowed_engagement, which are those that
  *                  lack steps or reach through compacting or an early reclaim; active_days as
  *                  {from, to, sessions}; reach as {view, sessions, engaged}; and steps as
@@ -21,31 +24,36 @@
  *                  and month.
  *
  * Each of `day`, `week` and `month` has the lists `from`, `to`, `visitors` and `engaged_visitors`,
- * and the number of last periods that are `unfinished`. `day` adds `new_visitors`, `visitor_days`,
- * `funnels` and `totals`. A period's `totals` follow the order of all the totals in `events`; -n
- * stands for n zeros, and the last zeros are left off.
+ * and the number of last periods that are `unfinished`. `day` adds the other period_figures of
+ * history/history.h, `funnels`, and four lists for each period: `totals` and `combination_visits`,
+ * in the order of all the totals in `events`; `event_visits` and `uncounted`, in the order of the
+ * events. In those, -n stands for n zeros, and the last zeros are left off. Whatever cannot be
+ * known is null.
  */
 #pragma once
 
 #include <jansson.h>
 
-#include "tally/tally.h"
+#include "history/history.h"
 
 struct report {
     const struct tally *tally;
     bool hosted;
-    uint64_t min_sessions; /* ignored unless hosted */
-    const char *problem;   /* why nothing could be counted, with no path or ID in it; or NULL */
-    bool with_history;     /* the tally then has dates, unless there is a problem */
-    int today;
-    json_t *marks; /* from marks_parse, or NULL */
+    struct history_request request; /* its unit is ignored */
+    const char *problem; /* why nothing could be counted, with no path or ID in it; or NULL */
+    bool with_history;   /* the tally then has dates, unless there is a problem */
+    json_t *marks;       /* from marks_parse, or NULL */
 };
 
 /* JSON on one line, which the caller frees, or NULL if memory ran out. */
 MUST_CHECK char *report_data(const struct report *report);
 
+/* Whether `data` is that of a report which has figures and is not sealed. */
+bool report_is_unsealed(struct text data);
+
 /*
- * Likewise, for a report with a problem: `earlier`, marked as stale because of that. NULL also if
- * it has no figures, withholds less than this report would, or has dates that are not wanted.
+ * As report_data, for a report with a problem: `earlier`, marked as stale because of that. NULL
+ * also if it has no figures, withholds less than this report would, or has dates that are not
+ * wanted.
  */
 MUST_CHECK char *report_stale_data(const struct report *report, struct text earlier);

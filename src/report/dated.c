@@ -1,95 +1,113 @@
 #include "report/dated.h"
 
-#include "base/date.h"
 #include "base/json_build.h"
-#include "history/notes.h"
+#include "report/declared.h"
 #include "report/json.h"
-#include "report/sessions.h"
-#include "report/withhold.h"
 
-static json_t *count_or_null(uint64_t count)
-{
-    return count == HISTORY_NULL ? json_null() : report_count(count);
-}
+/* Gives one period's item in a column. `which` tells columns of one kind apart. */
+typedef json_t *item_describer(const struct history *history, const struct period *period,
+                               size_t which);
 
 static json_t *describe_date(int day)
 {
     return json_string(date_format(day).text);
 }
 
-/* Most combinations do not happen on most days, so -n stands for n zeros. */
-static json_t *describe_totals(const struct row *totals)
+static json_t *describe_bound(const struct history *history, const struct period *period,
+                              size_t is_last)
 {
-    json_t *counts = json_array();
-    json_int_t next = 0;
-
-    for (size_t i = 0; i < totals->length; i++) {
-        json_int_t column = totals->cells[i].column;
-
-        if (column > next)
-            counts = json_build_append(counts, json_integer(next - column));
-        counts = json_build_append(counts, report_count(totals->cells[i].count));
-        next = column + 1;
-    }
-    return counts;
+    (void)history;
+    return describe_date(is_last ? period->to : period->from);
 }
 
-static json_t *describe_passes(const struct period *period, const struct schema *schema)
+static json_t *describe_figure(const struct history *history, const struct period *period,
+                               size_t figure)
+{
+    (void)history;
+    return report_count_or_null(period->figures[figure]);
+}
+
+/* Most combinations do not happen on most days, so -n stands for n zeros. */
+static json_t *describe_row(const struct history *history, const struct period *period,
+                            size_t which)
+{
+    const struct row *row = &period->rows[which];
+    bool is_of_visits = which == PERIOD_COMBINATION_VISITS || which == PERIOD_EVENT_VISITS;
+    json_int_t next = 0;
+
+    (void)history;
+    if (is_of_visits && period->figures[PERIOD_VISITS] == HISTORY_NULL)
+        return json_null();
+    json_t *items = json_array();
+    for (size_t i = 0; i < row->length; i++) {
+        json_int_t column = row->cells[i].column;
+        uint64_t count = row->cells[i].count;
+
+        if (column > next)
+            items = json_build_append(items, json_integer(next - column));
+        items = json_build_append(items,
+                                  is_of_visits ? report_count_or_null(count) : report_count(count));
+        next = column + 1;
+    }
+    return items;
+}
+
+static json_t *describe_passes(const struct history *history, const struct period *period,
+                               size_t unused)
 {
     json_t *funnels = json_array();
 
-    for (size_t i = 0; i < schema->funnel_count; i++) {
+    (void)unused;
+    for (size_t i = 0; i < history->schema->funnel_count; i++) {
         json_t *steps = json_array();
 
-        for (size_t step = 0; step < schema->funnels[i].step_count; step++)
-            steps =
-                json_build_append(steps, report_count(history_funnel_sessions(period, i, step)));
+        for (size_t step = 0; step < history->schema->funnels[i].step_count; step++)
+            steps = json_build_append(steps,
+                                      report_count_or_null(period_funnel_visits(period, i, step)));
         funnels = json_build_append(funnels, steps);
     }
     return funnels;
 }
 
-/* Takes the value, and adds it to the list under `key`. */
-static bool add_to_column(json_t *columns, const char *key, json_t *value)
+static bool add_column(json_t *columns, const struct history *history, const char *name,
+                       item_describer *describe, size_t which)
 {
-    return json_array_append_new(json_object_get(columns, key), value) == 0;
-}
+    json_t *items = json_array();
 
-static bool add_period(json_t *columns, const struct period *period)
-{
-    return add_to_column(columns, "from", describe_date(period->from)) &&
-           add_to_column(columns, "to", describe_date(period->to)) &&
-           add_to_column(columns, "visitors", count_or_null(period->visitors)) &&
-           add_to_column(columns, "engaged_visitors", count_or_null(period->engaged_visitors));
+    for (size_t i = 0; i < history->period_count; i++)
+        items = json_build_append(items, describe(history, &history->periods[i], which));
+    return json_object_set_new(columns, name, items) == 0;
 }
 
 /* Every week and month is a run of periods by day, so only those need the figures that add up. */
-static bool add_sums(json_t *columns, const struct period *period, const struct schema *schema)
+static bool add_columns(json_t *columns, const struct history *history)
 {
-    return add_to_column(columns, "new_visitors", report_count(period->new_visitors)) &&
-           add_to_column(columns, "visitor_days", report_count(period->visitor_days)) &&
-           add_to_column(columns, "totals", describe_totals(&period->totals)) &&
-           add_to_column(columns, "funnels", describe_passes(period, schema));
+    bool has_sums = history->request.unit == HISTORY_DAY;
+    bool added = add_column(columns, history, "from", describe_bound, false) &&
+                 add_column(columns, history, "to", describe_bound, true);
+
+    for (size_t i = 0; added && i < PERIOD_FIGURE_COUNT; i++)
+        if (has_sums || !period_figures[i].adds_up)
+            added = add_column(columns, history, period_figures[i].name, describe_figure, i);
+    if (!added || !has_sums)
+        return added;
+    return add_column(columns, history, "totals", describe_row, PERIOD_TOTALS) &&
+           add_column(columns, history, "combination_visits", describe_row,
+                      PERIOD_COMBINATION_VISITS) &&
+           add_column(columns, history, "event_visits", describe_row, PERIOD_EVENT_VISITS) &&
+           add_column(columns, history, "uncounted", describe_row, PERIOD_UNCOUNTED) &&
+           add_column(columns, history, "funnels", describe_passes, 0);
 }
 
 static json_t *describe_periods(const struct history *history, int today)
 {
-    bool has_sums = history->unit == HISTORY_DAY;
-    json_t *columns = json_pack("{s[] s[] s[] s[]}", "from", "to", "visitors", "engaged_visitors");
+    json_t *columns = json_object();
     json_int_t unfinished = 0;
-    bool made = columns;
 
-    if (made && has_sums)
-        made = json_object_update_new(columns, json_pack("{s[] s[] s[] s[]}", "new_visitors",
-                                                         "visitor_days", "totals", "funnels")) == 0;
-    for (size_t i = 0; made && i < history->period_count; i++) {
-        const struct period *period = &history->periods[i];
-
-        made = add_period(columns, period) &&
-               (!has_sums || add_sums(columns, period, history->tally->schema));
-        unfinished += period->to >= today;
-    }
-    if (made && json_object_set_new(columns, "unfinished", json_integer(unfinished)) == 0)
+    for (size_t i = 0; i < history->period_count; i++)
+        unfinished += history->periods[i].to >= today;
+    if (add_columns(columns, history) &&
+        json_object_set_new(columns, "unfinished", json_integer(unfinished)) == 0)
         return columns;
     json_decref(columns);
     return NULL;
@@ -100,52 +118,18 @@ static json_t *describe_weeks(const uint64_t *visitors, size_t count)
     json_t *weeks = json_array();
 
     for (size_t i = 0; i < count; i++)
-        weeks = json_build_append(weeks, count_or_null(visitors[i]));
+        weeks = json_build_append(weeks, report_count_or_null(visitors[i]));
     return weeks;
 }
 
-static json_t *describe_funnel_step(const struct funnel_step *step)
+/* A note that bears on the events bears on everything, and is listed only under that topic. */
+static json_t *describe_notes(const struct history *history, enum history_topic topic)
 {
-    json_t *fields = json_object();
-
-    for (size_t i = 0; i < step->event->field_count; i++) {
-        if (step->values[i] && json_object_set_new(fields, step->event->fields[i].name.data,
-                                                   json_deep_copy(step->values[i])) != 0) {
-            json_decref(fields);
-            return NULL;
-        }
-    }
-    return json_pack("{ss so}", "event", step->event->name.data, "fields", fields);
-}
-
-static json_t *describe_funnels(const struct schema *schema)
-{
-    json_t *funnels = json_array();
-
-    for (size_t i = 0; i < schema->funnel_count; i++) {
-        const struct funnel *funnel = &schema->funnels[i];
-        json_t *steps = json_array();
-
-        for (size_t step = 0; step < funnel->step_count; step++)
-            steps = json_build_append(steps, describe_funnel_step(&funnel->steps[step]));
-        funnels = json_build_append(
-            funnels, json_pack("{ss so}", "name", funnel->name.data, "steps", steps));
-    }
-    return funnels;
-}
-
-/* Those that bear on one topic and not on another. */
-static json_t *describe_notes(const struct history *history, enum history_topic topic,
-                              enum history_topic other)
-{
-    struct history_notes notes;
     json_t *texts = json_array();
 
-    history_find_notes(&notes, history);
-    for (size_t i = 0; i < notes.count; i++) {
-        if ((notes.notes[i].topics & (1U << topic | 1U << other)) == 1U << topic)
-            texts = json_build_append(texts, json_string(notes.notes[i].text));
-    }
+    for (size_t i = 0; i < history->note_count; i++)
+        if ((history->notes[i].topics & (1U << topic | 1U << HISTORY_EVENTS)) == 1U << topic)
+            texts = json_build_append(texts, json_string(history->notes[i].text));
     return texts;
 }
 
@@ -167,42 +151,27 @@ static json_t *describe_cohorts(const struct history *history)
     return cohorts;
 }
 
-static json_t *describe_histories(const struct history by[HISTORY_UNIT_COUNT], int today)
+json_t *dated_describe(const struct history by[HISTORY_UNIT_COUNT], int today)
 {
     const struct history *days = &by[HISTORY_DAY];
-    uint64_t visitors = days->tally->figures.numbers[NUMBER_VISITORS];
-    uint64_t returned = tally_returned_visitors(days->tally);
-    bool withheld = withhold_reach(returned, visitors, days->threshold) ||
-                    sessions_withholds_one_day(days->tally, days->threshold);
-    bool has_stopped =
-        days->period_count > 0 && today - days->periods[days->period_count - 1].to > DATE_WEEK_DAYS;
+    bool is_sealed = days->request.is_sealed;
+    bool has_stopped = !is_sealed && days->period_count > 0 &&
+                       today - days->periods[days->period_count - 1].to > DATE_WEEK_DAYS;
 
-    return json_pack("{so so sb s{so so} so so so so so}",
-        "visitors", report_count(visitors),
-        "returned_visitors", report_figure(returned, withheld),
+    return json_pack("{so so sb s{so so so so} so so so so so}",
+        "visitors", report_count(days->visitors),
+        "returned_visitors",
+            is_sealed ? json_null() : report_count_or_withheld(days->returned_visitors),
         "has_stopped", has_stopped,
         "notes",
-            "visitors", describe_notes(days, HISTORY_VISITORS, HISTORY_EVENTS),
-            "funnels", describe_notes(days, HISTORY_FUNNELS, HISTORY_EVENTS),
-        "funnels", describe_funnels(days->tally->schema),
+            "all", describe_notes(days, HISTORY_EVENTS),
+            "visitors", describe_notes(days, HISTORY_VISITORS),
+            "visits", describe_notes(days, HISTORY_VISITS),
+            "funnels", describe_notes(days, HISTORY_FUNNELS),
+        "funnels", declared_funnels(days->schema),
         "day", describe_periods(days, today),
         "week", describe_periods(&by[HISTORY_WEEK], today),
         "month", describe_periods(&by[HISTORY_MONTH], today),
         "cohorts", describe_cohorts(days));
 }
 // clang-format on
-
-json_t *dated_describe(const struct tally *tally, uint64_t min_sessions, int today)
-{
-    struct history by[HISTORY_UNIT_COUNT] = {0};
-    bool made = true;
-
-    for (enum history_unit unit = 0; made && unit < HISTORY_UNIT_COUNT; unit++)
-        made = history_make(&by[unit], tally,
-                            &(struct history_request){.unit = unit, .min_sessions = min_sessions});
-    json_t *description = made ? describe_histories(by, today) : NULL;
-
-    for (size_t i = 0; i < COUNT_OF(by); i++)
-        history_free(&by[i]);
-    return description;
-}

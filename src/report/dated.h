@@ -3,10 +3,10 @@
 
 #include <jansson.h>
 
-#include "tally/tally.h"
+#include "history/history.h"
 
 /*
- * The tally has dates. Periods that reach `today` are counted as unfinished; that day itself is not
- * told. A new reference, or NULL if memory ran out.
+ * `by` is one history in each unit. Periods that reach `today` are counted as unfinished; that day
+ * itself is not told. A new reference, or NULL if memory ran out.
  */
-MUST_CHECK json_t *dated_describe(const struct tally *tally, uint64_t min_sessions, int today);
+MUST_CHECK json_t *dated_describe(const struct history by[HISTORY_UNIT_COUNT], int today);

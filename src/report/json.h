@@ -2,8 +2,8 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "history/history.h"
 
 /* jansson's integers are signed, so the very largest counts become reals. */
 static inline json_t *report_count(uint64_t count)
@@ -11,7 +11,12 @@ static inline json_t *report_count(uint64_t count)
     return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
 }
 
-static inline json_t *report_figure(uint64_t count, bool withheld)
+static inline json_t *report_count_or_null(uint64_t figure)
 {
-    return withheld ? json_string("withheld") : report_count(count);
+    return figure == HISTORY_NULL ? json_null() : report_count(figure);
+}
+
+static inline json_t *report_count_or_withheld(uint64_t figure)
+{
+    return figure == HISTORY_NULL ? json_string("withheld") : report_count(figure);
 }

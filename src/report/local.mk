@@ -1,12 +1,12 @@
 libprogram_la_SOURCES += \
 	src/report/data.c src/report/data.h \
 	src/report/dated.c src/report/dated.h \
+	src/report/declared.c src/report/declared.h \
 	src/report/json.h \
 	src/report/mark_line.c src/report/mark_line.h \
 	src/report/marks.c src/report/marks.h \
 	src/report/page.c src/report/page.h \
-	src/report/sessions.c src/report/sessions.h \
-	src/report/withhold.c src/report/withhold.h
+	src/report/sessions.c src/report/sessions.h
 
 # Each module comes after those that it imports, and the frame comes last.
 report_page = \

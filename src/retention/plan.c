@@ -7,6 +7,7 @@
 #include "events/batch.h"
 #include "events/entry.h"
 #include "events/reader.h"
+#include "events/visit.h"
 #include "store/log_list.h"
 
 enum {
@@ -14,9 +15,17 @@ enum {
     ONE_BATCH_MAX_BYTES = 2 * BATCH_MAX_BYTES, /* so a larger log need not be read */
 };
 
-/* The times of a log's oldest and newest lines. Both are 0 if none has a date. */
+/* What one pass over a log's lines finds. A time is 0 if no line has one. */
 struct span {
     time_t oldest, newest;
+    time_t large_since;    /* that of the line which took the log over the size */
+    time_t unbroken_since; /* from here to the last line, no gap was long enough to end a visit */
+    struct visit visit;    /* the last */
+
+    /* The lines of a batch share their time. An empty log holds one batch too. */
+    bool holds_one_batch;
+    size_t batch_lines;
+    char batch_time[SCHEMA_MAX_VALUE_BYTES + 1];
 };
 
 static bool has_passed(const struct plan *plan, time_t since, uint64_t seconds)
@@ -37,67 +46,95 @@ static time_t oldest_in(struct text line, time_t time)
     return time;
 }
 
-/* Of every line, since a compacted log is not in order, and a malformed line has an age too. */
-static struct span read_span(struct reader *reader)
+static void add_time(struct span *span, struct text line, time_t time)
 {
-    struct span span = {0};
+    span->newest = MAX(span->newest, time);
+    if (span->oldest == 0 || time - span->oldest < DATE_DAY_SECONDS) {
+        time_t oldest = oldest_in(line, time);
+        span->oldest = span->oldest == 0 ? oldest : MIN(span->oldest, oldest);
+    }
+    if (time - span->visit.latest > VISIT_GAP_SECONDS || time < span->unbroken_since)
+        span->unbroken_since = time;
+    visit_advance(&span->visit, time);
+}
 
+static bool continues_batch(struct span *span, struct text line)
+{
+    struct entry entry;
+
+    if (entry_parse(&entry, line) != ENTRY_WELL_FORMED)
+        return true;
+    if (span->batch_lines++ == 0 &&
+        !text_copy(entry.time, span->batch_time, sizeof span->batch_time))
+        return false;
+    return !entry.is_summary && span->batch_lines <= BATCH_MAX_EVENTS &&
+           text_equals(entry.time, text_from(span->batch_time));
+}
+
+/* Of every line, since a compacted log is not in order, and a malformed line has an age too. */
+static struct span read_span(struct reader *reader, const struct log *log, uint64_t over_bytes)
+{
+    struct span span = {.holds_one_batch = log->status.st_size <= ONE_BATCH_MAX_BYTES};
+
+    reader_start(reader, log->fd, log->status.st_size);
     for (struct text line; reader_next(reader, &line);) {
         time_t time = date_parse_time(entry_find_time(line));
-        if (time == 0)
-            continue;
-        span.newest = MAX(span.newest, time);
-        if (span.oldest == 0 || time - span.oldest < DATE_DAY_SECONDS) {
-            time_t oldest = oldest_in(line, time);
-            span.oldest = span.oldest == 0 ? oldest : MIN(span.oldest, oldest);
-        }
+        span.holds_one_batch = span.holds_one_batch && continues_batch(&span, line);
+        if (time != 0)
+            add_time(&span, line, time);
+        if (span.large_since == 0 && (uint64_t)reader->line_end > over_bytes)
+            span.large_since = time;
     }
     return reader->error ? (struct span){0} : span;
 }
 
-/* The lines of a batch share their time. An empty log passes too. */
-static bool holds_one_batch(struct reader *reader)
+static enum plan_reason find_reason(const struct plan *plan, const struct span *span,
+                                    const struct plan_candidate *candidate)
 {
-    char first_time[SCHEMA_MAX_VALUE_BYTES + 1];
-    size_t lines = 0;
+    if (has_passed(plan, candidate->active, plan->rules.idle_seconds))
+        return PLAN_IDLE;
+    if (span->oldest != 0 && has_passed(plan, span->oldest, plan->rules.max_age_seconds))
+        return PLAN_TOO_OLD;
+    if ((uint64_t)candidate->size > plan->rules.over_bytes)
+        return PLAN_TOO_LARGE;
+    return span->holds_one_batch && has_passed(plan, candidate->active, ONE_BATCH_IDLE_SECONDS)
+               ? PLAN_ONE_BATCH
+               : PLAN_LONGEST_IDLE;
+}
 
-    for (struct text line; reader_next(reader, &line);) {
-        struct entry entry;
-        if (entry_parse(&entry, line) != ENTRY_WELL_FORMED)
-            continue;
-        if (lines++ == 0 && !text_copy(entry.time, first_time, sizeof first_time))
-            return false;
-        if (entry.is_summary || lines > BATCH_MAX_EVENTS ||
-            !text_equals(entry.time, text_from(first_time)))
-            return false;
-    }
-    return !reader->error;
+static bool never_pauses(const struct plan *plan, const struct span *span)
+{
+    time_t midnight = plan->rules.now - plan->rules.now % DATE_DAY_SECONDS;
+    bool was_too_old = span->oldest != 0 && span->oldest < midnight &&
+                       (uint64_t)(midnight - span->oldest) >= plan->rules.max_age_seconds;
+    bool was_too_large = span->large_since != 0 && span->large_since < midnight;
+
+    return span->unbroken_since < midnight && (was_too_old || was_too_large);
 }
 
 static struct plan_candidate judge(const struct plan *plan, const struct log *log,
                                    struct reader *reader)
 {
-    const struct plan_rules *rules = &plan->rules;
-    struct plan_candidate candidate = {log->place, PLAN_IDLE, log->status.st_mtim,
-                                       log->status.st_mtime};
+    struct plan_candidate candidate = {.place = log->place,
+                                       .reason = PLAN_IDLE,
+                                       .urgency = PLAN_DUE,
+                                       .size = log->status.st_size,
+                                       .written = log->status.st_mtim,
+                                       .active = log->status.st_mtime};
 
-    if (has_passed(plan, candidate.active, rules->idle_seconds))
+    if (has_passed(plan, candidate.active, plan->rules.idle_seconds))
         return candidate;
-    reader_start(reader, log->fd, log->status.st_size);
-    struct span span = read_span(reader);
+    struct span span = read_span(reader, log, plan->rules.over_bytes);
     if (span.newest != 0)
         candidate.active = MIN(candidate.active, span.newest);
-
-    reader_start(reader, log->fd, log->status.st_size);
-    if (has_passed(plan, candidate.active, rules->idle_seconds))
-        candidate.reason = PLAN_IDLE;
-    else if (span.oldest != 0 && has_passed(plan, span.oldest, rules->max_age_seconds))
-        candidate.reason = PLAN_TOO_OLD;
-    else if (log->status.st_size <= ONE_BATCH_MAX_BYTES &&
-             has_passed(plan, candidate.active, ONE_BATCH_IDLE_SECONDS) && holds_one_batch(reader))
-        candidate.reason = PLAN_ONE_BATCH;
+    candidate.reason = find_reason(plan, &span, &candidate);
+    candidate.never_pauses = never_pauses(plan, &span);
+    if (candidate.reason == PLAN_IDLE || candidate.never_pauses)
+        candidate.urgency = PLAN_DUE;
+    else if (span.newest != 0 && visit_takes_in(&span.visit, plan->rules.now))
+        candidate.urgency = PLAN_LAST_RESORT;
     else
-        candidate.reason = PLAN_LONGEST_IDLE;
+        candidate.urgency = candidate.reason <= PLAN_TOO_LARGE ? PLAN_DUE : PLAN_SPARE;
     return candidate;
 }
 
@@ -120,6 +157,8 @@ static int compare_candidates(const void *first, const void *second)
     const struct plan_candidate *a = first;
     const struct plan_candidate *b = second;
 
+    if (a->urgency != b->urgency)
+        return a->urgency < b->urgency ? -1 : 1;
     if (a->reason != b->reason)
         return a->reason < b->reason ? -1 : 1;
     if (a->active != b->active)
@@ -161,7 +200,7 @@ int plan_make(struct plan *plan, const struct root *root, struct plan_rules rule
 
 bool plan_has_next(const struct plan *plan)
 {
-    return plan->next < plan->length && (plan->candidates[plan->next].reason <= PLAN_TOO_OLD ||
+    return plan->next < plan->length && (plan->candidates[plan->next].urgency == PLAN_DUE ||
                                          plan->remaining_logs > plan->rules.keep);
 }
 
@@ -174,12 +213,13 @@ bool plan_still_wants(const struct plan *plan, const struct plan_candidate *cand
                       const struct log *log)
 {
     struct timespec written = log->status.st_mtim;
-    bool unchanged = written.tv_sec == candidate->written.tv_sec &&
+    bool unchanged = log->status.st_size == candidate->size &&
+                     written.tv_sec == candidate->written.tv_sec &&
                      written.tv_nsec == candidate->written.tv_nsec;
     bool others_can_go = plan->remaining_logs <= plan->rules.keep ||
                          plan->remaining_logs - plan->rules.keep <= plan->length - plan->next;
 
-    return unchanged || candidate->reason == PLAN_TOO_OLD ||
+    return unchanged || candidate->never_pauses ||
            has_passed(plan, written.tv_sec, plan->rules.idle_seconds) || !others_can_go;
 }
 

@@ -9,6 +9,7 @@ struct plan_rules {
     time_t now;
     uint64_t idle_seconds;    /* 0 takes every log */
     uint64_t max_age_seconds; /* UINT64_MAX for no limit */
+    uint64_t over_bytes;      /* UINT64_MAX for no limit */
     uint64_t keep;            /* UINT64_MAX for no limit */
 };
 
@@ -16,14 +17,25 @@ struct plan_rules {
 enum plan_reason {
     PLAN_IDLE,
     PLAN_TOO_OLD,
+    PLAN_TOO_LARGE,
     PLAN_ONE_BATCH, /* and idle for a minute: most likely a client that kept no cookie */
     PLAN_LONGEST_IDLE,
     PLAN_REASONS,
 };
 
+/* Logs are taken in this order first, and by their reason within it. */
+enum plan_urgency {
+    PLAN_DUE,        /* it goes, however few logs there are */
+    PLAN_SPARE,      /* it goes if there are too many */
+    PLAN_LAST_RESORT /* likewise, but its visit may still go on, and would be cut short */
+};
+
 struct plan_candidate {
     struct log_place place;
     enum plan_reason reason;
+    enum plan_urgency urgency;
+    bool never_pauses; /* it has been due since before midnight, and in use all that time */
+    off_t size;
     struct timespec written; /* the file's time */
     time_t active;           /* that, or its last line's if earlier, as in a copied root */
 };

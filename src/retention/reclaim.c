@@ -10,6 +10,7 @@
 #include "store/ledger_file.h"
 #include "store/ledger_lock.h"
 #include "store/log_list.h"
+#include "store/refused.h"
 #include "store/sweep.h"
 #include "store/taken.h"
 #include "store/tombstones.h"
@@ -36,9 +37,12 @@ struct run {
     struct reclaim_outcome *outcome;
     struct problem *problem;
     struct plan plan;
-    struct digest *digest;
+
+    /* These three are made anew for each batch. */
     struct ledger ledger;
-    size_t unknown_room;
+    struct section *section; /* of the ledger, for the logs of this batch */
+    struct digest *digest;
+
     uint64_t bytes;       /* of the logs that have been added to `ledger` since it was loaded */
     uint64_t erased_logs; /* among those */
     /* Taken logs that the last batch could not add or delete. Every batch tries them again. */
@@ -47,15 +51,14 @@ struct run {
     bool has_leftovers; /* the last batch left taken logs for the next */
 };
 
-/* What a ledger holds, by today's schema. */
+/* What the batch's section holds, by today's schema. */
 struct holdings {
     uint64_t logs, events, malformed_lines, unfinished_lines;
-    size_t unknown_combinations;
 };
 
 static struct holdings survey(const struct run *run)
 {
-    const struct figures *figures = &run->ledger.figures;
+    const struct figures *figures = &run->section->figures;
     const struct counters *totals = &figures->tables[TABLE_TOTALS];
     struct holdings holdings = {.logs = figures->numbers[NUMBER_LOGS],
                                 .malformed_lines = figures->numbers[NUMBER_MALFORMED_LINES],
@@ -64,12 +67,10 @@ static struct holdings survey(const struct run *run)
     for (size_t i = 0; i < totals->length; i++) {
         const struct counter *total = &totals->entries[i];
         struct event event;
-        if (entry_resolve(total->key, run->request->gathered.schema, &event)) {
+        if (entry_resolve(total->key, run->request->gathered.schema, &event))
             count_up(&holdings.events, total->amount.count);
-        } else {
+        else
             count_up(&holdings.malformed_lines, total->amount.lines);
-            holdings.unknown_combinations++;
-        }
     }
     return holdings;
 }
@@ -105,9 +106,9 @@ static bool add_log(struct run *run, const struct log_place *place, enum log_res
     struct log log;
 
     log_init(&log, run->root, *place);
-    *result = digest_read_log(run->digest, &log);
+    *result = digest_read_log(run->digest, &log, taken_name_of(place).time);
     if (*result == LOG_OK) {
-        log.error = digest_add_to(run->digest, &run->ledger.figures, &run->unknown_room);
+        log.error = figures_add(&run->section->figures, digest_figures(run->digest));
         if (log.error == ENOMEM)
             return succeeded(run, "add a log to the ledger", log.error);
         *result = log.error ? LOG_FAILED : LOG_OK;
@@ -251,21 +252,29 @@ static bool delete_folded(struct run *run)
             note_failure(run, &run->stuck_logs, refusal);
     }
     log_list_free(&folded);
+    if (!error)
+        refused_free_taken(run->root, &run->ledger);
     ledger_file_reserve(run->root);
     return succeeded(run, "delete reclaimed logs", error);
 }
 
 static bool commit(struct run *run, const struct batch *batch, const struct holdings *before)
 {
-    if (batch->folded.length == 0 && !run->ledger.is_outdated && !run->ledger.left_out_parts)
+    struct ledger *ledger = &run->ledger;
+    bool is_outdated = ledger->version != 0 && ledger->version < LEDGER_VERSION;
+    bool took_refused = refused_take(run->root, ledger, batch->number);
+
+    if (batch->folded.length == 0 && !took_refused && !is_outdated && !ledger->left_out_parts)
         return true;
+    if (run->request->erases_dates)
+        timeline_free(&ledger->refused);
     ledger_file_mark_loss(run->root);
     if (!put_off_the_rest(run, batch) ||
         !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
         return false;
-    run->ledger.batch = batch->number;
-    run->ledger.version = LEDGER_VERSION;
-    int error = ledger_file_save(run->root, &run->ledger);
+    ledger->batch = batch->number;
+    ledger->version = LEDGER_VERSION;
+    int error = ledger_file_save(run->root, ledger);
     /* On a full disk the spare may hold a smaller batch, whose logs then make room for more. */
     if (file_is_out_of_room(error) && batch->folded.length > 1) {
         run->max_logs = batch->folded.length / 2;
@@ -321,8 +330,13 @@ static bool run_locked(struct run *run)
 
     if (!ledger_file_load(run->root, &run->ledger, kept, run->problem))
         return false;
+    run->section = sections_choose(&run->ledger.sections, run->request->gathered.schema);
+    if (run->section)
+        run->digest =
+            digest_create(run->request->gathered, &run->section->rules, &run->ledger.sections);
+    if (!run->digest)
+        return succeeded(run, "read the logs", ENOMEM);
     struct holdings before = survey(run);
-    run->unknown_room = FIGURES_MAX_UNKNOWN - MIN(before.unknown_combinations, FIGURES_MAX_UNKNOWN);
     run->bytes = run->erased_logs = 0;
     return run->request->dry_run ? rehearse(run, &before) : reclaim_batch(run, &before);
 }
@@ -335,6 +349,8 @@ static bool lock_and_run(struct run *run)
     if (!ledger_lock_acquire(&lock, run->root, kind, LEDGER_LOCK_PATIENCE_MS, run->problem))
         return false;
     bool done = run_locked(run);
+    digest_free(run->digest);
+    run->digest = NULL;
     ledger_free(&run->ledger);
     ledger_lock_release(&lock);
     return done;
@@ -365,10 +381,7 @@ bool reclaim(const struct reclaim_request *request, struct reclaim_outcome *outc
     bool done = false;
 
     *outcome = (struct reclaim_outcome){0};
-    run.digest = digest_create(request->gathered);
-    int error = run.digest ? 0 : ENOMEM;
-    if (!error && !request->erased_only)
-        error = plan_make(&run.plan, run.root, request->rules);
+    int error = request->erased_only ? 0 : plan_make(&run.plan, run.root, request->rules);
     if (succeeded(&run, "list the root", error)) {
         do
             done = lock_and_run(&run);
@@ -382,6 +395,5 @@ bool reclaim(const struct reclaim_request *request, struct reclaim_outcome *outc
     progress_clear(request->progress);
     complete_outcome(&run);
     plan_free(&run.plan);
-    digest_free(run.digest);
     return done;
 }

@@ -18,7 +18,7 @@
 
 struct reclaim_request {
     const struct root *root;
-    struct digest_rules gathered;
+    struct digest_options gathered;
     struct plan_rules rules;
     int archive; /* from archive_open, or -1 */
     bool dry_run;

@@ -22,10 +22,23 @@ struct summariser {
     struct reader reader;
 };
 
-static bool resolve_group(const struct schema *schema, struct text key, struct event *event)
+/* Fields come in the schema's order, but under the lines' own names and with no default added. */
+static void write_summary(struct buffer *lines, const struct schema *schema, const char *time,
+                          const struct counter *group)
 {
-    text_take(&key, ' ');
-    return entry_resolve(key, schema, event);
+    struct text fields = group->key;
+    struct text ordered[SCHEMA_MAX_FIELDS] = {{0}};
+    struct event event;
+
+    text_take(&fields, ' ');
+    struct text name = text_take(&fields, ' ');
+    event.type = schema_find_event(schema, schema_current_name(schema->renamed, name));
+    while (fields.length > 0) {
+        struct text pair = text_take(&fields, ' ');
+        struct text value = pair;
+        ordered[event_find_field(&event, text_take(&value, '=')) - event.type->fields] = pair;
+    }
+    line_write_summary(lines, text_from(time), name, ordered, group->amount.count);
 }
 
 static int write_groups(struct summariser *summariser)
@@ -36,11 +49,7 @@ static int write_groups(struct summariser *summariser)
     int error = 0;
 
     for (size_t i = 0; !error && i < groups->length; i++) {
-        struct event event;
-        if (!resolve_group(summariser->schema, groups->entries[i].key, &event))
-            return EINVAL;
-        line_write_summary(&lines, text_from(summariser->latest_times[i]), &event,
-                           groups->entries[i].amount.count);
+        write_summary(&lines, summariser->schema, summariser->latest_times[i], &groups->entries[i]);
         if (lines.capacity - lines.length <= LINE_MAX_BYTES || i + 1 == groups->length) {
             error = file_write_all(summariser->draft, buffer_text(&lines));
             lines.length = 0;
@@ -97,7 +106,7 @@ static int add_line(struct summariser *summariser, struct text line)
     buffer_add_byte(&key, ' ');
     entry_write_combination(&entry, &key);
     if (!counters_find(&summariser->groups, buffer_text(&key)) &&
-        !resolve_group(summariser->schema, buffer_text(&key), &event))
+        !entry_check(&entry, summariser->schema, &event))
         return keep_line(summariser);
     return add_to_group(summariser, buffer_text(&key), &entry);
 }

@@ -102,3 +102,8 @@ enum answer answer_for_event(enum event_fault fault)
 
     return by_event[fault];
 }
+
+bool answer_blames_schema(enum answer answer)
+{
+    return answer >= ANSWER_UNKNOWN_EVENT && answer <= ANSWER_BAD_NUMBER;
+}

@@ -33,6 +33,8 @@ enum answer {
     ANSWER_NOT_JSON,
     ANSWER_NOT_A_BATCH,
     ANSWER_NOT_AN_EVENT,
+
+    /* answer_blames_schema takes this group from its first to its last. */
     ANSWER_UNKNOWN_EVENT,
     ANSWER_SERVER_ONLY,
     ANSWER_LOCAL_ONLY,
@@ -71,3 +73,6 @@ const char *answer_outcome_name(enum outcome outcome);
 /* For BATCH_OUTSIDE_SCHEMA, it is the event's fault that has an answer. */
 enum answer answer_for_batch(enum batch_fault fault);
 enum answer answer_for_event(enum event_fault fault);
+
+/* Whether it is one that answer_for_event gives. */
+bool answer_blames_schema(enum answer answer);

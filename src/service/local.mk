@@ -8,6 +8,7 @@ libprogram_la_SOURCES += \
 	src/service/faults.c src/service/faults.h \
 	src/service/misfits.c src/service/misfits.h \
 	src/service/recount.c src/service/recount.h \
+	src/service/refused_days.c src/service/refused_days.h \
 	src/service/route.h \
 	src/service/service.c src/service/service.h \
 	src/service/shared.c src/service/shared.h \

@@ -91,6 +91,14 @@ static bool needs_a_cure(const struct misfit *misfit, bool skips_unknown)
     return misfit->fault == EVENT_LOCAL_ONLY ? !skips_unknown : misfit->fault != EVENT_SERVER_ONLY;
 }
 
+bool misfits_lose_events(const struct misfits *misfits, const struct misfit_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (needs_a_cure(&misfits->kinds[list->places[i]], true))
+            return true;
+    return false;
+}
+
 static const char *cure_for(enum event_fault fault)
 {
     switch (fault) {

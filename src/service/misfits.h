@@ -46,6 +46,9 @@ void misfits_note_skips(struct misfits *misfits, const struct misfit_list *list,
 void misfits_note_refusal(struct misfits *misfits, const struct batch_reader *reader,
                           int64_t now_ms);
 
+/* Whether any of them is an event that the site should have had. */
+bool misfits_lose_events(const struct misfits *misfits, const struct misfit_list *list);
+
 /* NULL if that place is not in use. */
 const struct misfit *misfits_get(const struct misfits *misfits, size_t place);
 

@@ -4,6 +4,7 @@
 #include "service/config.h"
 #include "service/faults.h"
 #include "service/recount.h"
+#include "service/refused_days.h"
 #include "service/stats.h"
 
 struct shared {
@@ -11,6 +12,7 @@ struct shared {
     struct faults faults;
     struct stats stats;
     struct recount_board recount;
+    struct refused_days refused;
     atomic_ullong config_number; /* odd while the master is writing `config` */
     struct config config;
 };

@@ -83,6 +83,11 @@ static struct recall_slot *find_slot(struct recall *recall, const struct keyring
 bool recall_add_batch(struct recall *recall, const struct keyring *keyring,
                       const struct recall_batch *batch, struct visitor_days *days)
 {
+    if (batch->today != DATE_NONE && date_is_future(days->last_active, batch->today)) {
+        *days = visitor_days_as_of(*days, batch->today);
+        add_lines(days, batch);
+        return true;
+    }
     if (visitor_days_known(days))
         return could_move(days, batch) && add_lines(days, batch);
 

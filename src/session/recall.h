@@ -28,6 +28,7 @@ struct recall_batch {
     const struct schema *schema;
     struct text lines;
     int day; /* on which it was written; the lines of a repeat may have a later one */
+    int today;
 };
 
 /* Moves `days` on by the batch. Returns whether they have changed, and so the cookie must. */

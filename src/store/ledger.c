@@ -1,217 +1,88 @@
+/* Reads a ledger a line at a time. store/ledger_write.c writes one. */
 #include "store/ledger.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "events/entry.h"
-#include "events/funnel.h"
+#include "base/string_stream.h"
+#include "store/ledger_lines.h"
 
-#define CHECKSUM_FORMAT "crc32 %08lx\n"
+enum { FIRST_LINE_MAX_BYTES = 64 };
 
-enum { CHECKSUM_BYTES = sizeof "crc32 01234567\n" - 1 };
-
-static const struct kind_form {
-    const char *magic, *name, *remedy;
-    const char *own_number; /* the one line that the other kind lacks */
-} kinds[] = {
-    [LEDGER_OF_ROOT] = {"usagelog-ledger", "ledger", "restore it from a backup", "batch"},
-    [LEDGER_SNAPSHOT] = {"usagelog-snapshot", "snapshot", "make or copy it again", "live_logs"},
+struct parser {
+    struct ledger *ledger;
+    unsigned parts;
+    FILE *stream;
+    char *storage;    /* for the longest line; only the pages that are used take memory */
+    struct text line; /* the one that is to be parsed next, without its line end */
+    bool has_line;    /* false at the checksum, at the end, and at what is no whole line */
+    size_t bytes;     /* of all lines up to that one */
+    uLong checksum;   /* likewise */
 };
 
-/* Every number has a line, in this order. Format 1 ends before NUMBER_FOLLOWED_ENGAGEMENT. */
-static const char *const number_names[NUMBER_COUNT] = {
-    "logs",
-    "malformed_lines",
-    "unfinished_lines",
-    "sessions",
-    "sessions_followed",
-    "sessions_unordered",
-    "sessions_active_1",
-    "sessions_active_2",
-    "sessions_active_3",
-    "sessions_active_4",
-    "sessions_active_5",
-    "sessions_active_more",
-    "sessions_followed_engagement",
-    "sessions_compacted",
-    "visitors",
-    "visitors_returned",
-    "visitors_unlinked",
-};
+/* Lines */
 
-static bool is_place(struct text text)
+static void read_line(struct parser *parser, int max_bytes)
 {
-    return schema_is_value(text) || text_equals(text, TEXT(FIGURES_OUTSIDE));
+    struct text line = text_from(fgets(parser->storage, max_bytes, parser->stream));
+    struct text rest = line;
+
+    parser->bytes += line.length;
+    parser->has_line = line.length > 0 && line.data[line.length - 1] == '\n' &&
+                       parser->bytes <= LEDGER_MAX_BYTES &&
+                       !text_skip(&rest, TEXT(LEDGER_CHECKSUM_NAME));
+    if (parser->has_line)
+        parser->checksum = crc32_z(parser->checksum, (const Bytef *)line.data, line.length--);
+    parser->line = line;
 }
 
-static bool is_step(struct text text)
+static void advance(struct parser *parser)
 {
-    return is_place(text_take(&text, ' ')) && is_place(text);
+    read_line(parser, LEDGER_LINE_MAX_BYTES);
 }
 
-/* An entry's line is NAME, its count, its lines or sessions, and its key. */
-static const struct table_form {
-    const char *name;
-    unsigned part;
-    bool (*is_key)(struct text key);
-} tables[TABLE_COUNT] = {
-    [TABLE_TOTALS] = {"total", 0, entry_is_combination},
-    [TABLE_REACH] = {"reach", FIGURES_PATHS, schema_is_value},
-    [TABLE_STEPS] = {"step", FIGURES_PATHS, is_step},
-    [TABLE_ENGAGEMENT] = {"engagement", FIGURES_PATHS, schema_is_value},
-    [TABLE_FUNNELS] = {"funnel", FIGURES_DATES, funnel_is_step_key},
-};
-
-/* A day's line is NAME, the date, and its counts, where -N stands for N zeros. */
-static const struct timeline_form {
-    const char *name;
-    size_t fixed_columns;
-} timelines[TIMELINE_COUNT] = {
-    [TIMELINE_VISITORS] = {"day_visitors", VISITORS_COLUMN_COUNT},
-    [TIMELINE_TOTALS] = {"day_totals", 0},
-    [TIMELINE_FUNNELS] = {"day_funnels", 0},
-    [TIMELINE_RETURNED] = {"cohort_active", FIGURES_COHORT_WEEKS},
-    [TIMELINE_RETURNED_ENGAGED] = {"cohort_engaged", FIGURES_COHORT_WEEKS},
-};
-
-static uint64_t *second_number(struct amount *amount, enum figures_table table)
+static bool is_at(const struct parser *parser, struct text start)
 {
-    return table == TABLE_TOTALS ? &amount->lines : &amount->sessions;
+    struct text line = parser->line;
+
+    return parser->has_line && text_skip(&line, start);
 }
 
-static unsigned long checksum(struct text text)
+/* Passes over any lines that are left. */
+static bool ends_in_its_checksum(struct parser *parser)
 {
-    return crc32_z(0, (const unsigned char *)text.data, text.length);
+    char expected[sizeof LEDGER_CHECKSUM_NAME "01234567\n"];
+
+    while (parser->has_line)
+        advance(parser);
+    snprintf(expected, sizeof expected, LEDGER_CHECKSUM_FORMAT, parser->checksum & UINT32_MAX);
+    return text_equals(parser->line, text_from(expected)) && getc(parser->stream) == EOF;
 }
 
-/* Writing */
-
-static int compare_keys(const void *a, const void *b, void *entries)
+static bool take_number(struct parser *parser, const char *name, uint64_t *number)
 {
-    return strcmp(((const struct counter *)entries)[*(const uint32_t *)a].key.data,
-                  ((const struct counter *)entries)[*(const uint32_t *)b].key.data);
+    struct text line = parser->line;
+    bool parsed = parser->has_line && text_equals(text_take(&line, ' '), text_from(name)) &&
+                  text_to_number(line, number);
+
+    if (parsed)
+        advance(parser);
+    return parsed;
 }
 
-/*
- * In the order of the keys, which says nothing of the order in which things happened. Returns the
- * line of each entry, for the caller to free, or NULL if memory has run out.
- */
-static uint32_t *write_table(FILE *stream, const struct counters *table, enum figures_table which)
+/* Tables and days */
+
+static bool is_key(const struct ledger_table_form *form, struct text key)
 {
-    uint32_t *order = calloc(table->length + 1, sizeof *order);
-    uint32_t *lines = order ? calloc(table->length + 1, sizeof *lines) : NULL;
-
-    if (lines) {
-        for (uint32_t i = 0; i < table->length; i++)
-            order[i] = i;
-        qsort_r(order, table->length, sizeof *order, compare_keys, table->entries);
-    }
-    for (uint32_t i = 0; lines && i < table->length; i++) {
-        struct counter entry = table->entries[order[i]];
-        fprintf(stream, "%s %" PRIu64 " %" PRIu64 " %s\n", tables[which].name, entry.amount.count,
-                *second_number(&entry.amount, which), entry.key.data);
-        lines[order[i]] = i;
-    }
-    free(order);
-    return lines;
-}
-
-static void write_day(FILE *stream, const char *name, int day, const struct row *row)
-{
-    uint32_t next = 0;
-
-    fprintf(stream, "%s %s", name, date_format(day).text);
-    for (size_t i = 0; i < row->length; i++) {
-        char storage[2 * sizeof " 18446744073709551615"];
-        struct buffer words = BUFFER_OVER(storage);
-        uint32_t zeros = row->cells[i].column - next;
-        if (zeros > 0) {
-            buffer_add(&words, zeros > 1 ? TEXT(" -") : TEXT(" "));
-            buffer_add_number(&words, zeros > 1 ? zeros : 0);
-        }
-        buffer_add_byte(&words, ' ');
-        buffer_add_number(&words, row->cells[i].count);
-        fwrite(words.data, 1, words.length, stream);
-        next = row->cells[i].column + 1;
-    }
-    fputc('\n', stream);
-}
-
-static bool write_timeline(FILE *stream, const char *name, const struct timeline *timeline,
-                           const uint32_t *map)
-{
-    for (int day = timeline->start; day < timeline->end; day++) {
-        struct row row = {0};
-        if (!row_add_row(&row, timeline_row(timeline, day), map))
+    if (!form->has_lists)
+        return form->is_member(key);
+    do {
+        if (!form->is_member(text_take(&key, FIGURES_SEPARATOR)))
             return false;
-        if (row.length > 0)
-            write_day(stream, name, day, &row);
-        row_free(&row);
-    }
+    } while (key.length > 0);
     return true;
-}
-
-static bool write_body(FILE *stream, const struct ledger *ledger)
-{
-    const struct figures *figures = &ledger->figures;
-    const struct kind_form *kind = &kinds[ledger->kind];
-    uint32_t *maps[TABLE_COUNT + 1] = {0};
-    bool complete = true;
-
-    fprintf(stream, "%s %d\n%s %" PRIu64 "\nsite %" PRIu64 "\n", kind->magic, LEDGER_VERSION,
-            kind->own_number, ledger->kind == LEDGER_OF_ROOT ? ledger->batch : ledger->live_logs,
-            ledger->site);
-    for (size_t i = 0; i < NUMBER_COUNT; i++)
-        fprintf(stream, "%s %" PRIu64 "\n", number_names[i], figures->numbers[i]);
-    for (enum figures_table i = 0; complete && i < TABLE_COUNT; i++) {
-        maps[i] = write_table(stream, &figures->tables[i], i);
-        complete = maps[i] != NULL;
-    }
-    for (enum figures_timeline i = 0; complete && i < TIMELINE_COUNT; i++)
-        complete = write_timeline(stream, timelines[i].name, &figures->timelines[i],
-                                  maps[figures_columns_of(i)]);
-    for (size_t i = 0; i < TABLE_COUNT; i++)
-        free(maps[i]);
-    return complete;
-}
-
-struct text ledger_format(const struct ledger *ledger)
-{
-    char *data = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&data, &length);
-
-    if (!stream)
-        return (struct text){0};
-    bool complete = write_body(stream, ledger) && fflush(stream) == 0 && !ferror(stream) &&
-                    fprintf(stream, CHECKSUM_FORMAT, checksum((struct text){data, length})) > 0;
-    if (fclose(stream) == 0 && complete)
-        return (struct text){data, length};
-    free(data);
-    return (struct text){0};
-}
-
-/* Reading */
-
-/* Takes the last line off `text`, if it is the checksum of the others. */
-static bool take_checksum(struct text *text)
-{
-    char expected[CHECKSUM_BYTES + 1];
-
-    if (text->length < CHECKSUM_BYTES)
-        return false;
-    text->length -= CHECKSUM_BYTES;
-    snprintf(expected, sizeof expected, CHECKSUM_FORMAT, checksum(*text));
-    return memcmp(text->data + text->length, expected, CHECKSUM_BYTES) == 0;
-}
-
-static bool take_number(struct text *rest, const char *name, uint64_t *number)
-{
-    struct text line = text_take(rest, '\n');
-
-    return text_equals(text_take(&line, ' '), text_from(name)) && text_to_number(line, number);
 }
 
 static bool parse_entry(struct counters *table, enum figures_table which, struct text line)
@@ -219,8 +90,8 @@ static bool parse_entry(struct counters *table, enum figures_table which, struct
     struct amount amount = {0};
 
     return text_to_number(text_take(&line, ' '), &amount.count) &&
-           text_to_number(text_take(&line, ' '), second_number(&amount, which)) &&
-           tables[which].is_key(line) && !counters_find(table, line) &&
+           text_to_number(text_take(&line, ' '), ledger_second_number(&amount, which)) &&
+           is_key(&ledger_tables[which], line) && !counters_find(table, line) &&
            counters_add(table, line, amount);
 }
 
@@ -239,12 +110,8 @@ static bool parse_cells(struct text rest, size_t columns, struct cell *cells, si
     return true;
 }
 
-static bool parse_day(struct figures *figures, enum figures_timeline which, struct text line)
+static bool parse_day(struct timeline *timeline, size_t columns, struct text line)
 {
-    enum figures_table table = figures_columns_of(which);
-    size_t columns =
-        table == TABLE_COUNT ? timelines[which].fixed_columns : figures->tables[table].length;
-    struct timeline *timeline = &figures->timelines[which];
     int day = date_parse(text_take(&line, ' '));
     struct cell *cells = reallocarray(NULL, line.length / 2 + 1, sizeof *cells);
     size_t count = 0;
@@ -257,70 +124,125 @@ static bool parse_day(struct figures *figures, enum figures_timeline which, stru
     return parsed;
 }
 
-static bool leaves_out(struct ledger *ledger, unsigned parts, unsigned part)
+static size_t count_columns(const struct figures *figures, enum figures_timeline timeline)
 {
-    bool left_out = (parts & part) != part;
+    enum figures_table table = figures_columns_of(timeline);
 
-    ledger->left_out_parts |= left_out;
+    return table == TABLE_COUNT ? ledger_timelines[timeline].fixed_columns
+                                : figures->tables[table].length;
+}
+
+static bool leaves_out(const struct parser *parser, unsigned part)
+{
+    bool left_out = (parser->parts & part) != part;
+
+    parser->ledger->left_out_parts |= left_out;
     return left_out;
 }
 
-static bool parse_line(struct ledger *ledger, struct text line, unsigned parts)
+static bool parse_figure(const struct parser *parser, struct figures *figures)
 {
+    struct text line = parser->line;
     struct text name = text_take(&line, ' ');
 
     for (enum figures_table i = 0; i < TABLE_COUNT; i++)
-        if (text_equals(name, text_from(tables[i].name)))
-            return leaves_out(ledger, parts, tables[i].part) ||
-                   parse_entry(&ledger->figures.tables[i], i, line);
+        if (text_equals(name, text_from(ledger_tables[i].name)))
+            return leaves_out(parser, ledger_tables[i].part) ||
+                   parse_entry(&figures->tables[i], i, line);
     for (enum figures_timeline i = 0; i < TIMELINE_COUNT; i++)
-        if (text_equals(name, text_from(timelines[i].name)))
-            return leaves_out(ledger, parts, FIGURES_DATES) || parse_day(&ledger->figures, i, line);
+        if (text_equals(name, text_from(ledger_timelines[i].name)))
+            return leaves_out(parser, FIGURES_DATES) ||
+                   parse_day(&figures->timelines[i], count_columns(figures, i), line);
     return false;
 }
 
-/* Format 1 knew only sessions, so each of them is a visitor. */
-static void migrate_from_1(struct ledger *ledger)
-{
-    uint64_t *numbers = ledger->figures.numbers;
+/* Sections */
 
+/* For the caller to free. NULL if memory has run out. */
+static char *take_rules(struct parser *parser)
+{
+    struct string_stream text;
+
+    if (parser->ledger->version < 3)
+        return strdup(RULES_BY_LOG);
+    if (string_stream_open(&text))
+        for (; is_at(parser, TEXT(RULES_PREFIX)); advance(parser))
+            fprintf(text.stream, "%.*s\n", TEXT_ARGS(parser->line));
+    return string_stream_close(&text);
+}
+
+/* Format 1 knew only sessions, so each of them is a visitor. */
+static void migrate_from_1(uint64_t *numbers)
+{
     numbers[NUMBER_VISITORS] = numbers[NUMBER_UNLINKED_VISITORS] = numbers[NUMBER_SESSIONS];
     for (size_t days = 2; days <= FIGURES_DAY_CLASSES; days++)
         count_up(&numbers[NUMBER_RETURNED_VISITORS], numbers[NUMBER_ACTIVE_DAYS + days - 1]);
-    ledger->is_outdated = true;
 }
 
-static bool parse_body(struct ledger *ledger, struct text rest, uint64_t version, unsigned parts)
+static bool take_figures(struct parser *parser, struct figures *figures)
 {
-    size_t number_count = version == 1 ? NUMBER_FOLLOWED_ENGAGEMENT : NUMBER_COUNT;
+    bool is_first_format = parser->ledger->version == 1;
 
-    if (!take_number(&rest, kinds[ledger->kind].own_number,
-                     ledger->kind == LEDGER_OF_ROOT ? &ledger->batch : &ledger->live_logs) ||
-        (version > 1 && !take_number(&rest, "site", &ledger->site)))
-        return false;
-    for (size_t i = 0; i < number_count; i++)
-        if (!take_number(&rest, number_names[i], &ledger->figures.numbers[i]))
+    for (size_t i = 0; i < (is_first_format ? NUMBER_FOLLOWED_ENGAGEMENT : NUMBER_COUNT); i++)
+        if (!take_number(parser, ledger_number_names[i], &figures->numbers[i]))
             return false;
-    if (version == 1)
-        migrate_from_1(ledger);
-    while (rest.length > 0)
-        if (!parse_line(ledger, text_take(&rest, '\n'), parts))
+    if (is_first_format)
+        migrate_from_1(figures->numbers);
+    for (; parser->has_line && !is_at(parser, TEXT(RULES_PREFIX)); advance(parser))
+        if (!parse_figure(parser, figures))
             return false;
     return true;
 }
 
-static bool refuse(const struct kind_form *kind, const char *cause, struct problem *problem)
+static bool take_sections(struct parser *parser)
 {
+    for (struct section **end = &SLIST_FIRST(&parser->ledger->sections); parser->has_line;
+         end = &SLIST_NEXT(*end, link)) {
+        struct rules rules;
+        if (!rules_parse(&rules, take_rules(parser)))
+            return false;
+        *end = section_create(&rules);
+        if (!*end || !take_figures(parser, &(*end)->figures))
+            return false;
+    }
+    return true;
+}
+
+/* The whole */
+
+static bool take_head(struct parser *parser)
+{
+    struct ledger *ledger = parser->ledger;
+    bool parsed =
+        ledger->kind == LEDGER_OF_ROOT
+            ? take_number(parser, "batch", &ledger->batch)
+            : take_number(parser, "live_logs", &ledger->live_logs) &&
+                  (ledger->version < 3 || take_number(parser, "taken_day", &ledger->taken_day));
+
+    if (!parsed || (ledger->version > 1 && !take_number(parser, "site", &ledger->site)))
+        return false;
+    for (; is_at(parser, TEXT(LEDGER_REFUSED_NAME " ")); advance(parser))
+        if (!leaves_out(parser, FIGURES_DATES) &&
+            !parse_day(&ledger->refused, 1, text_after(parser->line, sizeof LEDGER_REFUSED_NAME)))
+            return false;
+    return true;
+}
+
+static bool refuse(const struct parser *parser, const char *cause, struct problem *problem)
+{
+    const struct ledger_kind_form *kind = &ledger_kinds[parser->ledger->kind];
+
+    if (ferror(parser->stream))
+        return FAIL_AS(problem, EX_DATAERR, "cannot read the %s: %s", kind->name, strerror(errno));
     return FAIL_AS(problem, EX_DATAERR, "the %s is damaged (%s); %s", kind->name, cause,
                    kind->remedy);
 }
 
-bool ledger_parse(struct ledger *ledger, struct text text, unsigned parts, struct problem *problem)
+static bool check_first_line(struct parser *parser, struct problem *problem)
 {
-    const struct kind_form *kind = &kinds[ledger->kind];
-    const struct kind_form *other = &kinds[!ledger->kind];
-    struct text rest = text;
-    struct text first = text_take(&rest, '\n');
+    const struct ledger_kind_form *kind = &ledger_kinds[parser->ledger->kind];
+    const struct ledger_kind_form *other = &ledger_kinds[!parser->ledger->kind];
+    struct text first = parser->line;
     struct text magic = text_take(&first, ' ');
     uint64_t version;
 
@@ -330,21 +252,41 @@ bool ledger_parse(struct ledger *ledger, struct text text, unsigned parts, struc
                        other->name);
     if (!text_equals(magic, text_from(kind->magic)) || !text_to_number(first, &version) ||
         version == 0)
-        return refuse(kind, "it does not start with its format", problem);
-    if (version > LEDGER_VERSION)
-        return FAIL_AS(problem, EX_DATAERR,
-                       "the %s has format %" PRIu64 ", which needs a newer usagelog", kind->name,
-                       version);
-    if (!take_checksum(&text))
-        return refuse(kind, "its checksum is wrong or missing", problem);
-    text_take(&text, '\n');
-    ledger->version = version;
-    return parse_body(ledger, text, version, parts) ||
-           refuse(kind, "a line makes no sense", problem);
+        return refuse(parser, "it does not start with its format", problem);
+    parser->ledger->version = version;
+    return version <= LEDGER_VERSION ||
+           FAIL_AS(problem, EX_DATAERR,
+                   "the %s has format %" PRIu64 ", which needs a newer usagelog", kind->name,
+                   version);
+}
+
+static bool parse(struct parser *parser, struct problem *problem)
+{
+    read_line(parser, FIRST_LINE_MAX_BYTES);
+    if (!check_first_line(parser, problem))
+        return false;
+    advance(parser);
+    bool parsed = take_head(parser) && take_sections(parser);
+    if (!ends_in_its_checksum(parser))
+        return refuse(parser, "its checksum is wrong or missing", problem);
+    return parsed || refuse(parser, "a line makes no sense", problem);
+}
+
+bool ledger_read(struct ledger *ledger, FILE *stream, unsigned parts, struct problem *problem)
+{
+    struct parser parser = {.ledger = ledger,
+                            .parts = parts,
+                            .stream = stream,
+                            .storage = malloc(LEDGER_LINE_MAX_BYTES)};
+    bool parsed = parser.storage ? parse(&parser, problem) : FAIL(problem, "out of memory");
+
+    free(parser.storage);
+    return parsed;
 }
 
 void ledger_free(struct ledger *ledger)
 {
-    figures_free(&ledger->figures);
+    timeline_free(&ledger->refused);
+    sections_free(&ledger->sections);
     *ledger = (struct ledger){0};
 }

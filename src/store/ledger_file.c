@@ -13,37 +13,41 @@
 #include "store/ledger_rescue.h"
 
 enum {
-    GROWTH_BYTES = 128 * 1024, /* all of the shipped vocabulary, and half a year of days */
+    GROWTH_BYTES = 128 * 1024, /* all of the shipped vocabulary, and two months of busy days */
     HOLD_PATIENCE_MS = 2000,   /* for a reading to end; a start must not wait long */
 };
 
-static int read_text(const struct root *root, struct file_content *text)
+/* Closes `fd`. */
+static bool read_from(int fd, struct ledger *ledger, unsigned parts, struct problem *problem)
 {
-    int fd = root_open(root, ROOT_LEDGER_NAME, O_RDONLY);
-    if (fd < 0)
-        return errno;
-    bool rescued = ledger_rescue_load(fd, text);
-    close(fd);
-    return rescued ? 0 : file_read(root->fd, ROOT_LEDGER_NAME, O_NOFOLLOW, LEDGER_MAX_BYTES, text);
+    struct file_content rescued = {0};
+    bool is_rescued = ledger_rescue_load(fd, &rescued);
+    FILE *stream = is_rescued ? fmemopen(rescued.data, rescued.length, "r") : fdopen(fd, "r");
+    bool read = stream ? ledger_read(ledger, stream, parts, problem)
+                       : FAIL(problem, "cannot read the ledger: %s", strerror(errno));
+
+    if (is_rescued || !stream)
+        close(fd);
+    if (stream)
+        fclose(stream);
+    file_content_free(&rescued);
+    return read;
 }
 
 static bool load(const struct root *root, struct ledger *ledger, unsigned parts,
                  struct problem *problem)
 {
-    struct file_content text = {0};
     struct stat status;
 
     if (fstatat(root->fd, ROOT_LEDGER_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         !S_ISREG(status.st_mode))
         return FAIL_AS(problem, EX_DATAERR,
                        "the ledger is not a regular file; restore it from a backup");
-    int error = read_text(root, &text);
-    if (error)
-        return error == ENOENT ||
-               FAIL_AS(problem, EX_DATAERR, "cannot read the ledger: %s", strerror(error));
-    bool parsed = ledger_parse(ledger, file_content_text(&text), parts, problem);
-    file_content_free(&text);
-    return parsed;
+    int fd = root_open(root, ROOT_LEDGER_NAME, O_RDONLY);
+    if (fd >= 0)
+        return read_from(fd, ledger, parts, problem);
+    return errno == ENOENT ||
+           FAIL_AS(problem, EX_DATAERR, "cannot read the ledger: %s", strerror(errno));
 }
 
 bool ledger_file_load(const struct root *root, struct ledger *ledger, unsigned parts,

@@ -9,7 +9,7 @@
 #include "store/root.h"
 
 /*
- * As ledger_parse. A root without a ledger gives an empty one, and one without a `site` gets the
+ * As ledger_read. A root without a ledger gives an empty one, and one without a `site` gets the
  * root's mark. It is to be freed either way.
  */
 MUST_CHECK bool ledger_file_load(const struct root *root, struct ledger *ledger, unsigned parts,

@@ -19,7 +19,8 @@ enum {
 /* Returns where in the file the trailer starts, or -1. `encoded` then points into `tail`. */
 static off_t find_trailer(int fd, char tail[TRAILER_MAX_BYTES], struct text *encoded)
 {
-    off_t size = lseek(fd, 0, SEEK_END);
+    struct stat status;
+    off_t size = fstat(fd, &status) == 0 ? status.st_size : -1;
     off_t start = MAX(size - TRAILER_MAX_BYTES, 0);
     ssize_t length = size < 0 ? -1 : pread(fd, tail, TRAILER_MAX_BYTES, start);
     const char *mark = length > 0 ? memrchr(tail, '\0', (size_t)length) : NULL;

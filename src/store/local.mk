@@ -13,11 +13,14 @@ libprogram_la_SOURCES += \
 	src/store/erase.c src/store/erase.h \
 	src/store/ledger.c src/store/ledger.h \
 	src/store/ledger_file.c src/store/ledger_file.h \
+	src/store/ledger_lines.c src/store/ledger_lines.h \
 	src/store/ledger_lock.c src/store/ledger_lock.h \
 	src/store/ledger_rescue.c src/store/ledger_rescue.h \
+	src/store/ledger_write.c \
 	src/store/log_list.c src/store/log_list.h \
 	src/store/note.c src/store/note.h \
 	src/store/own_files.c src/store/own_files.h \
+	src/store/refused.c src/store/refused.h \
 	src/store/rewrite.c src/store/rewrite.h \
 	src/store/survey.c src/store/survey.h \
 	src/store/sweep.c src/store/sweep.h \

@@ -4,7 +4,7 @@
 #include "store/log_id.h"
 
 /* The longest name of a log's directory, and of a file in it, each with its NUL. */
-enum { LOG_PLACE_DIRECTORY_BYTES = 34, LOG_PLACE_NAME_BYTES = 20 };
+enum { LOG_PLACE_DIRECTORY_BYTES = 43, LOG_PLACE_NAME_BYTES = 20 };
 
 struct log_place {
     char directory[LOG_PLACE_DIRECTORY_BYTES]; /* as secret as an ID, which it may be */

@@ -14,29 +14,41 @@
 #define HEX_DIGITS "0123456789abcdef"
 #define VISUALIZER_LOCK_NAME ".compaction.lock"
 
-enum { BATCH_DIGITS = 8 };
+enum { NUMBER_DIGITS = 8 };
+
+static bool parse_number(struct text digits, uint32_t *number)
+{
+    if (digits.length != NUMBER_DIGITS || !text_is_made_of(digits, HEX_DIGITS))
+        return false;
+    *number = (uint32_t)strtoul(digits.data, NULL, 16);
+    return true;
+}
 
 bool taken_parse_name(struct taken_name *taken, const char *name)
 {
-    struct text random = text_from(name);
+    struct text rest = text_from(name);
 
-    taken->is_erased = text_skip(&random, TEXT(ERASED_PREFIX));
-    if (!taken->is_erased && !text_skip(&random, TEXT(PREFIX)))
+    *taken = (struct taken_name){.is_erased = text_skip(&rest, TEXT(ERASED_PREFIX))};
+    if ((!taken->is_erased && !text_skip(&rest, TEXT(PREFIX))) ||
+        !parse_number(text_take(&rest, '-'), &taken->batch) || rest.length < TAKEN_RANDOM_DIGITS)
         return false;
-    struct text batch = text_take(&random, '-');
-    if (batch.length != BATCH_DIGITS || !text_is_made_of(batch, HEX_DIGITS) ||
-        random.length != TAKEN_RANDOM_DIGITS || !text_is_made_of(random, HEX_DIGITS))
-        return false;
-    taken->batch = (uint32_t)strtoul(batch.data, NULL, 16);
-    return text_copy(random, taken->random, sizeof taken->random);
+    struct text random = {rest.data, TAKEN_RANDOM_DIGITS};
+    rest = text_after(rest, TAKEN_RANDOM_DIGITS);
+    return text_is_made_of(random, HEX_DIGITS) &&
+           text_copy(random, taken->random, sizeof taken->random) &&
+           (rest.length == 0 ||
+            (text_skip(&rest, TEXT("-")) && parse_number(rest, &taken->time) && taken->time != 0));
 }
 
 struct log_place taken_place(const struct taken_name *taken)
 {
     struct log_place place;
+    char time[sizeof "-" + NUMBER_DIGITS] = "";
 
-    snprintf(place.directory, sizeof place.directory, "%s%08" PRIx32 "-%s",
-             taken->is_erased ? ERASED_PREFIX : PREFIX, taken->batch, taken->random);
+    if (taken->time != 0)
+        snprintf(time, sizeof time, "-%08" PRIx32, taken->time);
+    snprintf(place.directory, sizeof place.directory, "%s%08" PRIx32 "-%s%s",
+             taken->is_erased ? ERASED_PREFIX : PREFIX, taken->batch, taken->random, time);
     return place;
 }
 
@@ -74,7 +86,7 @@ static int rename_into(const struct root *root, struct log_place *place, struct 
 
 int taken_take(const struct log *log, uint64_t batch, struct log_place *place)
 {
-    struct taken_name name = {0};
+    struct taken_name name = {.time = (uint32_t)time(NULL)};
 
     random_hex(name.random, sizeof name.random);
     *place = log->place;
@@ -83,7 +95,7 @@ int taken_take(const struct log *log, uint64_t batch, struct log_place *place)
 
 int taken_erase(const struct root *root, const struct log_place *live)
 {
-    struct taken_name name = {.is_erased = true};
+    struct taken_name name = {.time = (uint32_t)time(NULL), .is_erased = true};
     struct log_place place = *live;
 
     random_hex(name.random, sizeof name.random);

@@ -1,12 +1,13 @@
 /*
- * Logs on their way into the ledger. Taking a log renames its directory to .taken-BATCH-RANDOM,
- * which frees its slot and drops its ID in one step. The ledger names the last batch that it
- * includes, so a taken log is always in just one of two states: still to be counted from its
- * lines, or counted by the ledger and only waiting to be deleted.
+ * Logs on their way into the ledger. Taking a log renames its directory to
+ * .taken-BATCH-RANDOM-TIME, which frees its slot and drops its ID in one step. TIME tells a reader
+ * whether that cut a visit short; earlier releases left it out. The ledger names the last batch
+ * that it includes, so a taken log is always in just one of two states: still to be counted from
+ * its lines, or counted by the ledger and only waiting to be deleted.
  *
- * A log that is erased goes the same way as .erased-BATCH-RANDOM, and is never archived. It starts
- * in no batch, as only the holder of the ledger's lock knows which batch is next. Releases that
- * write ledger format 1 pass over that name, so they neither archive it nor delete it.
+ * A log that is erased goes the same way as .erased-BATCH-RANDOM-TIME, and is never archived. It
+ * starts in no batch, as only the holder of the ledger's lock knows which batch is next. Releases
+ * that write ledger format 1 pass over that name, so they neither archive it nor delete it.
  *
  * Changes need the exclusive ledger lock, except for taken_erase. A function that returns an int
  * gives 0 or an errno value.
@@ -21,6 +22,7 @@ enum { TAKEN_RANDOM_DIGITS = 16, TAKEN_NO_BATCH = 0 };
 struct taken_name {
     uint32_t batch;                       /* one a second lasts 136 years */
     char random[TAKEN_RANDOM_DIGITS + 1]; /* stays the same from batch to batch */
+    uint32_t time; /* of its taking, in Unix seconds; 0 if the name has none */
     bool is_erased;
 };
 
@@ -28,7 +30,7 @@ MUST_CHECK bool taken_parse_name(struct taken_name *taken, const char *name);
 
 struct log_place taken_place(const struct taken_name *taken);
 
-/* The reverse, for a place that is known to be a taken log's. */
+/* The reverse. It is zeroed for the place of a live log. */
 struct taken_name taken_name_of(const struct log_place *place);
 
 /* Whether the ledger includes that log. */

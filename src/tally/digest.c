@@ -1,166 +1,128 @@
+/*
+ * A log is days, a day is visits, and a visit is events. This file finds where each begins and
+ * ends, and keeps the totals. It hands the events on to the files that count the other figures,
+ * which know a combination by its index in the totals.
+ */
 #include "tally/digest.h"
 
-#include <ctype.h>
 #include <errno.h>
 
 #include "base/array.h"
-#include "events/entry.h"
 #include "events/line_cache.h"
+#include "events/pattern.h"
 #include "events/reader.h"
+#include "events/visit.h"
 #include "session/identity.h"
 #include "store/note.h"
-#include "tally/passage.h"
-#include "tally/path.h"
+#include "tally/funnels.h"
+#include "tally/paths.h"
 #include "tally/presence.h"
+#include "tally/unknown.h"
+#include "tally/visits.h"
 
-enum {
-    /* What the ledger has already, and as many again. Further ones are just malformed. */
-    MAX_UNKNOWN = 2 * FIGURES_MAX_UNKNOWN,
-    /* Past this many combinations, the next log starts without those of earlier logs. */
-    MAX_CARRIED = FIGURES_MAX_UNKNOWN,
-    SHORTEST_RUN_ID = 8, /* as ours are; a shorter one would turn up in ordinary words */
-    NO_VIEW = -1,
-};
+/* Past this many combinations, the next log starts without those of earlier logs. */
+enum { MAX_CARRIED = 1000 };
 
-/* What a combination means under the schema, and how often it has come since the day changed. */
-struct meaning {
+/* How often a combination has come since the day changed. */
+struct combination {
     uint64_t lines;
     uint64_t summarised; /* the events that summaries among those lines have beyond one each */
-    int opened, engaged; /* the index of the view, or NO_VIEW */
-    bool is_known;
-    struct step_set funnel_steps;
+    bool is_engaged;
 };
 
 struct digest {
-    struct digest_rules rules;
-    bool follows_days, follows_views;
+    struct digest_options options;
+    const struct rules *rules;
+    bool has_dates, has_paths;
+    bool follows_time;  /* without it, a log is read as one visit of no day */
     struct figures log; /* its totals keep the keys of earlier logs, at 0 */
 
     /* Both have room for every entry of the totals. */
-    struct meaning *meanings; /* by entry */
-    struct cell *seen;        /* a column for each entry that has come since the day changed */
-    size_t meaning_capacity, seen_capacity, seen_count;
-    size_t unknown_combinations;
+    struct combination *combinations;
+    struct cell *of_day; /* a column for each that has come since the day changed */
+    size_t combination_capacity, of_day_capacity, of_day_count;
 
     char date[DATE_BYTES]; /* how the last line's time began */
-    int day;
-    struct presence presence;
-    struct path path;
-    struct passage passage;
+    time_t midnight;       /* at the start of that date, or 0 */
+    bool is_in_visit;
+    struct visit visit;
 
-    struct line_cache cache; /* a line's meaning is the index of its entry */
+    struct unknown unknown;
+    struct presence presence;
+    struct visits visits;
+    struct funnels funnels;
+    struct paths paths;
+
+    struct line_cache cache; /* a line's meaning is the index of its combination */
     struct reader reader;
 };
 
-struct digest_rules digest_rules_for(const struct settings *settings, const struct schema *schema,
-                                     unsigned parts)
+struct digest_options digest_options_for(const struct settings *settings,
+                                         const struct schema *schema, unsigned parts)
 {
-    return (struct digest_rules){
+    return (struct digest_options){
         .schema = schema,
         .parts = settings->history ? parts : parts & ~(unsigned)FIGURES_DATES,
         .links_visitors = !settings->hosted || identity_keeps_days(settings),
     };
 }
 
-struct digest *digest_create(struct digest_rules rules)
-{
-    const struct schema_field *views = rules.schema->roles.view_opened.field;
-    struct digest *digest = calloc(1, sizeof *digest);
-
-    if (!digest)
-        return NULL;
-    digest->rules = rules;
-    digest->follows_days = rules.parts & (FIGURES_RETURNS | FIGURES_DATES);
-    digest->follows_views = views && rules.parts & FIGURES_PATHS;
-    if (!digest->follows_views || path_init(&digest->path, views))
-        return digest;
-    digest_free(digest);
-    return NULL;
-}
-
-static void forget_log(struct digest *digest)
-{
-    struct counters totals = digest->log.tables[TABLE_TOTALS];
-
-    digest->log.tables[TABLE_TOTALS] = (struct counters){0};
-    figures_free(&digest->log);
-    if (totals.length > MAX_CARRIED) {
-        counters_free(&totals);
-        memset(&digest->cache, 0, sizeof digest->cache);
-        digest->unknown_combinations = 0;
-    }
-    for (size_t i = 0; i < totals.length; i++) {
-        totals.entries[i].amount = (struct amount){0};
-        digest->meanings[i].lines = digest->meanings[i].summarised = 0;
-    }
-    digest->log.tables[TABLE_TOTALS] = totals;
-    digest->seen_count = 0;
-    memset(digest->date, 0, sizeof digest->date);
-    digest->day = DATE_NONE;
-    presence_start(&digest->presence);
-    path_start(&digest->path);
-    if (digest->rules.parts & FIGURES_DATES)
-        passage_start(&digest->passage, digest->rules.schema);
-}
-
 /* Combinations */
 
-static int view_in(const struct event *event, const struct schema_role *role)
+static void start_counters(struct digest *digest)
 {
-    if (event->type != role->event)
-        return NO_VIEW;
-    struct text view = event->values[role->field - event->type->fields];
-    return (int)(schema_find_value(role->field, view) - role->field->values);
+    digest->visits.schema = digest->paths.schema = digest->options.schema;
+    digest->paths.rules = digest->rules;
+    funnels_init(&digest->funnels, digest->rules);
 }
 
-static struct meaning meaning_of(const struct schema *schema, const struct entry *entry)
+static void free_counters(struct digest *digest)
 {
-    struct event event;
-
-    if (!entry_check(entry, schema, &event))
-        return (struct meaning){.opened = NO_VIEW, .engaged = NO_VIEW};
-    return (struct meaning){
-        .opened = view_in(&event, &schema->roles.view_opened),
-        .engaged = view_in(&event, &schema->roles.view_engaged),
-        .is_known = true,
-        .funnel_steps = passage_steps_of(schema, &event),
-    };
+    figures_free(&digest->log);
+    visits_free(&digest->visits);
+    funnels_free(&digest->funnels);
+    paths_free(&digest->paths);
 }
 
-/* The ledger must hold no ID, run_id or time, wherever in a stray line one stands. */
-static bool could_identify(struct text combination, struct text run_id)
+static void forget_combinations(struct digest *digest)
 {
-    size_t hex_digits = 0;
-
-    for (size_t i = 0; i < combination.length; i++) {
-        struct text rest = text_after(combination, i);
-        hex_digits = isxdigit((unsigned char)rest.data[0]) ? hex_digits + 1 : 0;
-        if (hex_digits == LOG_ID_LENGTH || entry_day(rest).length > 0 ||
-            (run_id.length >= SHORTEST_RUN_ID && text_skip(&rest, run_id)))
-            return true;
-    }
-    return false;
+    free_counters(digest);
+    start_counters(digest);
+    memset(&digest->cache, 0, sizeof digest->cache);
+    digest->of_day_count = 0;
 }
 
-static int add_combination(struct digest *digest, struct text key, struct meaning meaning)
+static bool make_room(struct digest *digest, size_t length)
+{
+    struct combination *combinations = array_make_room(
+        digest->combinations, length, &digest->combination_capacity, sizeof *combinations);
+
+    if (!combinations)
+        return false;
+    digest->combinations = combinations;
+    struct cell *cells =
+        array_make_room(digest->of_day, length, &digest->of_day_capacity, sizeof *cells);
+    if (cells)
+        digest->of_day = cells;
+    return cells != NULL;
+}
+
+static int learn_combination(struct digest *digest, struct text key)
 {
     struct counters *totals = &digest->log.tables[TABLE_TOTALS];
     size_t index = totals->length;
 
     if (index == COUNTERS_MAX)
         return COUNTERS_FULL;
-    struct meaning *meanings =
-        array_make_room(digest->meanings, index, &digest->meaning_capacity, sizeof *meanings);
-    if (!meanings)
+    if (!make_room(digest, index) || !counters_add(totals, key, (struct amount){0}))
         return ENOMEM;
-    digest->meanings = meanings;
-    struct cell *seen = array_make_room(digest->seen, index, &digest->seen_capacity, sizeof *seen);
-    if (!seen)
-        return ENOMEM;
-    digest->seen = seen;
-    meanings[index] = meaning;
-    digest->unknown_combinations += !meaning.is_known;
-    return counters_add(totals, key, (struct amount){0}) ? 0 : ENOMEM;
+    key = totals->entries[index].key;
+    digest->combinations[index] =
+        (struct combination){.is_engaged = pattern_has_event(digest->rules->engaged, key)};
+    bool learned = (!digest->has_dates ||
+                    (visits_learn(&digest->visits, key) && funnels_learn(&digest->funnels, key))) &&
+                   (!digest->has_paths || paths_learn(&digest->paths, key));
+    return learned ? 0 : ENOMEM;
 }
 
 /* `index` is ROW_NO_COLUMN for a combination that is neither in the schema nor to be kept. */
@@ -169,101 +131,130 @@ static int find_combination(struct digest *digest, const struct entry *entry, ui
     const struct counters *totals = &digest->log.tables[TABLE_TOTALS];
     char storage[ENTRY_COMBINATION_MAX_BYTES];
     struct buffer key = BUFFER_OVER(storage);
+    struct event event;
 
     entry_write_combination(entry, &key);
     const struct counter *found = counters_find(totals, buffer_text(&key));
     *index = (uint32_t)(found ? (size_t)(found - totals->entries) : totals->length);
     if (found)
         return 0;
-    struct meaning meaning = meaning_of(digest->rules.schema, entry);
-    if (meaning.is_known || (digest->unknown_combinations < MAX_UNKNOWN &&
-                             !could_identify(buffer_text(&key), entry->run_id)))
-        return add_combination(digest, buffer_text(&key), meaning);
+    bool is_kept = entry_check(entry, digest->options.schema, &event);
+    int error = is_kept ? 0 : unknown_decide(&digest->unknown, entry, buffer_text(&key), &is_kept);
+    if (!error && is_kept)
+        return learn_combination(digest, buffer_text(&key));
     *index = ROW_NO_COLUMN;
+    return error;
+}
+
+/* Days and visits */
+
+static int add_dated_totals(struct digest *digest, int day, size_t count)
+{
+    struct timeline *timeline = &digest->log.timelines[TIMELINE_TOTALS];
+    struct row row = {digest->of_day, count};
+
+    if (day == DATE_NONE)
+        return 0;
+    if (timeline->cell_count + count > FIGURES_MAX_DATED)
+        return COUNTERS_FULL;
+    return timeline_add_row(timeline, day, &row, NULL) ? 0 : ENOMEM;
+}
+
+/* Moves what has come since the day changed into the log's figures. */
+static int end_day(struct digest *digest)
+{
+    struct figures *log = &digest->log;
+    int day = visit_day(&digest->visit);
+    size_t count = digest->of_day_count;
+    bool is_engaged = false;
+
+    for (size_t i = 0; i < count; i++) {
+        struct cell *cell = &digest->of_day[i];
+        struct combination *combination = &digest->combinations[cell->column];
+        cell->count = count_sum(combination->lines, combination->summarised);
+        amount_add(&log->tables[TABLE_TOTALS].entries[cell->column].amount,
+                   (struct amount){.count = cell->count, .lines = combination->lines});
+        combination->lines = combination->summarised = 0;
+        is_engaged |= combination->is_engaged;
+    }
+    digest->of_day_count = 0;
+    presence_add(&digest->presence, day, is_engaged);
+    if (!digest->has_dates)
+        return 0;
+    int error = add_dated_totals(digest, day, count);
+    if (!error)
+        error = visits_end_day(&digest->visits, day, digest->of_day, count, log);
+    return error || funnels_end_day(&digest->funnels, day, log) ? error : ENOMEM;
+}
+
+static int end_visit(struct digest *digest, bool ends_day)
+{
+    int error = visits_end(&digest->visits, visit_day(&digest->visit), &digest->log);
+
+    if (!error && !paths_end_visit(&digest->paths))
+        error = ENOMEM;
+    return error || !ends_day ? error : end_day(digest);
+}
+
+static int begin_visit(struct digest *digest, time_t time)
+{
+    bool is_another_day = time / DATE_DAY_SECONDS != visit_day(&digest->visit);
+    int error = digest->is_in_visit ? end_visit(digest, is_another_day) : 0;
+
+    digest->is_in_visit = true;
+    digest->visit.latest = time;
+    visits_begin(&digest->visits);
+    funnels_begin_visit(&digest->funnels);
+    return error;
+}
+
+static void change_date(struct digest *digest, struct text time)
+{
+    digest->midnight = (time_t)date_at_start(time) * DATE_DAY_SECONDS;
+    memset(digest->date, 0, sizeof digest->date);
+    if (time.length >= DATE_BYTES)
+        memcpy(digest->date, time.data, DATE_BYTES);
+}
+
+/* For each line that counts, before it is counted. */
+static inline int follow_time(struct digest *digest, struct text time)
+{
+    if (!digest->follows_time)
+        return digest->is_in_visit ? 0 : begin_visit(digest, 0);
+    if (time.length < DATE_BYTES || memcmp(digest->date, time.data, DATE_BYTES) != 0)
+        change_date(digest, time);
+    time_t second = digest->midnight == 0 ? 0 : digest->midnight + date_parse_second(time);
+    if (!digest->is_in_visit || !visit_takes_in(&digest->visit, second))
+        return begin_visit(digest, second);
+    visit_advance(&digest->visit, second);
     return 0;
 }
 
 /* Lines */
 
-/* Moves what has come since the day changed into the log's figures. */
-static int close_day(struct digest *digest)
+static inline void count_line(struct digest *digest, uint32_t index)
 {
-    struct figures *log = &digest->log;
-    size_t count = digest->seen_count;
+    if (digest->combinations[index].lines++ == 0)
+        digest->of_day[digest->of_day_count++].column = index;
+}
 
-    for (size_t i = 0; i < count; i++) {
-        struct cell *cell = &digest->seen[i];
-        struct meaning *meaning = &digest->meanings[cell->column];
-        struct amount *total = &log->tables[TABLE_TOTALS].entries[cell->column].amount;
-        cell->count = meaning->lines;
-        count_up(&cell->count, meaning->summarised);
-        count_up(&total->count, cell->count);
-        total->lines += meaning->lines;
-        meaning->lines = meaning->summarised = 0;
-        if (meaning->is_known) {
-            log->numbers[NUMBER_SESSIONS] = 1;
-            presence_add(&digest->presence, digest->day, meaning->engaged != NO_VIEW);
-        }
+static inline int count_event(struct digest *digest, uint32_t index)
+{
+    count_line(digest, index);
+    if (digest->has_dates) {
+        visits_add_event(&digest->visits, index);
+        funnels_add_event(&digest->funnels, index);
     }
-    digest->seen_count = 0;
-    if (count == 0 || digest->day == DATE_NONE || !(digest->rules.parts & FIGURES_DATES))
-        return 0;
-    struct timeline *timeline = &log->timelines[TIMELINE_TOTALS];
-    if (timeline->cell_count + count > FIGURES_MAX_DATED)
-        return COUNTERS_FULL;
-    return timeline_add(timeline, digest->day, digest->seen, count) ? 0 : ENOMEM;
-}
-
-static int change_day(struct digest *digest, struct text time)
-{
-    int error = close_day(digest);
-
-    digest->day = date_at_start(time);
-    memset(digest->date, 0, sizeof digest->date);
-    if (time.length >= DATE_BYTES)
-        memcpy(digest->date, time.data, DATE_BYTES);
-    return error;
-}
-
-static inline int follow_day(struct digest *digest, struct text time)
-{
-    bool same_day = !digest->follows_days ||
-                    (time.length >= DATE_BYTES && memcmp(digest->date, time.data, DATE_BYTES) == 0);
-
-    return same_day ? 0 : change_day(digest, time);
-}
-
-static inline struct meaning *count_line(struct digest *digest, uint32_t index)
-{
-    struct meaning *meaning = &digest->meanings[index];
-
-    if (meaning->lines++ == 0)
-        digest->seen[digest->seen_count++].column = index;
-    return meaning;
-}
-
-static inline int count_event(struct digest *digest, uint32_t index, struct text time)
-{
-    int error = follow_day(digest, time);
-    const struct meaning *meaning = count_line(digest, index);
-
-    if (digest->follows_views && meaning->opened != NO_VIEW)
-        path_go_to(&digest->path, (size_t)meaning->opened);
-    passage_add(&digest->passage, &meaning->funnel_steps, digest->day);
-    return error;
+    return !digest->has_paths || paths_add_event(&digest->paths, index) ? 0 : ENOMEM;
 }
 
 /* A summary has no order, so it passes no step of a funnel. */
-static int count_summary(struct digest *digest, uint32_t index, const struct entry *entry)
+static int count_summary(struct digest *digest, uint32_t index, uint64_t events)
 {
-    int error = follow_day(digest, entry->time);
-    struct meaning *meaning = count_line(digest, index);
-
-    count_up(&meaning->summarised, entry->count - 1);
-    digest->log.numbers[NUMBER_COMPACTED] |= meaning->is_known;
-    if (digest->follows_views && meaning->opened != NO_VIEW)
-        path_break(&digest->path);
-    return error;
+    count_line(digest, index);
+    count_up(&digest->combinations[index].summarised, events - 1);
+    digest->log.numbers[NUMBER_COMPACTED] = digest->visits.of_day[VISITS_COMPACTED] = 1;
+    return !digest->has_paths || paths_add_summary(&digest->paths, index) ? 0 : ENOMEM;
 }
 
 /* `usual` is NULL unless the cache can take the line. */
@@ -274,15 +265,24 @@ static int parse_and_count(struct digest *digest, struct text line, const struct
     enum entry_form form = entry_parse(&entry, line);
     int error = form == ENTRY_WELL_FORMED ? find_combination(digest, &entry, &index) : 0;
 
+    if (!error && index != ROW_NO_COLUMN)
+        error = follow_time(digest, entry.time);
     if (error || index == ROW_NO_COLUMN) {
         digest->log.numbers[NUMBER_MALFORMED_LINES] += form != ENTRY_BLANK;
         return error;
     }
     if (entry.is_summary)
-        return count_summary(digest, index, &entry);
+        return count_summary(digest, index, entry.count);
     if (usual)
         line_cache_store(&digest->cache, usual, index);
-    return count_event(digest, index, entry.time);
+    return count_event(digest, index);
+}
+
+static inline int count_cached(struct digest *digest, uint32_t index, struct text time)
+{
+    int error = follow_time(digest, time);
+
+    return error ? error : count_event(digest, index);
 }
 
 static int read_lines(struct digest *digest)
@@ -294,7 +294,7 @@ static int read_lines(struct digest *digest)
         uint32_t index;
         enum line_cache_result result = line_cache_find(&digest->cache, line, &usual, &index);
         if (result == LINE_CACHE_HIT)
-            error = count_event(digest, index, usual.time);
+            error = count_cached(digest, index, usual.time);
         else
             error = parse_and_count(digest, line, result == LINE_CACHE_MISS ? &usual : NULL);
     }
@@ -303,62 +303,75 @@ static int read_lines(struct digest *digest)
     return error ? error : digest->reader.error;
 }
 
-/* The session */
+/* Logs */
 
-static bool count_view(struct counters *table, const struct schema_role *role, int view,
-                       uint64_t count)
+static void begin_log(struct digest *digest)
 {
-    if (view == NO_VIEW || count == 0)
-        return true;
-    struct counter *counter =
-        counters_add(table, role->field->values[view].name, (struct amount){.count = count});
-    if (counter)
-        counter->amount.sessions = 1;
-    return counter != NULL;
+    if (digest->log.tables[TABLE_TOTALS].length > MAX_CARRIED)
+        forget_combinations(digest);
+    struct counters totals = digest->log.tables[TABLE_TOTALS];
+    digest->log.tables[TABLE_TOTALS] = (struct counters){0};
+    figures_free(&digest->log);
+    for (size_t i = 0; i < totals.length; i++)
+        totals.entries[i].amount = (struct amount){0};
+    digest->log.tables[TABLE_TOTALS] = totals;
+    digest->log.numbers[NUMBER_LOGS] = 1;
+
+    memset(digest->date, 0, sizeof digest->date);
+    digest->midnight = 0;
+    digest->is_in_visit = false;
+    presence_start(&digest->presence);
 }
 
-static bool count_views(struct digest *digest)
-{
-    const struct schema_roles *roles = &digest->rules.schema->roles;
-    struct counters *tables = digest->log.tables;
-
-    digest->log.numbers[NUMBER_FOLLOWED] = digest->log.numbers[NUMBER_FOLLOWED_ENGAGEMENT] = 1;
-    for (size_t i = 0; i < tables[TABLE_TOTALS].length; i++) {
-        const struct meaning *meaning = &digest->meanings[i];
-        uint64_t count = tables[TABLE_TOTALS].entries[i].amount.count;
-        if (!count_view(&tables[TABLE_REACH], &roles->view_opened, meaning->opened, count) ||
-            !count_view(&tables[TABLE_ENGAGEMENT], &roles->view_engaged, meaning->engaged, count))
-            return false;
-    }
-    return path_finish(&digest->path, &digest->log);
-}
-
-static bool count_session(struct digest *digest, const struct visitor_days *note)
+/* For a log with a well-formed line. */
+static int end_session(struct digest *digest, const struct visitor_days *note, time_t taken_at)
 {
     struct figures *log = &digest->log;
-    unsigned parts = digest->rules.parts;
 
+    log->numbers[NUMBER_SESSIONS] = 1;
     log->numbers[NUMBER_UNLINKED_VISITORS] =
-        !digest->rules.links_visitors && !visitor_days_known(note);
-    return presence_finish(&digest->presence, note, parts, log) &&
-           (!digest->follows_views || count_views(digest)) &&
-           (!(parts & FIGURES_DATES) || passage_finish(&digest->passage, log));
+        !digest->options.links_visitors && !visitor_days_known(note);
+    digest->visits.of_day[VISITS_CUT] = visit_takes_in(&digest->visit, taken_at);
+    int error = end_visit(digest, true);
+    if (error)
+        return error;
+    return presence_finish(&digest->presence, note, digest->options.parts, log) &&
+                   (!digest->has_paths || paths_end_log(&digest->paths, log))
+               ? 0
+               : ENOMEM;
 }
 
-int digest_read(struct digest *digest, int fd, off_t size, const struct visitor_days *note)
+struct digest *digest_create(struct digest_options options, const struct rules *rules,
+                             const struct sections *stored)
 {
-    forget_log(digest);
-    digest->log.numbers[NUMBER_LOGS] = 1;
+    struct digest *digest = calloc(1, sizeof *digest);
+
+    if (!digest)
+        return NULL;
+    digest->options = options;
+    digest->rules = rules;
+    digest->has_dates = options.parts & FIGURES_DATES;
+    digest->has_paths = options.parts & FIGURES_PATHS;
+    digest->follows_time = options.parts != 0;
+    digest->unknown = (struct unknown){.schema = options.schema, .stored = stored};
+    start_counters(digest);
+    return digest;
+}
+
+int digest_read(struct digest *digest, int fd, off_t size, const struct visitor_days *note,
+                time_t taken_at)
+{
+    begin_log(digest);
     reader_start(&digest->reader, fd, size);
     int error = read_lines(digest);
-    if (!error)
-        error = close_day(digest);
-    if (error || digest->log.numbers[NUMBER_SESSIONS] == 0)
-        return error;
-    return count_session(digest, note) ? 0 : ENOMEM;
+    if (!error && digest->is_in_visit)
+        error = end_session(digest, note, taken_at);
+    if (error) /* half of this log is still in the counters */
+        forget_combinations(digest);
+    return error;
 }
 
-static enum log_result read_once(struct digest *digest, struct log *log)
+static enum log_result read_once(struct digest *digest, struct log *log, time_t taken_at)
 {
     struct visitor_days note;
     enum log_result result = log_open(log, LOG_READ);
@@ -368,45 +381,22 @@ static enum log_result read_once(struct digest *digest, struct log *log)
     log_settle(log);
     log->error = note_read(log, &note);
     if (!log->error)
-        log->error = digest_read(digest, log->fd, log->status.st_size, &note);
+        log->error = digest_read(digest, log->fd, log->status.st_size, &note, taken_at);
     log_close(log);
     return log->error ? LOG_FAILED : LOG_OK;
 }
 
-enum log_result digest_read_log(struct digest *digest, struct log *log)
+enum log_result digest_read_log(struct digest *digest, struct log *log, time_t taken_at)
 {
-    enum log_result result = read_once(digest, log);
+    enum log_result result = read_once(digest, log, taken_at);
 
     /* On NFS, a file that another host compacts is gone even for those who have it open. */
-    return result == LOG_FAILED && log->error == ESTALE ? read_once(digest, log) : result;
+    return result == LOG_FAILED && log->error == ESTALE ? read_once(digest, log, taken_at) : result;
 }
 
 const struct figures *digest_figures(const struct digest *digest)
 {
     return &digest->log;
-}
-
-int digest_add_to(struct digest *digest, struct figures *figures, size_t *unknown_room)
-{
-    struct counters *totals = &digest->log.tables[TABLE_TOTALS];
-    size_t room = *unknown_room;
-
-    for (size_t i = 0; digest->unknown_combinations > 0 && i < totals->length; i++) {
-        struct counter *total = &totals->entries[i];
-        if (digest->meanings[i].is_known || total->amount.lines == 0 ||
-            counters_find(&figures->tables[TABLE_TOTALS], total->key))
-            continue;
-        if (room > 0) {
-            room--;
-        } else {
-            digest->log.numbers[NUMBER_MALFORMED_LINES] += total->amount.lines;
-            total->amount = (struct amount){0};
-        }
-    }
-    int error = figures_add(figures, &digest->log);
-    if (!error)
-        *unknown_room = room;
-    return error;
 }
 
 const char *digest_error_text(int error)
@@ -418,9 +408,9 @@ void digest_free(struct digest *digest)
 {
     if (!digest)
         return;
-    figures_free(&digest->log);
-    free(digest->meanings);
-    free(digest->seen);
-    path_free(&digest->path);
+    free_counters(digest);
+    unknown_free(&digest->unknown);
+    free(digest->combinations);
+    free(digest->of_day);
     free(digest);
 }

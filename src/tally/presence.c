@@ -24,12 +24,15 @@ void presence_start(struct presence *presence)
         memset(&presence->days[bounds->first - DATE_FIRST], 0,
                (size_t)(bounds->last_active - bounds->first) + 1);
     presence->bounds = (struct visitor_days){0};
+    presence->opening_day = DATE_NONE;
 }
 
 void presence_add(struct presence *presence, int day, bool is_engaged)
 {
     if (day == DATE_NONE)
         return;
+    if (presence->opening_day == DATE_NONE)
+        presence->opening_day = day;
     presence->days[day - DATE_FIRST] |= is_engaged ? ACTIVE | ENGAGED : ACTIVE;
     visitor_days_add(&presence->bounds, day, is_engaged);
 }
@@ -71,16 +74,30 @@ static bool count_days(const struct presence *presence, struct figures *figures,
     return true;
 }
 
+static int first_day(const struct presence *presence, const struct visitor_days *earlier)
+{
+    return visitor_days_known(earlier) ? earlier->first : presence->bounds.first;
+}
+
+/* The visitor's second active day if it is in this log, or else DATE_NONE. */
+static int day_of_return(const struct presence *presence, const struct visitor_days *earlier)
+{
+    return earlier->last_active == earlier->first
+               ? next_day(presence, first_day(presence, earlier), ACTIVE)
+               : DATE_NONE;
+}
+
 static bool count_dates(const struct presence *presence, const struct visitor_days *earlier,
                         struct figures *figures)
 {
-    bool is_new = !visitor_days_known(earlier);
-    int first = is_new ? presence->bounds.first : earlier->first;
+    struct timeline *visitors = &figures->timelines[TIMELINE_VISITORS];
+    int first = first_day(presence, earlier);
+    int second = day_of_return(presence, earlier);
 
     if (!visitor_days_known(&presence->bounds))
         return true;
-    return (!is_new || timeline_add(&figures->timelines[TIMELINE_VISITORS], first,
-                                    &(struct cell){VISITORS_NEW, 1}, 1)) &&
+    return timeline_add_one(visitors, first, VISITORS_NEW, !visitor_days_known(earlier)) &&
+           timeline_add_one(visitors, second, VISITORS_RETURNED, second != DATE_NONE) &&
            count_days(presence, figures, &active, first, earlier->last_active) &&
            count_days(presence, figures, &engaged, first, earlier->last_engaged);
 }
@@ -88,22 +105,22 @@ static bool count_dates(const struct presence *presence, const struct visitor_da
 static void count_returns(const struct presence *presence, const struct visitor_days *earlier,
                           struct figures *figures)
 {
-    int first = visitor_days_known(earlier) ? earlier->first : presence->bounds.first;
     size_t days = 0;
 
     for (int day = DATE_NONE;
          days < FIGURES_DAY_CLASSES && (day = next_day(presence, day, ACTIVE)) != DATE_NONE;)
         days++;
     figures->numbers[NUMBER_ACTIVE_DAYS + MAX(days, 1) - 1] = 1;
-    figures->numbers[NUMBER_RETURNED_VISITORS] =
-        earlier->last_active == earlier->first && presence->bounds.last_active > first;
+    figures->numbers[NUMBER_RETURNED_VISITORS] = day_of_return(presence, earlier) != DATE_NONE;
 }
 
-bool presence_finish(const struct presence *presence, const struct visitor_days *earlier,
+bool presence_finish(const struct presence *presence, const struct visitor_days *note,
                      unsigned parts, struct figures *figures)
 {
-    figures->numbers[NUMBER_VISITORS] = !visitor_days_known(earlier);
+    struct visitor_days earlier = visitor_days_as_of(*note, presence->opening_day);
+
+    figures->numbers[NUMBER_VISITORS] = !visitor_days_known(note);
     if (parts & FIGURES_RETURNS)
-        count_returns(presence, earlier, figures);
-    return !(parts & FIGURES_DATES) || count_dates(presence, earlier, figures);
+        count_returns(presence, &earlier, figures);
+    return !(parts & FIGURES_DATES) || count_dates(presence, &earlier, figures);
 }

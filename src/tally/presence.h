@@ -13,6 +13,7 @@
 /* A zeroed one has no day. */
 struct presence {
     struct visitor_days bounds;
+    int opening_day; /* the one that was added first, on which the note was written */
     unsigned char days[DATE_LAST + 1 - DATE_FIRST]; /* flags */
 };
 
@@ -21,8 +22,8 @@ void presence_start(struct presence *presence);
 void presence_add(struct presence *presence, int day, bool engaged);
 
 /*
- * Puts the `parts` (enum figures_part) into the figures of a log with a valid line. `earlier` is
- * its note. False if memory has run out.
+ * Puts the `parts` (enum figures_part) into the figures of a log with a well-formed line.
+ * False if memory has run out.
  */
-MUST_CHECK bool presence_finish(const struct presence *presence, const struct visitor_days *earlier,
+MUST_CHECK bool presence_finish(const struct presence *presence, const struct visitor_days *note,
                                 unsigned parts, struct figures *figures);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "store/taken.h"
+
 enum {
     MAX_THREADS = 16, /* each takes under 1 MiB, and more would only wait for the memory bus */
     FULL_MARGIN_BYTES = 8192, /* about the largest batch of the shipped vocabulary */
@@ -21,11 +23,10 @@ struct job {
     atomic_size_t next; /* the index of the first log that no thread has begun */
     atomic_bool failed;
 
-    pthread_mutex_t turn; /* for the rest */
-    struct figures *figures;
+    pthread_mutex_t turn;    /* for the rest */
+    struct section *section; /* its rules do not change */
     struct scan_coverage *coverage;
     struct scan_inodes *met;
-    size_t unknown_room;
 };
 
 static bool is_full(uint64_t bytes, uint64_t max_log_bytes)
@@ -33,12 +34,23 @@ static bool is_full(uint64_t bytes, uint64_t max_log_bytes)
     return bytes >= max_log_bytes - MIN(FULL_MARGIN_BYTES, max_log_bytes / FULL_MARGIN_SHARE);
 }
 
-static void add_log(struct job *job, struct digest *digest, const struct log *log)
+/* A log that reclaim could not add to the ledger is reported by every reading, and not only there.
+ */
+static int add_figures(struct job *job, const struct figures *figures)
+{
+    const struct section *last_used = SLIST_FIRST(job->scan->stored);
+
+    if (last_used && !figures_have_room(&last_used->figures, figures))
+        return COUNTERS_FULL;
+    return figures_add(&job->section->figures, figures);
+}
+
+static void add_log(struct job *job, const struct digest *digest, const struct log *log)
 {
     struct scan_coverage found = {.logs = 1, .error = log->error};
 
     if (!found.error) {
-        found.error = digest_add_to(digest, job->figures, &job->unknown_room);
+        found.error = add_figures(job, digest_figures(digest));
         found.bytes = (uint64_t)log->status.st_size;
         found.full_logs = is_full(found.bytes, job->scan->max_log_bytes);
         found.compacted_logs = digest_figures(digest)->numbers[NUMBER_COMPACTED];
@@ -60,6 +72,7 @@ static int compare_inodes(const void *first, const void *second)
 /* Through its directory, so that a log that is erased meanwhile is still read with its note. */
 static void read_log(struct job *job, struct digest *digest, const struct log_place *place)
 {
+    time_t taken_at = taken_name_of(place).time;
     struct root directory = {0};
     struct log log;
 
@@ -68,7 +81,7 @@ static void read_log(struct job *job, struct digest *digest, const struct log_pl
     bool is_due = log.error ? log.error != ENOENT
                             : !bsearch(&directory.inode, job->met->inodes, job->met_before,
                                        sizeof(ino_t), compare_inodes) &&
-                                  digest_read_log(digest, &log) != LOG_MISSING;
+                                  digest_read_log(digest, &log, taken_at) != LOG_MISSING;
     root_close(&directory);
     if (!is_due)
         return;
@@ -81,7 +94,8 @@ static void read_log(struct job *job, struct digest *digest, const struct log_pl
 
 static void work(struct job *job, struct progress *progress)
 {
-    struct digest *digest = digest_create(job->scan->rules);
+    struct digest *digest =
+        digest_create(job->scan->options, &job->section->rules, job->scan->stored);
 
     if (!digest)
         job->failed = true;
@@ -106,17 +120,16 @@ static size_t count_cores(void)
                                                            : MAX_THREADS;
 }
 
-bool scan_logs(const struct scan *scan, const struct log_list *logs, struct figures *figures,
+bool scan_logs(const struct scan *scan, const struct log_list *logs, struct section *section,
                struct scan_coverage *coverage, struct scan_inodes *met)
 {
     struct job job = {.scan = scan,
                       .logs = logs,
                       .met_before = met->length,
                       .turn = PTHREAD_MUTEX_INITIALIZER,
-                      .figures = figures,
+                      .section = section,
                       .coverage = coverage,
-                      .met = met,
-                      .unknown_room = scan->keeps_unknown ? FIGURES_MAX_UNKNOWN : 0};
+                      .met = met};
     pthread_t helpers[MAX_THREADS - 1];
     size_t cores = count_cores();
     size_t threads = MIN(MIN(cores, MAX_THREADS), logs->length);

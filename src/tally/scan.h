@@ -22,19 +22,19 @@ struct scan_inodes {
 
 struct scan {
     const struct root *root;
-    struct digest_rules rules;
-    bool keeps_unknown; /* as many combinations outside the schema as a ledger would */
     uint64_t max_log_bytes;
-    struct progress *progress; /* may be NULL */
+    struct digest_options options;
+    const struct sections *stored; /* those of the root's ledger */
+    struct progress *progress;     /* may be NULL */
 };
 
 /*
- * Adds to `figures` and `coverage`. A log that the figures have no room for is an unreadable one.
+ * Adds to `section` and `coverage`. A log that the figures have no room for is an unreadable one.
  * `met` has the inodes of the directories whose logs have been added, under whatever name: those
  * are passed over, and it gains the rest. False if memory has run out.
  */
 MUST_CHECK bool scan_logs(const struct scan *scan, const struct log_list *logs,
-                          struct figures *figures, struct scan_coverage *coverage,
+                          struct section *section, struct scan_coverage *coverage,
                           struct scan_inodes *met);
 
 void scan_coverage_add(struct scan_coverage *coverage, const struct scan_coverage *more);

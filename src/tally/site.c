@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "base/file.h"
 #include "store/ledger_file.h"
 #include "store/ledger_lock.h"
+#include "store/refused.h"
 
 /* A second reading is needed at most once in a root's life, unless someone deletes the lock. */
 enum { MAX_READINGS = 3 };
@@ -17,25 +18,24 @@ enum { MAX_READINGS = 3 };
  * listed only after the live ones have been read: none is missed, and `met` keeps any from
  * counting twice.
  */
-static int add_logs(struct site *site, const struct scan *scan, bool hosted)
+static int add_logs(struct site *site, const struct scan *scan, bool hosted,
+                    struct section *section)
 {
-    struct figures *figures = &site->ledger.figures;
-    uint64_t *logs = &figures->numbers[NUMBER_LOGS];
+    const uint64_t *logs = &section->figures.numbers[NUMBER_LOGS];
     struct log_list live = {0};
     struct log_list taken = {0};
     struct scan_coverage of_taken = {0};
     struct scan_inodes met = {0};
-    uint64_t in_ledger = *logs;
     int error = log_list_add_live(&live, scan->root, hosted);
 
-    if (!error && !scan_logs(scan, &live, figures, &site->live, &met))
+    if (!error && !scan_logs(scan, &live, section, &site->live, &met))
         error = ENOMEM;
-    uint64_t live_logs = *logs - in_ledger;
+    uint64_t live_logs = *logs;
     if (!error && hosted)
         error = log_list_add_taken(&taken, scan->root, &site->ledger, false);
-    if (!error && !scan_logs(scan, &taken, figures, &of_taken, &met))
+    if (!error && !scan_logs(scan, &taken, section, &of_taken, &met))
         error = ENOMEM;
-    site->reclaimed_logs = *logs - live_logs;
+    site->reclaimed_logs = count_sum(sections_sum(scan->stored, NUMBER_LOGS), *logs - live_logs);
     site->unreadable_logs = of_taken.unreadable_logs + site->live.unreadable_logs;
     if (!site->live.error)
         site->live.error = of_taken.error;
@@ -45,15 +45,32 @@ static int add_logs(struct site *site, const struct scan *scan, bool hosted)
     return error;
 }
 
+/* The ledger's own sections stay as they are, so that threads can look into them. */
+static int add_section(struct site *site, struct scan scan, bool hosted)
+{
+    struct rules rules;
+    struct section *section =
+        rules_make(&rules, scan.options.schema, NULL) ? section_create(&rules) : NULL;
+
+    if (!section)
+        return ENOMEM;
+    scan.stored = &site->ledger.sections;
+    int error = add_logs(site, &scan, hosted, section);
+    SLIST_INSERT_HEAD(&site->ledger.sections, section, link);
+    return error;
+}
+
 static bool read_once(struct site *site, const struct scan *scan, bool hosted,
                       struct problem *problem)
 {
     *site = (struct site){0};
     if (!hosted)
         site->ledger.site = root_mark(scan->root);
-    else if (!ledger_file_load(scan->root, &site->ledger, scan->rules.parts, problem))
+    else if (!ledger_file_load(scan->root, &site->ledger, scan->options.parts, problem))
         return false;
-    int error = add_logs(site, scan, hosted);
+    int error = add_section(site, *scan, hosted);
+    if (!error && scan->options.parts & FIGURES_DATES)
+        error = refused_read(scan->root, &site->ledger);
     return !error ||
            FAIL(problem, "cannot read the %s: %s", hosted ? "root" : "log", strerror(error));
 }
@@ -79,20 +96,30 @@ bool site_read_root(struct site *site, const struct scan *scan, bool hosted,
     return FAIL_AS(problem, EX_TEMPFAIL, "something keeps replacing the ledger's lock");
 }
 
+/* It does not wait for the writer of a named pipe. NULL and errno on failure. */
+static FILE *open_stream(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    FILE *stream = fd >= 0 && fcntl(fd, F_SETFL, 0) == 0 ? fdopen(fd, "r") : NULL;
+
+    if (fd >= 0 && !stream)
+        close(fd);
+    return stream;
+}
+
 bool site_read_snapshot(struct site *site, const char *path, unsigned parts,
                         struct problem *problem)
 {
     struct ledger *snapshot = &site->ledger;
-    struct file_content text;
-    int error = file_read(AT_FDCWD, path, 0, LEDGER_MAX_BYTES, &text);
+    FILE *stream = open_stream(path);
 
     *site = (struct site){.ledger.kind = LEDGER_SNAPSHOT};
-    if (error)
-        return FAIL_AS(problem, EX_NOINPUT, "cannot read it: %s", strerror(error));
-    bool parsed = ledger_parse(snapshot, file_content_text(&text), parts, problem);
-    file_content_free(&text);
+    if (!stream)
+        return FAIL_AS(problem, EX_NOINPUT, "cannot read it: %s", strerror(errno));
+    bool parsed = ledger_read(snapshot, stream, parts, problem);
+    fclose(stream);
+    uint64_t logs = sections_sum(&snapshot->sections, NUMBER_LOGS);
     site->live.logs = snapshot->live_logs;
-    if (snapshot->figures.numbers[NUMBER_LOGS] > snapshot->live_logs)
-        site->reclaimed_logs = snapshot->figures.numbers[NUMBER_LOGS] - snapshot->live_logs;
+    site->reclaimed_logs = logs > snapshot->live_logs ? logs - snapshot->live_logs : 0;
     return parsed;
 }

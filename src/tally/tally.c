@@ -6,13 +6,14 @@
 
 #include "events/entry.h"
 #include "store/ledger_file.h"
-#include "tally/path.h"
+#include "tally/interpret.h"
 #include "tally/rename.h"
 #include "tally/site.h"
 
 struct reading {
     struct tally *tally;
     struct scan scan;
+    struct ledger *as_stored;
     uint64_t *marks; /* of the sites so far */
     size_t site_count;
     const char *partial_site; /* an added one with an unreadable log, or NULL */
@@ -26,6 +27,32 @@ static bool fail(struct problem *problem, const char *action, int error)
 
 /* Sites */
 
+/* Format 2 does not say when a snapshot was taken, but it was not before its last day. */
+static int complete_before(const struct ledger *snapshot, int today)
+{
+    const struct section *section = SLIST_FIRST(&snapshot->sections);
+    int day = today;
+
+    if (snapshot->version > 2 || !section)
+        return (int)MIN(snapshot->taken_day, DATE_LAST);
+    while (day > DATE_NONE &&
+           timeline_row(&section->figures.timelines[TIMELINE_TOTALS], day)->length == 0)
+        day--;
+    return day;
+}
+
+static bool take_figures(struct tally *tally, struct ledger *ledger)
+{
+    if (ledger->kind == LEDGER_SNAPSHOT)
+        tally->complete_before =
+            MIN(tally->complete_before, complete_before(ledger, tally_today(tally)));
+    for (struct section *section; (section = SLIST_FIRST(&ledger->sections));) {
+        SLIST_REMOVE_HEAD(&ledger->sections, link);
+        SLIST_INSERT_HEAD(&tally->sections, section, link);
+    }
+    return timeline_add_all(&tally->days[DAYS_REFUSED], &ledger->refused, NULL);
+}
+
 static bool include(struct reading *reading, struct site *site)
 {
     struct tally *tally = reading->tally;
@@ -38,13 +65,12 @@ static bool include(struct reading *reading, struct site *site)
     scan_coverage_add(&tally->live, &site->live);
     count_up(&tally->reclaimed_logs, site->reclaimed_logs);
     tally->scan_errors += site->unreadable_logs;
-    if (reading->site_count == 1) {
-        tally->figures = site->ledger.figures;
-        site->ledger.figures = (struct figures){0};
-        return true;
-    }
-    int error = figures_add(&tally->figures, &site->ledger.figures);
-    return !error || fail(reading->problem, "add its figures", error);
+    if (!reading->as_stored)
+        return take_figures(tally, &site->ledger) ||
+               fail(reading->problem, "add its figures", ENOMEM);
+    *reading->as_stored = site->ledger;
+    site->ledger = (struct ledger){0};
+    return true;
 }
 
 static bool is_bare(const struct site *site)
@@ -70,7 +96,6 @@ static bool read_own_root(struct reading *reading, const struct settings *settin
     scan.root = &root;
     bool read =
         site_read_root(&site, &scan, settings->hosted, reading->problem) && include(reading, &site);
-    reading->tally->site = site.ledger.site;
     if (settings->hosted && is_bare(&site))
         reading->tally->bare_root = settings->root;
     ledger_free(&site.ledger);
@@ -85,7 +110,7 @@ static bool read_other(struct site *site, const struct reading *reading, const c
 
     root_init(&root, path);
     if (root_refresh(&root) != 0)
-        return site_read_snapshot(site, path, scan.rules.parts, reading->problem);
+        return site_read_snapshot(site, path, scan.options.parts, reading->problem);
     scan.root = &root;
     enum log_list_kind kind = log_list_kind_of(&root);
     bool read =
@@ -122,7 +147,7 @@ static int compare_totals(const void *first, const void *second)
     int order = (a->type > b->type) - (a->type < b->type);
 
     for (size_t i = 0; order == 0 && i < a->type->field_count; i++)
-        order = text_compare(a->values[i], b->values[i]);
+        order = schema_compare_values(&a->type->fields[i], a->values[i], b->values[i]);
     return order;
 }
 
@@ -134,38 +159,53 @@ const struct tally_total *tally_find(const struct tally *tally, const struct eve
                    sizeof *tally->totals, compare_totals);
 }
 
-/* The schema of today decides what the ledger's combinations are, not that of their time. */
-static bool list_totals(struct tally *tally)
+static bool list_section(struct tally *tally, const struct section *section)
 {
-    const struct counters *table = &tally->figures.tables[TABLE_TOTALS];
+    const struct counters *table = &section->figures.tables[TABLE_TOTALS];
+    struct tally_total *totals =
+        reallocarray(tally->totals, tally->total_count + table->length + 1, sizeof *totals);
 
-    tally->malformed_lines = tally->figures.numbers[NUMBER_MALFORMED_LINES];
-    tally->totals = calloc(table->length + 1, sizeof *tally->totals);
-    tally->total_of_entry = calloc(table->length + 1, sizeof *tally->total_of_entry);
-    if (!tally->totals || !tally->total_of_entry)
+    if (!totals)
         return false;
+    tally->totals = totals;
+    count_up(&tally->malformed_lines, section->figures.numbers[NUMBER_MALFORMED_LINES]);
     for (size_t i = 0; i < table->length; i++) {
-        struct tally_total *total = &tally->totals[tally->total_count];
+        struct tally_total *total = &totals[tally->total_count];
         total->count = table->entries[i].amount.count;
         if (entry_resolve(table->entries[i].key, tally->schema, &total->event))
             tally->total_count++;
         else
             count_up(&tally->malformed_lines, table->entries[i].amount.lines);
     }
-    qsort(tally->totals, tally->total_count, sizeof *tally->totals, compare_totals);
-    for (size_t i = 0; i < table->length; i++) {
-        struct event event;
-        tally->total_of_entry[i] = entry_resolve(table->entries[i].key, tally->schema, &event)
-                                       ? (uint32_t)(tally_find(tally, &event) - tally->totals)
-                                       : ROW_NO_COLUMN;
-    }
     return true;
 }
 
-static bool conclude(struct tally *tally, struct problem *problem)
+/* Sorts the totals, and adds up those that are the same today. */
+static void merge_totals(struct tally *tally)
 {
-    return (rename_figures(&tally->figures, tally->schema) && list_totals(tally)) ||
-           fail(problem, "list the totals", ENOMEM);
+    struct tally_total *totals = tally->totals;
+    size_t count = 0;
+
+    qsort(totals, tally->total_count, sizeof *totals, compare_totals);
+    for (size_t i = 0; i < tally->total_count; i++) {
+        if (count > 0 && compare_totals(&totals[count - 1], &totals[i]) == 0)
+            count_up(&totals[count - 1].count, totals[i].count);
+        else
+            totals[count++] = totals[i];
+    }
+    tally->total_count = count;
+}
+
+/* The schema of today decides what the stored combinations are, not that of their time. */
+static bool conclude(struct tally *tally, unsigned parts)
+{
+    for (const struct section *section = SLIST_FIRST(&tally->sections); section;
+         section = SLIST_NEXT(section, link)) {
+        if (!list_section(tally, section))
+            return false;
+        merge_totals(tally);
+    }
+    return interpret_sections(tally, parts);
 }
 
 static bool check_complete(const struct reading *reading)
@@ -185,73 +225,78 @@ bool tally_read(struct tally *tally, const struct settings *settings, const stru
     const struct tally_wants wanted = wants ? *wants : (struct tally_wants){0};
     struct reading reading = {
         .tally = tally,
-        .scan = {.rules = digest_rules_for(settings, schema, wanted.parts),
-                 .keeps_unknown = wanted.keeps_unknown,
-                 .max_log_bytes = settings->max_log_bytes,
+        .scan = {.max_log_bytes = settings->max_log_bytes,
+                 .options = digest_options_for(settings, schema, wanted.parts),
                  .progress = wanted.progress},
+        .as_stored = wanted.as_stored,
         .marks = calloc(wanted.added_count + 1, sizeof *reading.marks),
         .problem = problem,
     };
 
-    *tally = (struct tally){.schema = schema,
-                            .is_own = !settings->hosted && wanted.added_count == 0,
-                            .has_dates = reading.scan.rules.parts & FIGURES_DATES};
+    *tally =
+        (struct tally){.schema = schema,
+                       .is_own = !settings->hosted && wanted.added_count == 0,
+                       .has_dates = reading.scan.options.parts & FIGURES_DATES,
+                       .could_remember = settings->hosted && reading.scan.options.links_visitors &&
+                                         settings->remember_seconds == 0,
+                       .now = time(NULL),
+                       .complete_before = DATE_LAST};
     bool read =
         reading.marks ? read_own_root(&reading, settings) : fail(problem, "read the root", ENOMEM);
     for (size_t i = 0; read && i < wanted.added_count; i++)
         read = add_site(&reading, wanted.added[i]);
     free(reading.marks);
-    if (read && conclude(tally, problem))
+    if (read &&
+        (conclude(tally, reading.scan.options.parts) || fail(problem, "list the totals", ENOMEM)))
         return check_complete(&reading);
     tally_free(tally);
     tally->scan_errors = 1;
     return false;
 }
 
-uint64_t tally_returned_visitors(const struct tally *tally)
-{
-    const uint64_t *numbers = tally->figures.numbers;
-
-    return MIN(numbers[NUMBER_RETURNED_VISITORS], numbers[NUMBER_VISITORS]);
-}
-
 /* Views */
 
-static struct amount amount_in(const struct tally *tally, enum figures_table table, struct text key)
+static struct amount amount_in(const struct counters *table, struct text key)
 {
-    const struct counter *counter = counters_find(&tally->figures.tables[table], key);
+    const struct counter *counter = counters_find(table, key);
 
     return counter ? counter->amount : (struct amount){0};
 }
 
 uint64_t tally_reach(const struct tally *tally, struct text view)
 {
-    /* A session that opened two views is in both, even once a rename has made them one. */
-    return MIN(amount_in(tally, TABLE_REACH, view).sessions,
-               tally->figures.numbers[NUMBER_FOLLOWED]);
+    /* A reclaimed session that opened two views is in both, even once they have been merged. */
+    return MIN(amount_in(&tally->reach, view).sessions, tally->numbers[NUMBER_FOLLOWED]);
 }
 
 uint64_t tally_engaged_reach(const struct tally *tally, struct text view)
 {
-    return MIN(amount_in(tally, TABLE_ENGAGEMENT, view).sessions,
-               tally->figures.numbers[NUMBER_FOLLOWED_ENGAGEMENT]);
+    return MIN(amount_in(&tally->engagement, view).sessions,
+               tally->numbers[NUMBER_FOLLOWED_ENGAGEMENT]);
 }
 
 struct amount tally_step(const struct tally *tally, struct text from, struct text to)
 {
-    char storage[PATH_STEP_KEY_BYTES];
+    char storage[RENAME_VIEWS_MAX_BYTES];
     struct buffer key = BUFFER_OVER(storage);
 
-    path_write_step_key(&key, from, to);
-    return amount_in(tally, TABLE_STEPS, buffer_text(&key));
+    buffer_add(&key, from);
+    buffer_add_byte(&key, ' ');
+    buffer_add(&key, to);
+    return amount_in(&tally->steps, buffer_text(&key));
 }
 
 void tally_free(struct tally *tally)
 {
     free(tally->totals);
-    free(tally->total_of_entry);
-    figures_free(&tally->figures);
+    counters_free(&tally->reach);
+    counters_free(&tally->engagement);
+    counters_free(&tally->steps);
+    for (size_t i = 0; i < DAYS_COUNT; i++)
+        timeline_free(&tally->days[i]);
+    sections_free(&tally->sections);
     *tally = (struct tally){.schema = tally->schema,
+                            .now = tally->now,
                             .root_missing = tally->root_missing,
                             .is_own = tally->is_own,
                             .has_dates = tally->has_dates,

@@ -3,7 +3,11 @@
 
 #include "config/settings.h"
 #include "events/funnel.h"
+#include "store/ledger.h"
 #include "tally/scan.h"
+
+/* A figure that cannot be known. Sums stop at this number, so a sum with one is unknown too. */
+#define TALLY_UNKNOWN UINT64_MAX
 
 struct tally_total {
     struct event event; /* its values are in the order of the type's fields */
@@ -12,35 +16,59 @@ struct tally_total {
 
 /* What is wanted besides the totals of the settings' root. */
 struct tally_wants {
-    unsigned parts;     /* enum figures_part; USAGE_HISTORY=false takes the dates out */
-    bool keeps_unknown; /* combinations outside the schema stay in the figures, as in a ledger */
+    unsigned parts;           /* enum figures_part; USAGE_HISTORY=false takes the dates out */
+    struct ledger *as_stored; /* if not NULL, it gets the root's figures, and the tally none */
     const char *const *added; /* the paths of other roots and of snapshots */
     size_t added_count;
     struct progress *progress; /* may be NULL */
 };
 
+/* The figures of each day, up to tomorrow. Those of events are never TALLY_UNKNOWN. */
+enum tally_timeline {
+    DAYS_VISITORS,           /* the columns of enum visitor_column */
+    DAYS_VISITS,             /* VISITS_ALL and VISITS_CUT; if unknown, so are the next two */
+    DAYS_EVENT_VISITS,       /* a column for each event of the schema */
+    DAYS_COMBINATION_VISITS, /* a column for each of the totals */
+    DAYS_TOTALS,             /* likewise, the events; the rest of a total is undated */
+    DAYS_UNCOUNTED, /* for each event of the schema, those whose fields do not fit the schema */
+    DAYS_FUNNELS,   /* FUNNEL_MAX_STEPS columns for each funnel of the schema */
+    DAYS_REFUSED,   /* batches, in column 0 */
+    DAYS_RETURNED,  /* these two as in enum figures_timeline */
+    DAYS_RETURNED_ENGAGED,
+    DAYS_COUNT,
+};
+
 struct tally {
     const struct schema *schema;
-    /* Those that are not 0: by event in the schema's order, then by the text of the values. */
+    /* Those that are not 0: by event in the schema's order, then by their values. */
     struct tally_total *totals;
     size_t total_count;
-    /* For each entry of TABLE_TOTALS its index in `totals`, or ROW_NO_COLUMN. */
-    uint32_t *total_of_entry;
 
     bool root_missing;     /* hosted, that is a volume left unmounted */
     bool is_own;           /* a local install's alone, and so its owner's own data */
     bool has_dates;        /* FIGURES_DATES were wanted, and the settings allow them */
+    bool could_remember;   /* USAGE_REMEMBER is off, and would work here */
     bool refused_addition; /* the problem is about an added site, which it names */
     /* The path of a hosted root that has no log, live or reclaimed; or NULL. */
     const char *bare_root;
-    uint64_t site;             /* the mark of the settings' root */
     struct scan_coverage live; /* of the logs that hold a slot */
     uint64_t reclaimed_logs;
     uint64_t malformed_lines; /* of reclaimed logs too */
     /* Logs that could not be read, and so are in no figure. At least 1 if tally_read failed. */
     uint64_t scan_errors;
 
-    struct figures figures; /* the functions below read its tables */
+    uint64_t numbers[NUMBER_COUNT];
+    struct counters reach, engagement, steps; /* the functions below read these */
+    struct timeline days[DAYS_COUNT];
+
+    time_t now;
+    uint64_t future_events; /* dated after tomorrow, and so taken as undated */
+    int complete_before;    /* no added snapshot lacks events of a day before this one */
+    /* For each funnel, the sessions that were reclaimed before it was
+     * declared. */
+    uint64_t funnel_missed_sessions[FUNNEL_MAX_COUNT];
+
+    struct sections sections; /* of all sites; they own the texts of the totals */
 };
 
 /*
@@ -53,11 +81,13 @@ MUST_CHECK bool tally_read(struct tally *tally, const struct settings *settings,
                            const struct schema *schema, const struct tally_wants *wants,
                            struct problem *problem);
 
+static inline int tally_today(const struct tally *tally)
+{
+    return (int)(tally->now / DATE_DAY_SECONDS);
+}
+
 /* NULL if the event has never happened. */
 const struct tally_total *tally_find(const struct tally *tally, const struct event *event);
-
-/* Never more than the visitors, even if the log of someone's first day was deleted by hand. */
-uint64_t tally_returned_visitors(const struct tally *tally);
 
 /* The number of sessions that opened a view, or engaged with it, in a summary or not. */
 uint64_t tally_reach(const struct tally *tally, struct text view);
@@ -65,7 +95,7 @@ uint64_t tally_engaged_reach(const struct tally *tally, struct text view);
 
 /*
  * How often one view was the next to be opened after another, or after itself, and in how many
- * sessions. FIGURES_OUTSIDE comes before a log's first opening and after its last, and on both
+ * sessions. FIGURES_OUTSIDE comes before a visit's first opening and after its last, and on both
  * sides of a summary of some.
  */
 struct amount tally_step(const struct tally *tally, struct text from, struct text to);

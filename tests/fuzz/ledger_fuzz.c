@@ -11,10 +11,13 @@ static struct text parse_and_format(struct text text)
 {
     struct ledger ledger = {0};
     struct problem problem;
-    struct text formatted = ledger_parse(&ledger, text, FIGURES_ALL, &problem)
+    FILE *stream = fmemopen((char *)text.data, text.length, "r");
+    struct text formatted = stream && ledger_read(&ledger, stream, FIGURES_ALL, &problem)
                                 ? ledger_format(&ledger)
                                 : (struct text){0};
 
+    if (stream)
+        fclose(stream);
     ledger_free(&ledger);
     return formatted;
 }

@@ -10,6 +10,8 @@
 #include "unit/support.h"
 
 static struct schema schema;
+static struct rules rules;
+static struct sections no_ledger;
 static struct digest *digest; /* kept between inputs, as it is between logs */
 
 static void parse_each_line(struct text rest, struct figures *sums)
@@ -32,12 +34,24 @@ static void parse_each_line(struct text rest, struct figures *sums)
     }
 }
 
+/* The digest keeps some combinations that the schema lacks, which the parser takes as malformed. */
 static void read_file(int fd, struct figures *sums)
 {
-    size_t unknown_room = 0;
+    struct counters *totals = &sums->tables[TABLE_TOTALS];
+    struct counters known = {0};
 
-    FUZZ_REQUIRE(digest_read(digest, fd, lseek(fd, 0, SEEK_END), &(struct visitor_days){0}) == 0);
-    FUZZ_REQUIRE(digest_add_to(digest, sums, &unknown_room) == 0);
+    FUZZ_REQUIRE(digest_read(digest, fd, lseek(fd, 0, SEEK_END), &(struct visitor_days){0}, 0) ==
+                 0);
+    FUZZ_REQUIRE(figures_add(sums, digest_figures(digest)) == 0);
+    for (size_t i = 0; i < totals->length; i++) {
+        struct event event;
+        if (entry_resolve(totals->entries[i].key, &schema, &event))
+            FUZZ_REQUIRE(counters_add(&known, totals->entries[i].key, totals->entries[i].amount));
+        else
+            sums->numbers[NUMBER_MALFORMED_LINES] += totals->entries[i].amount.lines;
+    }
+    counters_free(totals);
+    *totals = known;
 }
 
 static void require_same_totals(const struct figures *a, const struct figures *b)
@@ -77,7 +91,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (!digest) {
         support_load_schema(&schema);
-        digest = digest_create((struct digest_rules){&schema, FIGURES_ALL, true});
+        FUZZ_REQUIRE(rules_make(&rules, &schema, NULL));
+        digest =
+            digest_create((struct digest_options){&schema, FIGURES_ALL, true}, &rules, &no_ledger);
     }
     FUZZ_REQUIRE(file_write_all(log, FUZZ_TEXT(data, size)) == 0);
     FUZZ_REQUIRE(summarise(&schema, log, (off_t)size, draft, &covered) == 0);

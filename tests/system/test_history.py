@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from harness import SOURCE
+from harness.clock import Clock
 from harness.roots import RUN_ID, add_log, files, line, opened, reading, run_json, totals_in
 from harness.truth import (DAY, UNITS, Truth, bounds, days_in, end_of, histories, random_visit,
                            start_of)
@@ -43,11 +44,12 @@ def fill(stack, generator, pace):
 
 
 def check_bounds(truth, found, threshold):
-    first, last = min(truth.active), max(truth.active)
+    days = [bounds(period) for period in found["day"]["periods"]]
     cuts = set()
     for unit, history in found.items():
         periods = [bounds(period) for period in history["periods"]]
-        assert periods[0][0] == start_of(unit, first) and periods[-1][1] == end_of(unit, last)
+        assert periods[0][0] == start_of(unit, days[0][0])
+        assert periods[-1][1] == end_of(unit, days[-1][1])
         assert all(end + DAY == start for (_, end), (start, _) in zip(periods, periods[1:]))
         for start, end in periods + [bounds(cohort) for cohort in history["cohorts"]]:
             cuts |= {start, end + DAY}
@@ -60,8 +62,8 @@ def check_bounds(truth, found, threshold):
     for unit in UNITS if has_enough("day") else ["week"] * has_enough("week"):
         assert all(bounds(period) == (start_of(unit, day := bounds(period)[0]), end_of(unit, day))
                    for period in found[unit]["periods"])
-    for start, end in map(bounds, found["day"]["periods"]):  # An empty day joins only from within.
-        assert start == end or (start in truth.active and end in truth.active)
+    for start, end in days:  # A joined period ends on a Thursday or a Sunday.
+        assert start == end or end.weekday() in (3, 6)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -95,18 +97,17 @@ def spans(stack, *options):
 
 
 def test_quiet_days_are_joined_and_a_month_keeps_its_bounds_where_it_can(stack):
-    visit(stack, 3, "2026-03-30")
-    visit(stack, 2, "2026-03-31")
-    visit(stack, 4, "2026-04-01", "2026-04-02")
+    visit(stack, 5, "2026-03-30", "2026-03-31", "2026-04-01", "2026-04-03")
     visit(stack, 1, "2026-04-04")
     visit(stack, 3, "2026-04-30")
     visit(stack, 3, "2026-05-01")
     visit(stack, 5, "2026-05-05")
     assert spans(stack, "--by", "day", "--until", "2026-04-05") == [
-        ("03-30", "03-31", None), ("04-01", "04-04", None), ("04-05", "04-05", 0)]
-    assert spans(stack)[:2] == [("03-30", "04-05", 10), ("04-06", "04-12", 0)]
+        ("03-30", "03-30", 5), ("03-31", "03-31", 5), ("04-01", "04-01", 5), ("04-02", "04-02", 0),
+        ("04-03", "04-05", None)]
+    assert spans(stack)[:2] == [("03-30", "04-05", 6), ("04-06", "04-12", 0)]
     assert spans(stack, "--by", "month") == [
-        ("03-01", "03-31", 5), ("04-01", "04-29", None), ("04-30", "05-31", None)]
+        ("03-01", "03-31", 5), ("04-01", "05-03", None), ("05-04", "05-31", None)]
 
 
 def test_since_and_until_choose_whole_periods_and_cohorts(stack):
@@ -121,11 +122,11 @@ def test_since_and_until_choose_whole_periods_and_cohorts(stack):
 @pytest.mark.parametrize("time", ["1999-12-31T23:59:59Z", "2100-01-01T00:00:00Z", "2026-02-29",
                                   "2026-13-01T00:00:00Z", "2026-3-4", "yesterday"])
 def test_an_event_with_no_real_date_is_undated(stack, time):
-    add_log(stack, opened("graph", ts=time) + opened("npe", ts="2028-02-29"))
+    add_log(stack, opened("graph", ts=time) + opened("npe", ts="2024-02-29"))
     for command in (["status"], ["compact", "--over", 0], ALL):
         stack.usagelog(*command)
         history = run_json(stack, "history", "--by", "day", "--min-sessions", 1)
-        assert [period["from"] for period in history["periods"]] == ["2028-02-29"]
+        assert [period["from"] for period in history["periods"]] == ["2024-02-29"]
         assert history["undated"] == [
             {"event": "view_opened", "fields": {"view": "graph"}, "count": 1}]
 
@@ -133,7 +134,8 @@ def test_an_event_with_no_real_date_is_undated(stack, time):
 def test_the_first_and_last_day_that_can_be_dated(stack):
     visit(stack, 1, "2000-01-01", "2000-01-03", "2099-12-31")
     stack.usagelog(*ALL)
-    history = run_json(stack, "history", "--min-sessions", 1)
+    history = run_json(stack, "history", "--min-sessions", 1,
+                       env=Clock(stack, "2099-12-31 12:00").environment)
     assert (history["periods"][0]["from"], history["periods"][-1]["to"]) == ("1999-12-27",
                                                                              "2100-01-03")
     assert history["cohorts"][0]["returned"] == [1] + [0] * 25
@@ -195,7 +197,7 @@ def funnels(stack):
     return history["periods"][0]["funnels"], [note for note in history["notes"] if "unnel" in note]
 
 
-def test_a_step_takes_a_later_event_and_a_session_counts_once(stack):
+def test_a_step_takes_a_later_event_and_a_visit_counts_once(stack):
     many = {f"f{number}": [step("graph")] * (2 + number) for number in range(7)}
     many |= {f"g{number}": [step("npe"), *[step("graph", "mlir")] * number] for number in (1, 2, 7)}
     declare(stack, many)
@@ -209,7 +211,7 @@ def test_a_step_takes_a_later_event_and_a_session_counts_once(stack):
     assert found["f0"] == [1, 1] and "1 of the sessions have compacted lines" in note
 
 
-def test_a_funnel_that_is_added_or_edited_counts_only_live_logs_and_says_so(stack):
+def test_a_funnel_that_is_added_or_edited_is_unknown_where_logs_were_reclaimed(stack):
     declare(stack, {"kept": [step("graph", "mlir"), step("npe")], "edited": [step("npe")] * 2})
     add_log(stack, opened("graph", "npe", "npe"))
     stack.usagelog(*ALL)
@@ -217,9 +219,11 @@ def test_a_funnel_that_is_added_or_edited_counts_only_live_logs_and_says_so(stac
     declare(stack, {"renamed": [step("mlir", "graph"), step("npe")],
                     "edited": [step("npe", "mcp")] * 2, "added": [step("graph", "mlir")] * 2})
     found, notes = funnels(stack)
-    assert found == {"renamed": [2, 2], "edited": [1, 1], "added": [1, 0]}
+    assert found == {"renamed": [2, 2], "edited": [None, None], "added": [None, None]}
     assert [note.split()[2] for note in notes] == ["edited", "added"]
     assert "added is partial: 1 of" in stack.usagelog("history", "funnels").stdout
+    assert "2026-03-02,2026-03-08,added,1,\n" in stack.usagelog(
+        "history", "funnels", "--format", "csv", "--min-sessions", 1).stdout
 
 
 @pytest.mark.parametrize("declared, cause", [
@@ -254,6 +258,12 @@ def test_a_bad_funnel_gets_one_line(stack, declared, cause):
     (["--format", "prometheus"], "--format: expected"),
     (["people"], "expected events|visitors|cohorts|funnels"),
     (["events", "cohorts"], "unexpected argument cohorts"),
+    (["events", "--event", "waved"], "--event waved: the schema has no such event"),
+    (["visits", "--where", "view"], "expected FIELD=VALUE"),
+    (["visits", "--where", "view=hologram"], "the field has no such value"),
+    (["events", "--event", "view_opened", "--where", "kind=npe"], "no chosen event has such"),
+    (["funnels", "--event", "view_opened"], "narrow only the tables events and visits"),
+    (["--since", "7m"], "such as 7d or 4w"),
     (["-xy"], "unknown option -x"),
 ])
 def test_a_bad_question_gets_one_line_and_changes_nothing(stack, words, cause):

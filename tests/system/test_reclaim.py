@@ -20,7 +20,7 @@ GRAPH = ("view_opened", "graph")
 ONE_BATCH = opened("graph", "npe", ts=LATER)
 TWO_BATCHES = ONE_BATCH + opened("graph", ts="2099-03-04T05:06:09Z")
 ALL = ("reclaim", "--idle", "0s")
-# The logs of which fixtures/ledger-1 and ledger-2 were made. Those files must never change.
+# The logs of which fixtures/ledger-1, -2 and -3 were made. Those files must never change.
 KNOWN_LOGS = [
     opened("reports", "graph") + line("view_engaged", view="graph") + opened("graph", "reports")
     + opened("graph", ts="2026-03-01T00:00:00Z"),
@@ -57,9 +57,9 @@ def test_the_idleness_of_a_copied_root_is_read_from_its_last_events(stack):
     assert run_json(stack, "reclaim")["idle_logs"] == 2 and stack.log_ids() == sorted(kept)
 
 
-def test_max_age_takes_a_log_by_its_oldest_line_however_active_it_is(stack):
+def test_max_age_takes_a_log_by_its_oldest_line_though_it_is_not_idle(stack):
     old, young, now = (opened("graph", ts=ago(age))
-                       for age in (31 * DAY_SECONDS + 60, 31 * DAY_SECONDS - 60, 0))
+                       for age in (31 * DAY_SECONDS + 60, 31 * DAY_SECONDS - 60, 1860))
     for content in (old + now, now + old, old.replace("graph", "hologram") + now):
         add_log(stack, content)
     kept = add_log(stack, young + now)
@@ -106,15 +106,16 @@ def without_site(ledger):
     return re.sub(r"(?m)^(site|crc32) .*\n", "", ledger.read_text())
 
 
-def test_the_ledger_is_written_in_format_2(stack):
+def test_the_ledger_is_written_in_format_3(stack):
+    stack.configure(USAGE_SCHEMA=FIXTURES / "six-events.json")
     for content in KNOWN_LOGS:
         add_log(stack, content)
     stack.usagelog(*ALL)
-    assert without_site(stack.root / "ledger") == without_site(FIXTURES / "ledger-2")
+    assert without_site(stack.root / "ledger") == without_site(FIXTURES / "ledger-3")
     assert stat.S_IMODE((stack.root / "ledger").stat().st_mode) == 0o600
 
 
-@pytest.mark.parametrize("name", ["ledger-1", "ledger-1-rescued", "ledger-2"])
+@pytest.mark.parametrize("name", ["ledger-1", "ledger-1-rescued", "ledger-2", "ledger-3"])
 def test_a_ledger_of_every_format_opens_for_good(stack, name):
     shutil.copy(FIXTURES / name, stack.root / "ledger")
     add_log(stack, opened("graph", ts=LATER))
@@ -122,7 +123,7 @@ def test_a_ledger_of_every_format_opens_for_good(stack, name):
                 ("view_engaged", "graph"): 1, ("report_loaded", "npe", "demo"): 8}
     assert reading(stack) == (expected, 2)
     assert run_json(stack, "reclaim")["reclaimed_logs"] == 0
-    assert (stack.root / "ledger").read_text().startswith("usagelog-ledger 2\n")
+    assert (stack.root / "ledger").read_text().startswith("usagelog-ledger 3\n")
     stack.usagelog(*ALL)
     assert reading(stack) == (expected, 2)
     assert run_json(stack, "counts")["reclaimed_logs"] == 5
@@ -133,7 +134,7 @@ def test_a_ledger_of_every_format_opens_for_good(stack, name):
     (lambda text: text[:text.rindex("step")], "damaged"),
     (lambda text: text.replace("logs 4", "logs 5"), "damaged"),
     (lambda text: text + "\n", "damaged"),
-    (lambda text: text.replace("ledger 1", "ledger 3"), "needs a newer usagelog"),
+    (lambda text: text.replace("ledger 1", "ledger 4"), "needs a newer usagelog"),
 ])
 def test_a_damaged_or_newer_ledger_stops_what_needs_it(stack, spoil, cause):
     ledger = stack.root / "ledger"

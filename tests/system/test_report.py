@@ -91,8 +91,7 @@ def test_every_figure_of_a_known_root(known):
         ("mcp_tool_called", "top_ops", "refused"): 1}
     assert data["sessions"]["total"] == 12
     assert reach(data) == {"reports": 11, "operations": 12, "graph": 5, "mlir": 1}
-    assert steps(data) == {("reports", "operations"): 6, ("reports", "graph"): 5,
-                           ("graph", "operations"): 5, ("mlir", "operations"): 1}
+    assert steps(data) == {("reports", "operations"): 6, ("reports", "graph"): 5}
     assert active_days(data) == [6, 5, 1, 0]
     assert coverage(data) == {"live_logs": 12}
 
@@ -106,8 +105,7 @@ def test_active_days_fall_in_four_groups(stack):
 def test_the_odd_session_is_withheld_and_so_is_what_would_reveal_it(known):
     data = report(known)
     assert reach(data) == {"reports": WITHHELD, "operations": 12, "graph": 5, "mlir": WITHHELD}
-    assert steps(data) == {("reports", "operations"): 6, ("reports", "graph"): 5,
-                           ("graph", "operations"): WITHHELD}
+    assert steps(data) == {("reports", "operations"): 6, ("reports", "graph"): 5}
     assert active_days(data) == [6, WITHHELD, WITHHELD, WITHHELD]
 
 
@@ -154,8 +152,7 @@ def test_compacting_costs_only_the_steps_and_the_report_says_so(stack):
     before = report(stack)
     stack.usagelog("compact", "--over", 1)
     after = report(stack)
-    assert steps(before) == {("reports", "graph"): 100, ("graph", "reports"): 95,
-                             ("graph", "npe"): 5}
+    assert steps(before) == {("reports", "graph"): 100, ("graph", "reports"): 95}
     assert after == {**before, "coverage": {**before["coverage"], "compacted_logs": 5},
                      "sessions": {**before["sessions"], "steps": [], "unordered": 5},
                      "history": after["history"]}
@@ -184,7 +181,7 @@ def test_a_local_report_has_no_threshold_and_no_reach(stack):
     stack.use_local_mode()
     start = ("app_start version=0.108.1 deployment_mode=container launch_mode=wheel os=linux "
              "python_version=3.10")
-    stack.write_log(None, lines(1, start, *opens("mlir")) + lines(2, *opens("npe")))
+    stack.write_log(None, lines(1, start) + lines(2, *opens("mlir", "npe")))
     data = report(stack, "--min-sessions", 9)
     assert (data["mode"], data["sessions"]["reach"]) == ("local", None)
     assert steps(data) == {("mlir", "npe"): 1}

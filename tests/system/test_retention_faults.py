@@ -290,6 +290,7 @@ def test_random_appends_compactions_and_reclaims_agree_with_a_model(stack, seed)
                         malformed += 1
                     else:
                         totals[name, view] += count or 1
+                    if view != "no=value":
                         days.setdefault(log_id, set()).add(day)
         assert reading(stack) == (totals, malformed)
     kept = re.findall(r"sessions_active_\w+ (\d+)", (stack.root / "ledger").read_text())

@@ -98,7 +98,7 @@ def test_the_same_site_twice_is_refused(stack, other):
     (lambda path: path.unlink() or path.mkdir(), 66, "no log and no ledger"),
     (lambda path: path.write_text(""), 65, "the snapshot is damaged"),
     (lambda path: path.write_text(path.read_text()[:-40]), 65, "checksum"),
-    (lambda path: path.write_text("usagelog-snapshot 3\n"), 65, "needs a newer usagelog"),
+    (lambda path: path.write_text("usagelog-snapshot 4\n"), 65, "needs a newer usagelog"),
     (lambda path: shutil.copy(SOURCE / "tests/system/fixtures/ledger-2", path), 65,
      "this is a ledger"),
 ])

@@ -5,7 +5,6 @@ import json
 import random
 import re
 import shutil
-from collections import Counter
 
 import pytest
 
@@ -13,7 +12,7 @@ from harness import KEY, SOURCE, Stack, batch, event, new_id, wait_until
 from harness.clock import Clock
 from harness.own_cookie import sign_own_cookie
 from harness.roots import files, line, opened, run_json
-from harness.truth import DAY, UNITS, Truth, histories, random_visit, without_funnels
+from harness.truth import DAY, UNITS, Truth, histories, random_visit, without_visits
 from harness.verdicts import WRITTEN
 
 OPENED = batch(event("view_opened", view="graph"))
@@ -74,16 +73,15 @@ def a_quarter():
 
 def live_through(site, visits, retention):
     """Runs retention(site, moment) whenever the clock moves, and returns the truth."""
-    truth, sessions, now = Truth(), Counter(), None
+    truth, now = Truth(), None
     for moment, visitor, events in visits:
         if moment != now:
             site.clock.set(now := moment)
             retention(site, moment)
-        sessions[visitor] += visitor in site.cookies and not site.log_path(visitor).exists()
         body = batch(*(event(name, **fields) for name, fields in events))
         assert site.post(visitor, body).verdict == WRITTEN
         for name, fields in events:
-            truth.add(visitor, moment.date(), name, fields, sessions[visitor])
+            truth.add(visitor, moment.date(), name, fields, moment)
     return truth
 
 
@@ -106,8 +104,8 @@ def test_a_quarter_gives_the_truth_whatever_the_retention():
             truth = live_through(Site(stack), visits, retention)
             found = [*histories(stack).values(), *histories(stack, "--min-sessions", 1).values()]
             for history in found:
-                truth.check(history, funnels=retention is not keep_next_to_nothing)
-            results.append([without_funnels(history) for history in found])
+                truth.check(history, visits=retention is not keep_next_to_nothing)
+            results.append([without_visits(history) for history in found])
             reclaimed.append(run_json(stack, "counts")["reclaimed_logs"])
     assert results[0] == results[1] == results[2]
     assert reclaimed[0] == 0 and min(reclaimed[1:]) > results[0][0]["visitors"] == 700
@@ -228,7 +226,7 @@ def test_what_the_first_release_stored_opens_whole(stack):
         stack.usagelog("counts", "--format", "prometheus").stdout.splitlines())
     site = Site(stack, "2026-03-05 09:00", SECRET_KEY=stored["key"])
     site.usagelog("reclaim", "--idle", "30d")
-    assert (stack.root / "ledger").read_text().startswith("usagelog-ledger 2\n")
+    assert (stack.root / "ledger").read_text().startswith("usagelog-ledger 3\n")
     assert_same_counts("table", "json", "csv")
 
     before = site.history()

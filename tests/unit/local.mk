@@ -9,6 +9,7 @@ LDADD = libsupport.la
 include tests/unit/base/local.mk
 include tests/unit/events/local.mk
 include tests/unit/export/local.mk
+include tests/unit/history/local.mk
 include tests/unit/report/local.mk
 include tests/unit/tally/local.mk
 include tests/unit/config/local.mk

@@ -38,9 +38,23 @@ def histories(stack, *options, **run_options):
             for unit in UNITS}
 
 
-def without_funnels(history):
-    return {**history, "notes": None,
-            "periods": [{**period, "funnels": None} for period in history["periods"]]}
+def without_visits(history):
+    """All that compacting leaves as it was."""
+    return {**history, "notes": None, "periods": list(map(_without_visits, history["periods"]))}
+
+
+def _without_visits(period):
+    return {**period, "totals": totals_in(period),
+            **dict.fromkeys(("funnels", "visits", "event_visits", "cut_visits"))}
+
+
+def steps_passed(steps, events):
+    passed = 0
+    for name, fields in events:
+        step = steps[passed] if passed < len(steps) else {"event": None}
+        passed += name == step["event"] and all(
+            fields[field] in values for field, values in step.get("fields", {}).items())
+    return passed
 
 
 class Truth:
@@ -48,15 +62,15 @@ class Truth:
         self.active = defaultdict(set)  # Visitors, by day.
         self.engaged = defaultdict(set)
         self.totals = defaultdict(Counter)
-        self.sessions = defaultdict(list)
+        self.visits = defaultdict(lambda: defaultdict(list))  # Events, by day and visit.
 
-    def add(self, visitor, day, name, fields, session=0):
-        """`session` tells a visitor's logs apart."""
+    def add(self, visitor, day, name, fields, visit=0):
+        """`visit` tells apart the visits that a visitor makes on one day."""
         self.active[day].add(visitor)
         if name == "view_engaged":
             self.engaged[day].add(visitor)
         self.totals[day][(name, *fields.values())] += 1
-        self.sessions[visitor, session].append((day, name, fields))
+        self.visits[day][visitor, visit].append((name, fields))
 
     def among(self, first, last, measure=None):
         measure = self.active if measure is None else measure
@@ -66,28 +80,19 @@ class Truth:
         return {visitor: day for day in sorted(self.active, reverse=True)
                 for visitor in self.active[day]}
 
-    def passages(self, steps):
-        """The day of the first step, and the number of steps passed, for each session."""
-        for events in self.sessions.values():
-            days = []
-            for day, name, fields in events:
-                step = steps[len(days)] if len(days) < len(steps) else {"event": None}
-                if name == step["event"] and all(fields[field] in values for field, values
-                                                 in step.get("fields", {}).items()):
-                    days.append(day)
-            if days:
-                yield days[0], len(days)
-
-    def check(self, history, funnels=True):
+    def check(self, history, visits=True):
         """Every figure, for whatever bounds the history has."""
         first_days = self.first_days()
-        passages = Counter((name, step, day) for name, steps in FUNNELS.items()
-                           for day, passed in self.passages(steps) for step in range(passed))
         days_active = Counter(visitor for day in self.active.values() for visitor in day)
         assert history["visitors"] == len(first_days)
-        assert history["returned_visitors"] == sum(days > 1 for days in days_active.values())
+        returned, threshold = sum(days > 1 for days in days_active.values()), history["min_sessions"]
+        is_rare = any(0 < part < threshold for part in (returned, len(first_days) - returned))
+        assert history["returned_visitors"] in (
+            [None] if is_rare and returned else [returned] + [None] * (threshold > 1))
         for period in history["periods"]:
-            self._check_period(period, first_days, passages if funnels else None)
+            self._check_period(period, first_days)
+            if visits:
+                self._check_visits(period)
         weeks_seen = {key: {(visitor, start_of("week", day))
                             for day in measure for visitor in measure[day]}
                       for key, measure in (("returned", self.active), ("engaged", self.engaged))}
@@ -97,20 +102,33 @@ class Truth:
             assert history["undated"] == []
             assert sum(cohort["visitors"] for cohort in history["cohorts"]) == len(first_days)
 
-    def _check_period(self, period, first_days, passages):
+    def _check_period(self, period, first_days):
         first, last = bounds(period)
         is_whole = any((first, last) == (start_of(unit, first), end_of(unit, first))
                        for unit in UNITS)
-        assert {**period, "totals": totals_in(period)} == {
+        assert _without_visits(period) == {
             "from": str(first), "to": str(last),
             "visitors": len(self.among(first, last)) if is_whole else None,
             "engaged_visitors": len(self.among(first, last, self.engaged)) if is_whole else None,
             "new_visitors": sum(first <= day <= last for day in first_days.values()),
             "visitor_days": sum(len(self.active.get(day, ())) for day in days_in(first, last)),
             "totals": sum((self.totals[day] for day in days_in(first, last)), Counter()),
-            "funnels": period["funnels"] if passages is None else {
-                name: [sum(passages[name, step, day] for day in days_in(first, last))
-                       for step in range(len(steps))] for name, steps in FUNNELS.items()}}
+            "refused_batches": 0,
+            **dict.fromkeys(("funnels", "visits", "event_visits", "cut_visits"))}
+
+    def _check_visits(self, period):
+        visits = [events for day in days_in(*bounds(period))
+                  for events in self.visits.get(day, {}).values()]
+        assert period["visits"] == len(visits)
+        assert period["event_visits"] == Counter(
+            name for events in visits for name in {name for name, _ in events})
+        for total in period["totals"]:
+            assert total["visits"] == sum((total["event"], total["fields"]) in events
+                                          for events in visits)
+        for name, steps in FUNNELS.items():
+            passed = [steps_passed(steps, events) for events in visits]
+            assert period["funnels"][name] == [sum(count > step for count in passed)
+                                               for step in range(len(steps))]
 
     def _check_cohort(self, cohort, first_days, weeks_seen, threshold):
         first, last = bounds(cohort)

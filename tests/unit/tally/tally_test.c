@@ -23,7 +23,7 @@ static void write_logs(void)
     // clang-format off
     support_write_file(FIRST_ID "/events.log",
                        OPENED("2", "view=graph") "garbage\n" OPENED("1", "view=npe")
-                       OPENED("3", "view=hologram") OPENED("2", "view=graph") OPENED("1", "view=npe"));
+                       OPENED("3", "view=hologram") OPENED("2", "view=graph") OPENED("2", "view=npe"));
     support_write_file(SECOND_ID "/events.log",
                        OPENED("1", "view=graph") OPENED("1", "view=mlir count=5") OPENED("1", "view=npe"));
     // clang-format on
@@ -45,28 +45,27 @@ static void assert_aggregates(const struct schema *schema, uint64_t reclaimed_lo
                                             [NUMBER_FOLLOWED] = 2,
                                             [NUMBER_UNORDERED] = 1,
                                             [NUMBER_ACTIVE_DAYS] = 1,
-                                            [NUMBER_ACTIVE_DAYS + 1] = 1,
+                                            [NUMBER_ACTIVE_DAYS + 2] = 1,
                                             [NUMBER_FOLLOWED_ENGAGEMENT] = 2,
                                             [NUMBER_COMPACTED] = 1,
                                             [NUMBER_VISITORS] = 2,
                                             [NUMBER_RETURNED_VISITORS] = 1,
                                             [NUMBER_MALFORMED_LINES] = 1};
-    const struct tally_wants wants = {.parts = FIGURES_ALL, .keeps_unknown = true};
+    const struct tally_wants wants = {.parts = FIGURES_ALL};
     struct tally tally;
     struct problem problem;
 
     assert_true(tally_read(&tally, &settings, schema, &wants, &problem));
     assert_int_equal(tally.reclaimed_logs, reclaimed_logs);
-    assert_memory_equal(tally.figures.numbers, numbers, sizeof numbers);
+    assert_memory_equal(tally.numbers, numbers, sizeof numbers);
     assert_int_equal(tally_reach(&tally, TEXT("graph")), 2);
     assert_int_equal(tally_reach(&tally, TEXT("mlir")), 1);
-    assert_int_equal(tally_reach(&tally, TEXT("hologram")), 0);
-    assert_step(&tally, "graph", "npe", 2, 1);
-    assert_step(&tally, "npe", "graph", 1, 1);
+    assert_step(&tally, "graph", "npe", 1, 1);
+    assert_step(&tally, "npe", "graph", 0, 0);
     assert_step(&tally, "graph", "mlir", 0, 0);
-    assert_step(&tally, "graph", FIGURES_OUTSIDE, 1, 1);
-    assert_step(&tally, FIGURES_OUTSIDE, "graph", 2, 2);
-    assert_step(&tally, "npe", FIGURES_OUTSIDE, 2, 2);
+    assert_step(&tally, "graph", FIGURES_OUTSIDE, 2, 2);
+    assert_step(&tally, FIGURES_OUTSIDE, "graph", 3, 2);
+    assert_step(&tally, "npe", FIGURES_OUTSIDE, 3, 2);
     tally_free(&tally);
 }
 
@@ -82,11 +81,14 @@ TEST(the_aggregates_of_sessions_survive_reclaiming)
     root_init(&root, ".");
     assert_int_equal(root_refresh(&root), 0);
     for (uint64_t gone = 0; gone <= 2; gone++) {
-        struct reclaim_request request = {
-            .root = &root,
-            .gathered = digest_rules_for(&settings, &schema, FIGURES_ALL),
-            .archive = -1,
-            .rules = {.idle_seconds = UINT64_MAX, .max_age_seconds = UINT64_MAX, .keep = 2 - gone}};
+        struct reclaim_request request = {.root = &root,
+                                          .gathered =
+                                              digest_options_for(&settings, &schema, FIGURES_ALL),
+                                          .archive = -1,
+                                          .rules = {.idle_seconds = UINT64_MAX,
+                                                    .max_age_seconds = UINT64_MAX,
+                                                    .over_bytes = UINT64_MAX,
+                                                    .keep = 2 - gone}};
         assert_true(reclaim(&request, &outcome, &problem));
         assert_aggregates(&schema, gone);
     }
@@ -94,28 +96,42 @@ TEST(the_aggregates_of_sessions_survive_reclaiming)
     schema_free(&schema);
 }
 
+static bool read_ledger(struct ledger *ledger, char *bytes, size_t length)
+{
+    struct problem problem;
+    FILE *stream = fmemopen(bytes, length, "r");
+
+    ledger_free(ledger);
+    bool read = ledger_read(ledger, stream, FIGURES_ALL, &problem);
+    fclose(stream);
+    return read;
+}
+
 TEST(no_change_of_one_byte_in_a_ledger_goes_unnoticed)
 {
-    struct ledger ledger = {.batch = 3, .figures.numbers[NUMBER_LOGS] = UINT64_MAX};
-    struct problem problem;
+    struct ledger ledger = {.batch = 3};
+    struct schema schema;
 
-    assert_non_null(counters_add(&ledger.figures.tables[TABLE_TOTALS],
-                                 TEXT("view_opened view=graph"),
+    support_load_schema(&schema);
+    struct figures *figures = &sections_choose(&ledger.sections, &schema)->figures;
+    figures->numbers[NUMBER_LOGS] = UINT64_MAX;
+    assert_non_null(counters_add(&figures->tables[TABLE_TOTALS], TEXT("view_opened view=graph"),
                                  (struct amount){.count = 7, .lines = 2}));
-    assert_true(timeline_add(&ledger.figures.timelines[TIMELINE_TOTALS], DATE_LAST,
-                             &(struct cell){0, 5}, 1));
+    assert_true(timeline_add_one(&figures->timelines[TIMELINE_TOTALS], DATE_LAST, 0, 5));
+    assert_true(timeline_add_one(&ledger.refused, DATE_FIRST, 0, 9));
     struct text text = ledger_format(&ledger);
     char *bytes = (char *)text.data;
     for (size_t at = 0; at < text.length; at++) {
-        ledger_free(&ledger);
-        assert_false(ledger_parse(&ledger, (struct text){bytes, at}, FIGURES_ALL, &problem));
+        assert_false(read_ledger(&ledger, bytes, at));
         bytes[at] ^= 1;
-        assert_false(ledger_parse(&ledger, text, FIGURES_ALL, &problem));
+        assert_false(read_ledger(&ledger, bytes, text.length));
         bytes[at] ^= 1;
     }
-    assert_true(ledger_parse(&ledger, text, FIGURES_ALL, &problem));
-    assert_true(ledger.batch == 3 && ledger.figures.numbers[NUMBER_LOGS] == UINT64_MAX);
+    assert_true(read_ledger(&ledger, bytes, text.length));
+    assert_true(ledger.batch == 3 && sections_sum(&ledger.sections, NUMBER_LOGS) == UINT64_MAX);
+    assert_int_equal(timeline_get(&ledger.refused, DATE_FIRST, 0), 9);
     ledger_free(&ledger);
+    schema_free(&schema);
     free(bytes);
 }
 

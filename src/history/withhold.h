@@ -1,5 +1,5 @@
 /*
- * Which session-derived figures the report may show. A figure is "rare" if it rests on at least
+ * Which session-derived figures may be shown. A figure is "rare" if it rests on at least
  * one session but fewer than `min_sessions`, and "common" from there on. Rare figures are withheld,
  * and with them enough common ones that every subtraction which reaches a rare figure also holds an
  * unknown common one. With a `min_sessions` of 1 nothing is rare.
@@ -24,7 +24,7 @@ enum step_verdict {
     STEP_SHOWN,
 };
 
-/* Views are numbered from 0. The number after the last is the outside: a log's start or end. */
+/* Views are numbered from 0. The number after the last is the outside: a visit's start or end. */
 struct step {
     size_t from, to;
     uint64_t transitions;

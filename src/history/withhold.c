@@ -1,4 +1,4 @@
-#include "report/withhold.h"
+#include "history/withhold.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "report/withhold.h"
+#include "history/withhold.h"
 #include "unit/support.h"
 
 enum { VIEWS = 4, OUTSIDE = VIEWS, SIDE = VIEWS + 1, CELLS = SIDE * SIDE, GROUPS = 4 };

@@ -1,0 +1,8 @@
+/* Finds the cohorts of a history. */
+#pragma once
+
+#include "history/history.h"
+
+/* The cuts have some day. False if memory has run out. */
+MUST_CHECK bool cohorts_add(struct history *history, const struct tally *tally,
+                            const struct cuts *cuts);

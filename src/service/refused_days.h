@@ -1,0 +1,37 @@
+/*
+ * The batches that the pool has refused on each day, on their way to the root (store/refused.h).
+ * Workers count them in shared memory, so that a worker's death loses none, and a thread writes
+ * them. What cannot be written, as on a full disk, is kept and tried again.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "config/settings.h"
+
+/* The volume may fail for this many days before a count is dropped. */
+enum { REFUSED_DAYS_KEPT = 64 };
+
+/* Zeroed, it is empty. */
+struct refused_days {
+    atomic_ullong slots[REFUSED_DAYS_KEPT]; /* each has a day in its top bits, and then a count */
+};
+
+/* One worker's part in writing them. Zeroed but for `days`, it is ready. */
+struct refused_writer {
+    struct refused_days *days;
+    int64_t due_ms; /* 0 while nothing is waiting */
+    bool has_thread;
+    pthread_t thread;
+    char root[SETTINGS_PATH_BYTES];
+};
+
+void refused_days_add(struct refused_days *days, int day, uint64_t batches);
+
+/* Call it about once a second. It never waits. */
+void refused_writer_tend(struct refused_writer *writer, const struct settings *settings,
+                         int64_t now_ms);
+
+/* Writes what is left, as the worker stops. */
+void refused_writer_finish(struct refused_writer *writer, const struct settings *settings);

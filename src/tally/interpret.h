@@ -1,0 +1,36 @@
+/*
+ * Applies today's schema to stored figures, which are by the text of lines and were counted by the
+ * rules of their own time. A stored figure stands for today's if the two rules agree on every
+ * combination that the section has on that day. Otherwise it is TALLY_UNKNOWN.
+ */
+#pragma once
+
+#include "tally/tally.h"
+
+/*
+ * Fills in the numbers and the `parts` (enum figures_part) of a tally that has its sections and its
+ * totals. It uses up the sections' timelines. False if memory has run out.
+ */
+MUST_CHECK bool interpret_sections(struct tally *tally, unsigned parts);
+
+/* The rest is for the files that each interpret one kind of figure, and return likewise. */
+
+struct interpretation {
+    struct tally *tally;
+    const struct section *section;
+    int first_day, last_day; /* the section has no day outside these, but for future ones */
+    /* Maps of columns: for each entry of its TABLE_TOTALS a total of the tally, and for each of its
+       TABLE_EVENTS an event of the schema. */
+    uint32_t *total_of_entry, *event_of_entry;
+};
+
+/* Whether the section has a line of that day. */
+bool interpret_has_day(const struct section *section, int day);
+
+/* Whether that day has a combination whose entry of TABLE_TOTALS is marked. */
+bool interpret_day_has_any(const struct section *section, int day, const bool *is_marked);
+
+MUST_CHECK bool interpret_visits(const struct interpretation *interpretation);
+MUST_CHECK bool interpret_funnels(const struct interpretation *interpretation);
+MUST_CHECK bool interpret_paths(struct tally *tally, const struct section *section,
+                                const struct rules *wanted);

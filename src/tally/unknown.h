@@ -1,0 +1,21 @@
+/*
+ * Which combinations are kept although the schema does not have them. They are kept because the
+ * schema may be old or wrong. But a stray line may hold anything, so not all of them are.
+ */
+#pragma once
+
+#include "events/entry.h"
+#include "figures/section.h"
+
+struct unknown {
+    const struct schema *schema;
+    const struct sections *stored; /* what the ledger has is always kept */
+    struct counters kept;          /* at most FIGURES_MAX_UNKNOWN, with those of the ledger */
+    bool has_listed_stored;
+};
+
+/* `combination` is that of `entry`. Returns 0 or ENOMEM. */
+MUST_CHECK int unknown_decide(struct unknown *unknown, const struct entry *entry,
+                              struct text combination, bool *is_kept);
+
+void unknown_free(struct unknown *unknown);

@@ -1,0 +1,1 @@
+check_PROGRAMS += tests/unit/history/withhold_test
