@@ -77,6 +77,15 @@ const struct schema_field *event_missing_field(const struct event *event)
     return NULL;
 }
 
+int event_compare(const struct event *a, const struct event *b)
+{
+    int order = (a->type > b->type) - (a->type < b->type);
+
+    for (size_t i = 0; order == 0 && i < a->type->field_count; i++)
+        order = schema_compare_values(&a->type->fields[i], a->values[i], b->values[i]);
+    return order;
+}
+
 const char *event_fault_message(enum event_fault fault)
 {
     static const char *const messages[] = {

@@ -44,6 +44,10 @@ MUST_CHECK enum event_fault event_finish(struct event *event);
 /* After EVENT_MISSING_FIELD, the first field that is missing. */
 const struct schema_field *event_missing_field(const struct event *event);
 
+/* As strcmp, for finished events of one schema: in its order of events, and then by their values.
+ */
+int event_compare(const struct event *a, const struct event *b);
+
 /* The field that event_set would take that name for, or NULL. */
 const struct schema_field *event_find_field(const struct event *event, struct text name);
 

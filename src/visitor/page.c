@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/counters.h"
 #include "base/utf8.h"
@@ -178,55 +179,78 @@ static void put_status(FILE *out, const struct visitor_page *page)
     put_part(out, page, page->has_stopped ? "resume" : "stop");
 }
 
-/* One of the log's combinations, read with today's schema. Its type is NULL if that has none. */
-static struct event resolve(const struct visitor_page *page, const struct counter *total)
-{
+struct total {
     struct event event;
+    uint64_t count;
+};
 
-    return entry_resolve(total->key, page->schema, &event) ? event : (struct event){0};
+static int compare_totals(const void *a, const void *b)
+{
+    return event_compare(&((const struct total *)a)->event, &((const struct total *)b)->event);
 }
 
-static void put_total_of(FILE *out, const struct visitor_page *page,
-                         const struct schema_event *type, uint64_t sum)
+/*
+ * Reads the log's combinations with today's schema, under which a default or a rename can make two
+ * of them one. Returns the number of totals, and adds the rest to `other_lines`.
+ */
+static size_t list_totals(const struct visitor_page *page,
+                          struct total totals[static OVERVIEW_MAX_COMBINATIONS],
+                          uint64_t *other_lines)
 {
-    const struct counters *totals = page->overview->totals;
+    const struct counters *stored = page->overview->totals;
+    size_t count = 0, distinct = 0;
+
+    for (size_t i = 0; i < stored->length; i++) {
+        if (entry_resolve(stored->entries[i].key, page->schema, &totals[count].event))
+            totals[count++].count = stored->entries[i].amount.count;
+        else
+            *other_lines += stored->entries[i].amount.lines;
+    }
+    qsort(totals, count, sizeof *totals, compare_totals);
+    for (size_t i = 0; i < count; i++) {
+        if (distinct > 0 && compare_totals(&totals[distinct - 1], &totals[i]) == 0)
+            count_up(&totals[distinct - 1].count, totals[i].count);
+        else
+            totals[distinct++] = totals[i];
+    }
+    return distinct;
+}
+
+/* Puts the row of the event that the totals start with, and returns the first total of the next. */
+static const struct total *put_event_total(FILE *out, const struct total *total,
+                                           const struct total *end)
+{
+    const struct schema_event *type = total->event.type;
+    uint64_t sum = 0;
 
     fputs("<tr><td>", out);
     put_title(out, type);
     fputs(" <ul class=\"values\">", out);
-    for (size_t i = 0; type->field_count > 0 && i < totals->length; i++) {
-        struct event event = resolve(page, &totals->entries[i]);
-        if (event.type != type)
+    for (; total < end && total->event.type == type; total++) {
+        count_up(&sum, total->count);
+        if (type->field_count == 0)
             continue;
         fputs("<li>", out);
-        put_values(out, &event);
+        put_values(out, &total->event);
         fputs(" <b>", out);
-        put_number(out, totals->entries[i].amount.count);
+        put_number(out, total->count);
         fputs("</b></li>", out);
     }
     fputs("</ul></td><td class=\"number\">", out);
     put_number(out, sum);
     fputs("</td></tr>\n", out);
+    return total;
 }
 
 static void put_totals(FILE *out, const struct visitor_page *page)
 {
-    const struct counters *totals = page->overview->totals;
-    uint64_t sums[SCHEMA_MAX_EVENTS] = {0};
+    struct total totals[OVERVIEW_MAX_COMBINATIONS];
     uint64_t other_lines = page->overview->other_lines;
+    const struct total *end = totals + list_totals(page, totals, &other_lines);
 
-    for (size_t i = 0; i < totals->length; i++) {
-        const struct counter *total = &totals->entries[i];
-        const struct schema_event *type = resolve(page, total).type;
-        if (type)
-            count_up(&sums[type - page->schema->events], total->amount.count);
-        else
-            other_lines += total->amount.lines;
-    }
     put_part(out, page, "totals");
-    for (size_t i = 0; i < page->schema->event_count; i++)
-        if (sums[i] > 0)
-            put_total_of(out, page, &page->schema->events[i], sums[i]);
+    for (const struct total *total = totals; total < end;)
+        total = put_event_total(out, total, end);
     if (other_lines > 0) {
         put_part(out, page, "other lines");
         put_number(out, other_lines);

@@ -65,7 +65,7 @@ describe("the visitor's page", () => {
 
       await page.goto(me);
       assert.match(await textOf(page, "#status"), /Recording is on/);
-      assert.match(await textOf(page, "#totals"), /A view was opened\. reports 1 operations 2 .* 6/);
+      assert.match(await textOf(page, "#totals"), /A view was opened\. .* operations 2 reports 1 .* 6/);
       assert.match(await textOf(page, "#latest"), /A report was loaded\. performance · upload/);
       assert.ok(!(await page.content()).includes(old));
 

@@ -1,13 +1,16 @@
 """The later events, fields with a default and numbers, each through every part that meets them."""
 
+import csv
+import io
 import itertools
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from harness import SOURCE, batch, event
-from harness.roots import add_log, line, run_json, totals_in
+from harness.roots import add_log, line, run_json, samples, totals_in
 from harness.verdicts import WRITTEN
 
 SHIPPED = SOURCE / "data/events.json"
@@ -172,6 +175,31 @@ def test_record_takes_a_number_and_never_repeats_it(timed):
     for wrong, hint in [("duration=-4321", ", ".join(BUCKETS)), ("time=4321", "source, duration")]:
         result = timed.usagelog(*words, wrong, check=False)
         assert result.returncode == 65 and hint in result.stderr and "4321" not in result.stderr
+
+
+def test_buckets_are_in_their_own_order_in_every_output(timed):
+    for bucket in sorted(BUCKETS) * 5:
+        add_log(timed, line("report_loaded", kind="npe", source="demo", duration=bucket))
+
+    def printed(*command):
+        return timed.usagelog(*command).stdout
+
+    assert [key[-1] for key in counted(timed)] == BUCKETS
+    for command in ["counts"], ["history", "events"]:
+        rows = csv.DictReader(io.StringIO(printed(*command, "--format", "csv")))
+        assert [row["duration"] for row in rows] == BUCKETS
+    assert [text.split("duration=")[1] for text in printed("counts").splitlines()
+            if "duration=" in text] == BUCKETS
+    assert [text.split('"')[1] for text in samples(printed("counts", "--format", "prometheus"))
+            if "duration=" in text and text.endswith(" 5")] == BUCKETS
+
+
+def test_the_visitors_page_has_each_bucket_once_and_in_order(timed):
+    log_id = add_log(timed, "".join(
+        line("report_loaded", kind="npe", source="demo", **fields)
+        for fields in [{}, *({"duration": bucket} for bucket in sorted(BUCKETS))]))
+    page = timed.start().visitor(log_id).get("/api/event-log/me").text
+    assert re.findall(r"duration (\S+)(?: ms)? <b>(\d)", page) == [*zip(BUCKETS, "11112")]
 
 
 def test_a_funnel_counts_a_line_without_the_field_under_its_default(stack):
