@@ -24,6 +24,68 @@ groups:
         expr: >
           round(sum by (job, tool, outcome) (increase(ttnn_visualizer_mcp_tool_called_total[1w])))
 
+      # The schema's features. The label against is the kind of load that gives one a chance to be
+      # used, or "all". Local installs do not export these events, so only a site's job has them.
+      - record: usagelog:features:increase1w
+        labels: {feature: perf_chart_viewed, against: performance}
+        expr: >
+          round(sum by (job, chart) (
+            increase(ttnn_visualizer_perf_chart_viewed_total[1w])))
+
+      - record: usagelog:features:increase1w
+        labels: {feature: perf_table_option_toggled, against: performance}
+        expr: >
+          round(sum by (job, option) (
+            increase(ttnn_visualizer_perf_table_option_toggled_total[1w])))
+
+      - record: usagelog:features:increase1w
+        labels: {feature: perf_comparison_used, against: performance}
+        expr: >
+          round(sum by (job, report_count_bucket) (
+            increase(ttnn_visualizer_perf_comparison_used_total[1w])))
+
+      - record: usagelog:features:increase1w
+        labels: {feature: npe_playback_started, against: npe}
+        expr: >
+          round(sum by (job) (
+            increase(ttnn_visualizer_npe_playback_started_total[1w])))
+
+      - record: usagelog:features:increase1w
+        labels: {feature: npe_mode_changed, against: npe}
+        expr: >
+          round(sum by (job, mode) (
+            increase(ttnn_visualizer_npe_mode_changed_total[1w])))
+
+      - record: usagelog:features:increase1w
+        labels: {feature: mlir_file_loaded, against: mlir}
+        expr: >
+          round(sum by (job, format) (
+            increase(ttnn_visualizer_mlir_file_loaded_total[1w])))
+
+      - record: usagelog:features:increase1w
+        labels: {feature: mlir_split_view_used, against: mlir}
+        expr: >
+          round(sum by (job) (
+            increase(ttnn_visualizer_mlir_split_view_used_total[1w])))
+
+      - record: usagelog:features:increase1w
+        labels: {feature: drilldown_opened, against: all}
+        expr: >
+          round(sum by (job, target) (
+            increase(ttnn_visualizer_drilldown_opened_total[1w])))
+
+      - record: usagelog:features:increase1w
+        labels: {feature: filter_used, against: all}
+        expr: >
+          round(sum by (job, surface) (
+            increase(ttnn_visualizer_filter_used_total[1w])))
+
+      - record: usagelog:features:increase1w
+        labels: {feature: remote_connection_test}
+        expr: >
+          round(sum by (job, result) (
+            increase(ttnn_visualizer_remote_connection_test_total[1w])))
+
       - record: usagelog:sessions:increase1w
         expr: round(sum by (job) (increase(ttnn_visualizer_usage_collector_sessions_total[1w])))
 

@@ -45,6 +45,15 @@ def test_one_rule_defines_use_and_no_panel_goes_round_the_rules():
             == set(re.findall(r"record: (\S+)", RULES.read_text())))
 
 
+def test_each_feature_of_the_schema_has_a_rule_that_reads_it_against_the_same_loads():
+    features = json.loads((SOURCE / "data/events.json").read_text())["report"]["features"]
+    rules = re.findall(r"feature: (\w+)(?:, against: (\w+))?}.*?visualizer_(\w+)_total",
+                       RULES.read_text(), re.DOTALL)
+    assert rules == [
+        (name, chance.get("fields", {"kind": ["all"]})["kind"][0] if chance else "", name)
+        for name, chance in features.items()]
+
+
 def test_panels_have_ids_and_places_of_their_own():
     everything = json.loads(DASHBOARD.read_text())["panels"]
     cells = [(box["x"] + x, box["y"] + y) for box in (panel["gridPos"] for panel in everything)
@@ -122,7 +131,7 @@ class Prometheus(Server):
 
     def answer(self, target):
         """The values of each series of a panel's query, by legend, as Grafana would ask."""
-        query = re.sub(r"\$\w+", lambda name: VARIABLES[name[0]], target["expr"])
+        query = re.sub(r"\$[a-z_]+", lambda name: VARIABLES[name[0]], target["expr"])
         path, times = (("query", {"time": MONDAY}) if target["instant"] else
                        ("query_range", {"start": MONDAY - 12 * WEEK, "end": MONDAY, "step": DAY}))
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -147,6 +156,11 @@ def scrapes_of_counts(stack):
             line("view_engaged", ts=ts, view="npe"),
             line("report_loaded", ts=ts, kind="npe", source="demo") * 4,
             line("report_load_failed", ts=ts, kind="npe", reason_class="other"),
+            line("report_loaded", ts=ts, kind="mlir", source="demo") * 5,
+            line("mlir_split_view_used", ts=ts),
+            line("npe_playback_started", ts=ts) * 2,
+            line("filter_used", ts=ts, surface="tensors") * 9,
+            line("remote_connection_test", ts=ts, result="success"),
             line("mcp_tool_called", ts=ts, tool="errors", outcome="ok")]))
         yield time, stack.usagelog("counts", "--format", "prometheus").stdout
 
@@ -175,14 +189,18 @@ def test_prometheus_answers_every_panel_with_the_right_figures(stack):
         return {legend: values[-1] for legend, values in shown[title].items() if values[-1]}
 
     for title, value in {"Use": 28, "Change in use": 0, "Opens that led to use": 0.5,
-                         "Loads that failed": 0.2, "New visitors": 7, "Sessions": 7}.items():
+                         "Loads that failed": 0.1, "New visitors": 7, "Sessions": 7}.items():
         assert shown[title] == {title: [pytest.approx(value)]}
     assert shown["Use by calendar week"] == {"Use": [28, 28]}  # and no bar for the Sunday
     assert latest("Use of each view") == latest("Most used views") == {"graph": 21, "npe": 7}
     assert latest("Opens that led to use, by view") == {"graph": 0.75, "npe": 0.25}
     assert latest("New visitors a week") == {"New visitors": 7}
-    assert latest("Reports loaded, by kind") == {"npe": 28}
+    assert latest("Reports loaded, by kind") == {"npe": 28, "mlir": 35}
     assert latest("Failed loads, by reason") == {"other": 7}
-    assert latest("Where reports came from") == {"demo": 28}
+    assert latest("Where reports came from") == {"demo": 63}
     assert latest("MCP tool calls") == {"errors": 7}
+    assert latest("Uses for each 100 loads") == {
+        "filter_used": 100, "npe_playback_started": 50, "mlir_split_view_used": 20}
+    assert latest("Uses of each feature")["remote_connection_test"] == 7
+    assert latest("Filters used") == {"tensors": 63}
     assert list(shown["Batches by outcome"]) == ["written"]
