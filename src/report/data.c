@@ -1,5 +1,7 @@
 #include "report/data.h"
 
+#include <stdlib.h>
+
 #include "base/json_build.h"
 #include "report/dated.h"
 #include "report/declared.h"
@@ -19,22 +21,27 @@ static json_t *describe_total(const struct tally_total *total)
     return json_pack("{so so}", "values", values, "count", report_count(total->count));
 }
 
-static json_t *describe_events(const struct history *history)
+static json_t *describe_events(const struct history *history, const struct tally *tally)
 {
-    json_t *events = json_array();
+    uint64_t *uncounted = calloc(history->schema->event_count + 1, sizeof *uncounted);
+    json_t *events = uncounted ? json_array() : NULL;
     size_t next = 0;
 
-    for (size_t i = 0; i < history->schema->event_count; i++) {
+    if (uncounted)
+        tally_add_uncounted(tally, uncounted);
+    for (size_t i = 0; events && i < history->schema->event_count; i++) {
         const struct schema_event *event = &history->schema->events[i];
         json_t *totals = json_array();
+        json_t *unfit = history->request.is_sealed ? json_null() : report_count(uncounted[i]);
 
         for (; next < history->total_count && history->totals[next].event.type == event; next++)
             totals = json_build_append(totals, describe_total(&history->totals[next]));
-        events =
-            json_build_append(events, json_pack("{ss ss? so so}", "name", event->name.data,
-                                                "description", event->description.data, "fields",
-                                                declared_fields(event), "totals", totals));
+        events = json_build_append(events, json_pack("{ss ss? so so so}", "name", event->name.data,
+                                                     "description", event->description.data,
+                                                     "fields", declared_fields(event), "totals",
+                                                     totals, "uncounted", unfit));
     }
+    free(uncounted);
     return events;
 }
 
@@ -87,7 +94,7 @@ static json_t *describe_report(const struct report *report,
         "views", declared_views(&schema->roles),
         "loads", declared_loads(&schema->roles),
         "features", declared_features(schema),
-        "events", describe_events(&by[HISTORY_DAY]),
+        "events", describe_events(&by[HISTORY_DAY], report->tally),
         "sessions", has_all_time ? describe_sessions(report) : json_null(),
         "history", dated ? dated_describe(by, tally_today(report->tally)) : json_null(),
         "marks", dated && report->marks ? json_incref(report->marks) : json_array());

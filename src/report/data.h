@@ -13,7 +13,8 @@
  *   views, loads   The schema's declarations, or null.
  *   features       {event, against}, where `against` is null or a funnel's step.
  *   events         Each event's name, description, fields, and totals above 0 as {values, count}.
- *                  A field has name, description, values, default, buckets and unit.
+ *                  A field has name, description, values, default, buckets and unit. `uncounted` is
+ *                  how many of the event have fields that do not fit the schema; null if sealed.
  *   sessions       total; unordered, unfollowed and unfollowed_engagement, which are those that
  *                  lack steps or reach through compacting or an early reclaim; active_days as
  *                  {from, to, sessions}; reach as {view, sessions, engaged}; and steps as

@@ -21,15 +21,19 @@ report_page = \
 	src/report/page/address.js \
 	src/report/page/figures.js \
 	src/report/page/time/dates.js \
+	src/report/page/time/series.js \
+	src/report/page/time/gaps.js \
 	src/report/page/time/timeline.js \
 	src/report/page/time/range.js \
 	src/report/page/time/measures.js \
 	src/report/page/time/statistics.js \
+	src/report/page/time/moves.js \
 	src/report/page/time/changes.js \
 	src/report/page/data.js \
 	src/report/page/scope.js \
 	src/report/page/charts.js \
 	src/report/page/table.js \
+	src/report/page/time/marks.js \
 	src/report/page/time/chart.js \
 	src/report/page/time/controls.js \
 	src/report/page/tablist.js \
@@ -40,9 +44,11 @@ report_page = \
 	src/report/page/graph/graph.js \
 	src/report/page/graph/export.js \
 	src/report/page/tabs/panels.js \
+	src/report/page/tabs/histograms.js \
 	src/report/page/tabs/changes.js \
 	src/report/page/tabs/overview.js \
 	src/report/page/tabs/trends.js \
+	src/report/page/tabs/features.js \
 	src/report/page/tabs/views.js \
 	src/report/page/tabs/paths.js \
 	src/report/page/tabs/funnels.js \

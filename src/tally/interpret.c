@@ -54,6 +54,21 @@ static uint32_t find_uncounted_event(const struct tally *tally, struct text comb
                                                            : ROW_NO_COLUMN;
 }
 
+void tally_add_uncounted(const struct tally *tally, uint64_t *counts)
+{
+    for (const struct section *section = SLIST_FIRST(&tally->sections); section;
+         section = SLIST_NEXT(section, link)) {
+        const struct counters *totals = &section->figures.tables[TABLE_TOTALS];
+
+        for (size_t i = 0; i < totals->length; i++) {
+            uint32_t event = find_uncounted_event(tally, totals->entries[i].key);
+
+            if (event != ROW_NO_COLUMN)
+                count_up(&counts[event], totals->entries[i].amount.count);
+        }
+    }
+}
+
 /* For the caller to free. NULL if memory has run out. */
 static uint32_t *map_entries(const struct tally *tally, const struct counters *table,
                              uint32_t (*find)(const struct tally *, struct text))

@@ -89,6 +89,10 @@ static inline int tally_today(const struct tally *tally)
 /* NULL if the event has never happened. */
 const struct tally_total *tally_find(const struct tally *tally, const struct event *event);
 
+/* Adds to `counts`, which has one for each event of the schema, all those whose fields do not fit.
+ */
+void tally_add_uncounted(const struct tally *tally, uint64_t *counts);
+
 /* The number of sessions that opened a view, or engaged with it, in a summary or not. */
 uint64_t tally_reach(const struct tally *tally, struct text view);
 uint64_t tally_engaged_reach(const struct tally *tally, struct text view);

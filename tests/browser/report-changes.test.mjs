@@ -1,4 +1,5 @@
-// The statistics of "What changed", on simulated sites. It needs no browser.
+// The statistics of "What changed", on simulated sites. It needs no browser. $SITES sets how many
+// steady sites of each kind are tried.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -13,6 +14,7 @@ import { Timeline } from "../../src/report/page/time/timeline.js";
 const MONDAY = 20458;
 const DAYS = 182;
 const LEAD_IN = 600; // days before the first, in which the loyal visitors gather
+const SITES = Number(process.env.SITES ?? 50);
 const VALUES = 8;
 const EVENTS = ["opened", "engaged", "loaded", "failed", "tool"];
 const ROLES = {
@@ -26,50 +28,73 @@ function randomFrom(seed) {
   return () => (state = (state * 48271) % 2147483647) / 2147483647;
 }
 
+/** The counts of one day, and in how many visits each occurred. */
+class Day {
+  active = 0;
+  arrived = 0;
+  visits = 0;
+  totals = Array(EVENTS.length * VALUES).fill(0);
+  combinationVisits = Array(EVENTS.length * VALUES).fill(0);
+  eventVisits = Array(EVENTS.length).fill(0);
+  #lastVisit = []; // of each combination, and after those of each event
+
+  add(event, value, count) {
+    const index = EVENTS.indexOf(event);
+    const [column, whole] = [index * VALUES + value, this.totals.length + index];
+    this.totals[column] += count;
+    this.combinationVisits[column] += this.#lastVisit[column] !== this.visits;
+    this.eventVisits[index] += this.#lastVisit[whole] !== this.visits;
+    this.#lastVisit[column] = this.#lastVisit[whole] = this.visits;
+  }
+}
+
 /**
  * Visitors here are as unlike as a test could fear. Each has a favourite view and kind, an appetite,
- * and odds of engaging and of failing, and keeps them on every day that they come back.
+ * and odds of engaging and of failing, and keeps them on every visit. With `isHeavy`, one visit in
+ * fifty does everything 200 times, so those hold four fifths of the events.
  */
-function simulate(seed, visitors, failureFactor = () => 1) {
+function simulate(seed, visitors, { isHeavy = false, failureFactor = () => 1 } = {}) {
   const random = randomFrom(seed);
   const geometric = (mean) => Math.floor(-mean * Math.log(random()));
   const isOff = (day) => (day + 7 * LEAD_IN) % 7 > 4 && random() > 0.2;
-  const days = Array.from({ length: DAYS }, () => ({
-    active: 0,
-    arrived: 0,
-    totals: Array(EVENTS.length * VALUES).fill(0),
-  }));
+  const days = Array.from({ length: DAYS }, () => new Day());
   const weeks = Array.from({ length: DAYS / 7 }, () => new Set());
   for (let visitor = 0; visitor < visitors; visitor++) {
     const favourite = Math.floor(VALUES * random() ** 2);
     const [appetite, engaging] = [1 + geometric(5), random()];
     const [failing, usesTools] = [random() < 0.1 ? 0.7 : 0.03, random() < 0.05];
     const loyalty = [0, 0, 0, 0.5, 0.5, 0.8, 0.95][Math.floor(7 * random())];
+    const visit = (day) => {
+      const times = isHeavy && random() < 0.02 ? 200 : 1;
+      days[day].visits++;
+      for (let left = 1 + geometric(appetite); left > 0; left--) {
+        const value = random() < 0.7 ? favourite : Math.floor(VALUES * random());
+        const add = (event) => days[day].add(event, value, times);
+        add("opened");
+        if (random() < engaging) add("engaged");
+        if (random() < 0.3)
+          add(random() < failing * failureFactor(day, value) ? "failed" : "loaded");
+        if (usesTools) for (let call = geometric(4); call > 0; call--) add("tool");
+      }
+    };
     let day = Math.floor(random() * (DAYS + LEAD_IN)) - LEAD_IN;
     for (let isNew = true; day < DAYS; day += 1 + geometric(4)) {
       if (isOff(day)) continue;
       if (day >= 0) {
-        const add = (event, value) => days[day].totals[EVENTS.indexOf(event) * VALUES + value]++;
         days[day].active++;
         days[day].arrived += isNew;
         weeks[Math.floor(day / 7)].add(visitor);
-        for (let left = 1 + geometric(appetite); left > 0; left--) {
-          const value = random() < 0.7 ? favourite : Math.floor(VALUES * random());
-          add("opened", value);
-          if (random() < engaging) add("engaged", value);
-          if (random() < 0.3)
-            add(random() < failing * failureFactor(day, value) ? "failed" : "loaded", value);
-          if (usesTools) for (let call = geometric(4); call > 0; call--) add("tool", value);
-        }
+        do visit(day);
+        while (random() < 0.25);
       }
       isNew = false;
       if (random() > loyalty) break;
     }
   }
-  return timelineOf(days, weeks);
+  return { days, weeks };
 }
 
-function timelineOf(days, weeks) {
+function timelineOf({ days, weeks }, hasVisits = true) {
   const periods = (counts, length) => ({
     from: counts.map((_, index) => isoDate(MONDAY + length * index)),
     to: counts.map((_, index) => isoDate(MONDAY + length * (index + 1) - 1)),
@@ -77,17 +102,22 @@ function timelineOf(days, weeks) {
     engaged_visitors: counts,
     unfinished: 0,
   });
-  const active = days.map((day) => day.active);
+  const column = (key, isKnown = true) => days.map((day) => (isKnown ? day[key] : null));
   const totals = Array.from({ length: VALUES }, (_, value) => ({ values: [`v${value}`] }));
   return new Timeline(
     EVENTS.map((name) => ({ name, fields: [{ name: "which" }], totals })),
     {
       funnels: [],
       day: {
-        ...periods(active, 1),
-        new_visitors: days.map((day) => day.arrived),
-        visitor_days: active,
-        totals: days.map((day) => day.totals),
+        ...periods(column("active"), 1),
+        new_visitors: column("arrived"),
+        visitor_days: column("active"),
+        totals: column("totals"),
+        visits: column("visits", hasVisits),
+        combination_visits: column("combinationVisits", hasVisits),
+        event_visits: column("eventVisits", hasVisits),
+        refused_batches: column("refused"),
+        uncounted: days.map(() => []),
       },
       week: periods(
         weeks.map((week) => week.size),
@@ -98,12 +128,37 @@ function timelineOf(days, weeks) {
   );
 }
 
+/** With a mark each Thursday. The last one has four days after it. */
 function changesIn(timeline, range) {
-  const { comparison } = rangeOf(timeline, [], range, "day");
-  const { tested, changes } = findChanges(timeline, measuresOf(timeline, ROLES), ROLES, comparison);
-  assert.ok(tested >= 10);
-  return changes;
+  const marks = Array.from({ length: DAYS / 7 }, (_, n) => ({ date: isoDate(MONDAY + 7 * n + 3) }));
+  const { comparison } = rangeOf(timeline, marks, range, "day");
+  const found = findChanges(timeline, measuresOf(timeline, ROLES), ROLES, comparison);
+  assert.ok(found.tested >= 10);
+  return found;
 }
+
+/** A site in whose last four days some loads have become failures. */
+function withFailuresTimes({ days, weeks }, factor) {
+  const shift = (counts, width) => {
+    const [loaded, failed] = ["loaded", "failed"].map((name) => EVENTS.indexOf(name) * width);
+    const result = [...counts];
+    for (let value = 0; value < width; value++) {
+      const moved = Math.min(counts[loaded + value], counts[failed + value] * (factor - 1));
+      result[loaded + value] -= moved;
+      result[failed + value] += moved;
+    }
+    return result;
+  };
+  const last = days.slice(-4).map((day) => ({
+    ...day,
+    totals: shift(day.totals, VALUES),
+    combinationVisits: shift(day.combinationVisits, VALUES),
+    eventVisits: shift(day.eventVisits, 1),
+  }));
+  return { days: [...days.slice(0, -4), ...last], weeks };
+}
+
+const AFTER_LAST_MARK = `after-${isoDate(MONDAY + DAYS - 4)}`;
 
 test("the F distribution's tail is that of the tables of Student's t", () => {
   for (const [t, degrees, chance] of [
@@ -115,20 +170,57 @@ test("the F distribution's tail is that of the tables of Student's t", () => {
   }
 });
 
-test("at most 5 of 100 steady sites show a change", (context) => {
-  const sites = Array.from({ length: 100 }, (_, n) => simulate(n + 1, [1000, 3000, 10000][n % 3]));
-  for (const range of ["4w", "quarter", `${isoDate(MONDAY + 170)}..${isoDate(MONDAY + 179)}`]) {
-    const alarms = sites.filter((site) => changesIn(site, range).length > 0).length;
-    context.diagnostic(`${range}: ${alarms} of 100`);
-    assert.ok(alarms <= 5, `${range}: ${alarms}`);
-  }
+for (const [kind, isHeavy, hasVisits] of [
+  ["steady sites", false, true],
+  ["steady sites where a few visits hold most events", true, true],
+  ["steady sites with no visit figures", false, false],
+]) {
+  test(`at most 2% of ${kind} show a change`, (context) => {
+    const ranges = [AFTER_LAST_MARK, `after-${isoDate(MONDAY + DAYS - 11)}`, "4w", "quarter"];
+    const alarms = ranges.map(() => 0);
+    for (let seed = 1; seed <= SITES; seed++) {
+      const site = timelineOf(
+        simulate(seed, [1000, 3000, 10000][seed % 3], { isHeavy }),
+        hasVisits,
+      );
+      ranges.forEach((range, n) => (alarms[n] += changesIn(site, range).changes.length > 0));
+    }
+    context.diagnostic(`${ranges.map((range, n) => `${range}: ${alarms[n]}`).join(", ")}`);
+    assert.ok(Math.max(...alarms) <= 0.02 * SITES, String(alarms));
+  });
+}
+
+for (const hasVisits of [true, false]) {
+  test(`a kind that starts to fail is named first, ${hasVisits ? "with" : "without"} visits`, () => {
+    const failureFactor = (day, kind) => (day >= 157 && kind === 0 ? 20 : 1);
+    for (let seed = 1; seed <= 3; seed++) {
+      const site = timelineOf(simulate(seed, 30000, { failureFactor }), hasVisits);
+      const [{ measure, where, step }] = changesIn(site, "4w").changes;
+      assert.deepEqual([measure.id, where], ["failure-rate", { which: ["v0"] }]);
+      assert.ok(Math.abs(step.day - (MONDAY + 157)) <= 1);
+    }
+  });
+}
+
+test("days with refused batches are left out", () => {
+  const failureFactor = (day) => (day === DAYS - 3 ? 30 : 1);
+  const site = simulate(1, 30000, { failureFactor });
+  assert.equal(changesIn(timelineOf(site), AFTER_LAST_MARK).changes[0].measure.id, "failure-rate");
+  site.days[DAYS - 3].refused = 1;
+  const { changes, gaps } = changesIn(timelineOf(site), AFTER_LAST_MARK);
+  assert.deepEqual([changes, gaps.map(({ from }) => from - MONDAY)], [[], [DAYS - 3]]);
 });
 
-test("a kind that starts to fail is named first, with the day on which it did", () => {
-  for (let seed = 1; seed <= 5; seed++) {
-    const site = simulate(seed, 30000, (day, kind) => (day >= 157 && kind === 0 ? 20 : 1));
-    const [{ measure, value, step }] = changesIn(site, "4w");
-    assert.deepEqual([measure.id, value], ["failure-rate", "v0"]);
-    assert.ok(Math.abs(step.day - (MONDAY + 157)) <= 1);
+test("a move of the size that is said to show mostly does, and half of it seldom does", () => {
+  const found = [0, 0];
+  for (let seed = 1; seed <= 20; seed++) {
+    const site = simulate(seed, 10000);
+    const { factor } = changesIn(timelineOf(site), AFTER_LAST_MARK).sensitivity;
+    [factor, (1 + factor) / 2].forEach((size, n) => {
+      const timeline = timelineOf(withFailuresTimes(site, size));
+      const { changes } = changesIn(timeline, AFTER_LAST_MARK);
+      found[n] += changes.some(({ measure }) => measure.id === "failure-rate");
+    });
   }
+  assert.ok(found[0] >= 12 && found[1] <= 8, String(found));
 });

@@ -8,15 +8,16 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
+import { launchFirefox } from "./firefox.mjs";
 import { launchBrowser, PYTHON, SOURCE, USAGELOG } from "./helpers.mjs";
 
-export const TABS = "Overview Trends Views Paths Funnels Reports Return Events".split(" ");
+export const TABS = "Overview Trends Features Views Paths Funnels Reports Return Events".split(" ");
 export const MARKUP = '</script><!--<script><img src="x" onerror="document.title=1"> & "so on"';
 export const PHONE = { width: 360, height: 740 };
 export const DESKTOP = { width: 1280, height: 720 };
 
 export let scratch;
-let browser, sharedPage;
+let browser, sharedPage, firefox, firefoxPage;
 let loads = 0;
 
 export async function setUp() {
@@ -26,7 +27,7 @@ export async function setUp() {
 }
 
 export async function tearDown() {
-  await browser?.close();
+  await Promise.all([browser?.close(), firefox?.close()]);
   rmSync(scratch, { recursive: true, force: true });
 }
 
@@ -56,18 +57,23 @@ export const synthesize =
       ...options.map(String),
     ]);
 
-/** Runs usagelog on the root from which a report was made. */
-export function usagelogFor(url, words, hosted = true) {
-  const directory = path.dirname(fileURLToPath(url));
+/** Runs usagelog on the root and the schema in a report's directory. */
+export function usagelogIn(directory, words, settings = {}) {
   const env = {
-    SERVER_MODE: String(hosted),
+    SERVER_MODE: "true",
     USAGE_DIR: path.join(directory, "root"),
     USAGE_SCHEMA: path.join(directory, "events.json"),
+    REDIS_URL: `unix://${directory}/no-redis`,
     HOME: directory,
+    ...settings,
   };
   const options = { env, cwd: directory, maxBuffer: Infinity };
   return spawnSync(USAGELOG, ["--env-file", "/dev/null", ...words], options);
 }
+
+/** Runs usagelog on the root from which a report was made. */
+export const usagelogFor = (url, words, hosted = true) =>
+  usagelogIn(path.dirname(fileURLToPath(url)), words, { SERVER_MODE: String(hosted) });
 
 /** Runs the command on a new root, and again after any `damage`. Gives the file's URL. */
 export function makeReport(fill, settings = {}) {
@@ -131,6 +137,23 @@ export async function withPage(
   }
 }
 
+/** As withPage, for a test that needs only `evaluate` and `click`. */
+async function withFirefoxPage(url, use, { viewport = DESKTOP } = {}) {
+  firefox ??= await launchFirefox();
+  firefoxPage ??= await firefox.newPage();
+  const address = new URL(url);
+  address.search = String(loads++);
+  await firefoxPage.setViewportSize(viewport);
+  await firefoxPage.goto(address.href);
+  await use(firefoxPage);
+  assert.deepEqual(firefoxPage.errors.splice(0), []);
+}
+
+export const BROWSERS = [
+  ["Chromium", withPage],
+  ["Firefox", withFirefoxPage],
+];
+
 // These use evaluate, since the first locator on each page loads a large script of Playwright's.
 export const PANEL = "[role=tabpanel]:not([hidden])";
 export const openTab = (page, name) =>
@@ -156,6 +179,49 @@ export const texts = (page, selector, title) =>
     [`${PANEL} ${selector}`, title],
   );
 export const inCard = (page, title, selector) => texts(page, `.card ${selector}`, title);
+
+export const tabNames = (page) =>
+  page.evaluate(() => [...document.querySelectorAll("[role=tab]")].map((one) => one.textContent));
+
+export const show = (page, hash) =>
+  page.evaluate((address) => {
+    history.replaceState(null, "", address);
+    dispatchEvent(new Event("chosen"));
+  }, hash);
+
+/** Shows a fragment as it is printed, where every table is whole. Gives ways to read that. */
+export async function printed(page, hash) {
+  await show(page, hash);
+  const cards = await page.evaluate(() => {
+    dispatchEvent(new Event("beforeprint"));
+    const all = (root, css) => [...root.querySelectorAll(css)];
+    const leaves = (row) =>
+      all(row, "*")
+        .filter((one) => !one.querySelector(":not(wbr)") && one.textContent)
+        .map((one) => one.textContent);
+    return all(document, ".card, .headlines").map((card) => ({
+      name: `${card.closest("[role=tabpanel]").id.slice(6)}: ${card.querySelector("h2")?.textContent ?? ""}`,
+      cells: all(card, "tbody tr").map((row) =>
+        all(row, "th, td").map((cell) => cell.textContent.trim()),
+      ),
+      rows: all(card, ".headline, .bar-row, .funnel li, .percentiles div, .columns li").map(leaves),
+    }));
+  });
+  return Object.fromEntries(cards.map((card) => [card.name, card]));
+}
+
+export const whole = (number) => (number === null ? "unknown" : number.toLocaleString("en"));
+export const percent = (part, all) =>
+  all ? `${((100 * part) / all).toFixed(part % all ? 1 : 0)}%` : "unknown";
+
+/** The dates in a text such as "30 Mar – 5 Apr 2020". */
+export function datesOf(text) {
+  const [, day, month, year, ...end] = /^(?:(\d+)(?: (\w+))?(?: (\d+))? – )?(\d+) (\w+) (\d+)/.exec(
+    text,
+  );
+  const start = [day ?? end[0], month ?? end[1], year ?? end[2]];
+  return [start, end].map((parts) => new Date(`${parts.join(" ")} UTC`).toISOString().slice(0, 10));
+}
 
 export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);

@@ -7,12 +7,13 @@ import { after, before, describe, test } from "node:test";
 
 import axe from "axe-core";
 
-import { launchFirefox } from "./firefox.mjs";
 import { waitUntil } from "./helpers.mjs";
 import {
   attribute,
+  BROWSERS,
   count,
   date,
+  datesOf,
   fragment,
   inCard,
   lines,
@@ -22,7 +23,9 @@ import {
   openTab,
   overlap,
   PANEL,
+  percent,
   press,
+  printed,
   scratch,
   selectedTab,
   seriousViolations,
@@ -34,6 +37,7 @@ import {
   textOf,
   texts,
   usagelogFor,
+  whole,
   withPage,
   writeLogs,
 } from "./report-helpers.mjs";
@@ -69,9 +73,6 @@ function fillKnown(root) {
 }
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const whole = (number) => (number === null ? "unknown" : number.toLocaleString("en"));
-const percent = (part, all) =>
-  all ? `${((100 * part) / all).toFixed(part % all ? 1 : 0)}%` : "unknown";
 const dayCount = ({ from, to }) => (Date.parse(to) - Date.parse(from)) / 86400000 + 1;
 const events = (periods, name, where = {}) =>
   sum(
@@ -90,37 +91,6 @@ function historyOf(by, options) {
   );
 }
 
-/** The dates in a text such as "30 Mar – 5 Apr 2020". */
-function datesOf(text) {
-  const [, day, month, year, ...end] = /^(?:(\d+)(?: (\w+))?(?: (\d+))? – )?(\d+) (\w+) (\d+)/.exec(
-    text,
-  );
-  const start = [day ?? end[0], month ?? end[1], year ?? end[2]];
-  return [start, end].map((parts) => new Date(`${parts.join(" ")} UTC`).toISOString().slice(0, 10));
-}
-
-/** Shows a fragment as it is printed, where every table is whole. Gives ways to read that. */
-async function printed(page, hash) {
-  const cards = await page.evaluate((address) => {
-    history.replaceState(null, "", address);
-    dispatchEvent(new Event("chosen"));
-    dispatchEvent(new Event("beforeprint"));
-    const all = (root, css) => [...root.querySelectorAll(css)];
-    const leaves = (row) =>
-      all(row, "*")
-        .filter((one) => !one.firstElementChild && one.textContent)
-        .map((one) => one.textContent);
-    return all(document, ".card, .headlines").map((card) => ({
-      name: `${card.closest("[role=tabpanel]").id.slice(6)}: ${card.querySelector("h2")?.textContent ?? ""}`,
-      cells: all(card, "tbody tr").map((row) =>
-        all(row, "th, td").map((cell) => cell.textContent.trim()),
-      ),
-      rows: all(card, ".headline, .bar-row, .funnel li").map(leaves),
-    }));
-  }, hash);
-  return Object.fromEntries(cards.map((card) => [card.name, card]));
-}
-
 function checkPeriods({ cells }, periods, figuresOf) {
   assert.deepEqual(
     cells.map(([label, ...figures]) => [...datesOf(label), ...figures]).reverse(),
@@ -128,13 +98,14 @@ function checkPeriods({ cells }, periods, figuresOf) {
   );
 }
 
-function checkHeadlines({ rows }, { periods, by }, options) {
+function checkHeadlines({ rows }, periods, calendar) {
   const total = (name) => events(periods, name);
   const [loaded, failed] = [total("report_loaded"), total("report_load_failed")];
   assert.deepEqual(
     rows.slice(1).map(([, value]) => value),
     [
       whole(sum(periods.map((period) => period.new_visitors))),
+      whole(sum(periods.map((period) => period.visits))),
       whole(total("view_opened")),
       percent(total("view_engaged"), total("view_opened")),
       whole(loaded),
@@ -142,12 +113,14 @@ function checkHeadlines({ rows }, { periods, by }, options) {
     ],
   );
   const [label, shown] = rows[0];
-  const days = historyOf("day", options).periods;
+  const finished = calendar.periods.filter(
+    ({ from, to }) => from >= calendar.from && to <= date(LAST_DAY),
+  );
   const average =
     label === "Visitors a day"
-      ? sum(days.map((day) => day.visitor_days)) / sum(days.map(dayCount))
-      : sum(periods.map((period) => period.visitors ?? NaN)) / periods.length;
-  assert.ok(["Visitors a day", `Visitors a ${by}`].includes(label));
+      ? sum(periods.map((day) => day.visitor_days)) / sum(periods.map(dayCount))
+      : sum(finished.map((period) => period.visitors ?? NaN)) / finished.length;
+  assert.ok(["Visitors a day", `Visitors a ${calendar.by}`].includes(label));
   assert.ok(Math.abs(shown - average) <= (average < 100 ? 0.051 : 0.5), `${shown}, ${average}`);
 }
 
@@ -165,12 +138,15 @@ function checkTotals(cards, periods) {
   }
   for (const [kind, source, ...shown] of cards["reports: Loads"].cells) {
     const loads = total("report_loaded", { kind, source });
-    assert.deepEqual(shown, [whole(loads), percent(loads, total("report_loaded", { kind }))]);
+    assert.deepEqual(shown.slice(0, 2), [
+      whole(loads),
+      percent(loads, total("report_loaded", { kind })),
+    ]);
   }
   for (const [kind, reason, ...shown] of cards["reports: Failures"].cells) {
     const failures = total("report_load_failed", { kind, reason_class: reason });
     const attempts = total("report_load_failed", { kind }) + total("report_loaded", { kind });
-    assert.deepEqual(shown, [whole(failures), percent(failures, attempts)]);
+    assert.deepEqual(shown.slice(0, 2), [whole(failures), percent(failures, attempts)]);
   }
   for (const [name, shown] of cards["overview: Events"].rows)
     assert.equal(shown, whole(total(name)));
@@ -179,10 +155,10 @@ function checkTotals(cards, periods) {
 function checkFunnels(cards, periods) {
   for (const [name, steps] of Object.entries(periods[0].funnels)) {
     const passed = steps.map((_, step) => sum(periods.map(({ funnels }) => funnels[name][step])));
-    const expected = passed.map((sessions, step) => {
-      const lost = passed[step - 1] - sessions;
+    const expected = passed.map((visits, step) => {
+      const lost = passed[step - 1] - visits;
       const loss = step ? [`${lost} lost (${percent(lost, passed[step - 1])})`] : [];
-      return [whole(sessions), percent(sessions, passed[0]), ...loss];
+      return [whole(visits), percent(visits, passed[0]), ...loss];
     });
     const shown = cards[`funnels: ${name}`].rows.map((row, step) => row.slice(step ? -3 : -2));
     assert.deepEqual(shown, expected);
@@ -234,40 +210,47 @@ describe("the report over time", () => {
 
   after(tearDown);
 
-  test("shows the figures of usagelog history, for three ranges and all three periods", () =>
-    withPage(known, async (page) => {
-      for (const [range, options] of Object.entries(RANGES)) {
-        for (const by of ["day", "week", "month"]) {
-          const history = historyOf(by, options);
-          const { periods } = history;
-          const covered = [periods[0].from, periods.at(-1).to];
-          const bounds = ["--since", covered[0], "--until", covered[1]];
-          const query = `range=${range}&by=${by}`;
-          const split = await printed(page, `#trends/failure-rate?${query}&split=kind&only=mlir`);
-          checkPeriods(split[`trends: Each ${by}`], periods, (period) => {
-            const [failed, loaded] = ["report_load_failed", "report_loaded"].map((name) =>
-              events([period], name, { kind: "mlir" }),
+  for (const [browser, withPageIn] of BROWSERS) {
+    test(`shows the figures of usagelog history for each range and period, in ${browser}`, () =>
+      withPageIn(known, async (page) => {
+        for (const [range, options] of Object.entries(RANGES).slice(
+          browser === "Firefox" ? -1 : 0,
+        )) {
+          for (const by of ["day", "week", "month"]) {
+            // A preset holds the same days whatever its charts are drawn by.
+            const spanned = historyOf(range.includes("..") ? by : "day", options).periods;
+            const covered = [spanned[0].from, spanned.at(-1).to];
+            const bounds = ["--since", covered[0], "--until", covered[1]];
+            const [{ periods }, { periods: days }] = [by, "day"].map((unit) =>
+              historyOf(unit, bounds),
             );
-            return [percent(failed, failed + loaded)];
-          });
-          const cards = await printed(page, `#trends?${query}`);
-          assert.deepEqual(datesOf(await textOf(page, ".covers strong")), covered);
-          checkPeriods(cards[`trends: Each ${by}`], periods, (p) =>
-            [p.visitors, p.engaged_visitors, p.new_visitors, p.visitor_days].map(whole),
-          );
-          checkHeadlines(cards["overview: "], history, bounds);
-          checkTotals(cards, periods);
-          checkFunnels(cards, periods);
-          const { cohorts, visitors, returned_visitors: returned } = historyOf(by, bounds);
-          checkCohorts(cards["return: Who came back"], cohorts, "returned");
-          checkCohorts(cards["return: Who came back and engaged"], cohorts, "engaged");
-          assert.deepEqual(
-            cards["return: "].rows.slice(0, 3).map(([, value]) => value),
-            [whole(visitors), whole(returned), percent(returned, visitors)],
-          );
+            const query = `range=${range}&by=${by}`;
+            const split = await printed(page, `#trends/failure-rate?${query}&split=kind&only=mlir`);
+            checkPeriods(split[`trends: Each ${by}`], periods, (period) => {
+              const [failed, loaded] = ["report_load_failed", "report_loaded"].map((name) =>
+                events([period], name, { kind: "mlir" }),
+              );
+              return [percent(failed, failed + loaded)];
+            });
+            const cards = await printed(page, `#trends?${query}`);
+            assert.deepEqual(datesOf(await textOf(page, ".covers strong")), covered);
+            checkPeriods(cards[`trends: Each ${by}`], periods, (p) =>
+              [p.visitors, p.engaged_visitors, p.new_visitors, p.visitor_days, p.visits].map(whole),
+            );
+            checkHeadlines(cards["overview: "], days, { by, periods, from: covered[0] });
+            checkTotals(cards, days);
+            checkFunnels(cards, days);
+            const { cohorts, visitors, returned_visitors: returned } = historyOf(by, bounds);
+            checkCohorts(cards["return: Who came back"], cohorts, "returned");
+            checkCohorts(cards["return: Who came back and engaged"], cohorts, "engaged");
+            assert.deepEqual(
+              cards["return: "].rows.slice(0, 3).map(([, value]) => value),
+              [whole(visitors), whole(returned), percent(returned, visitors)],
+            );
+          }
         }
-      }
-    }));
+      }));
+  }
 
   test("compares a range with the one before, and the two sides of a mark", () =>
     withPage(known, async (page) => {
@@ -286,15 +269,16 @@ describe("the report over time", () => {
         const caption = await textOf(page, ".covers");
         assert.deepEqual(datesOf(caption), [is.from, is.to]);
         assert.deepEqual(datesOf(caption.split("Compared with ")[1]), [was.from, was.to]);
-        assert.equal(rows[2].at(-1), `${change > 0 ? "↑" : "↓"} ${Math.abs(change)}%`, query);
+        assert.equal(rows[3].at(-1), `${change > 0 ? "↑" : "↓"} ${Math.abs(change)}%`, query);
       }
     }));
 
   test("sets joined and unfinished periods apart, and compares no unfinished day", () => {
     const tomorrow = Math.floor((Date.now() - Date.parse(date(0))) / 86400000) + 1;
+    const saturday = 7 * Math.floor((tomorrow - 10) / 7);
     const fill = (root) => {
       for (let day = tomorrow - 30; day <= tomorrow; day++) {
-        const copies = day === tomorrow - 5 ? 1 : day > tomorrow - 2 ? 50 : 5;
+        const copies = day === saturday ? 1 : day > tomorrow - 2 ? 50 : 5;
         writeLogs(root, copies, lines(day, ...opens("npe")));
       }
     };
@@ -307,7 +291,7 @@ describe("the report over time", () => {
       assert.equal(labels.filter((label) => label.includes("(joined)")).length, 1);
       const { rows } = (await printed(page, `#overview?range=${range}`))["overview: "];
       // A test that runs over midnight sees one more finished day.
-      if (labels[1].includes("unfinished")) assert.equal(rows[2].at(-1), "no change");
+      if (labels[1].includes("unfinished")) assert.equal(rows[3].at(-1), "no change");
     });
   });
 
@@ -365,10 +349,12 @@ describe("the report over time", () => {
         ["[aria-label=Measure]", "", "f"],
         ["[aria-label=Split]", "", "ArrowDown"],
         ["[aria-label=Value]", "", "ArrowDown"],
+        ["[aria-label='Filter by reason_class']", "", "End"],
         ["th button", "Period", "Enter"],
         ["button", "Next", "Enter"],
         ["[type=search]", "", "m", "a", "y"],
         ["[aria-label='Compare at a mark']", "", "ArrowDown"],
+        ["[role=tab]", "", "ArrowRight"],
         ["[role=tab]", "", "ArrowRight"],
         ["[role=tab]", "", "ArrowRight"],
         ["[type=checkbox]", "", "Space"],
@@ -469,8 +455,13 @@ describe("the report over time", () => {
           const text = String(execFileSync("pdftotext", ["-layout", file, "-"]));
           const squeezed = text.replace(/ +/g, "");
           const cards = await printed(page, await fragment(page));
+          // Some cells take several lines, which a PDF's text does not keep together.
           const rows = Object.values(cards).flatMap(({ name, cells }) =>
-            name.startsWith("return") ? cells.map(([label]) => [label]) : cells,
+            cells.map((row) =>
+              /^(features|return)/.test(name) || row[0] === "app_start"
+                ? [row[0].split(" against")[0]]
+                : row,
+            ),
           );
           assert.ok(rows.length > 350);
           for (const row of rows) assert.ok(squeezed.includes(row.join("").replace(/ /g, "")), row);
@@ -491,22 +482,4 @@ describe("the report over time", () => {
         { colorScheme },
       ));
   }
-
-  test("opens every tab in Firefox with no error", async () => {
-    const firefox = await launchFirefox();
-    try {
-      const page = await firefox.newPage();
-      await page.goto(known);
-      for (const name of TABS) {
-        await page.click(`#tab-${name.toLowerCase()}`);
-        assert.ok(
-          (await count(page, `#panel-${name.toLowerCase()}:not([hidden]) .card`)) > 0,
-          name,
-        );
-      }
-      assert.deepEqual(page.errors, []);
-    } finally {
-      await firefox.close();
-    }
-  });
 });

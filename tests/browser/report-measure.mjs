@@ -1,23 +1,23 @@
-// Usage: node tests/browser/report-measure.mjs
+// Usage: node tests/browser/report-measure.mjs [speed|changes]
 //
-// Measures what is too slow, or too much a matter of timing, for a test: the size of a year's
-// report, the time to change the range over ten years, and false alarms on 100 synthetic sites.
+// Measures what is too slow, or too much a matter of timing, for a test: the size of a report, the
+// time to change its range, and how often "What changed" is right on synthetic sites.
 
-import { statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 
 import {
-  count,
   makeReport,
   setUp,
   synthesize,
   TABS,
   tearDown,
-  textOf,
+  texts,
   withPage,
 } from "./report-helpers.mjs";
 
+const SEEDS = 500;
+const WEEKLY_MARKS = { options: ["--marks", "root/.synthetic-marks"] };
 const ROUNDS = 3;
-const RANGES = ["4w", "quarter", "2015-01-05..2019-12-29", "all"];
 
 const kibOf = (url) => Math.round(statSync(new URL(url)).size / 1024);
 
@@ -43,16 +43,19 @@ async function timeChoice(page, session, address) {
   return times.sort((a, b) => a - b)[ROUNDS >> 1];
 }
 
-async function measureTenYears() {
-  const url = makeReport(synthesize("--days", 3650, "--logs", 30000, "--first-day", "2010-01-04"));
-  console.log(`Ten years, 30,000 visitors: ${kibOf(url)} KiB. The slowest range of each tab:`);
+async function measureSpeed(years, visitors) {
+  const firstDay = `${2020 - years}-01-04`;
+  const fill = synthesize("--days", 365 * years, "--logs", visitors, "--first-day", firstDay);
+  const url = makeReport(fill, WEEKLY_MARKS);
+  const ranges = ["4w", "quarter", `${2020 - Math.ceil(years / 2)}-07-01..2019-12-29`, "all"];
+  console.log(`${years} years, ${visitors} visitors: ${kibOf(url)} KiB. Each tab's slowest range:`);
   const tabs = TABS.filter((tab) => tab !== "Paths").map((tab) => `#${tab.toLowerCase()}?`);
   await withPage(url, async (page) => {
     const session = await page.context().newCDPSession(page);
     await session.send("Performance.enable", { timeDomain: "threadTicks" });
     for (const tab of [...tabs, "#trends/view_opened?split=view&"]) {
       const results = [];
-      for (const query of RANGES.flatMap((range) =>
+      for (const query of ranges.flatMap((range) =>
         ["day", "week"].map((by) => `range=${range}&by=${by}`),
       )) {
         results.push({ query, ms: await timeChoice(page, session, tab + query) });
@@ -63,26 +66,31 @@ async function measureTenYears() {
   });
 }
 
-async function countFalseAlarms() {
-  let [alarms, tested] = [0, 0];
-  for (let seed = 1; seed <= 100; seed++) {
-    const url = makeReport(synthesize("--steady", "--days", 56, "--logs", 400, "--seed", seed));
-    await withPage(url, async (page) => {
-      const isAlarm = (await count(page, ".changes li")) > 0;
-      alarms += isAlarm;
-      tested += isAlarm || /figures tested/.test(await textOf(page, "main"));
+/** On how many seeds the card lists a matching change, three whole days after the bad release. */
+async function countFinds(wanted, ...options) {
+  const days = ["--since", "2026-06-01", "--until", "2026-06-13"];
+  let finds = 0;
+  for (let seed = 1; seed <= SEEDS; seed++) {
+    const url = makeReport(synthesize(...days, "--seed", seed, ...options), WEEKLY_MARKS);
+    await withPage(`${url}#overview?range=after-2026-06-11`, async (page) => {
+      finds += (await texts(page, ".changes li")).some((change) => wanted.test(change));
     });
+    rmSync(new URL(".", url), { recursive: true });
   }
-  console.log(`Steady sites that show a change: ${alarms} of the ${tested} that could be tested`);
+  return `${finds} of ${SEEDS}`;
 }
 
+const [part] = process.argv.slice(2);
 await setUp();
 try {
-  console.log(
-    `A year, 10,000 visitors: ${kibOf(makeReport(synthesize("--days", 365, "--logs", 10000)))} KiB`,
-  );
-  await measureTenYears();
-  await countFalseAlarms();
+  if (part !== "changes") {
+    await measureSpeed(1, 10000);
+    await measureSpeed(10, 30000);
+  }
+  if (part !== "speed") {
+    console.log(`The planted rise is found: ${await countFinds(/fail.* rose/)}`);
+    console.log(`Steady sites show a change: ${await countFinds(/./, "--steady")}`);
+  }
 } finally {
   await tearDown();
 }

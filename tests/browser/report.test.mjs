@@ -1,15 +1,15 @@
 // The page that `usagelog report` writes, opened from a file. report-history has its dated parts.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { SOURCE, USAGELOG } from "./helpers.mjs";
+import { SOURCE } from "./helpers.mjs";
 import {
   attribute,
+  BROWSERS,
   count,
   DESKTOP,
   fragment,
@@ -28,6 +28,7 @@ import {
   selectedTab,
   setUp,
   synthesize,
+  tabNames,
   TABS,
   tabTo,
   tearDown,
@@ -40,23 +41,15 @@ import {
 
 let known, synthetic;
 
-/** Twelve sessions: two common kinds and one odd one. */
+/** Twelve visitors: two common kinds and one odd one. */
 function fillKnown(root) {
   const loaded = "report_loaded kind=npe source=upload";
   const failed = "report_load_failed kind=npe reason_class=other";
   const engaged = "view_engaged view=operations";
   const tool = "mcp_tool_called tool=top_ops outcome=refused";
   writeLogs(root, 6, lines(1, ...opens("reports"), loaded, ...opens("operations"), engaged));
-  writeLogs(
-    root,
-    5,
-    lines(1, ...opens("reports", "graph"), failed) + lines(9, ...opens("operations")),
-  );
-  writeLogs(
-    root,
-    1,
-    lines(1, ...opens("mlir")) + lines(2, ...opens("operations")) + lines(3, tool),
-  );
+  writeLogs(root, 5, lines(1, ...opens("reports", "graph", "operations")) + lines(9, failed));
+  writeLogs(root, 1, lines(1, ...opens("mlir", "operations")) + lines(3, tool));
 }
 
 describe("the report", () => {
@@ -68,75 +61,71 @@ describe("the report", () => {
 
   after(tearDown);
 
-  test("shows the known answers on every tab", () =>
-    withPage(known, async (page) => {
-      assert.deepEqual(await texts(page, ".headline strong"), [
-        "2.1", // 19 visitor days in 9 days
-        "12",
-        "29",
-        "20.7%",
-        "6",
-        "45.5%",
-      ]);
-      assert.deepEqual(await inCard(page, "Most used views", "li"), [
-        "operations 12 50.0%",
-        "reports 11 0%",
-        "graph 5 0%",
-        "mlir 1 0%",
-      ]);
-      assert.deepEqual(await texts(page, ".coverage dt + dd"), ["12", "0", "0", "0", "0", "0"]);
-      assert.match(
-        await textOf(page, "footer"),
-        /A session is a log.*usagelog \d.*ttnn-visualizer version 1.*format 1/s,
-      );
+  for (const [browser, withPageIn] of BROWSERS) {
+    test(`shows the known answers on every tab, in ${browser}`, () =>
+      withPageIn(known, async (page) => {
+        assert.deepEqual(await texts(page, ".headline strong"), [
+          "1.2", // 18 visitor days in 15 days, since joined days run to a Sunday
+          "12",
+          "18",
+          "29",
+          "20.7%",
+          "6",
+          "45.5%",
+        ]);
+        assert.deepEqual(await inCard(page, "Most used views", "li"), [
+          "operations 12 50.0%",
+          "reports 11 0%",
+          "graph 5 0%",
+          "mlir 1 0%",
+        ]);
+        assert.deepEqual(await texts(page, ".coverage dt + dd"), ["12", "0", "0", "0", "0", "0"]);
+        assert.match(
+          await textOf(page, "footer"),
+          /A visit ends.*usagelog \d.*ttnn-visualizer version 1.*format 1/s,
+        );
 
-      await openTab(page, "Views");
-      assert.deepEqual((await texts(page, "tbody tr")).slice(0, 5), [
-        "operations 12 6 50.0% 12 6",
-        "reports 11 0 0% withheld 0",
-        "graph 5 0 0% 5 0",
-        "mlir 1 0 0% withheld 0",
-        "operation_details 0 0 unknown 0 0",
-      ]);
+        await openTab(page, "Views");
+        assert.deepEqual((await texts(page, "tbody tr")).slice(0, 5), [
+          "operations 12 6 50.0% 12 6",
+          "reports 11 0 0% 11 0",
+          "graph 5 0 0% 5 0",
+          "mlir 1 0 0% 1 0",
+          "operation_details 0 0 unknown 0 0",
+        ]);
 
-      await openTab(page, "Paths");
-      assert.deepEqual(await texts(page, "tbody tr"), [
-        "reports operations 6",
-        "reports graph 5",
-        "Not ranked: these are withheld, and may be large",
-        "graph operations withheld",
-      ]);
-      assert.equal(await count(page, ".step.dashed"), 1);
+        await openTab(page, "Paths");
+        assert.deepEqual(await texts(page, "tbody tr"), [
+          "reports operations 6",
+          "reports graph 5",
+          "Not ranked: these are withheld, and may be large",
+          "graph operations withheld",
+        ]);
+        assert.equal(await count(page, ".step.dashed"), 1);
 
-      await openTab(page, "Reports");
-      assert.deepEqual(await texts(page, ".headline strong"), ["11", "6", "5", "45.5%"]);
-      assert.equal((await inCard(page, "Loads", "tbody tr"))[0], "npe upload 6 100%");
-      assert.equal((await inCard(page, "Failures", "tbody tr"))[0], "npe other 5 45.5%");
-      assert.equal((await inCard(page, "Failures by reason", "li"))[0], "other 5 100%");
-      assert.deepEqual(await texts(page, ".stacks .legend > *"), ["upload 6", "other 45.5%"]);
+        await openTab(page, "Reports");
+        assert.deepEqual(await texts(page, ".headline strong"), ["11", "6", "5", "45.5%"]);
+        assert.equal((await inCard(page, "Loads", "tbody tr"))[0], "npe upload 6 100% 6");
+        assert.equal((await inCard(page, "Failures", "tbody tr"))[0], "npe other 5 45.5% 5");
+        assert.equal((await inCard(page, "Failures by reason", "li"))[0], "other 5 100%");
+        assert.deepEqual(await texts(page, ".stacks .legend > *"), ["upload 6", "other 45.5%"]);
 
-      await openTab(page, "Return");
-      assert.deepEqual(await texts(page, ".headline strong"), ["12", "6", "50.0%", "12"]);
-      assert.deepEqual(await texts(page, ".columns li"), [
-        "1 day 6",
-        "2 days withheld",
-        "3–5 days withheld",
-        "6 or more days withheld",
-      ]);
-      assert.match((await texts(page, ".notice"))[0], /Together they hold 6 sessions/);
+        await openTab(page, "Return");
+        assert.deepEqual(await texts(page, ".headline strong"), ["12", "6", "50.0%"]);
 
-      await openTab(page, "Events");
-      assert.equal((await texts(page, "tbody tr"))[0], "view_opened view=operations 12");
-      assert.deepEqual(await texts(page, ".table [role=status]"), [
-        `1–25 of ${3 * 3 * 4 + 20 + 30 + 11 + 11 + 60 + 59}`,
-      ]);
-    }));
+        await openTab(page, "Events");
+        assert.equal((await texts(page, "tbody tr"))[0], "view_opened view=operations 12 12");
+        assert.deepEqual(await texts(page, ".table [role=status]"), [
+          `1–25 of ${3 * 3 * 4 + 20 + 30 + 11 + 11 + 60 + 59}`,
+        ]);
+      }));
+  }
 
   test("has no date, and no tab that needs one, with --no-history", () =>
     withPage(makeReport(fillKnown, { options: ["--no-history"] }), async (page) => {
       assert.equal(await count(page, "[role=tab]"), 6);
       assert.equal(await count(page, "#range *, .time-chart"), 0);
-      assert.deepEqual((await texts(page, ".headline strong")).slice(0, 3), ["12", "50.0%", "29"]);
+      assert.deepEqual((await texts(page, ".headline strong")).slice(0, 2), ["29", "20.7%"]);
     }));
 
   test("has tabs, search and help that work by keyboard alone", () =>
@@ -159,7 +148,7 @@ describe("the report", () => {
       await press(page, "/");
       await page.keyboard.type("L1_peak error");
       assert.deepEqual(await texts(page, "tbody tr"), [
-        "mcp_tool_called tool=l1_peak outcome=error 0",
+        "mcp_tool_called tool=l1_peak outcome=error 0 0",
       ]);
       await press(page, "Escape");
       assert.equal((await texts(page, "tbody tr")).length, 25);
@@ -174,7 +163,7 @@ describe("the report", () => {
       await press(page, "Enter", "Enter");
       assert.equal(
         (await texts(page, "tbody tr"))[0],
-        "mcp_tool_called tool=zone_timings outcome=refused 0",
+        "mcp_tool_called tool=zone_timings outcome=refused 0 0",
       );
       await tabTo(page, "button", "Next");
       await press(page, "Enter", "Enter");
@@ -186,7 +175,7 @@ describe("the report", () => {
       await page.click("th button:text-is('Count')");
       assert.equal(
         (await texts(page, "tbody tr"))[0],
-        "mcp_tool_called tool=top_ops outcome=refused 1",
+        "mcp_tool_called tool=top_ops outcome=refused 1 1",
       );
       assert.deepEqual(await texts(page, ".table [role=status]"), ["1–20 of 20"]);
     }));
@@ -314,9 +303,10 @@ describe("the report", () => {
     );
   });
 
-  for (const width of [320, 390]) {
-    test(`cuts off no column on a phone ${width} px wide, or says that it scrolls`, () =>
-      withPage(
+  for (const [n, [browser, withPageIn]] of BROWSERS.entries()) {
+    const width = [320, 390][n];
+    test(`cuts off no column at ${width} px, or says that it scrolls, in ${browser}`, () =>
+      withPageIn(
         `${synthetic}#trends/view_opened?split=view`,
         async (page) => {
           for (const name of TABS) {
@@ -385,18 +375,16 @@ describe("the report", () => {
   }
 
   test("sets withheld figures apart, unranked and with no bar, and says that they may be large", () =>
-    withPage(`${known}#views?views.sort=Reach`, async (page) => {
-      assert.deepEqual(await inCard(page, "Reach, all time", ".unranked li"), [
-        "reports withheld",
-        "mlir withheld",
-      ]);
-      assert.equal(await count(page, ".unranked i"), 0);
-      assert.deepEqual((await texts(page, "tbody td:first-child")).slice(-4), [
-        "operations",
+    withPage(`${known}#paths?steps.sort=Times`, async (page) => {
+      assert.deepEqual(await texts(page, "tbody td:last-child"), [
+        "5",
+        "6",
         "Not ranked: these are withheld, and may be large",
-        "reports",
-        "mlir",
+        "withheld",
       ]);
+      await page.click(".node[aria-label^=graph]");
+      assert.deepEqual(await texts(page, ".unranked li"), ["operations withheld"]);
+      assert.equal(await count(page, ".unranked i"), 0);
       assert.match(await textOf(page, "footer"), /withheld.*may be large/);
       await openTab(page, "Overview");
       assert.deepEqual(await texts(page, ".apart"), ["1 more is withheld, and may be large."]);
@@ -409,7 +397,7 @@ describe("the report", () => {
       await page.getByLabel("Filter failures by reason").selectOption("other");
       await page.reload();
       assert.deepEqual(await kinds(), ["mlir"]);
-      assert.deepEqual(await inCard(page, "Failures", "tbody tr"), ["mlir other 0 unknown"]);
+      assert.deepEqual(await inCard(page, "Failures", "tbody tr"), ["mlir other 0 unknown 0"]);
       await page.goBack();
       await page.goBack();
       await page.waitForFunction(() => document.querySelectorAll("tbody tr").length === 45);
@@ -479,11 +467,11 @@ describe("the report", () => {
       "Views",
       /No line could be counted. 2 malformed lines could not be counted/,
     ],
-    "three sessions": [
+    "three visitors": [
       (root) => writeLogs(root, 3, lines(1, ...opens("npe", "graph"))),
       {},
       "Trends",
-      /Only 3 sessions so far.*withheld until there are 5.*Dates are shown once there are 5/s,
+      /Dates are shown once there are 5/s,
     ],
     "only unfinished lines": [
       (root) => writeLogs(root, 2, summary.trim()),
@@ -502,7 +490,7 @@ describe("the report", () => {
       (root) => writeLogs(root, 2, summary),
       {},
       "Paths",
-      /no order, so steps are missing from 2 sessions/,
+      /no order, so their steps are missing/,
     ],
     "no root": [
       (root) => rmSync(root, { recursive: true }),
@@ -516,36 +504,17 @@ describe("the report", () => {
       "Overview",
       /Out of date.*ledger.*NEW VISITORS\s+12/s,
     ],
-    "a view that was reclaimed before the schema had it": [
-      (root) => {
-        writeLogs(root, 5, lines(1, ...opens("npe", "later")));
-        execFileSync(USAGELOG, ["--env-file", "/dev/null", "reclaim", "--idle", "0s"], {
-          env: { SERVER_MODE: "true", USAGE_DIR: root, HOME: root, REDIS_URL: `unix://${root}` },
-        });
-      },
-      { editSchema: ({ events }) => events.view_opened.fields.view.values.push("later") },
-      "Views",
-      /Unknown if.*reclaimed.*later\s+5\s+0\s+0%\s+unknown/s,
-    ],
-    "no declared tabs": [
-      fillKnown,
-      { editSchema: (schema) => delete schema.report },
-      "Reports",
-      /The schema does not say/,
-    ],
     "a local install": [
       (root) => writeFileSync(path.join(root, "events.log"), summary),
       { hosted: false },
       "Views",
-      /there is no reach/,
+      /Visits are unknown for this range/,
     ],
   };
   for (const [name, [fill, options, tab, reason]] of Object.entries(shortfalls)) {
     test(`opens with ${name}, and says why a figure is missing`, () =>
       withPage(makeReport(fill, options), async (page) => {
-        const tabs = await page.evaluate(() =>
-          [...document.querySelectorAll("[role=tab]")].map((one) => one.textContent),
-        );
+        const tabs = await tabNames(page);
         for (const each of [...tabs, tab]) {
           await openTab(page, each);
           assert.doesNotMatch(await textOf(page, "main"), /NaN|undefined|null|Infinity/);

@@ -1,14 +1,6 @@
 // Charts made of plain elements, so that their figures can be read, copied and searched.
-import { blank, html } from "./dom.js";
-import {
-  figure,
-  formatBriefly,
-  formatCount,
-  formatPercent,
-  magnitude,
-  sum,
-  WITHHELD_HEADING,
-} from "./figures.js";
+import { blank, html, nameOf } from "./dom.js";
+import { figure, formatBriefly, formatCount, magnitude, sum, WITHHELD_HEADING } from "./figures.js";
 
 /** @typedef {import("./figures.js").Figure} Figure */
 /** @typedef {import("./figures.js").Format} Format */
@@ -58,7 +50,7 @@ export function headlines(items) {
     html(
       href ? "a" : "div",
       { class: "headline", href },
-      html("span", { class: "label" }, label),
+      html("span", { class: "label" }, ...nameOf(label, 0)),
       html("strong", {}, figure(value, format)),
       (change || note) && html("small", {}, note && html("span", {}, note), " ", change),
       sparkline,
@@ -96,7 +88,7 @@ export function barList(rows, options = {}) {
     const row = html(
       href ? "a" : "div",
       { class: "bar-row", href, "data-key": href && `bar ${label}`, "aria-current": chosen },
-      html("span", { class: "bar-label" }, bar, html("span", {}, label)),
+      html("span", { class: "bar-label" }, bar, html("span", {}, ...nameOf(label))),
       html("span", { class: "bar-value" }, figure(value, format)),
       share !== undefined && html("span", { class: "bar-share" }, figure(share, shareFormat)),
     );
@@ -141,7 +133,7 @@ export function stackedBars(series, rows, format = formatCount) {
     return html(
       "li",
       {},
-      html("span", {}, label),
+      html("span", {}, ...nameOf(label)),
       figure(value, format),
       html("div", { class: "stack" }, ...pieces),
       html("p", { class: "legend" }, ...figures),
@@ -169,23 +161,4 @@ export function columnChart(series, groups) {
   });
   const chart = html("ul", { class: "columns" }, ...items);
   return html("div", {}, chart, series.length > 1 && legend(series));
-}
-
-/**
- * Shares of a whole, as a ring. What is not a number is left grey.
- * @param {{label: string, share: Figure}[]} parts
- */
-export function ringChart(parts) {
-  let turned = 0;
-  const arcs = parts.map(({ share }, index) => {
-    turned += magnitude(share);
-    return `var(--series-${index % SERIES_COLOURS}) 0 ${turned}turn`;
-  });
-  const style = `background:conic-gradient(${arcs.join()},var(--line) 0)`;
-  const entries = parts.map(({ label, share }, index) => {
-    const colour = typeof share === "number" ? seriesColour(index) : "background:var(--line)";
-    return html("li", {}, html("i", { style: colour }), label, figure(share, formatPercent));
-  });
-  const ring = html("div", { class: "ring", style });
-  return html("div", { class: "ring-chart" }, ring, html("ul", { class: "legend" }, ...entries));
 }

@@ -1,8 +1,8 @@
 // The embedded data (see report/data.h for its format), and the figures that follow from it.
 import { byId } from "./dom.js";
-import { magnitude, plural, ranked, ratio, sum } from "./figures.js";
-import { measuresOf } from "./time/measures.js";
-import { Timeline } from "./time/timeline.js";
+import { knownOrNull, plural, ranked, ratio, sum } from "./figures.js";
+import { isTooIncomplete, measuresOf, valuesIn } from "./time/measures.js";
+import { matcherOf, Timeline } from "./time/timeline.js";
 
 /** @typedef {import("./figures.js").Figure} Figure */
 /**
@@ -10,24 +10,29 @@ import { Timeline } from "./time/timeline.js";
  * @property {string} name
  * @property {string | null} description
  * @property {string[] | null} values null for a field with a shape, such as a version
+ * @property {number[] | null} buckets the bounds, for a field that takes numbers
+ * @property {string | null} unit
  *
- * @typedef {{values: string[], count: number}} Total values are in the order of the fields
+ * @typedef {object} Total one combination
+ * @property {string[]} values in the order of the fields
+ * @property {number} count
+ * @property {number} [visits] only for a range; NaN is unknown
  *
  * @typedef {object} EventData
  * @property {string} name
  * @property {string | null} description
  * @property {Field[]} fields
  * @property {Total[]} totals only those above zero
+ * @property {number} uncounted its stored lines that do not fit the schema
+ * @property {number} [visits] only for a range; NaN is unknown
  *
+ * @typedef {{event: string, fields: Record<string, string[]>}} Match an event with any of these values
+ * @typedef {{event: string, against: Match | null}} Feature
  * @typedef {{from: string, to: string, count: Figure}} Step
  *
- * @typedef {object} Sessions
- * @property {number} total
- * @property {number} unordered those with compacted opens
- * @property {number} unfollowed those reclaimed before the schema declared views
- * @property {number} unfollowed_engagement those reclaimed before engaged reach was counted
- * @property {{from: number, to: number | null, sessions: Figure}[]} active_days
- * @property {{view: string, sessions: Figure, engaged: Figure}[] | null} reach
+ * @typedef {object} Paths
+ * @property {number} unordered logs with compacted opens
+ * @property {number} unfollowed logs reclaimed before the schema declared views
  * @property {Step[]} steps
  *
  * @typedef {object} PeriodColumns each list has an entry for each period
@@ -40,12 +45,16 @@ import { Timeline } from "./time/timeline.js";
  * @typedef {object} DayColumns
  * @property {number[]} new_visitors
  * @property {number[]} visitor_days
+ * @property {(number | null)[]} visits
+ * @property {(number | null)[]} cut_visits
+ * @property {(number | null)[]} refused_batches
  * @property {number[][]} totals in the order of all the events' totals; -n stands for n zeros
- * @property {number[][][]} funnels the sessions at each step of each funnel
+ * @property {((number | null)[] | null)[]} combination_visits likewise
+ * @property {((number | null)[] | null)[]} event_visits likewise, in the order of the events
+ * @property {number[][]} uncounted likewise
+ * @property {(number | null)[][][]} funnels the visits at each step of each funnel
  *
- * @typedef {object} Funnel
- * @property {string} name
- * @property {{event: string, fields: Record<string, string[]>}[]} steps
+ * @typedef {{name: string, steps: Match[]}} Funnel
  *
  * @typedef {object} Cohort
  * @property {string} from
@@ -58,7 +67,7 @@ import { Timeline } from "./time/timeline.js";
  * @property {number} visitors
  * @property {Figure} returned_visitors
  * @property {boolean} has_stopped there was no event in the week before the report was made
- * @property {{visitors: string[], funnels: string[]}} notes
+ * @property {Record<"all" | "visitors" | "visits" | "funnels", string[]>} notes
  * @property {Funnel[]} funnels
  * @property {PeriodColumns & DayColumns} day
  * @property {PeriodColumns} week
@@ -71,13 +80,15 @@ import { Timeline } from "./time/timeline.js";
  * @property {{service: string, version: number}} schema
  * @property {"hosted" | "local"} mode
  * @property {number} min_sessions
+ * @property {boolean} sealed it has only finished weeks, and no figure for all time
  * @property {string | null} problem why nothing could be counted
  * @property {string | null} stale why a later run could not renew these figures
  * @property {Record<string, number> | null} coverage
- * @property {{opened: string, engaged: string, field: string} | null} views
+ * @property {{opened: string, engaged: string | null, field: string} | null} views
  * @property {{loaded: string, failed: string, kind: string, source: string, reason: string} | null} loads
+ * @property {Feature[]} features
  * @property {EventData[]} events
- * @property {Sessions | null} sessions
+ * @property {Paths | null} sessions
  * @property {HistoryData | null} history
  * @property {import("./time/range.js").Mark[]} marks in order
  */
@@ -91,6 +102,9 @@ export const isHosted = report.mode === "hosted";
 export const timeline = report.history?.day.from.length
   ? new Timeline(report.events, report.history)
   : null;
+
+/** Without figures every count would be 0, which would pass for a quiet site. */
+export const hasFigures = !report.problem && !(report.sealed && !timeline);
 
 /** One for each date, with the labels of all its lines. */
 export const marks = [...new Set(report.marks.map(({ date }) => date))].map((date) => {
@@ -110,21 +124,54 @@ export function eventNamed(name) {
   return report.events.find((event) => event.name === name);
 }
 
+/** @typedef {Record<string, string | string[]>} Wanted the value or values that some fields have */
+
+/**
+ * @param {EventData[]} events with their figures for some range
+ * @param {string} name
+ * @param {Wanted} wanted
+ */
+function totalsWith(events, name, wanted) {
+  const event = events.find((each) => each.name === name);
+  const lists = Object.entries(wanted).map(([field, values]) => [field, [values].flat()]);
+  return event?.totals.filter(matcherOf(event, Object.fromEntries(lists))) ?? [];
+}
+
 /**
  * How often an event happened with the given values.
- * @param {EventData[]} events with their totals for some range
+ * @param {EventData[]} events with their figures for some range
  * @param {string} name
- * @param {Record<string, string>} where
+ * @param {Wanted} wanted
  */
-export function countOf(events, name, where = {}) {
-  const { fields = [], totals = [] } = events.find((event) => event.name === name) ?? {};
-  const wanted = fields.map((field) =>
-    Object.hasOwn(where, field.name) ? where[field.name] : null,
-  );
-  const matching = totals.filter(({ values }) =>
-    wanted.every((value, index) => value === null || value === values[index]),
-  );
-  return sum(matching.map((total) => total.count));
+export function countOf(events, name, wanted = {}) {
+  return sum(totalsWith(events, name, wanted).map((total) => total.count));
+}
+
+/**
+ * In how many visits that happened. One visit can have several combinations, so their visits do not
+ * add up: the answer is undefined unless the values leave one combination, or all of them.
+ * @param {EventData[]} events with their figures for some range
+ * @param {string} name
+ * @param {Wanted} wanted
+ */
+export function visitsOf(events, name, wanted = {}) {
+  const event = events.find((each) => each.name === name);
+  const totals = totalsWith(events, name, wanted);
+  if (totals.length === 0) return 0;
+  const whole = totals.length === event?.totals.length ? event : undefined;
+  const visits = (totals.length === 1 ? totals[0] : whole)?.visits;
+  return visits === undefined ? visits : knownOrNull(visits);
+}
+
+/**
+ * Whether enough of these events' lines fit the schema to give a rate between them.
+ * @param {EventData[]} events with their figures for some range
+ * @param {string[]} names
+ */
+export function isRateKnown(events, ...names) {
+  const named = events.filter(({ name }) => names.includes(name));
+  const counted = sum(named.map(({ name }) => countOf(named, name)));
+  return !isTooIncomplete(counted, sum(named.map(({ uncounted }) => uncounted)));
 }
 
 /**
@@ -133,38 +180,25 @@ export function countOf(events, name, where = {}) {
  * @param {string[]} eventNames
  */
 export function valuesOf(fieldName, ...eventNames) {
-  const values = eventNames.flatMap((name) => {
-    const { fields = [], totals = [] } = eventNamed(name) ?? {};
-    const index = fields.findIndex((field) => field.name === fieldName);
-    return index < 0 ? [] : (fields[index].values ?? totals.map((total) => total.values[index]));
-  });
-  return [...new Set(values)];
+  const events = eventNames.flatMap((name) => eventNamed(name) ?? []);
+  return valuesIn(events, fieldName);
 }
 
 /**
- * Each view's figures, most opened first. Reach is for all time.
+ * Each view's figures, most opened first.
  * @param {EventData[]} events
  */
 export function viewFigures(events) {
   if (!report.views) return [];
-  const { opened, engaged, field } = report.views;
+  const { opened, field } = report.views;
+  const engaged = report.views.engaged ?? "";
+  const hasRates = isRateKnown(events, opened, engaged);
   const views = valuesOf(field, opened, engaged).map((name) => {
-    const opens = countOf(events, opened, { [field]: name });
-    const engagements = countOf(events, engaged, { [field]: name });
-    const counted = report.sessions?.reach?.find(({ view }) => view === name);
-    // Reclaiming keeps the events of a view that the schema does not have yet, but not its reach.
-    const known = (/** @type {Figure | undefined} */ sessions, /** @type {string} */ event) =>
-      sessions === 0 && countOf(report.events, event, { [field]: name })
-        ? null
-        : (sessions ?? null);
-    return {
-      name,
-      opens,
-      engagements,
-      rate: ratio(engagements, opens),
-      reach: known(counted?.sessions, opened),
-      engagedReach: known(counted?.engaged, engaged),
-    };
+    const view = { [field]: name };
+    const [opens, engagements] = [opened, engaged].map((event) => countOf(events, event, view));
+    const [visits, engagedVisits] = [opened, engaged].map((event) => visitsOf(events, event, view));
+    const rate = hasRates ? ratio(engagements, opens) : null;
+    return { name, opens, engagements, rate, visits, engagedVisits };
   });
   return ranked(views, (view) => view.opens);
 }
@@ -176,10 +210,11 @@ export function viewFigures(events) {
 export function loadFigures(events) {
   if (!report.loads) return [];
   const { loaded, failed, kind } = report.loads;
+  const hasRates = isRateKnown(events, loaded, failed);
   const kinds = valuesOf(kind, loaded, failed).map((name) => {
     const loads = countOf(events, loaded, { [kind]: name });
     const failures = countOf(events, failed, { [kind]: name });
-    return { name, loads, failures, rate: ratio(failures, loads + failures) };
+    return { name, loads, failures, rate: hasRates ? ratio(failures, loads + failures) : null };
   });
   return ranked(kinds, ({ loads, failures }) => loads + failures);
 }
@@ -189,38 +224,11 @@ export function rankedSteps() {
   return ranked(report.sessions?.steps ?? [], (step) => step.count);
 }
 
-/**
- * Sessions that were active on more than one day.
- * @returns {Figure}
- */
-export function returningSessions() {
-  if (!report.sessions) return null;
-  const oneDay = report.sessions.active_days[0].sessions;
-  return oneDay === "withheld" ? oneDay : report.sessions.total - magnitude(oneDay);
-}
-
-/**
- * Why a part of the report has no figures, or null if it has them.
- * @param {"views" | "loads"} [key] the declaration in the schema that the part needs
- */
-export function whyUnknown(key) {
-  if (report.problem) return "Nothing could be counted, for the reason above.";
-  if (key && !report[key]) {
-    return `The schema does not say which events belong here. Declare them under "report", "${key}".`;
-  }
-  return null;
-}
-
-/** Why reach and paths leave some sessions out, or null. */
-export function whyUnfollowed() {
-  const unfollowed = report.sessions?.unfollowed;
-  if (!unfollowed) return null;
-  return `Reach and paths leave out ${plural(unfollowed, "session")} reclaimed before the schema declared its views.`;
-}
-
 /** Why a report that has a history has no dates in it. */
 export function whyUndated() {
   const visitors = report.history?.visitors ?? 0;
+  if (report.sealed)
+    return `No week is sealed yet. One is once it has ended and has had ${plural(report.min_sessions, "visitor")}.`;
   if (visitors === 0) return "No events have been recorded yet.";
   return visitors < report.min_sessions
     ? `Dates are shown once there are ${plural(report.min_sessions, "visitor")}.`

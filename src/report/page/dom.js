@@ -49,6 +49,17 @@ export function svg(tag, attributes = {}, ...children) {
   return element;
 }
 
+/**
+ * A text in which a long name may wrap after an underscore, so that no word of it is broken.
+ * @param {string} text
+ * @param {number} room how many letters are sure to fit on a line
+ * @returns {Child[]}
+ */
+export function nameOf(text, room = 18) {
+  if (!text.split(" ").some((word) => word.length > room)) return [text];
+  return text.split(/(?<=_)/).flatMap((part, index) => (index ? [html("wbr"), part] : [part]));
+}
+
 /** @param {string} id */
 export function byId(id) {
   const element = document.getElementById(id);
@@ -73,7 +84,7 @@ export function button(label, action, attributes = {}) {
  * @param {Child[]} children
  */
 export function card(title, explanation, ...children) {
-  const heading = html("div", {}, html("h2", {}, title), html("p", {}, explanation));
+  const heading = html("div", {}, html("h2", {}, ...nameOf(title)), html("p", {}, explanation));
   return html(
     "section",
     { class: "card" },
@@ -84,7 +95,7 @@ export function card(title, explanation, ...children) {
 
 /** @param {Child[]} cards */
 export function sideBySide(...cards) {
-  return html("div", { class: "side-by-side" }, ...cards);
+  return cards.some(Boolean) && html("div", { class: "side-by-side" }, ...cards);
 }
 
 /**

@@ -45,13 +45,21 @@ export function plural(count, noun) {
 }
 
 /**
+ * A sum that takes in an unknown figure is NaN.
+ * @param {number} total
+ */
+export function knownOrNull(total) {
+  return Number.isNaN(total) ? null : total;
+}
+
+/**
  * @param {Figure} part
  * @param {Figure} whole
  * @returns {Figure}
  */
 export function ratio(part, whole) {
   if (part === "withheld" || whole === "withheld") return "withheld";
-  return part === null || !whole ? null : part / whole;
+  return part === null || !whole ? null : knownOrNull(part / whole);
 }
 
 /**

@@ -1,10 +1,11 @@
 // Fills in the page's frame, starts the tabs and handles the keys that work everywhere.
 import { choose } from "./address.js";
-import { isHosted, report, timeline, whyUndated } from "./data.js";
+import { hasFigures, isHosted, report, timeline, whyUndated } from "./data.js";
 import { byId, notice, setChildren } from "./dom.js";
 import { plural } from "./figures.js";
 import { TabList } from "./tablist.js";
 import { eventsTab } from "./tabs/events.js";
+import { featuresTab } from "./tabs/features.js";
 import { funnelsTab } from "./tabs/funnels.js";
 import { overviewTab } from "./tabs/overview.js";
 import { pathsTab } from "./tabs/paths.js";
@@ -13,30 +14,29 @@ import { returnTab } from "./tabs/return.js";
 import { trendsTab } from "./tabs/trends.js";
 import { viewsTab } from "./tabs/views.js";
 
-function sessionDefinition() {
-  if (!isHosted)
-    return "A session is a log. This is one install's own log, so nothing is withheld.";
-  const rule = `Reach, paths and return are withheld below ${plural(report.min_sessions, "session")}.`;
-  const definition = "A session is a log, one for each browser session. It is not a person.";
-  return report.min_sessions > 1 ? `${definition} ${rule}` : `${definition} Nothing is withheld.`;
-}
-
-function visitorDefinition() {
-  if (!report.history) return "";
-  const days = " Days are UTC, and weeks run from Monday.";
-  if (!isHosted) return days;
-  const cookie = " A visitor is one cookie, however many logs it has had.";
-  const visitor = [cookie, ...report.history.notes.visitors].join(" ");
-  const joined = ` Days with fewer than ${report.min_sessions} visitors are joined with their neighbours.`;
-  return visitor + days + (report.min_sessions > 1 ? joined : "");
+function definitions() {
+  const visit = "A visit ends after 30 minutes with no event, and at midnight.";
+  const days = "Days are UTC, and weeks run from Monday.";
+  const joined = `Days with fewer than ${report.min_sessions} visitors are joined with their neighbours.`;
+  const dated = Boolean(report.history);
+  return [
+    isHosted
+      ? "A visitor is one browser's cookie, not a person."
+      : "These are one install's own figures, so nothing is withheld.",
+    visit,
+    dated && days,
+    dated && isHosted && report.min_sessions > 1 && joined,
+    report.sealed && "Sealed: it has only weeks that have ended, whose figures will not change.",
+  ];
 }
 
 function describeReport() {
   const { schema } = report;
   document.title = `${schema.service} usage report`;
   byId("service").textContent = schema.service;
-  byId("subtitle").textContent = `Usage report · ${isHosted ? "hosted site" : "local install"}`;
-  byId("definition").textContent = sessionDefinition() + visitorDefinition();
+  const kind = (isHosted ? "hosted site" : "local install") + (report.sealed ? " · sealed" : "");
+  byId("subtitle").textContent = `Usage report · ${kind}`;
+  byId("definition").textContent = definitions().filter(Boolean).join(" ");
   byId("versions").textContent =
     `usagelog ${report.tool_version} · schema ${schema.service} version ${schema.version} · ` +
     `data format ${report.format}`;
@@ -61,25 +61,20 @@ function coverageNotice(coverage) {
   return notice(title, `${cause} “usagelog status” may say why.`);
 }
 
-function tooFewNotice() {
-  const sessions = report.sessions?.total ?? 0;
-  if (sessions === 0) return null;
-  const undated = report.history && !timeline ? whyUndated() : "";
-  if (sessions >= report.min_sessions) return undated && notice("No dates.", undated);
-  return notice(
-    `Only ${plural(sessions, "session")} so far.`,
-    `The totals are exact, but reach, paths and return are withheld until there are ${report.min_sessions}. ${undated}`,
-  );
+function undatedNotice() {
+  const hasEvents = report.events.some((event) => event.totals.length > 0);
+  if (!report.history || timeline || !(hasEvents || report.sealed)) return null;
+  return notice(report.sealed ? "No figures yet." : "No dates.", whyUndated());
 }
 
 /** What qualifies every figure on every tab. */
 function generalNotices() {
-  if (!report.coverage) return [notice("No figures.", report.problem ?? "")];
+  if (report.problem) return [notice("No figures.", report.problem)];
   const stale = `These figures are from an earlier run. The last one counted nothing. ${report.stale}`;
   return [
     report.stale && notice("Out of date.", stale),
-    coverageNotice(report.coverage),
-    tooFewNotice(),
+    report.coverage && coverageNotice(report.coverage),
+    undatedNotice(),
   ];
 }
 
@@ -105,7 +100,7 @@ function listenForKeys(tabs) {
     const { key, target } = event;
     const search = target instanceof HTMLInputElement && target.type === "search" ? target : null;
     if (key === "Escape" && search?.value) clearSearch(search);
-    else if (key === "Escape") choose({ detail: "" });
+    else if (key === "Escape" && !tabs.tabs[tabs.current].keepsDetail) choose({ detail: "" });
     else if (key === "?" && !search) keys.showModal();
     else if (key === "/" && !search) focusSearch(tabs);
     else return;
@@ -119,6 +114,7 @@ byId("print").addEventListener("click", () => print());
 const TABS = [
   overviewTab,
   trendsTab,
+  featuresTab,
   viewsTab,
   pathsTab,
   funnelsTab,
@@ -126,4 +122,4 @@ const TABS = [
   returnTab,
   eventsTab,
 ];
-listenForKeys(new TabList(TABS.filter((tab) => report.history || !tab.needsHistory)));
+listenForKeys(new TabList(hasFigures ? TABS.filter((tab) => tab.isPresent) : [overviewTab]));

@@ -1,7 +1,7 @@
 // A table that sorts, filters by field, searches all its rows and shows them a page at a time.
 // Its state is in the address, under keys that start with its name. On paper it is whole.
 import { choose, noteChoice } from "./address.js";
-import { button, html, menu, setAttributes, setChildren } from "./dom.js";
+import { button, html, menu, nameOf, setAttributes, setChildren } from "./dom.js";
 import { figure, formatCount, WITHHELD_HEADING } from "./figures.js";
 
 /** @typedef {import("./figures.js").Figure} Figure */
@@ -11,9 +11,10 @@ import { figure, formatCount, WITHHELD_HEADING } from "./figures.js";
  * @property {import("./figures.js").Format} [format] makes it a column of figures
  *
  * @typedef {object} Row
- * @property {(Figure | string)[]} cells
+ * @property {(Figure | string)[]} cells "" in a column of figures is one that does not apply
  * @property {Map<string, string>} [fields] what the row can be filtered by
- * @property {number} [order] what its first column sorts by, if not by its text
+ * @property {(Figure | string)[]} [order] what each column sorts by, if not by the cell
+ * @property {Record<number, Node | null>} [drawn] what some columns show in place of the cell
  */
 
 const PAGE_ROWS = 25;
@@ -25,13 +26,15 @@ const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
  * @param {Column} column
  */
 function cellContent(cell, { format }) {
+  if (format && cell === "") return [html("span", { class: "none" }, "–")];
   if (format) return [figure(/** @type {Figure} */ (cell), format)];
   // On a phone, a long name=value would push the figures out of sight.
-  if (!String(cell).includes("=")) return [String(cell)];
+  if (!String(cell).includes("=")) return nameOf(String(cell));
   const words = String(cell).split(" ");
   return words.flatMap((word) => {
     const [name, value] = word.split("=");
-    return value ? [html("span", { class: "pair" }, `${name}=`, html("wbr"), value), " "] : [word];
+    if (!value) return [word];
+    return [html("span", { class: "pair" }, `${name}=`, html("wbr"), ...nameOf(value)), " "];
   });
 }
 
@@ -53,10 +56,11 @@ export class Table {
    * @param {string} name says what the rows are, in the plural
    * @param {Column[]} columns
    * @param {Row[]} rows
-   * @param {{detail?: string, rankedBy?: number}} options the field whose filter is the tab's
-   *   detail, and the column that the rows come ranked by
+   * @param {{detail?: string, rankedBy?: number, plain?: boolean}} options the field whose filter
+   *   is the tab's detail, the column that the rows come ranked by, and whether it is too short to
+   *   need a search or pages
    */
-  constructor({ place, printing }, name, columns, rows, { detail, rankedBy = -1 } = {}) {
+  constructor({ place, printing }, name, columns, rows, { detail, rankedBy = -1, plain } = {}) {
     this.name = name;
     this.printing = printing;
     this.columns = columns;
@@ -83,12 +87,15 @@ export class Table {
     this.status = html("span", { role: "status" });
     this.previous = this.pageButton("Previous", -1);
     this.next = this.pageButton("Next", 1);
-    this.element = this.assemble(filtered.menus);
+    this.element = this.assemble(filtered.menus, !plain);
     this.showPage((parseInt(place.get(`${name}.page`)) || 1) - 1);
   }
 
-  /** @param {HTMLElement[]} menus */
-  assemble(menus) {
+  /**
+   * @param {HTMLElement[]} menus
+   * @param {boolean} hasTools
+   */
+  assemble(menus, hasTools) {
     const heads = this.columns.map((column, index) => this.head(column, index));
     const table = html(
       "table",
@@ -99,9 +106,9 @@ export class Table {
     return html(
       "div",
       { class: "table" },
-      html("div", { class: "table-tools" }, this.search, ...menus),
+      hasTools && html("div", { class: "table-tools" }, this.search, ...menus),
       html("div", { class: "table-scroll" }, table),
-      html("div", { class: "table-pages" }, this.status, this.previous, this.next),
+      hasTools && html("div", { class: "table-pages" }, this.status, this.previous, this.next),
     );
   }
 
@@ -170,8 +177,7 @@ export class Table {
   sorted(rows) {
     const { column, direction } = this.sort;
     if (column < 0) return rows;
-    const keyOf = (/** @type {Row} */ { cells, order }) =>
-      column === 0 ? (order ?? cells[0]) : cells[column];
+    const keyOf = (/** @type {Row} */ { cells, order }) => (order ?? cells)[column];
     return [...rows].sort((a, b) => compareCells(keyOf(a), keyOf(b), direction));
   }
 
@@ -193,12 +199,14 @@ export class Table {
   }
 
   /** @param {Row} row */
-  drawRow({ cells }) {
-    const drawn = this.columns.map((column, index) => {
-      const attributes = column.format ? { class: "figures", "data-title": column.title } : {};
-      return html("td", attributes, ...cellContent(cells[index], column));
+  drawRow({ cells, drawn }) {
+    const parts = this.columns.map((column, index) => {
+      const title = column.title.replaceAll("_", "_\u200b"); // so that it wraps between words
+      const attributes = column.format ? { class: "figures", "data-title": title } : {};
+      const own = drawn?.[index];
+      return html("td", attributes, ...(own ? [own] : cellContent(cells[index], column)));
     });
-    return html("tr", {}, ...drawn);
+    return html("tr", {}, ...parts);
   }
 
   /** @param {number} page */

@@ -5,12 +5,14 @@ import { button, byId, html, keepingFocus, setAttributes, setChildren } from "./
 import { scopeOf } from "./scope.js";
 import { RangeBar } from "./time/controls.js";
 import { formatDates } from "./time/dates.js";
+import { fitMarks } from "./time/marks.js";
 
 /**
  * @typedef {object} Tab
  * @property {string} id
  * @property {string} title
- * @property {boolean} [needsHistory] a report without one has no such tab
+ * @property {boolean} isPresent whether the schema declares its part, and the report has that
+ * @property {boolean} [keepsDetail] its detail is no selection, so Esc leaves it
  * @property {boolean} [allTime] it does not follow the range
  * @property {(scope: import("./scope.js").Scope) => import("./dom.js").Child[]} draw an element of
  *   class "selection" is brought into sight when the address gets a new detail
@@ -43,6 +45,8 @@ export class TabList {
     addEventListener("chosen", () => this.draw());
     addEventListener("beforeprint", () => this.drawForPaper());
     addEventListener("afterprint", () => this.draw());
+    addEventListener("resize", () => fitMarks(this.isPrinting));
+    this.isPrinting = false;
     this.draw();
     this.revealSelection();
   }
@@ -76,6 +80,8 @@ export class TabList {
       });
     };
     keepingFocus(redraw, () => this.buttons[this.current]);
+    this.isPrinting = false;
+    fitMarks(false);
   }
 
   drawForPaper() {
@@ -87,6 +93,8 @@ export class TabList {
       this.panels[index].hidden = false;
       setChildren(this.panels[index], [index > 0 && title, ...tab.draw(scope)]);
     });
+    this.isPrinting = true;
+    fitMarks(true);
   }
 
   /**

@@ -13,8 +13,8 @@ const MAIN_STEPS_PER_VIEW = 2;
 const PADDING = 18;
 const NARROW_PIXELS = 700;
 const LEAST_COLUMN_WIDTH = 150; // leaves room for an arrow between the smallest boxes
-const WIDE_GRID = { aspect: 1, gap: 54, rowHeight: 160 };
-const NARROW_GRID = { aspect: 0.2, gap: 22, rowHeight: 112 };
+const WIDE_GRID = { name: "", aspect: 1, gap: 54, rowHeight: 160 };
+const NARROW_GRID = { name: "narrow", aspect: 0.2, gap: 22, rowHeight: 112 };
 
 /**
  * The steps that are drawn at first: the most taken, and each view's main way in and out.
@@ -35,9 +35,9 @@ function mainSteps(views, steps) {
  * @param {GraphView[]} views
  * @param {Step[]} steps
  * @param {(step: Step) => number} weightOf
+ * @param {typeof WIDE_GRID} grid
  */
-function placeBoxes(views, steps, weightOf) {
-  const grid = innerWidth < NARROW_PIXELS ? NARROW_GRID : WIDE_GRID;
+function placeBoxes(views, steps, weightOf, grid) {
   const indexOf = (/** @type {string} */ name) => views.findIndex((view) => view.name === name);
   const links = steps.map((step) => ({
     a: indexOf(step.from),
@@ -85,7 +85,8 @@ export class Graph {
     const weightOf = (/** @type {Step} */ step) =>
       Math.sqrt(magnitude(step.count) / (magnitude(steps[0].count) || 1));
     const main = mainSteps(views, steps);
-    const boxes = placeBoxes(views, main, weightOf);
+    const grid = innerWidth < NARROW_PIXELS ? NARROW_GRID : WIDE_GRID;
+    const boxes = placeBoxes(views, main, weightOf, grid);
     this.boxes = boxes;
     const boxOf = (/** @type {string} */ name) =>
       boxes[views.findIndex((view) => view.name === name)];
@@ -112,7 +113,7 @@ export class Graph {
       ...this.nodes.values(),
       svg("g", { "aria-hidden": "true" }, ...this.edges.map((edge) => edge.label)),
     );
-    this.viewport = new Viewport(this.drawing, this.bounds);
+    this.viewport = new Viewport(this.drawing, this.bounds, grid.name);
     this.drawing.addEventListener("click", (event) => {
       if (event.target === this.drawing && !this.viewport.dragged) this.onChoose("");
     });

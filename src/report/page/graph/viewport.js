@@ -12,8 +12,10 @@ export class Viewport {
   /**
    * @param {SVGSVGElement} drawing
    * @param {Bounds} bounds what "fit" shows
+   * @param {string} layout names the placing of the boxes, since a position suits only one
    */
-  constructor(drawing, bounds) {
+  constructor(drawing, bounds, layout) {
+    this.layout = layout;
     this.drawing = drawing;
     this.bounds = bounds;
     this.view = bounds;
@@ -48,16 +50,23 @@ export class Viewport {
   get position() {
     const { x, y, width } = this.view;
     if (this.view === this.bounds) return "";
-    return [(this.bounds.width / width).toFixed(3), Math.round(x), Math.round(y)].join("_");
+    const parts = [(this.bounds.width / width).toFixed(3), Math.round(x), Math.round(y)];
+    return [...parts, ...(this.layout ? [this.layout] : [])].join("_");
   }
 
+  /** A link from another layout, or one that would show none of the graph, shows all of it. */
   set position(position) {
     if (position === this.position) return;
-    const [level, x, y] = position.split("_").map(Number);
-    const { width, height } = this.bounds;
-    if (level >= ZOOM_RANGE.least && level <= ZOOM_RANGE.most && Number.isFinite(x + y)) {
-      this.show({ x, y, width: width / level, height: height / level });
-    } else this.fit();
+    const parts = position.split("_");
+    const [level, x, y] = parts.map(Number);
+    const all = this.bounds;
+    const [width, height] = [all.width / level, all.height / level];
+    const isInSight =
+      x < all.x + all.width && x + width > all.x && y < all.y + all.height && y + height > all.y;
+    const isInRange = level >= ZOOM_RANGE.least && level <= ZOOM_RANGE.most;
+    if (isInRange && isInSight && (parts[3] ?? "") === this.layout)
+      this.show({ x, y, width, height });
+    else this.fit();
   }
 
   fit() {

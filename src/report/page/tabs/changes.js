@@ -1,57 +1,130 @@
 // The Overview's card "What changed".
 import { linkTo } from "../address.js";
 import { marks, measures, report, timeline } from "../data.js";
-import { blank, card, html } from "../dom.js";
+import { blank, card, html, nameOf } from "../dom.js";
 import { formatAverage, formatPercent, plural } from "../figures.js";
 import { findChanges } from "../time/changes.js";
+import { describeGaps } from "../time/controls.js";
 import { dayOf, formatDates } from "../time/dates.js";
-import { compareWithin } from "../time/range.js";
+import { marksIn } from "../time/marks.js";
+import { compareWithin, rangeOf } from "../time/range.js";
+
+/** @typedef {import("../time/changes.js").Change} Change */
+/** @typedef {import("../time/range.js").DateRange} DateRange */
 
 const MARK_SLACK_DAYS = 2;
+const LEVEL_UNITS = {
+  share: "",
+  visits: " of visits",
+  "visitor days": " for each 100 visitor days",
+  days: " a day",
+};
 
 /**
- * @param {import("../time/changes.js").Change} change
+ * The chart of a change. Its last field splits it, and any others narrow it.
+ * @param {Change} change
+ */
+function chartOf({ measure, where }) {
+  const pairs = Object.entries(where).map(([field, [value]]) => [field, value]);
+  const [split = "", only = ""] = pairs.pop() ?? [];
+  const filters = Object.fromEntries(pairs.map(([field, value]) => [`with.${field}`, value]));
+  return linkTo("trends", measure.id, { split, only, ...filters });
+}
+
+/**
+ * @param {Change} change
  * @param {import("../time/range.js").Mark | undefined} chosen the mark that is compared already
  */
-function changeRow({ measure, field = "", value = "", subject, before, now, step }, chosen) {
-  const { group, good } = measure;
-  const isRate = group === "Rates" || group === "Funnels";
-  const [scale, unit] = group === "Events" ? [100, " for each 100 visitor days"] : [1, " a day"];
+function changeRow(change, chosen) {
+  const { measure, subject, per, before, now, step } = change;
   const format = (/** @type {number} */ level) =>
-    isRate ? formatPercent(level) : formatAverage(scale * level);
+    per === "share" || per === "visits"
+      ? formatPercent(level)
+      : formatAverage(per === "days" ? level : 100 * level);
   const [was, is] = [before, now].map((level) => html("b", {}, format(level)));
   const way = Math.sign(now - before);
-  const tone = ["bad", "", "good"][way * good + 1];
+  const tone = ["bad", "", "good"][way * measure.good + 1];
   const verb = way > 0 ? "rose" : "fell";
+  const distance = (/** @type {{date: string}} */ { date }) => Math.abs(dayOf(date) - step.day);
+  const near = marks.filter((mark) => distance(mark) <= MARK_SLACK_DAYS);
   // Steady growth has a likeliest step too, which would fall at a mark only by chance.
-  const mark =
-    group !== "Visitors" &&
-    marks.find(({ date }) => Math.abs(dayOf(date) - step.day) <= MARK_SLACK_DAYS);
+  const mark = per !== "days" && near.sort((a, b) => distance(a) - distance(b))[0];
   const sides = `from ${format(step.before)} to ${format(step.since)}`;
   const turn =
     mark && mark !== chosen && html("small", {}, ` It turned at ${mark.label}, ${sides}.`);
+  const words = [...nameOf(subject), ` ${verb} from `, was, " to ", is, `${LEVEL_UNITS[per]}.`];
   const link = html(
     "a",
-    { href: linkTo("trends", measure.id, { split: field, only: value }) },
+    { href: chartOf(change) },
     html("i", { class: `change ${tone}`, "aria-hidden": "true" }, way > 0 ? "↑" : "↓"),
-    html("span", {}, `${subject} ${verb} from `, was, " to ", is, isRate ? "." : `${unit}.`, turn),
+    html("span", {}, ...words, turn),
   );
   return html("li", {}, link);
 }
 
-/** @param {import("../time/range.js").DateRange} range */
-export function changesCard({ span, mark, comparison: withBefore }) {
+/** @param {ReturnType<typeof findChanges>} found */
+function whyNothing({ tested, sensitivity }) {
+  if (!sensitivity) return "There is too little to tell a change from chance.";
+  const { subject, factor } = sensitivity;
+  return (
+    `Nothing moved by more than chance would explain. ${plural(tested, "figure")} tested. ` +
+    `${subject} would have shown at about ${factor.toFixed(1)} times its earlier level.`
+  );
+}
+
+/** @param {import("../time/range.js").Comparison} comparison */
+function describeComparison({ now, before }) {
+  return `${formatDates(now)}, against ${formatDates(before)}.`;
+}
+
+/** @param {ReturnType<typeof findChanges>} found */
+function leftOutNote({ gaps }) {
+  return gaps.length > 0 && html("p", { class: "aside" }, `It leaves out ${describeGaps(gaps)}.`);
+}
+
+/**
+ * A few days since a release hardly move a long range, so its last mark is tested as well.
+ * @param {import("../time/timeline.js").Timeline} history
+ * @param {DateRange} range
+ */
+function sinceLastMark(history, range) {
+  const [last] = marksIn(range.span)
+    .slice(-2)
+    .reverse()
+    .map(({ date }) => rangeOf(history, marks, `after-${date}`, "day"))
+    .filter(({ mark, comparison }) => mark && comparison);
+  if (range.mark || !last?.mark || !last.comparison) return null;
+  const found = findChanges(history, measures, report, last.comparison);
+  const href = linkTo("overview", "", { range: last.key });
+  const heading = html("h3", {}, html("a", { href }, `Since ${last.mark.label}`));
+  const rows = found.changes.map((change) => changeRow(change, last.mark));
+  const dates = describeComparison(last.comparison);
+  const section = html(
+    "div",
+    { class: "since" },
+    heading,
+    html("p", { class: "aside" }, rows.length > 0 ? dates : `${dates} ${whyNothing(found)}`),
+    rows.length > 0 && html("ul", { class: "changes" }, ...rows),
+    leftOutNote(found),
+  );
+  return { section, hasChanges: rows.length > 0 };
+}
+
+/** @param {DateRange} range */
+export function changesCard(range) {
   const title = "What changed";
-  const comparison = timeline && (withBefore ?? compareWithin(timeline, span));
-  if (!timeline || !comparison) {
-    return card(title, "", blank("There is too little history to compare yet."));
+  if (!timeline) return null;
+  const since = sinceLastMark(timeline, range);
+  const comparison = range.comparison ?? compareWithin(timeline, range.span);
+  if (!comparison) {
+    const reason = blank("There is too little history to compare yet.");
+    return card(title, "", since?.section ?? reason);
   }
-  const { tested, changes } = findChanges(timeline, measures, report, comparison);
-  const dates = `${formatDates(comparison.now)}, against ${formatDates(comparison.before)}.`;
-  if (tested === 0)
-    return card(title, dates, blank("Too few periods to tell a change from chance."));
-  const none = `Nothing moved by more than chance would explain. ${plural(tested, "figure")} tested.`;
-  if (changes.length === 0) return card(title, dates, blank(none));
-  const rows = changes.map((change) => changeRow(change, mark));
-  return card(title, dates, html("ul", { class: "changes" }, ...rows));
+  const found = findChanges(timeline, measures, report, comparison);
+  const rows = found.changes.map((change) => changeRow(change, range.mark));
+  // News since the mark must not stand beside a bare "nothing moved".
+  const nothing = since?.hasChanges ? null : blank(whyNothing(found));
+  const list = rows.length > 0 ? html("ul", { class: "changes" }, ...rows) : nothing;
+  const dates = list ? describeComparison(comparison) : "";
+  return card(title, dates, list, list && leftOutNote(found), since?.section);
 }

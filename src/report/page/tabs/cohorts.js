@@ -24,6 +24,16 @@ function wholePercent(share) {
 }
 
 /**
+ * Whether some of these days were reclaimed while the schema had other views, or none.
+ * @param {number} from
+ * @param {number} to
+ */
+function lacksEngagement(from, to) {
+  const weeks = timeline?.touching("week", from, to) ?? [];
+  return weeks.some(({ visitors, engaged }) => visitors !== null && engaged === null);
+}
+
+/**
  * @param {Cohort[]} cohorts
  * @param {Activity} activity
  */
@@ -34,6 +44,10 @@ function cohortRows(cohorts, activity) {
     visitors,
     cells: counts.map((count, week) => ({
       count,
+      isUnknown:
+        count === null &&
+        activity === "engaged" &&
+        lacksEngagement(dayOf(from) + 7 * (week + 1), dayOf(to) + 7 * (week + 1)),
       unfinished: dayOf(to) + 7 * (week + 1) > lastWholeDay,
     })),
   }));
@@ -41,7 +55,7 @@ function cohortRows(cohorts, activity) {
 
 /** @param {ReturnType<typeof cohortRows>[0]} row */
 function weeksWithFigures({ cells }) {
-  return cells.map(({ count }) => count !== null).lastIndexOf(true) + 1;
+  return cells.map(({ count, isUnknown }) => count !== null || isUnknown).lastIndexOf(true) + 1;
 }
 
 /**
@@ -68,8 +82,9 @@ function averageRow(rows, weeks) {
  * @param {number} highest the share that gets the deepest colour
  */
 function cohortRow({ label, visitors, cells }, highest) {
-  const drawn = cells.map(({ count, unfinished }) => {
+  const drawn = cells.map(({ count, isUnknown, unfinished }) => {
     const kind = unfinished ? "cell unfinished" : "cell";
+    if (isUnknown) return html("td", { class: kind }, figure(null));
     if (count === null) {
       return html("td", { class: `${kind} few` }, `<${formatCount(report.min_sessions)}`);
     }
@@ -117,7 +132,7 @@ function cohortTable(cohorts, activity, printing) {
       "ul",
       { class: "legend" },
       cells.some((cell) => cell.unfinished) && entry("unfinished-cell", "The week is unfinished"),
-      cells.some((cell) => cell.count === null) &&
+      cells.some((cell) => cell.count === null && !cell.isUnknown) &&
         entry("joined", `Withheld: fewer than ${report.min_sessions} visitors, or none`),
       length < allWeeks && html("li", {}, `Every cell after week ${length} is withheld.`),
       shown.length < rows.length &&
@@ -139,6 +154,8 @@ export function cohortCards({ place, range, printing }) {
   const cohorts = timeline.history.cohorts.filter(
     ({ from, to }) => dayOf(to) >= range.span.from && dayOf(from) <= range.span.to,
   );
+  const all = timeline.history.cohorts.length;
+  const rest = `${cohorts.length} of ${all} cohorts began in this range; “All” has the others.`;
   /** @param {Activity} activity */
   const cardOf = (activity) =>
     card(
@@ -148,8 +165,9 @@ export function cohortCards({ place, range, printing }) {
       ...(cohorts.length > 0
         ? cohortTable(cohorts, activity, printing)
         : [blank("Nobody new in this range.")]),
+      cohorts.length < all && html("p", { class: "apart" }, rest),
     );
-  if (!report.views) return [cardOf("returned")];
+  if (!report.views?.engaged) return [cardOf("returned")];
   if (printing) return ACTIVITIES.map(([activity]) => cardOf(activity));
   const chosen = place.detail === "engaged" ? "engaged" : "returned";
   const action = (/** @type {string} */ value) =>

@@ -1,11 +1,12 @@
 // The Events tab: every combination that the schema allows, and a chart of the chosen event.
 import { barList, stackedBars } from "../charts.js";
-import { countOf, measureNamed, valuesOf, whyUnknown } from "../data.js";
+import { countOf, measureNamed, valuesOf } from "../data.js";
 import { card, html, notice } from "../dom.js";
-import { formatCount, plural, ranked } from "../figures.js";
+import { formatCount, knownOrNull, plural, ranked } from "../figures.js";
 import { Table } from "../table.js";
 import { timeChart } from "../time/chart.js";
-import { eventBars, fieldNotes, selection, unknownPanel } from "./panels.js";
+import { histogramCards } from "./histograms.js";
+import { eventBars, fieldNotes, selection, visitsNotice } from "./panels.js";
 
 /** @typedef {import("../scope.js").Scope} Scope */
 /** @typedef {import("../data.js").EventData} EventData */
@@ -29,22 +30,23 @@ function isTooLarge(event) {
 /** @param {EventData} event */
 function combinationsOf(event) {
   if (isTooLarge(event)) return event.totals;
-  const counts = new Map(event.totals.map(({ values, count }) => [values.join(" "), count]));
+  const seen = new Map(event.totals.map((total) => [total.values.join(" "), total]));
   /** @type {string[][]} */
   let combinations = [[]];
   for (const choices of choicesOf(event)) {
     combinations = combinations.flatMap((values) => choices.map((value) => [...values, value]));
   }
-  return combinations.map((values) => ({ values, count: counts.get(values.join(" ")) ?? 0 }));
+  return combinations.map((values) => seen.get(values.join(" ")) ?? { values, count: 0 });
 }
 
 /** @param {Scope} scope */
 function eventsTable(scope) {
   const rows = scope.events.flatMap((event) =>
-    combinationsOf(event).map(({ values, count }) => {
+    combinationsOf(event).map(({ values, count, visits = 0 }) => {
       /** @type {[string, string][]} */
       const pairs = values.map((value, index) => [event.fields[index].name, value]);
-      const cells = [event.name, pairs.map((pair) => pair.join("=")).join(" "), count];
+      const text = pairs.map((pair) => pair.join("=")).join(" ");
+      const cells = [event.name, text, count, knownOrNull(visits)];
       return { count, cells, fields: new Map([["event", event.name], ...pairs]) };
     }),
   );
@@ -52,6 +54,7 @@ function eventsTable(scope) {
     { title: "Event" },
     { title: "Fields" },
     { title: "Count", format: formatCount },
+    ...(scope.range ? [{ title: "Visits", format: formatCount }] : []),
   ];
   return new Table(
     scope,
@@ -63,12 +66,13 @@ function eventsTable(scope) {
 }
 
 /**
- * An event by its first field, divided by its second where that has few enough values.
+ * An event by its first field, divided by its second where that has few enough values. Fields with
+ * buckets have their own cards.
  * @param {EventData} event
  */
 function eventChart(event) {
   const { name, fields } = event;
-  const [first, second] = fields;
+  const [first, second] = fields.filter(({ buckets }) => !buckets);
   if (!first) return barList([{ label: name, value: countOf([event], name) }]);
   const all = valuesOf(first.name, name).map((label) => ({
     label,
@@ -88,7 +92,8 @@ function eventChart(event) {
 /** @param {EventData} event */
 function eventCard(event) {
   const { name, description, fields } = event;
-  const values = fields.length > 0 ? valuesOf(fields[0].name, name).length : 0;
+  const first = fields.find(({ buckets }) => !buckets);
+  const values = first ? valuesOf(first.name, name).length : 0;
   const cut = `These are the ${MOST_BARS} most frequent of ${plural(values, "value")}. The table has all.`;
   const note = values > MOST_BARS && html("p", { class: "apart" }, cut);
   return card(name, description ?? "", eventChart(event), note, fieldNotes(name));
@@ -114,15 +119,16 @@ function tooLargeNotice(event) {
 export const eventsTab = {
   id: "events",
   title: "Events",
+  isPresent: true,
   draw(scope) {
-    const reason = whyUnknown();
-    if (reason) return unknownPanel("Events", reason);
     const bars = eventBars(scope);
     const [event] = [scope.place.detail, bars[0]?.label].flatMap((name) =>
       scope.events.filter((candidate) => candidate.name === name),
     );
-    const list = barList(bars, { current: event?.name });
+    const heads = ["Event", "Count", ...(scope.range ? ["Visits"] : [])];
+    const list = barList(bars, { current: event?.name, heads });
     return [
+      visitsNotice(scope),
       ...scope.events.filter(isTooLarge).map(tooLargeNotice),
       html(
         "div",
@@ -130,6 +136,7 @@ export const eventsTab = {
         card("Events", scope.printing ? "" : "Choose one to chart it.", list),
         event && selection(eventCard(event)),
       ),
+      ...histogramCards(scope, event?.name),
       event && eventOverTime(scope, event.name),
       card("Every combination", "", eventsTable(scope).element),
     ];

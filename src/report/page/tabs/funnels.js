@@ -1,34 +1,37 @@
-// The Funnels tab: how many sessions pass each step, how many are lost, and the rate over time.
-import { measureNamed, timeline, whyUndated } from "../data.js";
+// The Funnels tab: how many visits pass each step, how many are lost, and the rate over time.
+import { measureNamed, report, timeline, whyUndated } from "../data.js";
 import { blank, card, html, notice } from "../dom.js";
 import { figure, formatCount, formatPercent, magnitude, ratio } from "../figures.js";
 import { timeChart } from "../time/chart.js";
-import { totalIn } from "../time/timeline.js";
+import { totalIn } from "../time/series.js";
 import { trendOf, unknownPanel } from "./panels.js";
 
 /** @typedef {import("../data.js").Funnel} Funnel */
 
 const FUNNEL_RULES =
-  "A session passes a step with a matching event after the one that passed the step before. It " +
-  "counts once, on the day of its first step, so the latest rates may still rise.";
+  "A visit passes a step with a matching event after the one that passed the step before. It " +
+  "counts once in each funnel.";
+const FUNNEL_UNKNOWN =
+  "Its steps are unknown for this range, since some days were reclaimed before the schema had " +
+  "this funnel. Choose days that the chart has figures for.";
 
 /**
  * @param {Funnel["steps"]} steps
- * @param {number[]} sessions at each step; some at the first
+ * @param {number[]} visits at each step; some at the first
  */
-function funnelSteps(steps, sessions) {
+function funnelSteps(steps, visits) {
   const items = steps.map(({ event, fields }, index) => {
     const narrowed = Object.entries(fields).map(([name, all]) => `${name}: ${all.join(", ")}`);
-    const [passed, before] = [sessions[index], sessions[Math.max(0, index - 1)]];
+    const [passed, before] = [visits[index], visits[Math.max(0, index - 1)]];
     const lost = before - passed;
     const share = before > 0 ? ` (${formatPercent(lost / before)})` : "";
-    const width = (/** @type {number} */ count) => `width:${(100 * count) / sessions[0]}%`;
+    const width = (/** @type {number} */ count) => `width:${(100 * count) / visits[0]}%`;
     return html(
       "li",
       {},
       html("span", { class: "step-name" }, event, html("small", {}, narrowed.join("; "))),
       html("b", {}, figure(passed)),
-      figure(ratio(passed, sessions[0]), formatPercent),
+      figure(ratio(passed, visits[0]), formatPercent),
       html(
         "div",
         { class: "passed" },
@@ -51,11 +54,13 @@ function funnelCard(scope, { name, steps }, index) {
   const id = `funnel-${name}`;
   const line = measureNamed(id)?.line();
   if (!range || !line) return null;
-  const sessions = steps.map((_, step) =>
+  const visits = steps.map((_, step) =>
     timeline ? totalIn(timeline.funnelSeries(index, step), range.span) : 0,
   );
-  if (sessions[0] === 0) return card(name, "", blank("No session began it in this range."));
-  const rate = magnitude(ratio(sessions[sessions.length - 1], sessions[0]));
+  if (visits[0] === 0) return card(name, "", blank("No visit began it in this range."));
+  const chart = timeChart(range, [{ name: `Share who finish, by ${range.by}`, line, colour: 0 }]);
+  if (Number.isNaN(visits[0])) return card(name, FUNNEL_UNKNOWN, chart);
+  const rate = magnitude(ratio(visits[visits.length - 1], visits[0]));
   const outcome = html(
     "p",
     { class: "outcome" },
@@ -63,8 +68,7 @@ function funnelCard(scope, { name, steps }, index) {
     " finish it ",
     trendOf(scope, id).change,
   );
-  const chart = timeChart(range, [{ name: `Share who finish, by ${range.by}`, line, colour: 0 }]);
-  const left = html("div", {}, outcome, funnelSteps(steps, sessions));
+  const left = html("div", {}, outcome, funnelSteps(steps, visits));
   return card(name, "", html("div", { class: "side-by-side funnel-parts" }, left, chart));
 }
 
@@ -72,12 +76,10 @@ function funnelCard(scope, { name, steps }, index) {
 export const funnelsTab = {
   id: "funnels",
   title: "Funnels",
-  needsHistory: true,
+  isPresent: Boolean(report.history?.funnels.length),
   draw(scope) {
     if (!timeline) return unknownPanel("Funnels", whyUndated());
     const { funnels, notes } = timeline.history;
-    const none = 'The schema has no funnel. Declare one under "report", "funnels".';
-    if (funnels.length === 0) return unknownPanel("Funnels", none);
     return [
       notes.funnels.length > 0 && notice("Partial figures.", notes.funnels.join(" ")),
       ...funnels.map((funnel, index) => funnelCard(scope, funnel, index)),

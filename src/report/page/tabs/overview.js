@@ -3,48 +3,39 @@ import { linkTo } from "../address.js";
 import { barList, headlines } from "../charts.js";
 import {
   countOf,
+  hasFigures,
   isHosted,
+  isRateKnown,
   loadFigures,
   measureNamed,
   rankedSteps,
   report,
-  returningSessions,
   timeline,
   viewFigures,
-  whyUnknown,
+  visitsOf,
 } from "../data.js";
-import { blank, card, html, sideBySide } from "../dom.js";
-import { figure, formatAverage, formatPercent, ratio } from "../figures.js";
+import { card, html, sideBySide } from "../dom.js";
+import { figure, formatAverage, formatPercent, ranked, ratio } from "../figures.js";
 import { timeChart } from "../time/chart.js";
 import { averageVisitors } from "../time/measures.js";
-import { totalIn } from "../time/timeline.js";
+import { totalIn } from "../time/series.js";
 import { changesCard } from "./changes.js";
-import { allTime, changeBadge, eventBars, excessNotice, stepBar, trendOf } from "./panels.js";
+import { allTime, eventBars, excessNotice, rateNotice, stepBar, trendOf } from "./panels.js";
 
 /** @typedef {import("../charts.js").Headline} Headline */
 /** @typedef {import("../scope.js").Scope} Scope */
 
 const TOP_ROWS = 7;
+const EVENT_TILES = 4; // those that follow the visitors' tiles
 
 const COVERAGE = [
   ["live_logs", "Live logs", "On disk now."],
   ["reclaimed_logs", "Reclaimed logs", "Removed, and still counted in full."],
-  ["compacted_logs", "Compacted logs", "Counted in full, except in Paths and Funnels."],
+  ["compacted_logs", "Compacted logs", "Counted in full, except in visits, paths and funnels."],
   ["full_logs", "Full logs", "At the size cap: later events are missing."],
   ["unreadable_logs", "Unreadable logs", "Their events are missing."],
   ["malformed_lines", "Malformed lines", "Skipped, and in no other figure."],
 ];
-
-/** @returns {Headline[]} */
-function sessionHeadlines() {
-  const sessions = report.sessions?.total ?? null;
-  const returned = ratio(returningSessions(), sessions);
-  const href = linkTo("return");
-  return [
-    { label: "Sessions", value: sessions, note: "one for each log", href },
-    { label: "Returned", value: returned, format: formatPercent, note: "on another day", href },
-  ];
-}
 
 /**
  * Visitors do not add up over periods, so a range has their average, and the new ones.
@@ -52,27 +43,23 @@ function sessionHeadlines() {
  * @returns {Headline[]}
  */
 function visitorHeadlines(scope) {
-  if (!timeline || !scope.range) return sessionHeadlines();
-  const { span, comparison } = scope.range;
+  if (!timeline || !scope.range) return [];
+  const { span } = scope.range;
+  const visits = { label: "Visits", value: scope.visits, note: "in all" };
+  const visitTiles = scope.visits === null ? [] : [{ ...visits, ...trendOf(scope, "all-visits") }];
   if (!isHosted) {
     const value = totalIn(timeline.visitorDays, span);
-    return [{ label: "Active days", value, ...trendOf(scope, "visitor-days") }];
+    return [{ label: "Active days", value, ...trendOf(scope, "visitor-days") }, ...visitTiles];
   }
-  const averages = (/** @type {import("../time/dates.js").Grain} */ grain) =>
-    [span, ...(comparison ? [comparison.before, comparison.now] : [])].map(
-      (each) => timeline && averageVisitors(timeline, grain, each),
-    );
   // Where the average week or month is unknown, the average day is still exact.
-  const by = averages(scope.range.by).includes(null) ? "day" : scope.range.by;
-  const [value, before = null, now = null] = averages(by);
+  const by = averageVisitors(timeline, scope.range.by, span) === null ? "day" : scope.range.by;
   return [
     {
       label: `Visitors a ${by}`,
-      value,
+      value: averageVisitors(timeline, by, span),
       format: formatAverage,
       note: "on average",
       ...trendOf(scope, by === scope.range.by ? "active-visitors" : "visitor-days"),
-      change: changeBadge(before, now, false, 1),
     },
     {
       label: "New visitors",
@@ -80,53 +67,62 @@ function visitorHeadlines(scope) {
       note: "in all",
       ...trendOf(scope, "new-visitors"),
     },
+    ...visitTiles,
   ];
 }
 
-/** @param {Scope} scope */
-function overviewHeadlines(scope) {
-  const views = report.problem ? null : report.views;
-  const loads = report.problem ? null : report.loads;
-  const [opens, engaged, loaded, failed] = [
-    views?.opened,
-    views?.engaged,
-    loads?.loaded,
-    loads?.failed,
-  ].map((name) => (name ? countOf(scope.events, name) : null));
-  const [inViews, inReports] = [{ href: linkTo("views") }, { href: linkTo("reports") }];
-  return headlines([
-    ...visitorHeadlines(scope),
-    {
-      label: "View opens",
-      value: opens,
-      note: "all views",
-      ...inViews,
-      ...trendOf(scope, views?.opened),
-    },
-    {
-      label: "Engaged",
-      value: ratio(engaged, opens),
-      format: formatPercent,
-      note: "of opens",
-      ...inViews,
-      ...trendOf(scope, "engagement-rate"),
-    },
-    {
-      label: "Reports loaded",
-      value: loaded,
-      note: "all kinds",
-      ...inReports,
-      ...trendOf(scope, loads?.loaded),
-    },
-    {
-      label: "Loads failed",
-      value: ratio(failed, (loaded ?? 0) + (failed ?? 0)),
-      format: formatPercent,
-      note: "of attempts",
-      ...inReports,
-      ...trendOf(scope, "failure-rate"),
-    },
-  ]);
+/**
+ * @param {Scope} scope
+ * @param {string} tab where it leads if there is no history
+ * @param {[string, string]} words its label and its note
+ * @param {string} event
+ * @returns {Headline}
+ */
+function countTile(scope, tab, [label, note], event) {
+  const value = countOf(scope.events, event);
+  return { label, note, value, href: linkTo(tab), ...trendOf(scope, event) };
+}
+
+/**
+ * @param {Scope} scope
+ * @param {string} tab where it leads if there is no history
+ * @param {[string, string]} words its label and its note
+ * @param {{id: string, part: string, whole: string[]}} rate a measure, and its events
+ * @returns {Headline}
+ */
+function rateTile(scope, tab, [label, note], { id, part, whole }) {
+  const { events } = scope;
+  const all = whole.reduce((total, name) => total + countOf(events, name), 0);
+  const value = isRateKnown(events, part, ...whole) ? ratio(countOf(events, part), all) : null;
+  return { label, note, value, format: formatPercent, href: linkTo(tab), ...trendOf(scope, id) };
+}
+
+/**
+ * The tiles of the parts that the schema declares, and then its most used other events.
+ * @param {Scope} scope
+ */
+function eventHeadlines(scope) {
+  const { views, loads } = report;
+  /** @type {Headline[]} */
+  const tiles = [];
+  if (views) tiles.push(countTile(scope, "views", ["View opens", "all views"], views.opened));
+  if (views?.engaged) {
+    const rate = { id: "engagement-rate", part: views.engaged, whole: [views.opened] };
+    tiles.push(rateTile(scope, "views", ["Engaged", "of opens"], rate));
+  }
+  if (loads) {
+    const rate = { id: "failure-rate", part: loads.failed, whole: [loads.loaded, loads.failed] };
+    tiles.push(countTile(scope, "reports", ["Reports loaded", "all kinds"], loads.loaded));
+    tiles.push(rateTile(scope, "reports", ["Loads failed", "of attempts"], rate));
+  }
+  const told = [views?.opened, views?.engaged, loads?.loaded, loads?.failed];
+  const others = eventBars(scope)
+    .filter(({ label }) => !told.includes(label))
+    .slice(0, EVENT_TILES - tiles.length);
+  return [
+    ...tiles,
+    ...others.map(({ label }) => countTile(scope, "events", [label, "in all"], label)),
+  ];
 }
 
 /**
@@ -137,7 +133,7 @@ function mainChart(range) {
   const { views } = report;
   const ofViews = !isHosted && views;
   const ids = ofViews
-    ? [views.opened, views.engaged]
+    ? [views.opened, views.engaged ?? ""]
     : ["active-visitors", "engaged-visitors", "new-visitors"];
   const traces = ids.flatMap((id, colour) => {
     const measure = measureNamed(id);
@@ -154,10 +150,10 @@ function topViews({ events }) {
     .map(({ name, opens, rate }) => ({
       label: name,
       value: opens,
-      share: rate,
+      share: report.views?.engaged ? rate : undefined,
       href: linkTo("views", name),
     }));
-  const heads = ["View", "Opens", "Engaged"];
+  const heads = ["View", "Opens", ...(report.views?.engaged ? ["Engaged"] : [])];
   return barList(rows, { heads, shareFormat: formatPercent, most: TOP_ROWS });
 }
 
@@ -169,7 +165,7 @@ function topSteps() {
 
 function stepsCaveat() {
   const { unordered = 0, unfollowed = 0 } = report.sessions ?? {};
-  return report.views && unordered + unfollowed > 0 ? "Partial. Paths says why." : "";
+  return unordered + unfollowed > 0 ? "Partial. Paths says why." : "";
 }
 
 /** @param {Scope} scope */
@@ -189,7 +185,23 @@ function topKinds({ events }) {
 /** @param {Scope} scope */
 function topEvents(scope) {
   const rows = eventBars(scope).filter((row) => row.value > 0);
-  return barList(rows, { heads: ["Event", "Count"], most: TOP_ROWS });
+  const heads = ["Event", "Count", ...(scope.range ? ["Visits"] : [])];
+  return barList(rows, { heads, most: TOP_ROWS });
+}
+
+/** @param {Scope} scope */
+function topFeatures({ events, range, visits }) {
+  const rows = report.features.map(({ event }) => ({
+    label: event,
+    value: countOf(events, event),
+    share: range ? ratio(visitsOf(events, event) ?? null, visits) : undefined,
+    href: linkTo("features", event),
+  }));
+  const heads = ["Feature", "Uses", ...(range ? ["Of visits"] : [])];
+  return barList(
+    ranked(rows, ({ value }) => value),
+    { heads, shareFormat: formatPercent, most: TOP_ROWS },
+  );
 }
 
 function coverageCard() {
@@ -206,6 +218,7 @@ function coverageCard() {
     allTime("Coverage"),
     "What these figures rest on.",
     html("dl", { class: "coverage" }, ...entries),
+    ...(report.history?.notes.all ?? []).map((note) => html("p", { class: "apart" }, note)),
   );
 }
 
@@ -213,26 +226,28 @@ function coverageCard() {
 export const overviewTab = {
   id: "overview",
   title: "Overview",
+  isPresent: true,
   draw(scope) {
-    /** @type {(draw: (scope: Scope) => HTMLElement, key?: "views" | "loads") => HTMLElement} */
-    const ifKnown = (draw, key) => {
-      const reason = whyUnknown(key);
-      return reason ? blank(reason) : draw(scope);
-    };
+    if (!hasFigures) {
+      return [headlines(eventHeadlines(scope).map(({ label }) => ({ label, value: null })))];
+    }
     const { range } = scope;
+    const { views, loads, features, sessions } = report;
+    const cards = [
+      views && card("Most used views", "", topViews(scope)),
+      features.length > 0 && card("Most used features", "", topFeatures(scope)),
+      loads && card("Reports", "", topKinds(scope)),
+      card("Events", "", topEvents(scope)),
+      views && sessions && card(allTime("Most taken steps"), stepsCaveat(), topSteps()),
+      report.coverage && coverageCard(),
+    ].filter(Boolean);
     return [
+      views?.engaged && rateNotice(scope, [views.opened, views.engaged]),
+      loads && rateNotice(scope, [loads.loaded, loads.failed]),
       excessNotice(scope),
-      overviewHeadlines(scope),
+      headlines([...visitorHeadlines(scope), ...eventHeadlines(scope)]),
       range && html("div", { class: "side-by-side lead" }, mainChart(range), changesCard(range)),
-      sideBySide(
-        card("Most used views", "", ifKnown(topViews, "views")),
-        card(allTime("Most taken steps"), stepsCaveat(), ifKnown(topSteps, "views")),
-      ),
-      sideBySide(
-        card("Reports", "", ifKnown(topKinds, "loads")),
-        card("Events", "", ifKnown(topEvents)),
-      ),
-      coverageCard(),
+      ...cards.map((each, index) => index % 2 === 0 && sideBySide(each, cards[index + 1])),
     ];
   },
 };

@@ -1,11 +1,20 @@
 // Parts that several tabs share.
 import { linkTo } from "../address.js";
-import { countOf, eventNamed, measureNamed, timeline, viewFigures } from "../data.js";
+import {
+  countOf,
+  eventNamed,
+  isRateKnown,
+  measureNamed,
+  report,
+  timeline,
+  viewFigures,
+  visitsOf,
+} from "../data.js";
 import { blank, card, html, notice } from "../dom.js";
-import { formatCount, formatPercent, ranked } from "../figures.js";
+import { formatCount, formatPercent, plural, ranked, sum } from "../figures.js";
 import { sparkline } from "../time/chart.js";
-import { valueIn } from "../time/measures.js";
-import { totalIn } from "../time/timeline.js";
+import { formatDates } from "../time/dates.js";
+import { levelIn } from "../time/measures.js";
 
 /** @typedef {import("../scope.js").Scope} Scope */
 
@@ -46,13 +55,14 @@ export function fieldNotes(eventName) {
 }
 
 /**
- * A bar for each event, most frequent first.
+ * A bar for each event with its visits beside it, most frequent first.
  * @param {Scope} scope
  */
-export function eventBars({ events }) {
+export function eventBars({ events, range }) {
   const rows = events.map(({ name }) => ({
     label: name,
     value: countOf(events, name),
+    share: range ? visitsOf(events, name) : undefined,
     href: linkTo("events", name),
   }));
   return ranked(rows, (row) => row.value);
@@ -65,10 +75,47 @@ export function stepBar({ from, to, count }) {
 
 /** @param {Scope} scope */
 export function excessNotice({ events }) {
+  const { opened = "", engaged } = report.views ?? {};
+  if (!engaged || !isRateKnown(events, opened, engaged)) return null;
   const views = viewFigures(events).filter((view) => view.engagements > view.opens);
   const names = views.map((view) => view.name).join(", ");
   const reason = `This is so for ${names}. Opens were lost, or fall before the range, so the rate is no true share.`;
   return views.length > 0 && notice("More engagements than opens.", reason);
+}
+
+/**
+ * Says so if a rate between some of these events is unknown because their lines do not fit.
+ * @param {Scope} scope
+ * @param {string[]} names
+ */
+export function rateNotice({ events }, names) {
+  const unfit = events.filter(({ name }) => names.includes(name) && !isRateKnown(events, name));
+  if (unfit.length === 0 || (names.length === 2 && isRateKnown(events, ...names))) return null;
+  const count = plural(sum(unfit.map(({ uncounted }) => uncounted)), "stored event");
+  return notice(
+    "The rate is unknown.",
+    `The schema does not count ${count} of ${unfit.map(({ name }) => name).join(" and ")}. ` +
+      "If a field was added, give it a default; if a value was removed, put it back.",
+  );
+}
+
+/**
+ * Says why the range's visits are unknown, or how they may be wrong.
+ * @param {Scope} scope
+ */
+export function visitsNotice({ range, visits }) {
+  if (!timeline || !range) return null;
+  const { day, notes } = timeline.history;
+  if (visits !== null) {
+    const cut = sum(day.cut_visits.slice(range.span.first, range.span.end).map((n) => n ?? 0));
+    return (
+      cut > visits / 100 && notes.visits.length > 0 && notice("Visits.", notes.visits.join(" "))
+    );
+  }
+  const known = timeline.bounds[day.visits.lastIndexOf(null) + 1];
+  const later = known && ` They are known from ${formatDates({ ...known, to: known.from })}.`;
+  const reason = "Some of these days were compacted, or reclaimed by an earlier usagelog.";
+  return notice("Visits are unknown for this range.", reason + (later ?? ""));
 }
 
 /**
@@ -99,16 +146,15 @@ export function changeBadge(before, now, isRate, good) {
 export function trendOf({ range }, id) {
   const measure = measureNamed(id);
   if (!timeline || !range || !measure) return {};
-  const { days } = timeline;
   const line = measure.line();
-  const level = (/** @type {import("../time/timeline.js").Span} */ span) =>
-    line.whole ? valueIn(line, span) : (valueIn(line, span) ?? 0) / totalIn(days, span);
   const { comparison } = range;
   const isRate = Boolean(line.whole);
+  const spans = comparison ? [isRate ? comparison.before : comparison.alike, comparison.now] : [];
+  const [before = null, now = null] = spans.map(
+    (span) => timeline && levelIn(timeline, line, span),
+  );
   return {
-    change:
-      comparison &&
-      changeBadge(level(comparison.before), level(comparison.now), isRate, measure.good),
+    change: changeBadge(before, now, isRate, measure.good),
     sparkline: sparkline(range, line),
     href: linkTo("trends", id),
     ...(isRate && { format: formatPercent }),

@@ -1,14 +1,14 @@
 // The Paths tab: the graph, the details of the selected view, and every step as a table.
 import { choose, here, noteChoice } from "../address.js";
 import { barList } from "../charts.js";
-import { isHosted, rankedSteps, report, viewFigures, whyUnfollowed, whyUnknown } from "../data.js";
+import { isHosted, rankedSteps, report, viewFigures } from "../data.js";
 import { blank, button, card, html, notice } from "../dom.js";
 import { formatCount, plural } from "../figures.js";
 import { downloadSvg } from "../graph/export.js";
 import { Graph } from "../graph/graph.js";
 import { graphKey } from "../graph/shapes.js";
 import { Table } from "../table.js";
-import { allTime, selection, stepBar, unknownPanel } from "./panels.js";
+import { allTime, selection, stepBar } from "./panels.js";
 
 /** @typedef {import("../scope.js").Scope} Scope */
 /** @typedef {import("../data.js").Step} Step */
@@ -20,33 +20,41 @@ const GRAPHED_VIEWS = 40; // more would be slow to place, and illegible
 let pathsGraph;
 
 function pathNotices() {
-  const unordered = report.sessions?.unordered ?? 0;
-  const compacted = `Compacted lines have no order, so steps are missing from ${plural(unordered, "session")}.`;
-  const reasons = [unordered > 0 && compacted, whyUnfollowed()].filter(Boolean);
+  const { unordered = 0, unfollowed = 0 } = report.sessions ?? {};
+  const reasons = [
+    unordered > 0 && "Compacted lines have no order, so their steps are missing.",
+    unfollowed > 0 &&
+      "Visits that were reclaimed before the schema declared its views are missing.",
+  ].filter(Boolean);
   return reasons.length > 0 && notice("Partial figures.", reasons.join(" "));
 }
 
 function pathRules() {
   const order =
-    "A step is one view opened after another. Opening the same view again is none, and compacted lines have no order.";
+    "A step is one view opened after another in a visit. Opening the same view again is none.";
   if (!isHosted || report.min_sessions <= 1) return order;
   return (
-    `${order} A step that fewer than ${plural(report.min_sessions, "session")} took is left out, ` +
+    `${order} A step that too few visitors took is left out, ` +
     "like one that nobody took. A dashed step's count is withheld, as it would give a rare one away."
   );
 }
 
 /**
+ * @param {string} name a view
  * @param {Step[]} steps
- * @param {"from" | "to"} end
+ * @param {"from" | "to"} end the end of its steps at which the neighbours are
  */
-function neighbourList(steps, end) {
-  const rows = steps.map((step) => ({
-    label: step[end],
-    value: step.count,
-    href: here().with({ detail: step[end] }).href,
-  }));
-  return barList(rows, { empty: "None to show." });
+function neighbourList(name, steps, end) {
+  const rows = steps
+    .filter((step) => step[end === "from" ? "to" : "from"] === name)
+    .map((step) => ({
+      label: step[end],
+      value: step.count,
+      href: here().with({ detail: step[end] }).href,
+    }));
+  const [kind, title] = end === "from" ? ["incoming", "Came from"] : ["outgoing", "Went to"];
+  const list = barList(rows, { empty: "None to show." });
+  return html("div", {}, html("h4", { class: kind }, title), list);
 }
 
 /**
@@ -62,20 +70,13 @@ function selectionDetails(name, steps) {
       barList(steps.map(stepBar), { empty: "None to show.", most: SUGGESTED_STEPS }),
     ];
   }
+  const neighbours = [neighbourList(name, steps, "from"), neighbourList(name, steps, "to")];
+  const engagements = ` · ${plural(view.engagements, "engagement")}`;
   return [
     button("Close", () => choose({ detail: "" }), { class: "close" }),
     html("h3", {}, name),
-    html("p", {}, `${plural(view.opens, "open")} · ${plural(view.engagements, "engagement")}`),
-    html("h4", { class: "incoming" }, "Came from"),
-    neighbourList(
-      steps.filter((step) => step.to === name),
-      "from",
-    ),
-    html("h4", { class: "outgoing" }, "Went to"),
-    neighbourList(
-      steps.filter((step) => step.from === name),
-      "to",
-    ),
+    html("p", {}, plural(view.opens, "open"), report.views?.engaged && engagements),
+    html("div", { class: "neighbours" }, ...neighbours),
   ];
 }
 
@@ -174,11 +175,10 @@ function stepsCard(scope, steps) {
 export const pathsTab = {
   id: "paths",
   title: "Paths",
+  isPresent: Boolean(report.views && report.sessions),
   allTime: true,
   draw(scope) {
     const title = allTime("Which view follows which");
-    const reason = whyUnknown("views");
-    if (reason) return unknownPanel(title, reason);
     const views = viewFigures(report.events).filter((view) => view.opens > 0);
     if (views.length === 0)
       return [card(title, pathRules(), blank("No view has been opened yet."))];

@@ -1,10 +1,11 @@
 // The Reports tab: loads by kind and source, and failures by kind and reason.
 import { barList, headlines, stackedBars } from "../charts.js";
-import { countOf, loadFigures, report, valuesOf, whyUnknown } from "../data.js";
-import { card, sideBySide } from "../dom.js";
-import { formatCount, formatPercent, magnitude, ranked, ratio, sum } from "../figures.js";
+import { countOf, isRateKnown, loadFigures, report, valuesOf, visitsOf } from "../data.js";
+import { blank, card, sideBySide } from "../dom.js";
+import { formatCount, formatPercent, magnitude, plural, ranked, ratio, sum } from "../figures.js";
 import { Table } from "../table.js";
-import { fieldNotes, selection, trendOf, unknownPanel } from "./panels.js";
+import { histogramCards } from "./histograms.js";
+import { fieldNotes, rateNotice, selection, trendOf, visitsNotice } from "./panels.js";
 
 /** @typedef {import("../scope.js").Scope} Scope */
 
@@ -18,10 +19,13 @@ import { fieldNotes, selection, trendOf, unknownPanel } from "./panels.js";
 function splitKinds(scope, event, kindField, field) {
   const count = (/** @type {Record<string, string>} */ where) =>
     countOf(scope.events, event, where);
+  const visits = (/** @type {Record<string, string>} */ where) =>
+    visitsOf(scope.events, event, where);
   const series = ranked(valuesOf(field, event), (value) => count({ [field]: value }));
   const kinds = loadFigures(scope.events).map((kind) => ({
     ...kind,
     counts: series.map((value) => count({ [kindField]: kind.name, [field]: value })),
+    visits: series.map((value) => visits({ [kindField]: kind.name, [field]: value })),
   }));
   return { scope, series, kinds, notes: fieldNotes(event) };
 }
@@ -32,7 +36,7 @@ function splitKinds(scope, event, kindField, field) {
  * @param {string} name
  * @param {string[]} titles of the columns: the series, the count and the share
  * @param {Split} split
- * @param {(kind: Split["kinds"][0]) => number} whole what a share is of
+ * @param {(kind: Split["kinds"][0]) => number | null} whole what a share is of
  */
 function splitTable(name, [seriesTitle, countTitle, shareTitle], { scope, series, kinds }, whole) {
   const columns = [
@@ -40,11 +44,18 @@ function splitTable(name, [seriesTitle, countTitle, shareTitle], { scope, series
     { title: seriesTitle },
     { title: countTitle, format: formatCount },
     { title: shareTitle, format: formatPercent },
+    ...(scope.range ? [{ title: "Visits", format: formatCount }] : []),
   ];
   const rows = kinds.flatMap((kind) =>
     kind.counts.map((count, index) => ({
       count,
-      cells: [kind.name, series[index], count, ratio(count, whole(kind))],
+      cells: [
+        kind.name,
+        series[index],
+        count,
+        ratio(count, whole(kind)),
+        kind.visits[index] === undefined ? "" : kind.visits[index],
+      ],
       fields: new Map([
         ["kind", kind.name],
         [seriesTitle.toLowerCase(), series[index]],
@@ -70,8 +81,11 @@ function loadsCard({ series, kinds }) {
   return card("Loads by kind and source", "Reports that loaded.", stackedBars(series, rows));
 }
 
-/** @param {Split} reasons */
-function failuresCard({ series, kinds }) {
+/**
+ * @param {Split} reasons
+ * @param {boolean} hasRates
+ */
+function failuresCard({ series, kinds }, hasRates) {
   const rows = ranked(kinds, (kind) => kind.rate).map(
     ({ name, counts, loads, failures, rate }) => ({
       label: name,
@@ -83,7 +97,7 @@ function failuresCard({ series, kinds }) {
   return card(
     "Failure rate by kind and reason",
     explanation,
-    stackedBars(series, rows, formatPercent),
+    hasRates ? stackedBars(series, rows, formatPercent) : blank("The rate is unknown."),
   );
 }
 
@@ -103,15 +117,23 @@ function totalsCard(title, heads, { series, kinds, notes }) {
   return card(title, "", barList(rows, { heads, shareFormat: formatPercent }), notes);
 }
 
-/** @param {Split} split */
-function loadHeadlines({ scope, kinds }) {
+/**
+ * @param {Split} split
+ * @param {boolean} hasRates
+ */
+function loadHeadlines({ scope, kinds }, hasRates) {
   const loads = sum(kinds.map((kind) => kind.loads));
   const failures = sum(kinds.map((kind) => kind.failures));
-  const rate = ratio(failures, loads + failures);
+  const rate = hasRates ? ratio(failures, loads + failures) : null;
+  const inVisits = (event = "") => {
+    const visits = scope.range && visitsOf(scope.events, event);
+    return typeof visits === "number" ? { note: `in ${plural(visits, "visit")}` } : {};
+  };
+  const { loaded, failed } = report.loads ?? {};
   return headlines([
     { label: "Attempts", value: loads + failures, ...trendOf(scope, "load-attempts") },
-    { label: "Loaded", value: loads, ...trendOf(scope, report.loads?.loaded) },
-    { label: "Failed", value: failures, ...trendOf(scope, report.loads?.failed) },
+    { label: "Loaded", value: loads, ...inVisits(loaded), ...trendOf(scope, loaded) },
+    { label: "Failed", value: failures, ...inVisits(failed), ...trendOf(scope, failed) },
     {
       label: "Failure rate",
       value: rate,
@@ -125,22 +147,23 @@ function loadHeadlines({ scope, kinds }) {
 export const reportsTab = {
   id: "reports",
   title: "Reports",
+  isPresent: Boolean(report.loads),
   draw(scope) {
-    const unknown = whyUnknown("loads");
-    if (unknown || !report.loads) return unknownPanel("Reports", unknown ?? "");
+    if (!report.loads) return [];
     const { loaded, failed, kind, source, reason } = report.loads;
+    const hasRates = isRateKnown(scope.events, loaded, failed);
     const sources = splitKinds(scope, loaded, kind, source);
     const reasons = splitKinds(scope, failed, kind, reason);
     const loads = splitTable("loads", ["Source", "Loads", "Share"], sources, (k) => k.loads);
-    const failures = splitTable(
-      "failures",
-      ["Reason", "Failures", "Rate"],
-      reasons,
-      (k) => k.loads + k.failures,
+    const failures = splitTable("failures", ["Reason", "Failures", "Rate"], reasons, (k) =>
+      hasRates ? k.loads + k.failures : null,
     );
     return [
-      loadHeadlines(sources),
-      sideBySide(loadsCard(sources), failuresCard(reasons)),
+      rateNotice(scope, [loaded, failed]),
+      visitsNotice(scope),
+      loadHeadlines(sources, hasRates),
+      sideBySide(loadsCard(sources), failuresCard(reasons, hasRates)),
+      ...[loaded, failed].flatMap((event) => histogramCards(scope, event)),
       sideBySide(
         totalsCard("Loads by source", ["Source", "Loads", "Share"], sources),
         totalsCard("Failures by reason", ["Reason", "Failures", "Share"], reasons),

@@ -1,34 +1,76 @@
-// The Trends tab: any measure over time, split by a field, as a chart and as a table.
-import { choose } from "../address.js";
-import { measureNamed, measures, whyUndated } from "../data.js";
+// The Trends tab: any measure over time, split by a field and narrowed by others, as a chart and a table.
+import { choose, here } from "../address.js";
+import { eventNamed, measureNamed, measures, report, whyUndated } from "../data.js";
 import { card, html, menu, withControls } from "../dom.js";
-import { formatCount, formatPercent, ranked } from "../figures.js";
+import { formatCount, formatPercent, ranked, ratio } from "../figures.js";
 import { Table } from "../table.js";
 import { periodLabel, timeChart } from "../time/chart.js";
-import { exactValue } from "../time/measures.js";
-import { totalIn } from "../time/timeline.js";
+import { describeWhere, exactValue } from "../time/measures.js";
+import { totalIn } from "../time/series.js";
 import { unknownPanel } from "./panels.js";
 
 /** @typedef {import("../time/measures.js").Measure} Measure */
+/** @typedef {import("../time/measures.js").Where} Where */
 /** @typedef {import("../time/range.js").DateRange} DateRange */
 
 const MOST_LINES = 8; // as many as there are colours
+const FILTER_PREFIX = "with."; // of a key in the address; the rest is a field's name
 
 /**
- * A line for each value that the range holds, the most frequent first.
+ * The filters in the address that fit a measure. The field that splits it has its own menu.
+ * @param {import("../address.js").Place} place
+ * @param {Measure} measure
+ * @param {string} split
+ * @returns {Where}
+ */
+function filtersOf(place, { splits }, split) {
+  const filters = [...splits].flatMap(([field, values]) => {
+    const value = place.get(FILTER_PREFIX + field);
+    return field !== split && values.includes(value) ? [[field, [value]]] : [];
+  });
+  return Object.fromEntries(filters);
+}
+
+/**
+ * @param {Measure} measure
+ * @param {string} split
+ * @param {Where} where
+ */
+function filterMenus({ splits }, split, where) {
+  return [...splits]
+    .filter(([field]) => field !== split)
+    .map(([field, values]) =>
+      menu(
+        `Filter by ${field}`,
+        Object.hasOwn(where, field) ? where[field][0] : "",
+        (value) => choose({ [FILTER_PREFIX + field]: value }),
+        html("option", { value: "" }, `Any ${field}`),
+        ...values.map((value) => html("option", { value }, `${field}: ${value}`)),
+      ),
+    );
+}
+
+/**
+ * A line for each value that the range holds, the most frequent first. Buckets keep their order.
  * @param {DateRange} range
  * @param {Measure} measure
+ * @param {Where} where
  * @param {string} field
  * @param {string} only a value to keep, even if the range does not hold it
  */
-function splitLines({ periods }, measure, field, only) {
+function splitLines({ periods }, measure, where, field, only) {
   const drawn = { first: periods[0].first, end: periods[periods.length - 1].end };
   const lines = (measure.splits.get(field) ?? []).map((name) => {
-    const line = measure.line(field, name);
+    const line = measure.line({ ...where, [field]: [name] });
     const [part, whole] = [line.part, line.whole].map((each) => (each ? totalIn(each, drawn) : 0));
     return { name, line, size: part + whole };
   });
-  return ranked(lines, ({ size }) => size).filter(({ name, size }) => size > 0 || name === only);
+  const isNumber = eventNamed(measure.id)?.fields.some(
+    (each) => each.name === field && each.buckets,
+  );
+  const ordered =
+    isNumber && lines.length <= MOST_LINES ? lines : ranked(lines, ({ size }) => size);
+  return ordered.filter(({ name, size }) => size > 0 || name === only);
 }
 
 function visitorLines() {
@@ -43,7 +85,9 @@ function measureMenu(chosen) {
     const options = members.map(({ id, title }) => html("option", { value: id }, title));
     return html("optgroup", { label }, ...options);
   });
-  const action = (/** @type {string} */ detail) => choose({ detail, split: "", only: "" });
+  const filters = [...here().keys.keys()].filter((key) => key.startsWith(FILTER_PREFIX));
+  const cleared = Object.fromEntries([...filters, "split", "only"].map((key) => [key, ""]));
+  const action = (/** @type {string} */ detail) => choose({ detail, ...cleared });
   return menu("Measure", chosen.id, action, ...groups);
 }
 
@@ -79,27 +123,35 @@ function periodsCard(scope, { periods, by }, traces) {
     title: name,
     format: line.whole ? formatPercent : formatCount,
   }));
-  const rows = periods.map((period) => ({
-    cells: [periodLabel(period), ...traces.map(({ line }) => exactValue(line, period))],
-    order: period.from,
-  }));
+  const rows = periods.map((period) => {
+    const values = traces.map(({ line }) => exactValue(line, period));
+    // Counts sort by their average for a day, or else the longest periods would always lead.
+    const levels = values.map((value, index) =>
+      traces[index].line.whole ? value : ratio(value, period.to - period.from + 1),
+    );
+    return { cells: [periodLabel(period), ...values], order: [period.from, ...levels] };
+  });
   const table = new Table(scope, "periods", [{ title: "Period" }, ...columns], rows.reverse());
-  return card(`Each ${by}`, "Every figure is exact for its dates.", table.element);
+  const explanation =
+    "Every figure is exact for its dates. Counts sort by their average for a day.";
+  return card(`Each ${by}`, explanation, table.element);
 }
 
 /** @type {import("../tablist.js").Tab} */
 export const trendsTab = {
   id: "trends",
   title: "Trends",
-  needsHistory: true,
+  isPresent: Boolean(report.history),
+  keepsDetail: true,
   draw(scope) {
     const { place, range } = scope;
     if (!range) return unknownPanel("Trends", whyUndated());
     const measure = measureNamed(place.detail) ?? measures[0];
     const field = measure.splits.has(place.get("split")) ? place.get("split") : "";
+    const where = filtersOf(place, measure, field);
     const lines = field
-      ? splitLines(range, measure, field, place.get("only"))
-      : [{ name: measure.title, line: measure.line() }];
+      ? splitLines(range, measure, where, field, place.get("only"))
+      : [{ name: measure.title, line: measure.line(where) }];
     const names = lines.map(({ name }) => name);
     const only = field && names.includes(place.get("only")) ? place.get("only") : "";
     const traces = lines
@@ -107,13 +159,15 @@ export const trendsTab = {
       .filter(({ name }, index) => (only ? name === only : index < MOST_LINES));
     const isCut = !only && lines.length > MOST_LINES;
     const cut = ` These are the ${MOST_LINES} most frequent of ${lines.length} values.`;
-    const title = `${measure.title} by ${range.by}${field && ` and ${field}`}`;
+    const subject = measure.title + describeWhere(where);
+    const title = `${subject} by ${range.by}${field && ` and ${field}`}`;
     return [
       withControls(
         card(title, measure.meaning + (isCut ? cut : ""), timeChart(range, traces)),
         measureMenu(measure),
         splitMenu(measure, field),
         field && valueMenu(names, only),
+        ...filterMenus(measure, field, where),
       ),
       periodsCard(scope, range, measure.group === "Visitors" ? visitorLines() : traces),
     ];

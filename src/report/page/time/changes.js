@@ -1,162 +1,174 @@
 // "What changed": the largest moves between two spans that are too large to be chance.
 import { ranked } from "../figures.js";
-import { GRAINS } from "./dates.js";
-import {
-  chanceAbove,
-  compareRates,
-  dispersionOf,
-  LEAST_DIFFERENCES,
-  likeliestStep,
-  MOST_DEGREES,
-} from "./statistics.js";
-import { totalIn } from "./timeline.js";
+import { MoveMeter } from "./moves.js";
+import { chanceAbove, likeliestStep, MOST_DEGREES } from "./statistics.js";
 
 /** @typedef {import("./measures.js").Measure} Measure */
-/** @typedef {import("./range.js").Comparison} Comparison */
+/** @typedef {import("./measures.js").Where} Where */
 /** @typedef {import("./timeline.js").Timeline} Timeline */
 /**
- * @typedef {object} Candidate
- * @property {Measure} measure
- * @property {string} [field]
- * @property {string} [value]
- *
- * @typedef {object} Move
- * @property {string} subject
- * @property {number} before
- * @property {number} now
- * @property {ReturnType<typeof likeliestStep>} step
- *
- * @typedef {Candidate & Move} Change
+ * @typedef {import("./moves.js").Move & {measure: Measure, where: Where}} MeasuredMove
+ * @typedef {MeasuredMove & {step: ReturnType<typeof likeliestStep>}} Change
+ * @typedef {{subject: string, factor: number}} Sensitivity the least move that would have shown
  */
 
-const FALSE_ALARM_CHANCE = 0.02; // for all the tests of one comparison together
+const FALSE_ALARM_CHANCE = 0.01; // for all the tests of one comparison together
 const LEAST_RATIO = 1.15; // a smaller move is not news, however sure
-const LEAST_FUNNEL_FALL = 1.5; // recent sessions may yet finish, so a funnel always seems to sink
+const LEAST_OLD_FUNNEL_FALL = 1.5; // before visits, a funnel's latest days always seemed to sink
 const MOST_CHANGES = 5;
-const MOST_FOR_ONE_MEASURE = 2;
-const MOST_VALUES = 100; // a field with more is tested only as a whole
+const MOST_FOR_ONE_TOPIC = 2;
+const MOST_PARTS = 300; // an event or a field with more is tested only as a whole
+const POWER_DEVIATIONS = 0.84; // a move this far past the bound is found four times in five
+const MOST_FACTOR = 5; // if only a larger move would show, there is too little to tell
 
 /**
- * The fewest visitors that a span can have had: those of some period in it, and all who were
- * new after that.
+ * A measure whole, and its parts. Visits are known only for an event's full combinations.
  * @param {Timeline} timeline
- * @param {import("./timeline.js").Span} span
- */
-function leastVisitorsIn(timeline, span) {
-  const counts = GRAINS.flatMap((by) => timeline.touching(by, span.from, span.to))
-    .filter(({ first, end }) => first >= span.first && end <= span.end)
-    .map(
-      ({ visitors, end }) =>
-        (visitors ?? 0) + totalIn(timeline.newVisitors, { ...span, first: end }),
-    );
-  return counts.reduce((a, b) => Math.max(a, b), totalIn(timeline.newVisitors, span));
-}
-
-/**
- * The design effect of visitors who come back, taking the worst case: that each does the same every
- * time. It is the mean days of the visitor behind a random visitor day, which is 2m - 1 if days are
- * geometric with mean m.
- * @param {Timeline} timeline
- * @param {Comparison} comparison
- */
-function designEffectOf(timeline, { before, now }) {
-  const days = totalIn(timeline.visitorDays, before) + totalIn(timeline.visitorDays, now);
-  const visitors = leastVisitorsIn(timeline, before) + leastVisitorsIn(timeline, now);
-  return Math.max(1, (2 * days) / Math.max(1, visitors) - 1);
-}
-
-/**
  * @param {Measure} measure
- * @returns {Candidate[]}
+ * @param {boolean} byVisits
+ * @returns {Where[]}
  */
-function candidatesOf(measure) {
-  const parts = [...measure.splits]
-    .filter(([, values]) => values.length <= MOST_VALUES)
-    .flatMap(([field, values]) => values.map((value) => ({ measure, field, value })));
-  return [{ measure }, ...parts];
+function partsOf({ events }, { id, splits }, byVisits) {
+  const event = byVisits && splits.size > 0 && events.find(({ name }) => name === id);
+  const lists = event
+    ? [
+        event.totals.map(({ values }) =>
+          Object.fromEntries(event.fields.map(({ name }, index) => [name, [values[index]]])),
+        ),
+      ]
+    : [...splits].map(([field, values]) => values.map((value) => ({ [field]: [value] })));
+  return [{}, ...lists.filter((parts) => parts.length <= MOST_PARTS).flat()];
 }
 
 /**
- * Visitors are taken per day, and events per visitor day, so that growth is told once and not again
- * by every event.
- * @param {Timeline} timeline
- * @param {Comparison} comparison
- * @param {Candidate} candidate
+ * Bonferroni's correction. The failure rates share half of the chance, since they are few and are
+ * what people come to see, and all the other figures share the rest.
+ * @param {MeasuredMove[]} moves
+ * @returns {(move: MeasuredMove) => number} the chance of a false alarm that one test may have
  */
-function measureMove(timeline, { before, now }, candidate) {
-  const { measure, field, value } = candidate;
-  const { subject, part, whole } = measure.line(field, value);
-  if (!part) return [];
-  const exposure = whole ?? (measure.group === "Visitors" ? timeline.days : timeline.visitorDays);
-  const sampleOf = (/** @type {import("./timeline.js").Span} */ span) => ({
-    day: span.from,
-    count: totalIn(part, span),
-    exposure: totalIn(exposure, span),
-  });
-  const isShare = Boolean(whole);
-  const rates = compareRates([before, now].map(sampleOf), isShare);
-  const runs = () =>
-    [before, now].map(({ first, end }) => timeline.periods.day.slice(first, end).map(sampleOf));
-  return rates ? [{ ...candidate, ...rates, subject, isShare, runs }] : [];
+function levelsFor(moves) {
+  const isFailureRate = (/** @type {MeasuredMove} */ move) => move.measure.id === "failure-rate";
+  const rates = moves.filter(isFailureRate).length;
+  const shared = FALSE_ALARM_CHANCE / (rates > 0 ? 2 : 1);
+  return (move) => shared / (isFailureRate(move) ? rates : moves.length - rates);
 }
 
-/** @typedef {ReturnType<typeof measureMove>[0]} MeasuredMove */
-
-/** @param {MeasuredMove} move */
-function isLarge({ measure, logRatio }) {
-  const least = measure.group === "Funnels" && logRatio < 0 ? LEAST_FUNNEL_FALL : LEAST_RATIO;
-  return Math.abs(logRatio) >= Math.log(least);
+/**
+ * What is shown and what is tested must both have moved far, and the same way.
+ * @param {MeasuredMove} move
+ * @param {boolean} byVisits
+ */
+function isLarge({ measure, before, now, test }, byVisits) {
+  const isOldFall = !byVisits && measure.group === "Funnels" && now < before;
+  const least = isOldFall ? LEAST_OLD_FUNNEL_FALL : LEAST_RATIO;
+  const way = Math.sign(now - before);
+  return way * test.logRatio >= Math.log(least) && (now / before) ** way >= least;
 }
 
 /** @param {MeasuredMove} move */
-function isForTheWorse({ measure, logRatio }) {
-  return measure.good * logRatio < 0;
+function isForTheWorse({ measure, test }) {
+  return measure.good * test.logRatio < 0;
 }
 
 /**
  * A move's size less two standard errors, so that a sure one beats a wild one. 0 if it may be chance.
- * @param {MeasuredMove} move
- * @param {number} designEffect
- * @param {number} level the chance of a false alarm that this one test may have
+ * @param {import("./moves.js").Test} test
+ * @param {number} level
  */
-function sureSize({ measure, logRatio, deviance, isShare, runs }, designEffect, level) {
-  const mostF = deviance / (measure.id === "new-visitors" ? 1 : designEffect); // each is new once
+function sureSize({ sides, logRatio, statistic, noise }, level) {
+  const mostF = statistic(sides);
   // Dispersion only lowers F, so most moves are ruled out without a look at their days.
-  const noise = chanceAbove(mostF, MOST_DEGREES) < level && dispersionOf(runs(), isShare);
-  if (!noise) return 0;
-  const f = mostF / noise.dispersion;
-  return chanceAbove(f, noise.degrees) < level ? Math.abs(logRatio) * (1 - 2 / Math.sqrt(f)) : 0;
+  const seen = chanceAbove(mostF, MOST_DEGREES) < level && noise();
+  if (!seen) return 0;
+  const f = mostF / seen.dispersion;
+  return chanceAbove(f, seen.degrees) < level ? Math.abs(logRatio) * (1 - 2 / Math.sqrt(f)) : 0;
+}
+
+/**
+ * The least rise, or else fall, that the test would have found four times in five.
+ * @param {MeasuredMove} move
+ * @param {number} level
+ * @returns {Sensitivity | null}
+ */
+function sensitivityOf({ subject: name, per, test }, level) {
+  const subject = per === "visits" ? `The share of visits with ${name}` : name;
+  const noise = test.noise();
+  const [before, { exposure }] = test.sides;
+  if (!noise) return null;
+  for (const way of [1, -1]) {
+    for (let ratio = LEAST_RATIO; ratio <= MOST_FACTOR; ratio *= 1.02) {
+      const rate = (before.count / before.exposure) * ratio ** way;
+      if (test.isShare && rate > 1) break;
+      const f = test.statistic([before, { count: rate * exposure, exposure }]) / noise.dispersion;
+      const margin = Math.max(0, Math.sqrt(f) - POWER_DEVIATIONS);
+      if (chanceAbove(margin ** 2, noise.degrees) < level) return { subject, factor: ratio ** way };
+    }
+  }
+  return null;
+}
+
+/**
+ * The figure that stands for how sharp the comparison is: the failure rate, or the commonest event.
+ * @param {MeasuredMove[]} moves
+ */
+function yardsticksOf(moves) {
+  const wholes = moves.filter(({ where }) => Object.keys(where).length === 0);
+  const events = wholes.filter(({ measure }) => measure.group === "Events");
+  return [
+    ...wholes.filter(({ measure }) => measure.id === "failure-rate"),
+    ...ranked(events, ({ test }) => test.sides[0].count).slice(0, 1),
+  ];
+}
+
+/**
+ * Keeps a few of each topic, and an event only if no rate tells of it.
+ * @param {MeasuredMove[]} moves the surest first
+ */
+function withoutRepeats(moves) {
+  const topicOf = (/** @type {MeasuredMove} */ { measure }) => measure.topic ?? measure.id;
+  // A number's share says nothing of how often its whole event happens.
+  const isTold = (/** @type {MeasuredMove} */ { measure: { id }, where }) =>
+    moves.some(
+      ({ measure }) =>
+        measure.topic === id && (measure.group === "Rates" || Object.keys(where).length > 0),
+    );
+  return moves
+    .filter((move) => !isTold(move))
+    .filter((move, index, all) => {
+      const earlier = all.slice(0, index).filter((other) => topicOf(other) === topicOf(move));
+      return earlier.length < MOST_FOR_ONE_TOPIC;
+    });
 }
 
 /**
  * @param {Timeline} timeline
  * @param {Measure[]} measures
- * @param {Pick<import("../data.js").Report, "views" | "loads">} roles
- * @param {Comparison} comparison
- * @returns {{tested: number, changes: Change[]}} moves for the worse first, then by size
+ * @param {Pick<import("../data.js").Report, "views">} roles
+ * @param {import("./range.js").Comparison} comparison
+ * @returns {{tested: number, changes: Change[], sensitivity: Sensitivity | null,
+ *   gaps: import("./gaps.js").Gap[]}} moves for the worse come first, and then by size
  */
-export function findChanges(timeline, measures, { views, loads }, comparison) {
-  const { before, now } = comparison;
-  const periods = before.end - before.first + now.end - now.first;
-  if (periods <= LEAST_DIFFERENCES) return { tested: 0, changes: [] };
-  const toldByAnother = ["visitor-days", "load-attempts", views?.engaged, loads?.failed];
+export function findChanges(timeline, measures, { views }, comparison) {
+  const meter = new MoveMeter(timeline, comparison);
+  const toldByAnother = ["visitor-days", "all-visits", "load-attempts", views?.engaged];
   const moves = measures
     .filter(({ id }) => !toldByAnother.includes(id))
-    .flatMap(candidatesOf)
-    .flatMap((candidate) => measureMove(timeline, comparison, candidate));
-  const level = FALSE_ALARM_CHANCE / moves.length; // Bonferroni's correction
-  const designEffect = designEffectOf(timeline, comparison);
+    .flatMap((measure) =>
+      partsOf(timeline, measure, meter.hasVisits).flatMap((where) => {
+        const move = meter.measure(measure.line(where), measure.group === "Visitors");
+        return move ? [{ ...move, measure, where }] : [];
+      }),
+    );
+  const levelOf = levelsFor(moves);
   const real = moves
-    .filter(isLarge)
-    .map((move) => ({ ...move, size: sureSize(move, designEffect, level) }))
+    .filter((move) => isLarge(move, meter.hasVisits))
+    .map((move) => ({ ...move, size: sureSize(move.test, levelOf(move)) }))
     .filter(({ size }) => size > 0);
-  const changes = ranked(real, ({ size }) => size)
-    .filter(({ measure }, index, all) => {
-      const earlier = all.slice(0, index).filter((other) => other.measure === measure);
-      return earlier.length < MOST_FOR_ONE_MEASURE;
-    })
+  const changes = withoutRepeats(ranked(real, ({ size }) => size))
     .sort((a, b) => Number(isForTheWorse(b)) - Number(isForTheWorse(a)))
     .slice(0, MOST_CHANGES)
-    .map((move) => ({ ...move, step: likeliestStep(move.runs().flat(), move.isShare) }));
-  return { tested: moves.length, changes };
+    .map((move) => ({ ...move, step: likeliestStep(move.samples(), move.test.isShare) }));
+  const sensitivities = yardsticksOf(moves).map((move) => sensitivityOf(move, levelOf(move)));
+  const sensitivity = sensitivities.find(Boolean) ?? null;
+  return { tested: moves.length, changes, sensitivity, gaps: meter.gaps };
 }

@@ -1,14 +1,14 @@
 // Lines over time, and sparklines. The lines are an SVG that stretches, and all text is HTML placed
 // by percentages, so a chart fits any screen or paper without being drawn again.
-import { here } from "../address.js";
 import { seriesColour } from "../charts.js";
-import { marks, timeline } from "../data.js";
-import { blank, html, setChildren, svg } from "../dom.js";
+import { timeline } from "../data.js";
+import { blank, html, nameOf, setChildren, svg } from "../dom.js";
 import { figure, formatAverage, formatBriefly, formatCount, formatPercent } from "../figures.js";
-import { dateTicks, dayOf, formatDates, GRAIN_DAYS } from "./dates.js";
+import { dateTicks, formatDates, GRAIN_DAYS } from "./dates.js";
+import { runsOf } from "./gaps.js";
+import { marksIn, marksOn } from "./marks.js";
 import { drawnValue, exactValue } from "./measures.js";
-import { canCompareAt } from "./range.js";
-import { countBefore } from "./timeline.js";
+import { countBefore, totalIn } from "./series.js";
 
 /** @typedef {import("./range.js").DateRange} DateRange */
 /** @typedef {import("./timeline.js").Period} Period */
@@ -18,7 +18,7 @@ import { countBefore } from "./timeline.js";
 const MOST_DATE_TICKS = 8;
 const MOST_DOTS = 45; // with more periods, only a point that stands alone gets a dot
 const MOST_BANDS = 120; // with more periods, joined neighbours share their hatching
-const LEAST_MARK_ROOM = 3; // percent of the width; a mark with less has no label
+const GAP_NOTES = { refused: "Refused batches", empty: "No events on a usually busy day" };
 const SPARKLINE_POINTS = 120;
 const CANVAS = 10000; // units each way, so that whole numbers are fine enough
 const STRETCHED = {
@@ -100,6 +100,12 @@ function highestOf(values) {
   return values.reduce((/** @type {number} */ most, value) => Math.max(most, value ?? 0), 0);
 }
 
+/** @param {Period[]} periods */
+function gapsOn(periods) {
+  const span = { first: periods[0].first, end: periods[periods.length - 1].end };
+  return timeline?.gapsIn(span) ?? [];
+}
+
 /**
  * @param {DateRange} range
  * @param {import("./measures.js").Line} line
@@ -114,54 +120,34 @@ export function sparkline({ periods, by }, line) {
   if (shown.length < 2) return null;
   const values = shown.map((period) => drawnValue(line, period, by));
   const { area, solid } = pathsOf(shown, values, highestOf(values) || 1);
-  return svg("svg", { class: "sparkline", ...STRETCHED }, traceShape({ area, solid }, 0));
+  const across = acrossOf(shown);
+  const shades = gapsOn(shown).map(({ from, to }) => {
+    const [left, right] = [from, to + 1].map((day) => (CANVAS / 100) * across(day));
+    return svg("rect", { x: left, width: right - left, height: CANVAS });
+  });
+  const shape = traceShape({ area, solid }, 0);
+  return svg("svg", { class: "sparkline", ...STRETCHED }, ...shades, shape);
 }
 
 /**
- * Hatching behind joined periods, and a shade behind the time before a mark.
+ * Hatching behind joined periods, and a shade behind gaps and behind the days compared at a mark.
  * @param {DateRange} range
  * @param {Across} across
  */
-function bandsOf({ periods, mark }, across) {
+function bandsOf({ periods, mark, comparison }, across) {
   const band = (/** @type {string} */ kind, /** @type {{from: number, to: number}} */ days) => {
-    const style = `left:${across(days.from)}%;right:${100 - across(days.to + 1)}%`;
+    const [left, right] = [across(days.from), 100 - across(days.to + 1)];
+    const style = `left:${Math.max(0, left)}%;right:${Math.max(0, right)}%`;
     return html("i", { class: kind, style });
   };
-  /** @type {{from: number, to: number}[]} */
-  const runs = [];
-  for (const { from, to } of periods.filter((period) => period.joined)) {
-    const last = runs[runs.length - 1];
-    if (periods.length > MOST_BANDS && last?.to === from - 1) last.to = to;
-    else runs.push({ from, to });
-  }
+  const joined = periods.filter((period) => period.joined);
   return [
-    mark && band("before", { from: periods[0].from, to: dayOf(mark.date) - 1 }),
-    ...runs.map((run) => band("joined", run)),
+    ...(mark && comparison
+      ? [band("before", comparison.before), band("after", comparison.now)]
+      : []),
+    ...(periods.length > MOST_BANDS ? runsOf(joined) : joined).map((run) => band("joined", run)),
+    ...gapsOn(periods).map((gap) => band(`gap ${gap.cause}`, gap)),
   ];
-}
-
-/**
- * Each mark's line, and its label. A label keeps to the room that is nearer its line than another's.
- * @param {Across} across
- */
-function marksOn(across) {
-  const shown = marks
-    .map((mark) => ({ ...mark, x: across(dayOf(mark.date)) }))
-    .filter(({ x }) => x >= 0 && x < 100);
-  const labels = shown.map(({ date, label, x }, index) => {
-    const left = index > 0 ? (shown[index - 1].x + x) / 2 : 0;
-    const right = index + 1 < shown.length ? (shown[index + 1].x + x) / 2 : 100;
-    if (right - left < LEAST_MARK_ROOM) return null;
-    const { href } = here().with({ range: `after-${date}` });
-    const style = `left:${left}%;width:${right - left}%;--left:${x - left};--right:${right - x}`;
-    // The keyboard chooses a mark from the menu above, and need not pass each one on every chart.
-    const link = timeline && canCompareAt(timeline, { date, label }) ? { href, tabindex: -1 } : {};
-    return html("div", { style }, html("a", { ...link, title: label }, label));
-  });
-  return {
-    lines: shown.map(({ x }) => html("i", { class: "mark", style: `left:${x}%` })),
-    labels: shown.length > 0 && html("div", { class: "mark-labels" }, ...labels),
-  };
 }
 
 /**
@@ -169,7 +155,12 @@ function marksOn(across) {
  * @param {Period} period
  */
 export function periodLabel(period) {
-  const notes = [period.joined && "joined", period.unfinished && "unfinished"].filter(Boolean);
+  const refused = timeline ? totalIn(timeline.refused, period) : 0;
+  const notes = [
+    period.joined && "joined",
+    period.unfinished && "unfinished",
+    refused > 0 && `${formatCount(refused)} refused ${refused === 1 ? "batch" : "batches"}`,
+  ].filter(Boolean);
   return formatDates(period) + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
 }
 
@@ -186,12 +177,13 @@ function readoutOf(period, { by }, traces) {
       "p",
       {},
       html("i", { style: seriesColour(colour) }),
-      html("span", {}, name),
+      html("span", {}, ...nameOf(name)),
       average && html("small", {}, average),
       (exact !== null || !average) && figure(exact, line.whole ? formatPercent : formatCount),
     );
   });
-  return [html("strong", {}, periodLabel(period)), ...rows];
+  const labels = marksIn(period).map(({ label }) => html("p", { class: "marked" }, label));
+  return [html("strong", {}, periodLabel(period)), ...rows, ...labels];
 }
 
 /**
@@ -239,12 +231,13 @@ function addReadout(plot, range, traces) {
  * @param {DateRange} range
  * @param {Trace[]} traces
  */
-function timeLegend({ periods, by, mark }, traces) {
+function timeLegend({ periods, by, mark, comparison }, traces) {
   const entry = (/** @type {import("../dom.js").Attributes} */ swatch, text = "") =>
-    html("li", {}, html("i", swatch), text);
+    html("li", {}, html("i", swatch), ...nameOf(text));
   const unknown = traces.filter(({ line }) => line.distinct && (by !== "day" || !line.part));
   const isAveraged = !traces[0].line.whole && unknown.length < traces.length;
   const names = unknown.map(({ name }) => name.toLowerCase()).join(" and ");
+  const causes = new Set(gapsOn(periods).map(({ cause }) => cause));
   const joined =
     "Joined for privacy" +
     (isAveraged ? `, drawn as the average ${by}` : "") +
@@ -253,7 +246,9 @@ function timeLegend({ periods, by, mark }, traces) {
     "ul",
     { class: "legend" },
     ...traces.map(({ name, colour }) => entry({ style: seriesColour(colour) }, name)),
-    mark && entry({ class: "before" }, "Before the mark"),
+    mark && comparison && entry({ class: "before" }, "Before the mark"),
+    mark && comparison && entry({ class: "after" }, "After it"),
+    ...[...causes].map((cause) => entry({ class: `gap ${cause}` }, GAP_NOTES[cause])),
     periods.some((period) => period.joined) && entry({ class: "joined" }, joined),
     periods.some((period) => period.unfinished) && entry({ class: "unfinished" }, "Unfinished"),
   );
@@ -286,7 +281,7 @@ export function timeChart(range, traces, { filled = traces.length === 1 } = {}) 
     .map(({ day, label }) => ({ x: across(by === "day" ? day + 0.5 : day), label }))
     .filter(({ x }) => x < 98)
     .map(({ x, label }) => html("span", { style: `left:${x}%` }, label));
-  const marked = marksOn(across);
+  const marked = marksOn(across, range.mark);
   const names = traces.map(({ name }) => name).join(", ");
   const label = `${names}, by ${by}. The arrow keys read each period.`;
   const plot = html(
@@ -305,5 +300,6 @@ export function timeChart(range, traces, { filled = traces.length === 1 } = {}) 
     plot,
     html("div", { class: "date-axis", "aria-hidden": "true" }, ...dates),
     timeLegend(range, traces),
+    marked.key,
   );
 }

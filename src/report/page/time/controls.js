@@ -3,9 +3,10 @@ import { choose } from "../address.js";
 import { marks, report } from "../data.js";
 import { html, menu, segments, setChildren } from "../dom.js";
 import { plural, sum } from "../figures.js";
-import { formatDates, dayOf, isoDate } from "./dates.js";
+import { dayOf, formatDates, formatDay, isoDate } from "./dates.js";
+import { marksIn } from "./marks.js";
 import { canCompareAt, finishedPart } from "./range.js";
-import { totalIn } from "./timeline.js";
+import { totalIn } from "./series.js";
 
 /** @typedef {import("./range.js").DateRange} DateRange */
 
@@ -23,6 +24,35 @@ const GRAIN_CHOICES = [
   ["month", "Month"],
 ];
 
+const MOST_NAMED_MARKS = 4;
+
+/**
+ * Such as "3 days with no events and 1 day with refused batches".
+ * @param {import("./gaps.js").Gap[]} gaps at least one
+ */
+export function describeGaps(gaps) {
+  return Object.entries({ empty: "no events", refused: "refused batches" })
+    .flatMap(([cause, words]) => {
+      const days = gaps.filter((gap) => gap.cause === cause).map(({ from, to }) => to - from + 1);
+      return days.length > 0 ? [`${plural(sum(days), "day")} with ${words}`] : [];
+    })
+    .join(" and ");
+}
+
+/**
+ * The other marks among the days that are compared at one.
+ * @param {DateRange} range
+ */
+function otherMarks({ mark, span, comparison }) {
+  if (!mark) return "";
+  // One on the very first day is on the edge of the comparison, and splits none of it.
+  const others = marksIn({ from: (comparison?.before ?? span).from + 1, to: span.to })
+    .filter((other) => other !== mark)
+    .map(({ date, label }) => `${label} (${formatDay(dayOf(date))})`);
+  const names = others.length > MOST_NAMED_MARKS ? `${others.length} marks` : others.join(", ");
+  return names && `These days also hold ${names}`;
+}
+
 export class RangeBar {
   /**
    * @param {HTMLElement} element
@@ -30,18 +60,17 @@ export class RangeBar {
    */
   constructor(element, timeline) {
     this.timeline = timeline;
-    this.undated = sum(
-      report.events.map(
-        ({ name, totals }) =>
-          sum(totals.map(({ count }) => count)) - totalIn(timeline.eventSeries(name), timeline.all),
-      ),
-    );
+    const everything = report.events.map(({ name }) => ({ event: name, fields: {} }));
+    this.undated =
+      sum(report.events.flatMap(({ totals }) => totals.map(({ count }) => count))) -
+      totalIn(timeline.countsOf(everything), timeline.all);
     this.summary = html("div", { class: "covers", "aria-live": "polite" });
     this.buttons = html("div", { class: "controls" });
     // These two are never replaced, which would interrupt the typing of a date.
     this.inputs = ["First day", "Last day"].map((label) => this.dateInput(label));
     this.dates = html("div", { class: "controls dates" }, this.inputs[0], "to", this.inputs[1]);
-    element.append(this.summary, this.buttons, this.dates);
+    this.complaint = html("p", { class: "complaint", role: "status" });
+    element.append(this.summary, this.buttons, this.dates, this.complaint);
   }
 
   /** @param {string} label */
@@ -50,7 +79,10 @@ export class RangeBar {
     const limits = { min: isoDate(from), max: isoDate(to), required: "" };
     const input = html("input", { type: "date", "aria-label": label, ...limits });
     input.addEventListener("change", () => {
-      if (!this.inputs.every((each) => each.validity.valid)) return;
+      const isValid = this.inputs.every((each) => each.validity.valid);
+      const all = formatDates({ from, to });
+      this.complaint.textContent = isValid ? "" : `Choose days that have figures: ${all}.`;
+      if (!isValid) return;
       const dates = this.inputs.map((each) => each.value).sort();
       this.typing = true;
       choose({ range: dates.join("..") });
@@ -60,17 +92,27 @@ export class RangeBar {
   }
 
   /** @param {DateRange} range */
-  caption({ key, by, span, periods, comparison, mark }) {
+  caption(range) {
+    const { key, by, span, periods, comparison, mark, widened } = range;
     const undated = plural(this.undated, "undated event");
     const last = periods[periods.length - 1];
     const whyNot = finishedPart(this.timeline, span)
       ? "Nothing earlier to compare"
       : "No finished day to compare yet";
+    const asked = RANGE_CHOICES.find(([value]) => value === key)?.[1].toLowerCase();
+    const compared = comparison ? [comparison.before, comparison.now] : [span];
+    const gaps = compared.flatMap((each) => this.timeline.gapsIn(each));
+    const affected = comparison ? "The comparison is affected by" : "The range has";
     return [
       mark && `After ${mark.label}`,
+      widened && `Wider than ${asked ? `“${asked}”` : "was chosen"}, because ${widened}`,
       comparison ? `Compared with ${formatDates(comparison.before)}` : whyNot,
+      comparison && comparison.alike.end < comparison.before.end && "Counts by the same weekdays",
+      otherMarks(range),
+      gaps.length > 0 && `${affected} ${describeGaps(gaps)}`,
       last.unfinished &&
         (last.joined ? `${formatDates(last)} is unfinished` : `The last ${by} is unfinished`),
+      last.to < span.to && `The last ${by} is not sealed yet, and is not drawn`,
       this.timeline.history.has_stopped && "No event in the week before this report was made",
       this.undated > 0 && (key === "all" ? `Totals include ${undated}` : `“All” adds ${undated}`),
     ]
@@ -111,6 +153,8 @@ export class RangeBar {
       this.markMenu(range),
     ]);
     this.dates.hidden = !isCustom;
-    if (!this.typing) this.inputs.forEach((input, index) => (input.value = dates[index]));
+    if (this.typing) return;
+    this.inputs.forEach((input, index) => (input.value = dates[index]));
+    this.complaint.textContent = "";
   }
 }

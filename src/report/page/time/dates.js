@@ -49,6 +49,15 @@ export function formatDates({ from, to }) {
 }
 
 /**
+ * Such as "2 Mar".
+ * @param {number} day
+ */
+export function formatDay(day) {
+  const { date, name } = calendarOf(day);
+  return `${date} ${name}`;
+}
+
+/**
  * Round dates for an axis.
  * @param {number} from
  * @param {number} to
@@ -60,8 +69,7 @@ export function dateTicks(from, to, most) {
   if (days) {
     const firstMonday = from + ((11 - (from % 7)) % 7);
     for (let day = days < 7 ? from : firstMonday; day <= to; day += days) {
-      const { date, name } = calendarOf(day);
-      ticks.push({ day, label: `${date} ${name}` });
+      ticks.push({ day, label: formatDay(day) });
     }
     return ticks;
   }

@@ -1,12 +1,15 @@
-// All that can be followed over time: visitors, rates, funnels and each event.
-import { ratio, sum } from "../figures.js";
+// All that can be followed over time: visitors, visits, rates, funnels and each event.
+import { knownOrNull, ratio, sum } from "../figures.js";
 import { GRAIN_DAYS } from "./dates.js";
 import { finishedPart } from "./range.js";
-import { totalIn } from "./timeline.js";
+import { totalIn } from "./series.js";
 
+/** @typedef {import("../data.js").EventData} EventData */
+/** @typedef {import("../data.js").Match} Match */
+/** @typedef {Match["fields"]} Where */
 /** @typedef {import("./dates.js").Grain} Grain */
+/** @typedef {import("./series.js").Series} Series */
 /** @typedef {import("./timeline.js").Period} Period */
-/** @typedef {import("./timeline.js").Series} Series */
 /** @typedef {import("./timeline.js").Span} Span */
 /** @typedef {import("./timeline.js").Timeline} Timeline */
 /**
@@ -17,32 +20,88 @@ import { totalIn } from "./timeline.js";
  * @property {Series} [part] for distinct visitors, the sum of each day's
  * @property {Series} [whole]
  * @property {"visitors" | "engaged"} [distinct]
+ * @property {{part: Match[], whole: Match[]}} [matches] the events that it counts, if it does
+ * @property {{counted: Series, uncounted: Series}} [lines] all the stored lines of those events
  *
  * @typedef {object} Measure
  * @property {string} id an event's name, or else a name with a hyphen
  * @property {string} title
- * @property {"Visitors" | "Rates" | "Funnels" | "Events"} group
+ * @property {"Visitors" | "Rates" | "Numbers" | "Funnels" | "Events"} group
  * @property {string} meaning
  * @property {number} good 1 if more is better, -1 if it is worse, or 0
- * @property {Map<string, string[]>} splits the fields, with the values that were seen
- * @property {(field?: string, value?: string) => Line} line
+ * @property {Map<string, string[]>} splits the fields that can split or narrow it, with their values
+ * @property {(where?: Where) => Line} line
+ * @property {string} [topic] the event whose moves it tells better than the event does
  */
 
-/** @param {import("../data.js").EventData[]} events those that have the first one's fields */
-function splitsOf(...events) {
-  const seen = (/** @type {string} */ name) =>
-    events.flatMap(({ fields, totals }) => {
-      const index = fields.findIndex((field) => field.name === name);
-      return index < 0 ? [] : totals.map(({ values }) => values[index]);
-    });
-  return new Map(events[0].fields.map(({ name }) => [name, [...new Set(seen(name))]]));
+const MOST_UNCOUNTED_SHARE = 0.02; // of an event's lines; a stray line spoils no rate
+
+/**
+ * Whether so many lines do not fit the schema that a rate of the others would mislead.
+ * @param {number} counted
+ * @param {number} uncounted
+ */
+export function isTooIncomplete(counted, uncounted) {
+  return uncounted > MOST_UNCOUNTED_SHARE * (counted + uncounted);
+}
+
+/**
+ * The values that a field may have in any of these events; for a shape, those that were seen.
+ * @param {EventData[]} events
+ * @param {string} name
+ */
+export function valuesIn(events, name) {
+  const values = events.flatMap(({ fields, totals }) => {
+    const index = fields.findIndex((field) => field.name === name);
+    return index < 0 ? [] : (fields[index].values ?? totals.map((total) => total.values[index]));
+  });
+  return [...new Set(values)];
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {string[]} eventNames
+ * @param {string[]} fieldNames
+ */
+function splitsOf(timeline, eventNames, fieldNames) {
+  const events = timeline.events.filter(({ name }) => eventNames.includes(name));
+  return new Map(fieldNames.map((name) => [name, valuesIn(events, name)]));
+}
+
+/**
+ * Such as " with kind npe and source demo", or nothing.
+ * @param {Where} where
+ */
+export function describeWhere(where) {
+  const parts = Object.entries(where).map(([field, values]) => `${field} ${values.join(" or ")}`);
+  return parts.length > 0 ? ` with ${parts.join(" and ")}` : "";
+}
+
+/**
+ * The count of some events, or their rate for each of some others.
+ * @param {Timeline} timeline
+ * @param {string} subject
+ * @param {Match[]} part
+ * @param {Match[]} whole
+ * @returns {Line}
+ */
+export function eventLine(timeline, subject, part, whole = []) {
+  const names = new Set([...part, ...whole].map(({ event }) => event));
+  const events = [...names].map((event) => ({ event, fields: {} }));
+  return {
+    subject,
+    part: timeline.countsOf(part),
+    whole: whole.length > 0 ? timeline.countsOf(whole) : undefined,
+    matches: { part, whole },
+    lines: { counted: timeline.countsOf(events), uncounted: timeline.uncountedOf(events) },
+  };
 }
 
 /**
  * @param {Timeline} timeline
  * @returns {Measure[]}
  */
-function visitorMeasures({ visitorDays, newVisitors }) {
+function visitorMeasures({ visitorDays, newVisitors, visits }) {
   /** @type {[string, string, Line][]} */
   const rows = [
     [
@@ -65,6 +124,11 @@ function visitorMeasures({ visitorDays, newVisitors }) {
       "The sum of each day's visitors.",
       { subject: "Visitor days", part: visitorDays },
     ],
+    [
+      "all-visits",
+      "A visit ends after 30 minutes with no event, and at midnight.",
+      { subject: "Visits", part: visits },
+    ],
   ];
   return rows.map(([id, meaning, line]) => ({
     id,
@@ -79,76 +143,120 @@ function visitorMeasures({ visitorDays, newVisitors }) {
 
 /**
  * @param {Timeline} timeline
- * @param {string[]} names
+ * @param {import("../data.js").Report["views"]} views
+ * @returns {Measure[]}
  */
-function eventsNamed({ events }, ...names) {
-  return names.flatMap((name) => events.filter((event) => event.name === name));
-}
-
-/**
- * @param {Timeline} timeline
- * @param {NonNullable<import("../data.js").Report["views"]>} views
- * @returns {Measure}
- */
-function engagementMeasure(timeline, { opened, engaged, field: view }) {
-  const seen = splitsOf(...eventsNamed(timeline, opened, engaged)).get(view) ?? [];
-  return {
-    id: "engagement-rate",
-    title: "Engagement rate",
-    group: "Rates",
-    meaning: "Engagements for each open of a view.",
-    good: 1,
-    splits: new Map([[view, seen]]),
-    line: (field, value) => ({
-      subject: `Engagement with ${value ?? "views"}`,
-      part: timeline.eventSeries(engaged, field, value),
-      whole: timeline.eventSeries(opened, field, value),
-    }),
-  };
-}
-
-/**
- * @param {Timeline} timeline
- * @param {NonNullable<import("../data.js").Report["loads"]>} loads
- * @returns {Measure}
- */
-function failureMeasure(timeline, { loaded, failed, kind, reason }) {
-  const splits = [...splitsOf(...eventsNamed(timeline, failed, loaded))];
-  return {
-    id: "failure-rate",
-    title: "Failure rate",
-    group: "Rates",
-    meaning: "Failed loads, as a share of the attempts.",
-    good: -1,
-    splits: new Map(splits.filter(([field]) => field === kind || field === reason)),
-    line(field, value) {
-      const ofKind = field === kind ? [field, value] : [];
-      const [good, bad] = [loaded, failed].map((name) => timeline.eventSeries(name, ...ofKind));
-      const loads = field === kind ? `${value} loads` : "loads";
-      return {
-        subject: `The share of ${loads} that fail${field === reason ? ` with ${value}` : ""}`,
-        part: timeline.eventSeries(failed, field, value),
-        whole: good.map((count, index) => count + bad[index]),
-      };
+function engagementMeasures(timeline, views) {
+  if (!views?.engaged) return [];
+  const { opened, engaged, field } = views;
+  /** @type {Measure["line"]} */
+  const line = (fields = {}) =>
+    eventLine(
+      timeline,
+      `Engagement with ${Object.values(fields)[0] ?? "views"}`,
+      [{ event: engaged, fields }],
+      [{ event: opened, fields }],
+    );
+  return [
+    {
+      id: "engagement-rate",
+      title: "Engagement rate",
+      group: "Rates",
+      meaning: "Engagements for each open of a view.",
+      good: 1,
+      splits: splitsOf(timeline, [opened, engaged], [field]),
+      line,
     },
-  };
+  ];
 }
 
 /**
- * @param {Measure} failureRate
- * @param {string} kind the field
- * @returns {Measure}
+ * @param {Timeline} timeline
+ * @param {import("../data.js").Report["loads"]} loads
+ * @returns {Measure[]}
  */
-function attemptsMeasure({ splits, line }, kind) {
-  return {
-    id: "load-attempts",
-    title: "Attempts to load",
-    group: "Events",
-    meaning: "Loads, good and failed.",
-    good: 0,
-    splits: new Map([[kind, splits.get(kind) ?? []]]),
-    line: (field, value) => ({ subject: "Attempts to load", part: line(field, value).whole }),
+function loadMeasures(timeline, loads) {
+  if (!loads) return [];
+  const { loaded, failed, kind, reason } = loads;
+  const only = (/** @type {Where} */ where, /** @type {string} */ field) =>
+    Object.hasOwn(where, field) ? where[field] : null;
+  const attempts = (/** @type {Where} */ where) => {
+    const kinds = only(where, kind);
+    return [loaded, failed].map((event) => ({ event, fields: kinds ? { [kind]: kinds } : {} }));
   };
+  return [
+    {
+      id: "failure-rate",
+      title: "Failure rate",
+      group: "Rates",
+      meaning: "Failed loads, as a share of the attempts.",
+      good: -1,
+      topic: failed,
+      splits: splitsOf(timeline, [loaded, failed], [kind, reason]),
+      line(where = {}) {
+        const [kinds, reasons] = [only(where, kind), only(where, reason)];
+        const words = ["The share of", kinds, "loads that fail", reasons && `with ${reasons}`];
+        const failures = [{ event: failed, fields: where }];
+        return eventLine(timeline, words.filter(Boolean).join(" "), failures, attempts(where));
+      },
+    },
+    {
+      id: "load-attempts",
+      title: "Attempts to load",
+      group: "Events",
+      meaning: "Loads, good and failed.",
+      good: 0,
+      splits: splitsOf(timeline, [loaded, failed], [kind]),
+      line: (where = {}) => eventLine(timeline, "Attempts to load", attempts(where)),
+    },
+  ];
+}
+
+/**
+ * The buckets of a field that takes numbers, in their order, without the value for no number.
+ * @param {import("../data.js").Field} field
+ */
+export function bucketsOf({ values, buckets }) {
+  return buckets && values ? values.slice(0, buckets.length + 1) : [];
+}
+
+/**
+ * @param {string} event
+ * @param {string} field
+ * @param {number} bound
+ */
+export function boundMeasureId(event, field, bound) {
+  return `${event}-${field}-${bound}`;
+}
+
+/**
+ * For each bound of a field with buckets, the share of the numbers that are at or above it.
+ * @param {Timeline} timeline
+ * @param {EventData} event
+ * @param {import("../data.js").Field} field
+ * @returns {Measure[]}
+ */
+function boundMeasures(timeline, { name: event, fields }, field) {
+  const buckets = bucketsOf(field);
+  const others = fields.filter((other) => other !== field).map(({ name }) => name);
+  return (field.buckets ?? []).map((bound, index) => {
+    const least = `${field.name} of ${bound}${field.unit ? ` ${field.unit}` : ""} or more`;
+    /** @type {(where: Where, from: number) => Match[]} */
+    const from = (where, at) => [{ event, fields: { ...where, [field.name]: buckets.slice(at) } }];
+    return {
+      id: boundMeasureId(event, field.name, bound),
+      title: `${event} with a ${least}`,
+      group: "Numbers",
+      meaning: `As a share of those whose ${field.name} is known.`,
+      good: 0,
+      topic: event,
+      splits: splitsOf(timeline, [event], others),
+      line(where = {}) {
+        const subject = `The share of ${event}${describeWhere(where)} that has a ${least}`;
+        return eventLine(timeline, subject, from(where, index + 1), from(where, 0));
+      },
+    };
+  });
 }
 
 /**
@@ -160,11 +268,11 @@ function funnelMeasures(timeline) {
     id: `funnel-${name}`,
     title: name,
     group: "Funnels",
-    meaning: "Sessions that passed the last step, as a share of those that passed the first.",
+    meaning: "Visits that passed the last step, as a share of those that passed the first.",
     good: 1,
     splits: new Map(),
     line: () => ({
-      subject: `The share of sessions that finish ${name}`,
+      subject: `The share of visits that finish ${name}`,
       part: timeline.funnelSeries(index, steps.length - 1),
       whole: timeline.funnelSeries(index, 0),
     }),
@@ -179,27 +287,38 @@ function funnelMeasures(timeline) {
 export function measuresOf(timeline, { views, loads }) {
   const welcome = [views?.opened, views?.engaged, loads?.loaded];
   /** @type {Measure[]} */
-  const events = timeline.events.map((event) => ({
-    id: event.name,
-    title: event.name,
+  const events = timeline.events.map(({ name, description, fields }) => ({
+    id: name,
+    title: name,
     group: "Events",
-    meaning: event.description ?? "",
-    good: event.name === loads?.failed ? -1 : Number(welcome.includes(event.name)),
-    splits: splitsOf(event),
-    line: (field, value) => ({
-      subject: field ? `${event.name} with ${field} ${value}` : event.name,
-      part: timeline.eventSeries(event.name, field, value),
-    }),
+    meaning: description ?? "",
+    good: name === loads?.failed ? -1 : Number(welcome.includes(name)),
+    splits: splitsOf(
+      timeline,
+      [name],
+      fields.map((field) => field.name),
+    ),
+    line: (where = {}) =>
+      eventLine(timeline, name + describeWhere(where), [{ event: name, fields: where }]),
   }));
-  const failures = loads && failureMeasure(timeline, loads);
   return [
-    ...visitorMeasures(timeline).filter(({ id }) => views || id !== "engaged-visitors"),
-    ...(views ? [engagementMeasure(timeline, views)] : []),
-    ...(failures ? [failures] : []),
+    ...visitorMeasures(timeline).filter(({ id }) => views?.engaged || id !== "engaged-visitors"),
+    ...engagementMeasures(timeline, views),
+    ...loadMeasures(timeline, loads),
+    ...timeline.events.flatMap((event) =>
+      event.fields.flatMap((field) => boundMeasures(timeline, event, field)),
+    ),
     ...funnelMeasures(timeline),
     ...events,
-    ...(failures ? [attemptsMeasure(failures, loads.kind)] : []),
   ];
+}
+
+/**
+ * @param {Line} line
+ * @param {Span} span
+ */
+export function isIncompleteIn({ lines }, span) {
+  return !!lines && isTooIncomplete(totalIn(lines.counted, span), totalIn(lines.uncounted, span));
 }
 
 /**
@@ -207,10 +326,22 @@ export function measuresOf(timeline, { views, loads }) {
  * @param {Line} line
  * @param {Span} span
  */
-export function valueIn({ part, whole }, span) {
-  if (!part) return null;
-  if (!whole) return totalIn(part, span);
+export function valueIn(line, span) {
+  const { part, whole } = line;
+  if (!part || (whole && isIncompleteIn(line, span))) return null;
+  if (!whole) return knownOrNull(totalIn(part, span));
   return /** @type {number | null} */ (ratio(totalIn(part, span), totalIn(whole, span)));
+}
+
+/**
+ * What two spans are compared by: a rate, or a count for each day.
+ * @param {Timeline} timeline
+ * @param {Line} line
+ * @param {Span} span
+ */
+export function levelIn({ days }, line, span) {
+  const value = valueIn(line, span);
+  return line.whole || value === null ? value : value / totalIn(days, span);
 }
 
 /**

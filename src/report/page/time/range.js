@@ -1,13 +1,18 @@
 // What a link's "range" and "by" come to: the periods shown, and the two spans that are compared.
 import { dayOf, GRAIN_DAYS, GRAINS, monthStart } from "./dates.js";
-import { totalIn } from "./timeline.js";
+import { totalIn } from "./series.js";
 
 /** @typedef {import("./dates.js").Grain} Grain */
 /** @typedef {import("./timeline.js").Span} Span */
 /** @typedef {import("./timeline.js").Timeline} Timeline */
 /** @typedef {{date: string, label: string}} Mark */
-/** @typedef {{now: Span, before: Span}} Comparison neither holds an unfinished day */
 /**
+ * @typedef {object} Comparison none of its spans holds an unfinished day
+ * @property {Span} now
+ * @property {Span} before
+ * @property {Span} alike the part of `before` that has the weekdays of `now`. Counts for each day
+ *   are compared with this, or else a weekend on one side would pass for a change.
+ *
  * @typedef {object} DateRange
  * @property {string} key "4w", "quarter", "all", "DATE..DATE" or "after-DATE"
  * @property {Grain} by
@@ -15,6 +20,7 @@ import { totalIn } from "./timeline.js";
  * @property {import("./timeline.js").Period[]} periods what the charts draw
  * @property {Comparison | null} comparison
  * @property {Mark | undefined} mark
+ * @property {string} widened why the span has more days than were asked for, or ""
  */
 
 const PRESET_DAYS = new Map([
@@ -62,7 +68,8 @@ function compareWithBefore(timeline, span, byMonth) {
   const days = timeline.touching("day", from, to).filter((day) => day.end <= span.first);
   if (days.length === 0) return null;
   const before = spanOver(days);
-  return 2 * totalIn(timeline.days, before) < totalIn(timeline.days, now) ? null : { now, before };
+  const isTooShort = 2 * totalIn(timeline.days, before) < totalIn(timeline.days, now);
+  return isTooShort ? null : { now, before, alike: before };
 }
 
 /**
@@ -141,6 +148,7 @@ export function canCompareAt({ bounds }, { date }) {
 }
 
 /**
+ * Sets the days from a mark on against as many whole weeks before it.
  * @param {Timeline} timeline
  * @param {{from: number, to: number}} days from a mark on
  */
@@ -149,11 +157,26 @@ function compareAtMark(timeline, { from, to }) {
   const later = day.filter((period) => period.from >= from);
   const span = spanOver(later.filter((period, index) => index === 0 || period.from <= to));
   const now = finishedPart(timeline, span);
-  const start = from - 7 * Math.ceil((span.to - span.from + 1) / 7);
-  const end = start + (now ?? span).to - span.from;
-  const earlier = timeline.touching("day", start, end).filter((period) => period.to < from);
-  const before = spanOver(earlier.length ? earlier : day.filter((period) => period.to < from));
-  return { span, comparison: now && { now, before }, start: before.from };
+  const length = (now ?? span).to - span.from + 1;
+  const earlier = day.filter((period) => period.to < from);
+  // Joined days that hold the mark are on neither side, so the weeks count back from their start.
+  const start = earlier[earlier.length - 1].to + 1 - 7 * Math.ceil(length / 7);
+  const weeks = earlier.filter((period) => period.to >= start);
+  const before = spanOver(weeks);
+  const alike = weeks.filter((period) => period.from < start + length);
+  const comparison = now && { now, before, alike: spanOver(alike.length > 0 ? alike : weeks) };
+  return { span, comparison, start: before.from };
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {{from: number, to: number}} days those that were asked for
+ * @param {Span} span those that are covered
+ * @param {Grain} by
+ */
+function whyWidened({ all }, { from, to }, span, by) {
+  if (Math.max(span.from, all.from) >= from && Math.min(span.to, all.to) <= to) return "";
+  return by === "day" ? "quiet days are joined for privacy" : `it holds whole ${by}s`;
 }
 
 /**
@@ -168,14 +191,23 @@ export function rangeOf(timeline, marks, key, grain) {
   const usable = marks.filter((mark) => canCompareAt(timeline, mark));
   const days = daysNamed(timeline, usable, key);
   if (!days) return rangeOf(timeline, marks, defaultKey(timeline), grain);
-  const by = GRAINS.find((candidate) => candidate === grain) ?? defaultGrain(timeline, days);
+  const wanted = GRAINS.find((candidate) => candidate === grain) ?? defaultGrain(timeline, days);
+  // A sealed report has no month until a later one has begun.
+  const by = timeline.touching(wanted, days.from, days.to).length > 0 ? wanted : "week";
   const { mark } = days;
   if (mark) {
     const { span, comparison, start } = compareAtMark(timeline, days);
-    return { key, by, span, periods: timeline.touching(by, start, span.to), comparison, mark };
+    const periods = timeline.touching(by, start, span.to);
+    const widened = whyWidened(timeline, days, span, "day");
+    return { key, by, span, periods, comparison, mark, widened };
   }
-  const periods = timeline.touching(by, days.from, days.to);
-  const span = spanOver(periods);
-  const comparison = compareWithBefore(timeline, span, by === "month");
-  return { key, by, span, periods, comparison, mark };
+  // A preset gives the same figures whatever the charts are drawn by.
+  const lastDay = Math.min(days.to, timeline.all.to);
+  const isCovered = timeline.touching(by, lastDay, lastDay).length > 0;
+  const unit = PRESET_DAYS.has(key) || !isCovered ? "day" : by;
+  const span = spanOver(timeline.touching(unit, days.from, days.to));
+  const periods = timeline.touching(by, span.from, span.to);
+  const comparison = compareWithBefore(timeline, span, unit === "month");
+  const widened = whyWidened(timeline, days, span, unit);
+  return { key, by, span, periods, comparison, mark, widened };
 }

@@ -1,12 +1,13 @@
-// The quasi-likelihood F test of whether a rate differs between two runs of periods.
+// Two tests of whether a rate differs between two runs of periods.
 //
 // A plain Poisson or binomial test takes every event to be independent, and so finds changes
-// everywhere: one visitor makes many events. This one divides the likelihood ratio by how much more
-// than that the figure is seen to vary from day to day.
+// everywhere: one visit makes many events. The G-test here counts visits instead. Where those are
+// unknown, the quasi-likelihood F test divides the likelihood ratio of the events by how much more
+// than chance the figure is seen to vary from day to day.
 
 /** @typedef {{day: number, count: number, exposure: number}} Sample one period, from that day */
 
-export const LEAST_DIFFERENCES = 6;
+const LEAST_DIFFERENCES = 6;
 export const MOST_DEGREES = 200; // more would change little
 
 /** @param {{count: number, exposure: number}[]} samples */
@@ -24,7 +25,7 @@ function pooled(samples) {
  * @param {{count: number, exposure: number}[]} sides
  * @param {boolean} isShare
  */
-function devianceOf(sides, isShare) {
+export function devianceOf(sides, isShare) {
   const common = pooled(sides).rate;
   const gain = (/** @type {number} */ seen, /** @type {number} */ expected) =>
     seen > 0 ? 2 * seen * Math.log(seen / expected) : 0;
@@ -34,6 +35,20 @@ function devianceOf(sides, isShare) {
     if (isShare) deviance += gain(exposure - count, exposure * (1 - common));
   }
   return Math.max(0, deviance);
+}
+
+/**
+ * The G statistic of two shares, with Yates's correction: each side's count moves half a visit
+ * towards the other's. Without it, a handful of visits on the smaller side would pass for news.
+ * @param {{count: number, exposure: number}[]} sides
+ */
+export function correctedG(sides) {
+  const common = pooled(sides).rate;
+  const corrected = sides.map(({ count, exposure }) => {
+    const excess = count - exposure * common;
+    return { count: count - Math.sign(excess) * Math.min(0.5, Math.abs(excess)), exposure };
+  });
+  return devianceOf(corrected, true);
 }
 
 /**
@@ -86,17 +101,19 @@ export function dispersionOf(runs, isShare) {
 }
 
 /**
- * Two rates, and the deviance between them. Null if one of them is no rate.
+ * Two rates, and the log of their ratio. Null if one of them is no rate, or both are 0.
  * @param {{count: number, exposure: number}[]} sides the totals before, and now
  * @param {boolean} isShare whether each count is a part of its exposure
  */
 export function compareRates(sides, isShare) {
-  if (sides.some(({ count, exposure }) => exposure === 0 || (isShare && count > exposure)))
-    return null;
+  const areRates = sides.every(
+    ({ count, exposure }) => exposure > 0 && count >= 0 && (!isShare || count <= exposure),
+  );
+  if (!areRates || pooled(sides).count === 0) return null;
   const [before, now] = sides.map(({ count, exposure }) => count / exposure);
   // Half an event on each side keeps a move from or to zero finite.
   const [was, is] = sides.map(({ count, exposure }) => (count + 0.5) / exposure);
-  return { before, now, logRatio: Math.log(is / was), deviance: devianceOf(sides, isShare) };
+  return { before, now, logRatio: Math.log(is / was) };
 }
 
 /**

@@ -1,11 +1,14 @@
 // The embedded history, made quick to add up over any run of periods.
 //
-// Only the periods by day carry counts, and every week or month is a run of those. A series is a
-// running total over them, so the count for any span is one subtraction.
+// Only the periods by day carry counts, and every week or month is a run of those.
 import { dayOf, GRAINS, monthStart } from "./dates.js";
+import { findGaps, usualVisitors } from "./gaps.js";
+import { columnTotal, countBefore, seriesOf, sparseColumns } from "./series.js";
 
 /** @typedef {import("./dates.js").Grain} Grain */
-/** @typedef {Float64Array} Series entry n is the total of the first n periods by day */
+/** @typedef {import("./series.js").Series} Series */
+/** @typedef {import("../data.js").EventData} EventData */
+/** @typedef {import("../data.js").Match} Match */
 /**
  * @typedef {object} Span
  * @property {number} from
@@ -17,42 +20,20 @@ import { dayOf, GRAINS, monthStart } from "./dates.js";
  * @property {number | null} visitors
  * @property {number | null} engaged
  * @property {boolean} joined it is not one calendar day, week or month
- * @property {boolean} unfinished
+ * @property {boolean} unfinished it has not ended, or the events stop before its end
  *
  * @typedef {Span & PeriodFacts} Period
  */
 
 /**
- * @param {Series} series
- * @param {{first: number, end: number}} span
+ * Tells which of an event's combinations have one of the wanted values in each field that is named.
+ * @param {Pick<EventData, "fields">} event
+ * @param {Match["fields"]} wanted
+ * @returns {(total: {values: string[]}) => boolean}
  */
-export function totalIn(series, { first, end }) {
-  return series[end] - series[first];
-}
-
-/** @param {ArrayLike<number>} counts */
-function runningTotal(counts) {
-  const series = new Float64Array(counts.length + 1);
-  for (let index = 0; index < counts.length; index++) {
-    series[index + 1] = series[index] + counts[index];
-  }
-  return series;
-}
-
-/**
- * How many items come before the first that passes. All after that one must pass too.
- * @template Item
- * @param {Item[]} items
- * @param {(item: Item) => boolean} passes
- */
-export function countBefore(items, passes) {
-  let [low, high] = [0, items.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (passes(items[middle])) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+export function matcherOf({ fields }, wanted) {
+  const lists = fields.map(({ name }) => (Object.hasOwn(wanted, name) ? wanted[name] : null));
+  return ({ values }) => lists.every((list, index) => !list || list.includes(values[index]));
 }
 
 /**
@@ -65,35 +46,78 @@ function isCalendarPeriod(by, from, to) {
   return to - from === (by === "week" ? 6 : 0);
 }
 
+/**
+ * Each event with its sparse columns, and those of each of its combinations.
+ * @param {EventData[]} events
+ * @param {import("../data.js").DayColumns} day
+ */
+function columnsOf(events, day) {
+  const width = events.flatMap((event) => event.totals).length;
+  const [counts, visits] = [day.totals, day.combination_visits].map((rows) =>
+    sparseColumns(rows, width),
+  );
+  const [eventVisits, uncounted] = [day.event_visits, day.uncounted].map((rows) =>
+    sparseColumns(rows, events.length),
+  );
+  let column = 0;
+  return events.map((event, index) => ({
+    ...event,
+    visits: eventVisits[index],
+    uncounted: uncounted[index],
+    totals: event.totals.map(({ values }) => ({
+      values,
+      counts: counts[column],
+      visits: visits[column++],
+    })),
+  }));
+}
+
+/** @typedef {ReturnType<typeof columnsOf>[0]} EventColumns */
+
 export class Timeline {
   /**
-   * @param {import("../data.js").EventData[]} events
+   * @param {EventData[]} events
    * @param {import("../data.js").HistoryData} history with at least one period
    */
   constructor(events, history) {
     const { day } = history;
     this.events = events;
     this.history = history;
-    this.bounds = day.from.map((from, index) => ({ from: dayOf(from), to: dayOf(day.to[index]) }));
+    this.bounds = day.from.map((from, index) => ({
+      from: dayOf(from),
+      to: dayOf(day.to[index]),
+      first: index,
+      end: index + 1,
+      // A day can have events and no visitor, if the visitor's earlier log was deleted by hand.
+      visitors: Math.max(day.visitor_days[index], Math.sign(day.totals[index].length)),
+      refused: day.refused_batches[index] ?? 0,
+    }));
+    this.all = this.span(0, this.bounds.length);
+    this.lastActiveDay =
+      this.bounds.filter(({ visitors }) => visitors > 0).pop()?.to ?? this.all.to;
     const [days, weeks, months] = GRAINS.map((by) => this.readPeriods(by));
     this.periods = { day: days, week: weeks, month: months };
-    this.all = this.span(0, days.length);
-    this.days = runningTotal(days.map(({ from, to }) => to - from + 1));
-    this.newVisitors = runningTotal(day.new_visitors);
-    this.visitorDays = runningTotal(day.visitor_days);
+    this.gaps = findGaps(this.bounds);
+    this.days = seriesOf(days.map(({ from, to }) => to - from + 1));
+    this.newVisitors = seriesOf(day.new_visitors);
+    this.visitorDays = seriesOf(day.visitor_days);
+    this.visits = seriesOf(day.visits);
+    this.refused = seriesOf(this.bounds.map(({ refused }) => refused));
+    this.columns = columnsOf(events, day);
     /** @type {Map<string, Series>} */
     this.made = new Map();
+  }
 
-    /** For each event and each of its totals: a period's index, its count there, and so on. */
-    this.counts = events.map(({ totals }) => totals.map(() => /** @type {number[]} */ ([])));
-    const columns = this.counts.flat();
-    day.totals.forEach((row, period) => {
-      let column = 0;
-      for (const count of row) {
-        if (count < 0) column -= count;
-        else columns[column++].push(period, count);
-      }
-    });
+  /**
+   * Whether the events stop before a day, leaving out days that are not always empty.
+   * @param {number} to
+   */
+  stopsBefore(to) {
+    const rest = { from: this.lastActiveDay + 1, to };
+    for (let day = rest.from; day <= to; day++) {
+      if (usualVisitors(this.bounds, day, rest) !== 0) return true;
+    }
+    return false;
   }
 
   /**
@@ -112,7 +136,9 @@ export class Timeline {
         visitors: columns.visitors[index],
         engaged: columns.engaged_visitors[index],
         joined: !isCalendarPeriod(by, from, to),
-        unfinished: index >= columns.from.length - columns.unfinished,
+        unfinished:
+          index >= columns.from.length - columns.unfinished ||
+          (from <= this.lastActiveDay && this.stopsBefore(to)),
       };
     });
   }
@@ -140,60 +166,98 @@ export class Timeline {
   }
 
   /**
-   * @param {string} key
-   * @param {() => ArrayLike<number>} countEachPeriod
+   * The parts of the gaps that lie in a span.
+   * @param {{first: number, end: number}} span
+   * @returns {import("./gaps.js").Gap[]}
    */
-  series(key, countEachPeriod) {
-    const series = this.made.get(key) ?? runningTotal(countEachPeriod());
+  gapsIn({ first, end }) {
+    return this.gaps
+      .filter((gap) => gap.first < end && gap.end > first)
+      .map((gap) => ({ ...gap, ...this.span(Math.max(first, gap.first), Math.min(end, gap.end)) }));
+  }
+
+  /**
+   * Adds up some of the sparse columns of each matching event.
+   * @param {string} figure names the result, so that it is made only once
+   * @param {Match[]} matches
+   * @param {(event: EventColumns, totals: EventColumns["totals"]) => number[][]} pick is given the
+   *   matching combinations
+   */
+  sumOf(figure, matches, pick) {
+    const key = figure + JSON.stringify(matches);
+    const made = this.made.get(key);
+    if (made) return made;
+    const counts = new Float64Array(this.bounds.length);
+    for (const { event: name, fields } of matches) {
+      const event = /** @type {EventColumns} */ (this.columns.find((each) => each.name === name));
+      for (const column of pick(event, event.totals.filter(matcherOf(event, fields)))) {
+        for (let at = 0; at < column.length; at += 2) counts[column[at]] += column[at + 1];
+      }
+    }
+    const series = seriesOf(counts);
     this.made.set(key, series);
     return series;
   }
 
-  /**
-   * An event's counts. If it has the field, only those with that value.
-   * @param {string} name
-   * @param {string} field
-   * @param {string} value
-   */
-  eventSeries(name, field = "", value = "") {
-    const index = this.events.findIndex((event) => event.name === name);
-    const { fields, totals } = this.events[index];
-    const position = fields.findIndex((candidate) => candidate.name === field);
-    return this.series(position < 0 ? name : `${name} ${field} ${value}`, () => {
-      const counts = new Float64Array(this.bounds.length);
-      this.counts[index].forEach((pairs, total) => {
-        if (position >= 0 && totals[total].values[position] !== value) return;
-        for (let at = 0; at < pairs.length; at += 2) counts[pairs[at]] += pairs[at + 1];
-      });
-      return counts;
-    });
+  /** @param {Match[]} matches */
+  countsOf(matches) {
+    return this.sumOf("counts", matches, (_, totals) => totals.map(({ counts }) => counts));
   }
 
   /**
-   * The sessions that passed a step.
+   * The lines of these events, with any values, that the schema does not count.
+   * @param {Match[]} matches
+   */
+  uncountedOf(matches) {
+    return this.sumOf("uncounted", matches, (event) => [event.uncounted]);
+  }
+
+  /**
+   * The visits that had a whole event or one combination. For anything between those, a visit
+   * counts once for each matching combination that it had.
+   * @param {Match[]} matches
+   */
+  visitsOf(matches) {
+    return this.sumOf("visits", matches, (event, totals) =>
+      totals.length === event.totals.length ? [event.visits] : totals.map(({ visits }) => visits),
+    );
+  }
+
+  /**
+   * Each visit that had the event, once for each of its combinations that it had.
+   * @param {string} name
+   */
+  combinationVisitsOf(name) {
+    const whole = [{ event: name, fields: {} }];
+    return this.sumOf("each", whole, (_, totals) => totals.map(({ visits }) => visits));
+  }
+
+  /**
+   * The visits that passed a step.
    * @param {number} funnel
    * @param {number} step
    */
   funnelSeries(funnel, step) {
-    const { funnels } = this.history.day;
-    return this.series(`#${funnel} ${step}`, () => funnels.map((row) => row[funnel][step]));
+    return seriesOf(this.history.day.funnels.map((row) => row[funnel][step]));
   }
 
   /**
-   * The events, with their totals for a span.
+   * The events, with their totals and visits for a span.
    * @param {Span} span
+   * @returns {EventData[]}
    */
-  eventsIn({ first, end }) {
-    return this.events.map((event, index) => {
-      const totals = event.totals.map(({ values }, total) => {
-        const pairs = this.counts[index][total];
-        let count = 0;
-        for (let at = 0; at < pairs.length && pairs[at] < end; at += 2) {
-          if (pairs[at] >= first) count += pairs[at + 1];
-        }
-        return { values, count };
-      });
-      return { ...event, totals: totals.filter(({ count }) => count > 0) };
-    });
+  eventsIn(span) {
+    return this.columns.map((event) => ({
+      ...event,
+      visits: columnTotal(event.visits, span),
+      uncounted: columnTotal(event.uncounted, span),
+      totals: event.totals
+        .map(({ values, counts, visits }) => ({
+          values,
+          count: columnTotal(counts, span),
+          visits: columnTotal(visits, span),
+        }))
+        .filter(({ count }) => count > 0),
+    }));
   }
 }
