@@ -11,6 +11,7 @@ const struct command *const commands[] = {
     &maintain_command,
     &forget_command,
     &report_command,
+    &digest_command,
     &snapshot_command,
     &record_command,
     &push_command,

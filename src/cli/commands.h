@@ -7,6 +7,7 @@ extern const struct command compact_command;
 extern const struct command counts_command;
 extern const struct command reclaim_command;
 extern const struct command devices_command;
+extern const struct command digest_command;
 extern const struct command disable_command;
 extern const struct command enable_command;
 extern const struct command forget_command;

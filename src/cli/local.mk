@@ -29,6 +29,7 @@ libprogram_la_SOURCES += src/cli/snapshot.c
 libprogram_la_SOURCES += src/cli/reclaim.c
 libprogram_la_SOURCES += src/cli/status.c
 libprogram_la_SOURCES += src/cli/devices.c
+libprogram_la_SOURCES += src/cli/digest.c
 libprogram_la_SOURCES += src/cli/keygen.c
 libprogram_la_SOURCES += src/cli/maintain.c
 libprogram_la_SOURCES += src/cli/marker.c

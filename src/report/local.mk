@@ -2,6 +2,8 @@ libprogram_la_SOURCES += \
 	src/report/data.c src/report/data.h \
 	src/report/dated.c src/report/dated.h \
 	src/report/declared.c src/report/declared.h \
+	src/report/digest.c src/report/digest.h \
+	src/report/digest_rows.c src/report/digest_rows.h \
 	src/report/json.h \
 	src/report/mark_line.c src/report/mark_line.h \
 	src/report/marks.c src/report/marks.h \
