@@ -8,5 +8,6 @@ dist_nginx_DATA = \
 	nginx/me.conf \
 	nginx/probes.conf \
 	nginx/refusal.conf \
+	nginx/report.conf \
 	nginx/routes.conf \
 	nginx/unlogged.conf

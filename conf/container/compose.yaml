@@ -37,6 +37,7 @@ services:
     environment:
       VISUALIZER: ${VISUALIZER:-visualizer:8000}
       TRUSTED_PROXIES: ${TRUSTED_PROXIES:-}
+      REPORT_LOGINS: ${REPORT_LOGINS:-}
     ports:
       - ${SITE_PORT:-8080}:8080
       - ${PROBES_PORT:-127.0.0.1:9478}:9478
@@ -54,7 +55,8 @@ services:
   maintain:
     <<: *offline-part
     command: [usagelog, maintain, --metrics, /var/lib/usagelog/usagelog.prom,
-              --report, /var/lib/usagelog/usage.html]
+              --report, /var/lib/usagelog/usage.html, --sealed,
+              --marks, /etc/usagelog/releases.txt]
     volumes: [./config:/etc/usagelog:ro, data:/data, figures:/var/lib/usagelog]
 
   redis:

@@ -16,7 +16,16 @@
 #include "store/archive.h"
 #include "store/survey.h"
 
-enum { OPTION_IDLE, OPTION_MAX_AGE, OPTION_KEEP, OPTION_ARCHIVE, OPTION_METRICS, OPTION_REPORT };
+enum {
+    OPTION_IDLE,
+    OPTION_MAX_AGE,
+    OPTION_KEEP,
+    OPTION_ARCHIVE,
+    OPTION_METRICS,
+    OPTION_REPORT,
+    OPTION_MARKS,
+    OPTION_SEALED,
+};
 
 enum {
     MINUTE_MS = 60 * 1000,
@@ -195,6 +204,8 @@ static int run_report(void *context)
     struct invocation report = step_for(&report_command, maintain);
 
     set_option(&report, "output", maintain->invocation->options[OPTION_REPORT]);
+    set_option(&report, "marks", maintain->invocation->options[OPTION_MARKS]);
+    set_option(&report, "sealed", maintain->invocation->options[OPTION_SEALED]);
     return report.command->run(&report);
 }
 
@@ -210,6 +221,19 @@ static bool check_archive(const char *path, const struct root *root)
     return archive >= 0;
 }
 
+static int check_report_options(const struct settings *settings, const char *const *options)
+{
+    if ((options[OPTION_MARKS] || options[OPTION_SEALED]) && !options[OPTION_REPORT]) {
+        diag_error("--marks and --sealed are for the report, so they need --report FILE");
+        return EX_USAGE;
+    }
+    if (options[OPTION_SEALED] && !settings->history) {
+        diag_error("--sealed needs dates, and USAGE_HISTORY is false");
+        return EX_CONFIG;
+    }
+    return EX_OK;
+}
+
 /* What no later run could put right is refused at the start. */
 static int check(const struct workspace *workspace, const struct invocation *invocation)
 {
@@ -222,6 +246,9 @@ static int check(const struct workspace *workspace, const struct invocation *inv
         return EX_USAGE;
     if (!workspace_is_hosted(workspace, invocation))
         return EX_CONFIG;
+    int status = check_report_options(&workspace->settings, options);
+    if (status != EX_OK)
+        return status;
     if (output_check(options[OPTION_METRICS], workspace->settings.root) != EX_OK ||
         output_check(options[OPTION_REPORT], workspace->settings.root) != EX_OK ||
         (options[OPTION_ARCHIVE] && !check_archive(options[OPTION_ARCHIVE], &workspace->root)))
@@ -300,8 +327,12 @@ const struct command maintain_command = {
             [OPTION_METRICS] = {"metrics", "FILE",
                                 "Write the counts to FILE every minute, for Prometheus."},
             [OPTION_REPORT] = {"report", "FILE", "Write the report to FILE every hour."},
+            [OPTION_MARKS] = {"marks", "FILE", "As for report. It is read again each hour."},
+            [OPTION_SEALED] = {"sealed", NULL,
+                               "As for report. Give it if others can read the report."},
         },
     .examples = "usagelog maintain\n"
-                "usagelog maintain --metrics /var/lib/usagelog/usagelog.prom --report usage.html",
+                "usagelog maintain --metrics /var/lib/usagelog/usagelog.prom --report usage.html\n"
+                "usagelog maintain --report usage.html --sealed --marks releases.txt",
     .run = run,
 };

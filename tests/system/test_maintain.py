@@ -1,5 +1,6 @@
 """usagelog maintain, on a clock that stands still until the test moves it."""
 
+import base64
 import datetime
 import fcntl
 import os
@@ -227,3 +228,38 @@ def test_an_erased_log_is_deleted_within_seconds_and_no_other_is(stack):
 
 def test_too_little_room_is_warned_of(stack):
     assert "the quota may fill" in Maintain(stack, "--keep", "905").output()
+
+
+def test_a_sealed_report_with_marks_is_served_only_to_those_who_log_in(stack):
+    report, marks = stack.directory / "usage.html", stack.directory / "marks"
+    marks.write_text("2020-01-01 v1\n")
+    for _ in range(5):
+        add_log(stack, opened("graph", ts="2020-01-01T00:00:00Z"))
+    maintain = Maintain(stack, "--report", report, "--sealed", "--marks", marks)
+    maintain.wait_for(lambda: holds(report, '"sealed":true'), "the report is written")
+    assert '"label":"v1"' in report.read_text()
+
+    stack.nginx.edit("report.conf", "alias /var/lib/usagelog/usage.html", f"alias {report}")
+    stack.nginx.edit("example-site.conf", "# include usagelog/report", "include usagelog/report")
+    stack.nginx.add_to_site("""satisfy any; allow all; expires 1h;
+                               add_header Content-Security-Policy "default-src 'self'";""")
+    stack.nginx.start()
+
+    def fetch(login):
+        header = "Basic " + base64.b64encode(login.encode()).decode()
+        return stack.visitor().get("/usage-report", headers={"Authorization": header})
+
+    assert stack.visitor().get("/usage-report").status == 401
+    assert fetch("team:secret").status == 403  # There is no file of logins yet.
+    (stack.nginx.directory / "usagelog.htpasswd").write_text("team:{PLAIN}secret\n")
+    assert fetch("team:guess").status == 401
+    page = fetch("team:secret")
+    assert (page.status, page.text) == (200, report.read_text())
+    assert [page.header(name) for name in ("Cache-Control", "Content-Security-Policy")] == [
+        "no-store", None]
+
+
+@pytest.mark.parametrize("option", [["--sealed"], ["--marks", "marks"]])
+def test_an_option_for_a_report_that_is_not_written_is_refused(stack, option):
+    result = stack.usagelog("maintain", *option, check=False)
+    assert result.returncode == 64 and "need --report" in result.stderr
