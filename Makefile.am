@@ -63,5 +63,6 @@ include docs/local.mk
 include nginx/local.mk
 include tests/local.mk
 include tests/unit/local.mk
+include tests/model/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk

@@ -1,0 +1,81 @@
+/*
+ * What a site's figures should be, worked out the slow way from the events that were acknowledged.
+ * It knows nothing of logs or ledgers, but for where a visit was cut short.
+ */
+#pragma once
+
+#include "base/date.h"
+#include "model/schemas.h"
+
+enum {
+    MODEL_MAX_EVENTS = 4096,
+    MODEL_MAX_VISITORS = 64, /* so that a set of them is one word */
+    MODEL_MAX_DAYS = 2048,
+    MODEL_FIRST_DAY = 20454, /* 1 January 2026 */
+    MODEL_ANY = -1,
+};
+
+/* In the order of the schema. */
+enum model_type { OPENED, ENGAGED, LOADED, FAILED, MODEL_TYPES };
+
+enum { VALUE_A, VALUE_B, VALUE_C, MODEL_VALUES };
+
+/* A kind of event. In a question, any part may be MODEL_ANY. */
+struct model_kind {
+    int type, value, is_large;
+};
+
+struct model_event {
+    struct model_kind kind; /* as it was written */
+    int day, visitor, visit;
+};
+
+/* Why a day's figures may be unknown: some of its events were reclaimed under such a schema. */
+enum model_gap {
+    GAP_FUNNEL = 1, /* shifted by the funnel's index */
+    GAP_VIEWS = 1 << MODEL_FUNNELS,
+    GAP_UNMERGED = GAP_VIEWS << 1, /* it lacked EDIT_MERGE_C */
+};
+
+struct model_day {
+    uint64_t cut_visits, refused_batches;
+    unsigned gaps;
+};
+
+struct model {
+    unsigned edits; /* of the schema that readings use */
+    struct model_event events[MODEL_MAX_EVENTS];
+    size_t event_count;
+    int visitor_count, visit_count;
+    struct model_day days[MODEL_MAX_DAYS];
+};
+
+/* From the first to the last, both included. */
+struct days {
+    int from, to;
+};
+
+#define MODEL_ALL_DAYS ((struct days){MODEL_FIRST_DAY, MODEL_FIRST_DAY + MODEL_MAX_DAYS - 1})
+#define MODEL_OF_TYPE(type) ((struct model_kind){type, MODEL_ANY, MODEL_ANY})
+
+uint64_t model_events(const struct model *model, struct days days, struct model_kind kind);
+uint64_t model_visits(const struct model *model, struct days days, struct model_kind kind);
+
+/* These two give a set. */
+uint64_t model_visitors(const struct model *model, struct days days, struct model_kind kind);
+uint64_t model_newcomers(const struct model *model, struct days days);
+
+uint64_t model_returned(const struct model *model);
+
+/* The visits that passed a step, from 0. */
+uint64_t model_funnel(const struct model *model, struct days days, enum model_funnel funnel,
+                      int step);
+
+/* How often one view was opened next after another. */
+uint64_t model_steps(const struct model *model, int from, int to);
+
+/* The sum over those days, with every gap that any of them has. */
+struct model_day model_sum(const struct model *model, struct days days);
+
+/* Whether one of those days has the view c, and was reclaimed before that was merged into a. */
+bool model_has_merged_day(const struct model *model, struct days days);
