@@ -34,7 +34,7 @@ struct model_event {
 enum model_gap {
     GAP_FUNNEL = 1, /* shifted by the funnel's index */
     GAP_VIEWS = 1 << MODEL_FUNNELS,
-    GAP_UNMERGED = GAP_VIEWS << 1, /* it lacked EDIT_MERGE_C */
+    GAP_UNMERGED = GAP_VIEWS << 1, /* it lacked EDIT_MERGE_C, or merged more than that */
 };
 
 struct model_day {

@@ -196,11 +196,14 @@ static void note_taken_logs(struct site *site)
 static void note_gaps(struct site *site, unsigned edits, bool has_finished)
 {
     unsigned gaps = (edits & (EDIT_LACK_VIEWS | EDIT_SWAP_VIEWS) ? GAP_VIEWS : 0U) |
-                    (edits & EDIT_MERGE_C ? 0U : GAP_UNMERGED);
+                    ((edits & (EDIT_MERGE_C | EDIT_MERGE_B)) == EDIT_MERGE_C ? 0U : GAP_UNMERGED);
 
     for (enum model_funnel i = 0; i < MODEL_FUNNELS; i++)
         if (!schemas_declare(edits, i) && !site->was_followed[i])
             gaps |= (unsigned)GAP_FUNNEL << i;
+    /* A funnel is followed with all of its renames and with none, but not with just some. */
+    if (edits & EDIT_MERGE_B && edits & EDIT_RENAME_LOADED && !site->was_followed[FUNNEL_OF_A])
+        gaps |= GAP_FUNNEL << FUNNEL_OF_A;
     for (size_t day = 0; day < MODEL_MAX_DAYS; day++) {
         site->model.days[day].gaps |= site->is_taken[day] ? gaps : 0;
         site->is_taken[day] &= !has_finished;
@@ -295,7 +298,8 @@ static void run_reclaim(struct site *site, bool erased_only)
     note_taken_logs(site);
     note_gaps(site, edits, has_finished && !erased_only);
     for (enum model_funnel i = 0; i < MODEL_FUNNELS; i++)
-        site->was_followed[i] |= outcome.logs > 0 && schemas_declare(edits, i);
+        site->was_followed[i] |=
+            outcome.logs > 0 && schemas_declare(edits, i) && !(edits & EDIT_RENAME_LOADED);
     schema_free(&schema);
 }
 

@@ -9,10 +9,11 @@ import pytest
 from harness import KEY, Stack, batch, event, new_id
 from harness.own_cookie import sign_days_cookie, sign_own_cookie
 from harness.response import Response
+from harness.site import Site
 from harness.truth import Truth, histories, random_visit
 from harness.verdicts import RATE_LIMITED, WRITTEN
 from test_me import ME, words
-from test_visitors import ENGAGED, MONDAY, Site
+from test_visitors import ENGAGED, MONDAY
 
 DAYS = "usage_log_days"
 DAY = 86400

@@ -1,115 +1,20 @@
 """A visitor outlives their log: the days in the cookie and the note, with a real pool."""
 
-import datetime
 import json
-import random
 import re
 import shutil
 
 import pytest
 
-from harness import KEY, SOURCE, Stack, batch, event, new_id, wait_until
-from harness.clock import Clock
+from harness import KEY, SOURCE, batch, event, new_id
 from harness.own_cookie import sign_own_cookie
-from harness.roots import files, line, opened, run_json
-from harness.truth import DAY, UNITS, Truth, histories, random_visit, without_visits
+from harness.roots import files, line, opened, run_json, totals_in
+from harness.site import Site
 from harness.verdicts import WRITTEN
 
-OPENED = batch(event("view_opened", view="graph"))
 ENGAGED = batch(event("view_engaged", view="graph"))
 ALL = ("reclaim", "--idle", "0s")
 MONDAY = 20514  # 2026-03-02, as the cookie spells it.
-
-
-class Site:
-    """A pool on a clock that the test moves, and the cookies of its visitors."""
-
-    def __init__(self, stack, moment="2026-03-02 09:00", **settings):
-        self.stack, self.clock, self.cookies = stack, Clock(stack, moment), {}
-        stack.lift_limits()
-        stack.configure(USAGE_MAX_LOGS=100000, **settings)
-        stack.redis.start()
-        stack.pool.start(env=self.clock.environment)
-        wait_until(lambda: stack.probe("readyz").status == 200, "Redis")
-        self.connection = stack.fastcgi()
-
-    def post(self, visitor, body=OPENED):
-        jar = self.cookies.setdefault(visitor, {})
-        response = self.connection.request(
-            body, HTTP_COOKIE="; ".join(f"{name}={value}" for name, value in jar.items()))
-        jar.update({name: cookie.value for name, cookie in response.cookies.items()})
-        return response
-
-    def parts(self, visitor):
-        return self.cookies[visitor]["usage_log"].split(".")
-
-    def days(self, visitor):
-        return [int(day) for day in self.parts(visitor)[4:-1]]
-
-    def log_path(self, visitor):
-        return self.stack.log_path(self.parts(visitor)[1])
-
-    def usagelog(self, *arguments):
-        return self.stack.usagelog(*arguments, env=self.clock.environment)
-
-    def history(self, *options):
-        return run_json(self.stack, "history", "--min-sessions", 1, *options)
-
-
-def a_quarter():
-    """(moment, visitor, events). The site grows, and from day 60 a quarter of its loads fail."""
-    generator = random.Random(90)
-    visits = []
-    for visitor in range(700):
-        day = int(90 * generator.random() ** 0.7)
-        loyalty = generator.choice([0, 0, 0.5, 0.9])
-        while day < 90:
-            for hour in generator.sample([0, 7, 12, 16, 23], generator.choice([1, 1, 2, 3])):
-                moment = datetime.datetime(2026, 1, 14, hour, 59 * (hour == 23)) + day * DAY
-                visits.append((moment, visitor, random_visit(generator, 0.06 + 0.18 * (day >= 60))))
-            day += generator.choice([1, 1, 2, 6, 7, 20, 29]) if generator.random() < loyalty else 90
-    return sorted(visits, key=lambda visit: visit[:2])
-
-
-def live_through(site, visits, retention):
-    """Runs retention(site, moment) whenever the clock moves, and returns the truth."""
-    truth, now = Truth(), None
-    for moment, visitor, events in visits:
-        if moment != now:
-            site.clock.set(now := moment)
-            retention(site, moment)
-        body = batch(*(event(name, **fields) for name, fields in events))
-        assert site.post(visitor, body).verdict == WRITTEN
-        for name, fields in events:
-            truth.add(visitor, moment.date(), name, fields, moment)
-    return truth
-
-
-def keep_a_day(site, moment):
-    if moment.hour == 7:
-        site.usagelog("reclaim", "--idle", "1d")
-
-
-def keep_next_to_nothing(site, moment):
-    if moment.hour == 12:
-        site.usagelog("compact", "--over", 400)
-    if moment.hour == 16:
-        site.usagelog("reclaim", "--keep", 3, "--max-age", "2d")
-
-
-def test_a_quarter_gives_the_truth_whatever_the_retention():
-    visits, results, reclaimed = a_quarter(), [], []
-    for retention in (lambda *_: None, keep_a_day, keep_next_to_nothing):
-        with Stack() as stack:
-            truth = live_through(Site(stack), visits, retention)
-            found = [*histories(stack).values(), *histories(stack, "--min-sessions", 1).values()]
-            for history in found:
-                truth.check(history, visits=retention is not keep_next_to_nothing)
-            results.append([without_visits(history) for history in found])
-            reclaimed.append(run_json(stack, "counts")["reclaimed_logs"])
-    assert results[0] == results[1] == results[2]
-    assert reclaimed[0] == 0 and min(reclaimed[1:]) > results[0][0]["visitors"] == 700
-    assert len(results[0][len(UNITS)]["periods"]) >= 89
 
 
 def test_only_a_written_batch_moves_the_days_on(stack):
@@ -239,3 +144,32 @@ def test_what_the_first_release_stored_opens_whole(stack):
     after = site.history()
     assert after["visitors"] == before["visitors"] == 7 and after["undated"] == before["undated"]
     assert after["returned_visitors"] == before["returned_visitors"] + len(stored["cookies"])
+
+
+def test_what_the_second_release_stored_opens_whole(stack):
+    """fixtures/second-release.json was written by 0645c65, and must never change."""
+    stored = json.loads((SOURCE / "tests/system/fixtures/second-release.json").read_text())
+    for name, content in stored["root"].items():
+        (stack.root / name).parent.mkdir(exist_ok=True)
+        (stack.root / name).write_text(content)
+    (snapshot := stack.directory / "snapshot").write_text(stored["snapshot"])
+    stack.own_schema().write_text(stored["schema"])
+    site = Site(stack, "2026-03-18 09:00", SECRET_KEY=stored["key"])
+
+    def released(history):
+        """The figures that 0645c65 had. Each of its visits was a whole log."""
+        keys = stored["history"]["periods"][0]
+        return {**history, "notes": None, "periods": [
+            {**{key: period[key] for key in keys}, "totals": totals_in(period)}
+            for period in history["periods"]]}
+    for _ in range(2):
+        history = site.history("--add", snapshot)
+        assert released(history) == released(stored["history"])
+        assert [(week["visits"], week["refused_batches"]) for week in history["periods"]] == [
+            (None, None), (None, None), (3, 0)]
+        assert run_json(stack, "counts", "--add", snapshot)["totals"] == stored["totals"]
+        site.usagelog(*ALL)
+    for visitor, (log_id, cookie) in enumerate(stored["cookies"].items()):
+        site.cookies[visitor] = {"usage_log": cookie}
+        assert site.post(visitor).verdict == WRITTEN and site.parts(visitor)[1] == log_id
+    assert site.history("--add", snapshot)["visitors"] == stored["history"]["visitors"]

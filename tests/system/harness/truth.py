@@ -85,7 +85,8 @@ class Truth:
         first_days = self.first_days()
         days_active = Counter(visitor for day in self.active.values() for visitor in day)
         assert history["visitors"] == len(first_days)
-        returned, threshold = sum(days > 1 for days in days_active.values()), history["min_sessions"]
+        returned = sum(days > 1 for days in days_active.values())
+        threshold = history["min_sessions"]
         is_rare = any(0 < part < threshold for part in (returned, len(first_days) - returned))
         assert history["returned_visitors"] in (
             [None] if is_rare and returned else [returned] + [None] * (threshold > 1))
