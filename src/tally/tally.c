@@ -142,13 +142,8 @@ static bool add_site(struct reading *reading, const char *path)
 
 static int compare_totals(const void *first, const void *second)
 {
-    const struct event *a = &((const struct tally_total *)first)->event;
-    const struct event *b = &((const struct tally_total *)second)->event;
-    int order = (a->type > b->type) - (a->type < b->type);
-
-    for (size_t i = 0; order == 0 && i < a->type->field_count; i++)
-        order = schema_compare_values(&a->type->fields[i], a->values[i], b->values[i]);
-    return order;
+    return event_compare(&((const struct tally_total *)first)->event,
+                         &((const struct tally_total *)second)->event);
 }
 
 const struct tally_total *tally_find(const struct tally *tally, const struct event *event)

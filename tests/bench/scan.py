@@ -8,8 +8,10 @@ import itertools
 import json
 import os
 import random
+import re
 import statistics
 import time
+import zlib
 
 from harness import SOURCE, Stack
 from harness.processes import program
@@ -22,7 +24,7 @@ COUNTS_LIMIT = 1.7  # Times wc -l.
 HISTORY_LIMIT = 2  # Times counts.
 REPORT_LIMIT = 3  # Times counts.
 MEMORY_LIMIT_MIB = 32
-LEDGER_LIMIT_MIB = 3
+LEDGER_LIMIT_MIB = 12
 
 
 def median_seconds(jobs):
@@ -34,6 +36,17 @@ def median_seconds(jobs):
             job()
             taken.append(time.perf_counter() - start)
     return [statistics.median(taken[1:]) for taken in times]
+
+
+def add_visits(ledger):
+    """Summaries have none, so each event is made a visit of its own: the most that there can be."""
+    text = re.sub(r"(?m)^(day_visits|day_combinations|day_events|crc32) .*\n", "",
+                  ledger.read_text())
+    events = len(re.findall(r"(?m)^event ", text))
+    for day, counts in re.findall(r"(?m)^day_totals (\S+) (.*)$", text):
+        text += (f"day_visits {day} 200000\nday_combinations {day} {counts}\n"
+                 f"day_events {day}{' 20000' * events}\n")
+    ledger.write_text(f"{text}crc32 {zlib.crc32(text.encode()):08x}\n")
 
 
 def add_ten_years(stack):
@@ -53,6 +66,7 @@ def add_ten_years(stack):
             line("view_engaged", ts=f"{later}T10:00:00Z", view="graph")
             for later in days[number:number + 183:7]))
     stack.usagelog("reclaim", "--idle", "0s", timeout=PATIENCE_SECONDS)
+    add_visits(stack.root / "ledger")
     return (stack.root / "ledger").stat().st_size / MIB
 
 

@@ -271,8 +271,8 @@ def test_a_cookies_future_day_does_not_stop_its_visitor_from_counting(stack, is_
         cookie = site.cookies.get("a", {}).get("usage_log")
         if cookie:  # Signed now, so that only its days are from the future.
             _, log_id, _, _, *days, _ = cookie.split(".")
-            site.cookies["a"]["usage_log"] = sign_own_cookie(KEY, log_id, seconds(moment),
-                                                           days=days)
+            site.cookies["a"] = {
+                "usage_log": sign_own_cookie(KEY, log_id, seconds(moment), days=days)}
         site.post("a")
         site.usagelog(*ALL)
     found = history(stack)
@@ -321,7 +321,7 @@ def test_refusals_reach_the_root_within_a_minute_of_there_being_room(stack):
     volume.fill()
     assert stack.request().outcome == "unavailable"
     volume.free()
-    wait_until(lambda: any("refused 1 of" in note for note in history(stack)["notes"]),
+    wait_until(lambda: "refused 1 of" in stack.usagelog("history", wrapper=volume.enter).stdout,
                timeout=60, interval=1)
 
 
