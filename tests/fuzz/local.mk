@@ -9,6 +9,7 @@ FUZZERS += tests/fuzz/reader_fuzz
 FUZZERS += tests/fuzz/flask_session_fuzz
 FUZZERS += tests/fuzz/redis_url_fuzz
 FUZZERS += tests/fuzz/request_fuzz
+FUZZERS += tests/fuzz/schema_fuzz
 
 .PHONY: fuzzers
 fuzzers: $(BUILT_SOURCES)
