@@ -64,6 +64,16 @@ static bool refuse(struct text word, enum event_fault fault, struct choices choi
     return false;
 }
 
+/* Standard error may go to a log, so a number that missed its field is not repeated. */
+static struct text without_number(const char *word)
+{
+    const char *equals = strchr(word, '=');
+
+    if (!strpbrk(word, "0123456789"))
+        return text_from(word);
+    return equals ? text_between(word, equals) : TEXT("a word that is not FIELD=VALUE");
+}
+
 static bool set_field(struct event *event, const char *word)
 {
     struct text value = text_from(word);
@@ -74,10 +84,7 @@ static bool set_field(struct event *event, const char *word)
         return refuse(text_from(word), fault, list_values(event_find_field(event, name)));
     if (fault == EVENT_BAD_NUMBER)
         return refuse(name, fault, list_values(event_find_field(event, name)));
-    /* Standard error may go to a log, so a number under a misspelled name is not repeated. */
-    bool is_number = text_is_made_of(value, "0123456789.eE+-");
-    return fault == EVENT_OK ||
-           refuse(is_number ? name : text_from(word), fault, list_fields(event->type));
+    return fault == EVENT_OK || refuse(without_number(word), fault, list_fields(event->type));
 }
 
 static bool build_event(struct event *event, const struct schema *schema,

@@ -172,7 +172,9 @@ def test_record_takes_a_number_and_never_repeats_it(timed):
         timed.usagelog(*words, *more)
     assert [text.split()[-1] for text in timed.lines()] == [
         "duration=20-100", "duration=1000+", "duration=unknown"]
-    for wrong, hint in [("duration=-4321", ", ".join(BUCKETS)), ("time=4321", "source, duration")]:
+    for wrong, hint in [("duration=-4321", ", ".join(BUCKETS)), ("time=4321", "time: expected"),
+                        ("time=4321ms", "time: expected"), ("4321", "source, duration"),
+                        ("duration:4321", "source, duration")]:
         result = timed.usagelog(*words, wrong, check=False)
         assert result.returncode == 65 and hint in result.stderr and "4321" not in result.stderr
 
