@@ -199,6 +199,10 @@ def test_tsc_flags_each_mistake_and_nothing_else(stack):
     awkward = generate(stack, "typescript", "awkward/usagelog-client.d.ts")
     assert " @" not in awkward.read_text()
     generate(stack, "typescript", "usagelog-client.d.ts", SOURCE / "data/events.json")
+    opened = {"origin": "client", "fields": {"view": {**X, "default": "x"}}}
+    for name, events in [("both", {"view_engaged": opened}), ("unengaged", {})]:
+        schema = {"schema_version": 1, "service": "a", "events": {"view_opened": opened, **events}}
+        generate(stack, "typescript", f"{name}.d.ts", write(stack, "a.json", json.dumps(schema)))
     shutil.copy(SOURCE / "src/browser/usagelog-client.js", stack.directory / "real.js")
     write(stack, "main.ts", """import { createClient, Client } from "./usagelog-client.js";
 import * as awkward from "./awkward/usagelog-client.js"; import * as real from "./real.js";
@@ -209,6 +213,10 @@ usage.record("view_opened", { view: "graph" }); usage.openView("graph", document
 odd.record("float"); odd.record("float", { max: 5 });
 odd.record("class", { int: "a.b", from: "x", from_: "x" }); odd.record("str");
 odd.record("float", { max: awkward.bucket(5, [100, 9007199254740991]) });
+import * as both from "./both.js"; both.createClient().openView("x", document.body);
+import * as unengaged from "./unengaged.js"; unengaged.createClient().openView("x", null);
+unengaged.createClient().openView("x", document.body);
+unengaged.createClient().openView("y", null);
 usage.record("view_open", { view: "graph" });
 usage.record("view_opened", { view: "grahp" });
 usage.record("view_opened");
@@ -226,7 +234,7 @@ odd.record("float", { max: awkward.bucket(5, [100]) });
     output = stack.run("node", SOURCE / "node_modules/typescript/bin/tsc", "--noEmit", "--strict",
                        "--allowJs", "--skipDefaultLibCheck", "--target", "es2022", "--lib",
                        "es2022,dom", "--moduleResolution", "bundler", "main.ts", check=False).stdout
-    assert flagged_lines(output, "main.ts") == list(range(10, 23)), output
+    assert flagged_lines(output, "main.ts") == list(range(12, 27)), output
     assert not re.search(r"^(?!main\.ts| |$)", output, re.MULTILINE), output
 
 
