@@ -325,7 +325,7 @@ static bool read_document(struct schema *schema, json_t *document, struct proble
             document, "schema_version, service, events, renamed, report, description", problem) ||
         !read_description(document, &description, problem))
         return false;
-    if (json_integer_value(json_object_get(document, "schema_version")) != SCHEMA_VERSION)
+    if (json_number_value(json_object_get(document, "schema_version")) != SCHEMA_VERSION)
         return FAIL(problem, "schema_version: expected the number %d", SCHEMA_VERSION);
     schema->service = schema_json_text(document, "service");
     if (!schema_is_service(schema->service))

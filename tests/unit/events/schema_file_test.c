@@ -57,7 +57,9 @@ TEST(a_bad_document_is_refused)
     assert_refused(TOP("'description':1"), "description: expected a string");
     assert_refused("{}", "schema_version: expected the number 1");
     assert_refused("{'schema_version':2}", "schema_version: expected the number 1");
+    assert_refused("{'schema_version':1.5}", "schema_version: expected the number 1");
     assert_refused("{'schema_version':1}", "service: expected a name");
+    assert_refused("{'schema_version':1.0}", "service: expected a name");
     assert_refused("{'schema_version':1,'service':'my app'}", "service: expected a name");
     assert_refused("{'schema_version':1,'service':'1app'}", "service: expected a name");
     assert_refused(TOP("'events':{}"), "events: expected an object with 1 to 1024 events");
