@@ -3,7 +3,15 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -90,6 +98,9 @@ describe("the demo on a team's own app", { concurrency: true }, () => {
 
     writeFileSync(file("site/.env"), "SECRET=1");
     assert.equal((await page.goto(`${url}.env`)).status(), 404);
+    renameSync(file("site/index.html"), file("site/app.html"));
+    await page.goto(url);
+    assert.deepEqual(await page.getByRole("link").allInnerTexts(), ["../", "app.html"]);
   });
 
   test("names each cause behind a dev server, however the event was sent", async (t) => {
@@ -116,8 +127,9 @@ describe("the demo on a team's own app", { concurrency: true }, () => {
       const request = new XMLHttpRequest();
       request.open("POST", route);
       request.send(body({ event: "file_exported", details: { format: "xls" } }));
-      const events = [{ event: "search_finished" }, { event: "file_exported" }];
+      const events = [{ event: "search_finished" }, { event: "typo" }, { event: "file_exported" }];
       await fetch(route, { method: "POST", body: body(...events) });
+      await fetch(new Request(route, { method: "POST", body: body({ event: "in_a_request" }) }));
     });
     for (const message of [
       "fileExported: the schema has no such event",
@@ -126,7 +138,8 @@ describe("the demo on a team's own app", { concurrency: true }, () => {
       "view_engaged: it has no field veiw; it has view",
       'file_exported: format is "xls", but takes one of csv, pdf',
       "file_exported: format is missing, and has no default",
-      "search_finished: its whole batch was refused (expected details to have",
+      "search_finished: it is valid, but was in a batch that was refused whole for file_exported",
+      "in_a_request: the schema has no such event",
     ])
       await logs(`usagelog refused ${message}`);
   });

@@ -5,6 +5,9 @@
 
 {
   const ROUTE = /\/api\/(event-log\/events|usage)([?#]|$)/;
+  const SERVER_ONLY = "only the server may record it";
+  const MISSING = "is missing, and has no default";
+  const NEVER_SKIPPED = new RegExp(`(${SERVER_ONLY}|${MISSING})$`);
   const send = fetch.bind(window);
 
   /**
@@ -45,7 +48,7 @@
   const explain = (schema, { event, details }) => {
     const rule = member(schema.events, currentName(schema, event));
     if (!rule) return `the schema has no such event; it has ${list(schema.events)}`;
-    if (/server/i.test(rule.origin)) return "only the server may record it";
+    if (/server/i.test(rule.origin)) return SERVER_ONLY;
     if (rule.local_only) return "only a local install records it";
     const missing = new Set(Object.keys(rule.fields));
     for (const [given, value] of Object.entries(details ?? {})) {
@@ -58,14 +61,19 @@
       missing.delete(name);
     }
     const required = [...missing].find((name) => rule.fields[name].default === undefined);
-    return required && `${required} is missing, and has no default`;
+    return required && `${required} ${MISSING}`;
   };
 
   /** @type {(events: Posted[], otherCause?: string) => Promise<void>} */
   const announce = async (events, otherCause) => {
     const schema = await (await send("/usagelog-demo/events.json")).json();
-    for (const posted of events) {
-      const cause = explain(schema, posted ?? {}) ?? otherCause;
+    const causes = events.map((posted) => explain(schema, posted ?? {}));
+    // The pool's own error is about the first event that is wrong, even one that it could skip.
+    const culprit = events[causes.findIndex((cause) => cause && NEVER_SKIPPED.test(cause))];
+    if (otherCause && culprit)
+      otherCause = `it is valid, but was in a batch that was refused whole for ${culprit.event}`;
+    for (const [index, posted] of events.entries()) {
+      const cause = causes[index] ?? otherCause;
       if (cause) console.error("%s", `usagelog refused ${String(posted?.event)}: ${cause}`);
     }
   };
@@ -87,13 +95,12 @@
   };
 
   window.fetch = (resource, options) => {
+    const url = resource instanceof Request ? resource.url : String(resource);
+    if (!ROUTE.test(url)) return send(resource, options);
+    const body = options?.body ?? (resource instanceof Request ? resource.clone().body : null);
     const answer = send(resource, options);
-    if (ROUTE.test(String(resource)))
-      watch(
-        resource,
-        options?.body,
-        answer.then((response) => response.clone()),
-      );
+    const copy = answer.then((response) => response.clone());
+    watch(url, body, copy);
     return answer;
   };
 
