@@ -13,39 +13,33 @@ static uint64_t unless(bool is_withheld, uint64_t figure)
     return is_withheld ? HISTORY_NULL : figure;
 }
 
-static void size_groups(const struct tally *tally, uint64_t sizes[SESSIONS_DAY_GROUPS])
-{
-    for (size_t i = 0; i < SESSIONS_DAY_GROUPS; i++) {
-        sizes[i] = 0;
-        for (int day = day_groups[i].first_day;
-             day <= MAX(day_groups[i].first_day, day_groups[i].last_day); day++)
-            count_up(&sizes[i], tally->numbers[NUMBER_ACTIVE_DAYS + day - 1]);
-    }
-}
-
 uint64_t sessions_returned_visitors(const struct tally *tally, uint64_t threshold)
 {
     uint64_t visitors = tally->numbers[NUMBER_VISITORS];
     /* It could be more, if the log of someone's first day was deleted by hand. */
     uint64_t returned = MIN(tally->numbers[NUMBER_RETURNED_VISITORS], visitors);
-    uint64_t sizes[SESSIONS_DAY_GROUPS];
 
-    size_groups(tally, sizes);
-    /* While each visitor has one log, those who did not come back are the first group. */
-    bool uncovers_a_group = visitors == tally->numbers[NUMBER_SESSIONS] &&
-                            withhold_group(sizes, SESSIONS_DAY_GROUPS, 0, threshold);
-    return unless(uncovers_a_group || withhold_reach(returned, visitors, threshold), returned);
+    return unless(withhold_reach(returned, visitors, threshold), returned);
 }
 
+/*
+ * The groups add up to all sessions. While each visitor has one log, those after the first also add
+ * up to the visitors who came back, so neither total may uncover one.
+ */
 static void find_groups(struct sessions *sessions, const struct tally *tally, uint64_t threshold)
 {
-    uint64_t sizes[SESSIONS_DAY_GROUPS];
+    uint64_t sizes[SESSIONS_DAY_GROUPS] = {0};
 
-    size_groups(tally, sizes);
+    for (size_t i = 0; i < SESSIONS_DAY_GROUPS; i++)
+        for (int day = day_groups[i].first_day;
+             day <= MAX(day_groups[i].first_day, day_groups[i].last_day); day++)
+            count_up(&sizes[i], tally->numbers[NUMBER_ACTIVE_DAYS + day - 1]);
     for (size_t i = 0; i < SESSIONS_DAY_GROUPS; i++) {
+        bool is_withheld =
+            withhold_group(sizes, SESSIONS_DAY_GROUPS, i, threshold) ||
+            (i > 0 && withhold_group(sizes + 1, SESSIONS_DAY_GROUPS - 1, i - 1, threshold));
         sessions->groups[i] = day_groups[i];
-        sessions->groups[i].sessions =
-            unless(withhold_group(sizes, SESSIONS_DAY_GROUPS, i, threshold), sizes[i]);
+        sessions->groups[i].sessions = unless(is_withheld, sizes[i]);
     }
 }
 

@@ -155,9 +155,10 @@ static void compare_all_time(const struct model *model, const struct history *hi
         return;
     }
     assert_int_equal(history->visitors, visitors);
-    assert_figure(history->returned_visitors, returned, history->threshold > 1);
-    assert_true(history->returned_visitors == HISTORY_NULL || returned == 0 ||
-                returned >= history->threshold);
+    bool is_rare =
+        returned > 0 && (returned < history->threshold ||
+                         (returned < visitors && visitors - returned < history->threshold));
+    assert_int_equal(history->returned_visitors, is_rare ? HISTORY_NULL : returned);
     assert_int_equal(undated + model_events(model, dated, ANY_EVENT), model->event_count);
     assert_int_equal(undated, visitors < history->threshold ? model->event_count : 0);
 }

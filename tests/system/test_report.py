@@ -331,8 +331,8 @@ def test_those_who_came_back_do_not_uncover_a_rare_return_group(stack):
     for sessions, days in ((6, 1), (20, 2), (1, 4)):
         write_logs(stack, sessions, "".join(lines(day + 1, *opens("npe")) for day in range(days)))
     data = report(stack)
-    assert [group["sessions"] for group in data["sessions"]["active_days"]][:2] == [WITHHELD, 20]
-    assert data["history"]["returned_visitors"] == WITHHELD
+    assert data["history"]["returned_visitors"] == 21
+    assert active_days(data) == [WITHHELD] * 4
 
 
 @pytest.mark.parametrize("do, do_not, shown", [(5, 5, 5), (4, 9, WITHHELD), (9, 4, WITHHELD)])

@@ -88,8 +88,7 @@ class Truth:
         returned = sum(days > 1 for days in days_active.values())
         threshold = history["min_sessions"]
         is_rare = any(0 < part < threshold for part in (returned, len(first_days) - returned))
-        assert history["returned_visitors"] in (
-            [None] if is_rare and returned else [returned] + [None] * (threshold > 1))
+        assert history["returned_visitors"] == (None if is_rare and returned else returned)
         for period in history["periods"]:
             self._check_period(period, first_days)
             if visits:
