@@ -266,8 +266,10 @@ static bool commit(struct run *run, const struct batch *batch, const struct hold
 
     if (batch->folded.length == 0 && !took_refused && !is_outdated && !ledger->left_out_parts)
         return true;
-    if (run->request->erases_dates)
+    if (run->request->erases_dates) {
+        ledger->left_out_parts |= took_refused;
         timeline_free(&ledger->refused);
+    }
     ledger_file_mark_loss(run->root);
     if (!put_off_the_rest(run, batch) ||
         !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))

@@ -92,12 +92,14 @@ static bool add_days(const struct interpretation *interpretation, enum tally_tim
     return true;
 }
 
-/* Ledger format 2 has engaged visitors if it ever followed an engagement. */
-static struct text engaged_rule(const struct section *section, const struct rules *wanted)
+/*
+ * Ledger format 2 does not say which event engaged. It is taken to be today's on a day with engaged
+ * visitors, and to be none on other days.
+ */
+static bool has_engaged_by_log(const struct section *section, int day)
 {
-    return section->rules.by_log && section->figures.numbers[NUMBER_FOLLOWED_ENGAGEMENT] > 0
-               ? wanted->engaged
-               : section->rules.engaged;
+    return section->rules.by_log &&
+           row_get(row_of(section, TIMELINE_VISITORS, day), VISITORS_ENGAGED) > 0;
 }
 
 static bool check_engaged(const struct interpretation *interpretation, const struct rules *wanted)
@@ -108,13 +110,14 @@ static bool check_engaged(const struct interpretation *interpretation, const str
     bool checked = differs;
 
     for (size_t i = 0; differs && i < totals->length; i++)
-        differs[i] = pattern_has_event(engaged_rule(section, wanted), totals->entries[i].key) !=
+        differs[i] = pattern_has_event(section->rules.engaged, totals->entries[i].key) !=
                      pattern_has_event(wanted->engaged, totals->entries[i].key);
     for (int day = interpretation->first_day; checked && day <= interpretation->last_day; day++) {
         struct cell unknown[] = {{VISITORS_ENGAGED, TALLY_UNKNOWN},
                                  {VISITORS_ENGAGED_FIRST_IN_WEEK, TALLY_UNKNOWN},
                                  {VISITORS_ENGAGED_FIRST_IN_MONTH, TALLY_UNKNOWN}};
-        checked = !interpret_day_has_any(section, day, differs) ||
+        checked = has_engaged_by_log(section, day) ||
+                  !interpret_day_has_any(section, day, differs) ||
                   timeline_add(&interpretation->tally->days[DAYS_VISITORS], day, unknown,
                                COUNT_OF(unknown));
     }

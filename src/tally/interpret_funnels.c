@@ -68,7 +68,10 @@ static bool search_rules(const struct search *search)
     return searched;
 }
 
-/* Fills `map` for TABLE_LOG_FUNNELS, and gives the sessions that were read with this funnel. */
+/*
+ * Fills `map` for TABLE_LOG_FUNNELS, and gives the sessions that were read with this funnel. Those
+ * are TALLY_UNKNOWN if it now stands for two of the stored ones.
+ */
 static bool map_log_funnel(const struct search *search, uint32_t *map, uint64_t *sessions)
 {
     const struct schema *schema = search->with->tally->schema;
@@ -83,14 +86,14 @@ static bool map_log_funnel(const struct search *search, uint32_t *map, uint64_t 
         free(key);
         map[i] = is_this && step > 0 ? search->first_column + (uint32_t)step - 1 : ROW_NO_COLUMN;
         if (is_this && step == 0)
-            count_up(sessions, table->entries[i].amount.sessions);
+            *sessions = *sessions == 0 ? table->entries[i].amount.sessions : TALLY_UNKNOWN;
     }
     return true;
 }
 
 /*
  * Format 2 does not say on which days a funnel was followed. It is used if it ever was, unless it
- * has more sessions than there were, and so now stands for two that ran side by side.
+ * stands for two. So does one with more sessions than there were, which that release had merged.
  */
 static bool search_log_funnels(const struct search *search, uint64_t *missed)
 {

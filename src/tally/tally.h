@@ -64,8 +64,7 @@ struct tally {
     time_t now;
     uint64_t future_events; /* dated after tomorrow, and so taken as undated */
     int complete_before;    /* no added snapshot lacks events of a day before this one */
-    /* For each funnel, the sessions that were reclaimed before it was
-     * declared. */
+    /* For each funnel, the sessions that were reclaimed before it was declared. */
     uint64_t funnel_missed_sessions[FUNNEL_MAX_COUNT];
 
     struct sections sections; /* of all sites; they own the texts of the totals */

@@ -5,6 +5,7 @@ import datetime
 import json
 import re
 import resource
+import shutil
 
 import pytest
 
@@ -246,6 +247,26 @@ def test_engaged_figures_are_unknown_where_logs_were_reclaimed_without_the_views
     assert any("report.views" in note for note in found["notes"])
 
 
+def use_ledger_of_an_edited_schema(stack):
+    """0645c65 reclaimed ten logs of 4 March with no `report`, and then ten of 11 March with the
+    views and the funnels of declare(). Each opened graph, tensors and npe, and engaged."""
+    shutil.copy(SOURCE / "tests/system/fixtures/ledger-2-edited", stack.root / "ledger")
+
+
+def test_format_2_has_no_engaged_visitors_for_the_days_that_it_did_not_follow(stack):
+    use_ledger_of_an_edited_schema(stack)
+    weeks = history(stack, "--by", "week")["periods"]
+    assert [week["engaged_visitors"] for week in weeks] == [None, 10]
+
+
+def test_two_funnels_of_format_2_that_are_one_today_are_unknown(stack):
+    use_ledger_of_an_edited_schema(stack)
+    use_schema(stack, lambda schema: declare(schema, "graph", "tensors"))
+    assert history(stack)["periods"][-1]["funnels"]["graph"] == [10, 10]
+    use_schema(stack, lambda schema: (merge_tensors(schema), declare(schema, "graph")))
+    assert history(stack)["periods"][-1]["funnels"]["graph"] == [None, None]
+
+
 # Dates
 
 
@@ -285,6 +306,19 @@ def test_history_withholds_what_the_report_does(stack):
         add_log(stack, opened("graph") + at("10:00:00", day="2026-03-05") * (number == 0))
     assert run_json(stack, "history")["returned_visitors"] is None
     assert re.search("Came back: +-\n", stack.usagelog("history").stdout)
+
+
+def test_those_who_came_back_are_shown_whether_or_not_their_logs_were_split(stack):
+    """The six who came once are all that could cover the one who came on three days."""
+    site = Site(stack)
+    for date, visitors in (("02", 27), ("03", 21), ("04", 1)):
+        site.clock.set(f"2026-03-{date} 09:00")
+        for visitor in range(visitors):
+            site.post(visitor)
+    for _ in range(2):
+        assert run_json(stack, "history")["returned_visitors"] == 21
+        site.usagelog(*ALL)
+        site.post(0)
 
 
 # Refused batches
@@ -334,6 +368,13 @@ def test_a_flood_is_not_counted_and_without_history_nothing_is(stack):
     assert stack.request(one("view_opened", view="hologram")).outcome == "invalid"
     stack.pool.stop()
     assert ".refused" not in files(stack)
+
+
+def test_reclaim_says_when_it_erases_the_days_of_refused_batches(stack):
+    (stack.root / ".refused").write_text("2026-03-02 00000000 00000000017\n")
+    stack.configure(USAGE_HISTORY="false")
+    assert "every date has been erased" in stack.usagelog("reclaim").stderr
+    assert "2026-" not in str(files(stack)) and stack.usagelog("reclaim").stderr == ""
 
 
 # Snapshots
