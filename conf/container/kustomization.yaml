@@ -12,7 +12,7 @@ resources:
 images:
   - name: usagelog
     newName: usagelog
-    newTag: 0.2.0
+    newTag: 0.3.0
 
 # Its name stays the same, so an edit reloads the pool and does not replace the pod. Before the file
 # holds an earlier key or Redis's password, make this a secretGenerator, and its volume a secret.
