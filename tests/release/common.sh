@@ -32,6 +32,14 @@ wait_until() {
     "$@"
 }
 
+# Runs the block of commands, or the command in running text, that holds $1. $2 is another page.
+follow() {
+    local commands page=${2:-docs/cut-over.md}
+    commands=$(awk -v RS='`+(sh\n)?' -v text="$1" 'NR % 2 == 0 && index($0, text)' "$page")
+    [[ -n $commands ]]
+    bash -euo pipefail -c "$commands"
+}
+
 as_pool() { runuser -u usagelog -g usagelog -G www-data -- "$@"; }
 
 describe() { find "$@" -printf '%p %u %m %T@\n' -type f -exec md5sum {} \; | sort; }
