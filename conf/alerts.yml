@@ -35,14 +35,15 @@ groups:
           summary: Batches keep getting 503 or log_full on {{ $labels.instance }}
           description: Their events are lost. usagelog status gives the cause.
 
-      # A quota that stays full has an alert of its own.
+      # A quota that stays full has an alert of its own, and its refusals are not told twice.
       - alert: UsagelogNewcomersLimited
         expr: >
           (
             increase(usagelogd_requests_total{outcome=~"creation_limited|quota_full"}[10m]) > 0
             or increase(usagelogd_requests_total{outcome=~"creation_limited|quota_full"}[1h]) > 0
             and increase(usagelogd_requests_total[1h] offset 1h) > 0
-          ) unless ignoring (outcome) min_over_time(usagelogd_logs[10m]) >= usagelogd_logs_quota
+          ) unless ignoring (outcome)
+            max_over_time((min_over_time(usagelogd_logs[10m]) >= usagelogd_logs_quota)[1h:1m])
         for: 15m
         labels: {severity: warning}
         annotations:
