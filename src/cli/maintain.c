@@ -221,43 +221,45 @@ static bool check_archive(const char *path, const struct root *root)
     return archive >= 0;
 }
 
-static int check_report_options(const struct settings *settings, const char *const *options)
+/* The settings may change while it runs, and no doubt about them should stop the deleting. */
+static void warn_of_settings(const struct settings *settings, const struct invocation *invocation,
+                             uint64_t max_age_seconds)
 {
-    if ((options[OPTION_MARKS] || options[OPTION_SEALED]) && !options[OPTION_REPORT]) {
-        diag_error("--marks and --sealed are for the report, so they need --report FILE");
-        return EX_USAGE;
-    }
-    if (options[OPTION_SEALED] && !settings->history) {
-        diag_error("--sealed needs dates, and USAGE_HISTORY is false");
-        return EX_CONFIG;
-    }
-    return EX_OK;
+    struct quota quota = quota_for(settings, invocation);
+
+    if (quota.keep > quota.high_water)
+        diag_warning("keeping %" PRIu64 " logs leaves less room than two minutes of new ones take, "
+                     "so the quota may fill; lower --keep, or raise USAGE_MAX_LOGS",
+                     quota.keep);
+    if (settings->max_age_seconds > 0 && max_age_seconds > settings->max_age_seconds)
+        diag_warning("--max-age keeps lines for longer than the visitor's page promises; set "
+                     "USAGE_MAX_AGE in its place");
+    if (invocation->options[OPTION_SEALED] && !settings->history)
+        diag_warning("a sealed report has only dated figures, so it is empty while USAGE_HISTORY "
+                     "is false");
 }
 
 /* What no later run could put right is refused at the start. */
 static int check(const struct workspace *workspace, const struct invocation *invocation)
 {
     const char *const *options = invocation->options;
-    uint64_t number;
+    uint64_t number, max_age_seconds = 0;
 
     if (!quantity_seconds("--idle", options[OPTION_IDLE], &number) ||
-        !quantity_seconds("--max-age", options[OPTION_MAX_AGE], &number) ||
+        !quantity_seconds("--max-age", options[OPTION_MAX_AGE], &max_age_seconds) ||
         !quantity_count("--keep", options[OPTION_KEEP], &number))
         return EX_USAGE;
     if (!workspace_is_hosted(workspace, invocation))
         return EX_CONFIG;
-    int status = check_report_options(&workspace->settings, options);
-    if (status != EX_OK)
-        return status;
+    if ((options[OPTION_MARKS] || options[OPTION_SEALED]) && !options[OPTION_REPORT]) {
+        diag_error("--marks and --sealed are for the report, so they need --report FILE");
+        return EX_USAGE;
+    }
     if (output_check(options[OPTION_METRICS], workspace->settings.root) != EX_OK ||
         output_check(options[OPTION_REPORT], workspace->settings.root) != EX_OK ||
         (options[OPTION_ARCHIVE] && !check_archive(options[OPTION_ARCHIVE], &workspace->root)))
         return EX_CANTCREAT;
-    struct quota quota = quota_for(&workspace->settings, invocation);
-    if (quota.keep > quota.high_water)
-        diag_warning("keeping %" PRIu64 " logs leaves less room than two minutes of new ones take, "
-                     "so the quota may fill; lower --keep, or raise USAGE_MAX_LOGS",
-                     quota.keep);
+    warn_of_settings(&workspace->settings, invocation, max_age_seconds);
     return EX_OK;
 }
 
@@ -320,7 +322,8 @@ const struct command maintain_command = {
         {
             [OPTION_IDLE] = {"idle", "DURATION", "As for reclaim. The default is 7d."},
             [OPTION_MAX_AGE] = {"max-age", "DURATION",
-                                "As for reclaim. The default is USAGE_MAX_AGE."},
+                                "As for reclaim, so 0 takes every log. The default is "
+                                "USAGE_MAX_AGE."},
             [OPTION_KEEP] = {"keep", "N",
                              "As for reclaim. The default is two thirds of USAGE_MAX_LOGS."},
             [OPTION_ARCHIVE] = {"archive", "DIR", "As for reclaim."},

@@ -230,6 +230,19 @@ def test_too_little_room_is_warned_of(stack):
     assert "the quota may fill" in Maintain(stack, "--keep", "905").output()
 
 
+@pytest.mark.parametrize("arguments, settings, words", [
+    (["--max-age", "32d"], {}, "longer than the visitor's page promises"),
+    (["--report", "usage.html", "--sealed"], {"USAGE_HISTORY": "false"}, "USAGE_HISTORY is false")])
+def test_an_option_at_odds_with_a_setting_is_warned_of_and_logs_are_still_deleted(
+        stack, monkeypatch, arguments, settings, words):
+    monkeypatch.chdir(stack.directory)
+    stack.configure(**settings)
+    add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
+    maintain = Maintain(stack, *arguments)
+    maintain.wait_for(lambda: not stack.log_ids(), "it reclaims")
+    assert words in maintain.output()
+
+
 def test_a_sealed_report_with_marks_is_served_only_to_those_who_log_in(stack):
     report, marks = stack.directory / "usage.html", stack.directory / "marks"
     marks.write_text("2020-01-01 v1\n")
