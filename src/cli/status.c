@@ -23,6 +23,7 @@ struct checkup {
     struct workspace *workspace;
     const struct settings *settings;
     struct facts facts;
+    bool is_off;          /* whether recording is, on this host */
     json_t *diagnosis;    /* the pool's, or NULL */
     struct survey survey; /* empty unless the root is a hosted one */
     struct findings findings;
@@ -32,10 +33,10 @@ static void check_recording(struct checkup *checkup)
 {
     const struct opt_out *opt_out = &checkup->settings->opt_out;
     bool marked = root_is_disabled(&checkup->workspace->root);
-    bool is_off = opt_out->active || marked ||
-                  json_is_false(json_object_get(checkup->diagnosis, "recording"));
 
-    facts_text(&checkup->facts, "recording", "Recording", is_off ? "off" : "on");
+    checkup->is_off = opt_out->active || marked ||
+                      json_is_false(json_object_get(checkup->diagnosis, "recording"));
+    facts_text(&checkup->facts, "recording", "Recording", checkup->is_off ? "off" : "on");
     if (opt_out->active)
         problem_set(findings_add(&checkup->findings, "disabled_by_setting",
                                  "To record, unset it and restart or reload usagelogd."),
@@ -276,6 +277,10 @@ static void check_site(struct checkup *checkup, const struct site_access *site)
     site_ping(site, &result);
     facts_text(&checkup->facts, "site", "Through the site",
                result.state ? result.state : "failing");
+    if (result.state && strcmp(result.state, "disabled") == 0 && !checkup->is_off)
+        problem_set(
+            findings_add(&checkup->findings, "disabled_elsewhere", "Run this on that pool's host."),
+            "recording is on here, but off in the pool that answers this URL");
     findings_merge(&checkup->findings, &result.failures);
     findings_merge(&checkup->findings, &result.warnings);
 }

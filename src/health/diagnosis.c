@@ -31,7 +31,7 @@ static const struct {
                            "Find it with lslocks, and let it finish or stop it."},
     [ANSWER_OVERLOADED] = {"they waited 10 seconds for their turn",
                            "The volume is too slow. Use a faster one, or unset USAGE_FSYNC."},
-    [ANSWER_NO_REDIS] = {"a new log needs Redis", "Start Redis, or correct REDIS_URL and reload."},
+    [ANSWER_NO_REDIS] = {"a new log needs Redis", "This ends once Redis can be used."},
     [ANSWER_SESSION_CLOSED] = {"Flask's session cannot take an ID",
                                "Set USAGE_COOKIE=own, and reload."},
     [ANSWER_NO_MEMORY] = {"the pool is out of memory", "Give usagelogd more memory."},
@@ -95,7 +95,7 @@ static void check_faults(struct diagnosis *diagnosis)
         const char *name;
         const char *remedy;
     } shown[] = {
-        {FAULT_REDIS, "redis_down", failures[ANSWER_NO_REDIS].remedy},
+        {FAULT_REDIS, "redis_down", "Start Redis, or correct REDIS_URL and reload."},
         {FAULT_NOT_HOSTED, "not_hosted", failures[ANSWER_NOT_HOSTED].remedy},
         {FAULT_CONNECTIONS, "connections_waiting", "Raise the pool's limit on open files."},
         {FAULT_STUCK, "volume_stuck", "Check the volume's disk, or its file server."},

@@ -141,7 +141,8 @@ def test_the_totals_of_two_services_on_one_exporter_are_told_apart(stack):
 
 def test_a_quota_that_was_long_full_raises_nothing_after_its_cure(stack):
     cured = {QUOTA_FULL: lambda minute: min(minute, 120)} | changed("usagelogd_logs", 0, 1024, 120)
-    check_rules(stack, [scenario(cured, 190, 'max_over_time(ALERTS{alertstate="firing"}[68m])', [])])
+    since_the_cure = 'max_over_time(ALERTS{alertstate="firing"}[68m])'
+    check_rules(stack, [scenario(cured, 190, since_the_cure, [])])
 
 
 def test_a_schema_that_is_corrected_raises_nothing(stack):

@@ -151,6 +151,7 @@ def test_batches_fail_without_redis(stack):
     assert stack.request().verdict == UNAVAILABLE
     found = problems(stack)
     assert set(found) == {"redis_down", "batches_failing"} and "Redis" in found["batches_failing"]
+    assert "Start Redis" not in found["batches_failing"]  # Only redis_down knows the cause.
     assert "Redis is unavailable" in complaint(stack)
     stack.redis.start()
     wait_until(lambda: stack.probe("readyz").text == "ok\n")
@@ -375,6 +376,16 @@ def test_status_with_a_url_also_has_the_findings_of_ping(stack):
     assert found("--url", stack.nginx.url) == ("failing", {"route_down"})
     strict = stack.usagelog("status", "--strict", "--url", stack.nginx.url, check=False)
     assert strict.returncode == 1
+
+
+def test_status_with_a_url_notices_that_another_hosts_pool_is_off(stack):
+    other = stack.add_pool("other")
+    stack.start_pool()
+    other.start(env={"USAGE_RECORDING_DISABLED": "true"})
+    front = stack.add_nginx("front", other).start()
+    status = run_json(stack, "status", "--url", front.url)
+    assert (status["recording"], status["site"]) == ("on", "disabled")
+    assert "disabled_elsewhere" in [problem["name"] for problem in status["problems"]]
 
 
 def put_proxy_in_front(stack, page="", download=""):
