@@ -5,6 +5,7 @@ FUZZERS += tests/fuzz/cookies_fuzz
 FUZZERS += tests/fuzz/collection_fuzz
 FUZZERS += tests/fuzz/env_file_fuzz
 FUZZERS += tests/fuzz/ledger_fuzz
+FUZZERS += tests/fuzz/marks_fuzz
 FUZZERS += tests/fuzz/reader_fuzz
 FUZZERS += tests/fuzz/flask_session_fuzz
 FUZZERS += tests/fuzz/redis_url_fuzz
