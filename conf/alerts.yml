@@ -59,8 +59,8 @@ groups:
         annotations:
           summary: Browsers do not send their ID back to {{ $labels.instance }}
           description: >
-            Each batch counts as a new visitor. A Secure cookie over HTTP does that, and so does a
-            proxy that drops cookies. Run usagelog status.
+            Visitors are counted again and again, or not at all. A Secure cookie over HTTP does
+            that, and so does a proxy that drops cookies. Run usagelog status.
 
       - alert: UsagelogRetentionOverdue
         expr: usagelogd_retention_overdue_logs > 0

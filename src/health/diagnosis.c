@@ -202,8 +202,8 @@ static void check_newcomers_quota(struct diagnosis *diagnosis)
 static void check_cookies(struct diagnosis *diagnosis)
 {
     const struct service *service = diagnosis->service;
-    struct problem what = {.text = "the same addresses keep sending batches, nearly all without an "
-                                   "ID, so each batch counts as a new visitor"};
+    struct problem what = {.text = "the same addresses keep posting, nearly always without an ID, "
+                                   "so visitors are counted again and again, or not at all"};
 
     if (cookie_watch_is_alarmed(&service->shared->stats.cookies))
         add(diagnosis, "cookies_not_returning", &what,

@@ -104,7 +104,7 @@ static void write_pool(const struct service *service, bool redis_is_up, struct b
         add(begin(text, "redis_up", "gauge", "Whether Redis decides the limits now."), redis_is_up);
     if (service->settings->hosted)
         add(begin(text, "cookies_not_returning", "gauge",
-                  "1 while the same addresses keep sending batches, nearly all without an ID."),
+                  "1 while the same addresses keep posting, nearly always without an ID."),
             cookie_watch_is_alarmed(&stats->cookies));
     add(begin(text, "recording_enabled", "gauge", "0 if either opt-out is in force."),
         !service->disabled);

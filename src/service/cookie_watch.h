@@ -4,7 +4,8 @@
  * Batches without an ID prove nothing by themselves, since every visitor may send just one. It is
  * many such batches from one address that give it away. So a score rises when an address sends
  * another batch without an ID, falls a little for an address's first, and falls far for a batch
- * that has an ID.
+ * that has an ID. A hello counts as a batch, because our own client sends nothing but hellos while
+ * the cookie does not come back.
  *
  * An address is remembered for a minute, as 20 bits of a hash under this launch's own key, which
  * thousands of addresses share. It is tied to no log. It all lives in shared memory, and workers
@@ -28,7 +29,7 @@ struct cookie_watch {
 /* `watch` must be zeroed. */
 void cookie_watch_init(struct cookie_watch *watch);
 
-/* For a batch that has been written. */
+/* For a hello, or a batch that has been written. */
 void cookie_watch_note(struct cookie_watch *watch, bool had_id, struct text address,
                        int64_t now_ms);
 

@@ -254,6 +254,24 @@ def test_a_secure_cookie_over_http_never_comes_back(stack):
     assert_well(stack)
 
 
+def test_a_cookie_that_never_comes_back_is_noticed_from_hellos_alone(stack):
+    """The shipped client sends no batch once two hellos have each brought a new ID."""
+    def hello(address):
+        return stack.request(b'{"hello": true}', REMOTE_ADDR=address)
+
+    stack.lift_limits()
+    stack.start()
+    for _ in range(100):  # Newcomers in one office, who keep the cookie and send one batch.
+        hello("198.51.100.1")
+        stack.request(log_id=new_id(), REMOTE_ADDR="198.51.100.1")
+    assert problems(stack) == {}
+    for number in range(120):
+        hello(f"203.0.113.{number}")
+        hello(f"203.0.113.{number}")
+    only_problem(stack, "cookies_not_returning")
+    assert stack.metrics()["usagelogd_cookies_not_returning"] == 1
+
+
 @pytest.mark.parametrize("max_age, hours, overdue", [
     (None, 32 * 24 - 1, False), (None, 32 * 24 + 1, True), ("1d", 49, True), ("0", 9999, False)])
 def test_a_line_is_kept_for_too_long(stack, max_age, hours, overdue):
