@@ -15,16 +15,16 @@
 #include "store/taken.h"
 #include "store/tombstones.h"
 
-/* Readers wait for a batch, so it ends at whichever of these comes first. */
+/* Readers wait for a round, so it ends at whichever of these comes first. */
 enum {
-    BATCH_MAX_LOGS = 512,
-    BATCH_MAX_MS = 1000, /* from its first log: reading and archiving count too */
+    ROUND_MAX_LOGS = 512,
+    ROUND_MAX_MS = 1000, /* from its first log: reading and archiving count too */
 };
 
 /* A writer makes a log's directory a moment before the file. After this long it will not. */
 enum { EMPTY_DIRECTORY_SECONDS = 60 };
 
-struct batch {
+struct round {
     uint64_t number;
     size_t max_logs;
     struct log_list folded;
@@ -38,20 +38,20 @@ struct run {
     struct problem *problem;
     struct plan plan;
 
-    /* These three are made anew for each batch. */
+    /* These three are made anew for each round. */
     struct ledger ledger;
-    struct section *section; /* of the ledger, for the logs of this batch */
+    struct section *section; /* of the ledger, for the logs of this round */
     struct digest *digest;
 
     uint64_t bytes;       /* of the logs that have been added to `ledger` since it was loaded */
     uint64_t erased_logs; /* among those */
-    /* Taken logs that the last batch could not add or delete. Every batch tries them again. */
+    /* Taken logs that the last round could not add or delete. Every round tries them again. */
     uint64_t stuck_logs;
-    size_t max_logs;    /* of the next batch */
-    bool has_leftovers; /* the last batch left taken logs for the next */
+    size_t max_logs;    /* of the next round */
+    bool has_leftovers; /* the last round left taken logs for the next */
 };
 
-/* What the batch's section holds, by today's schema. */
+/* What the round's section holds, by today's schema. */
 struct holdings {
     uint64_t logs, events, malformed_lines, unfinished_lines;
 };
@@ -129,7 +129,7 @@ static void count_taken(struct run *run, const struct plan_candidate *candidate)
 }
 
 /* Whether it took the log, which is then at `taken`. */
-static bool take_log(struct run *run, const struct plan_candidate *candidate, uint64_t batch,
+static bool take_log(struct run *run, const struct plan_candidate *candidate, uint64_t round,
                      struct log_place *taken)
 {
     struct log log;
@@ -137,7 +137,7 @@ static bool take_log(struct run *run, const struct plan_candidate *candidate, ui
     log_init(&log, run->root, candidate->place);
     enum log_result result = log_acquire(&log, LOG_WRITE, LOG_LOCK_PATIENCE_MS);
     bool wanted = result == LOG_OK && plan_still_wants(&run->plan, candidate, &log);
-    int error = wanted ? taken_take(&log, batch, taken) : log.error;
+    int error = wanted ? taken_take(&log, round, taken) : log.error;
     log_close(&log);
 
     run->plan.remaining_logs -= result == LOG_MISSING;
@@ -149,27 +149,27 @@ static bool take_log(struct run *run, const struct plan_candidate *candidate, ui
     return wanted && !error;
 }
 
-/* Logs that fail take none of a batch's room, so they cannot keep the others out. */
-static bool has_room(const struct batch *batch)
+/* Logs that fail take none of a round's room, so they cannot keep the others out. */
+static bool has_room(const struct round *round)
 {
-    return batch->folded.length == 0 ||
-           (batch->folded.length < batch->max_logs && clock_now_ms() < batch->deadline_ms);
+    return round->folded.length == 0 ||
+           (round->folded.length < round->max_logs && clock_now_ms() < round->deadline_ms);
 }
 
-static bool fold_log(struct run *run, struct batch *batch, const struct log_place *taken)
+static bool fold_log(struct run *run, struct round *round, const struct log_place *taken)
 {
     int archive = taken_name_of(taken).is_erased ? -1 : run->request->archive;
     enum log_result result;
 
-    if (batch->folded.length == 0)
-        batch->deadline_ms = clock_now_ms() + BATCH_MAX_MS;
+    if (round->folded.length == 0)
+        round->deadline_ms = clock_now_ms() + ROUND_MAX_MS;
     if (!add_log(run, taken, &result))
         return false;
     if (result == LOG_OK && archive >= 0 &&
         !succeeded(run, "archive a log", archive_add(archive, run->root, taken)))
         return false;
     return result == LOG_FAILED ||
-           succeeded(run, "list a log", log_list_add(&batch->folded, *taken));
+           succeeded(run, "list a log", log_list_add(&round->folded, *taken));
 }
 
 static bool list_unfolded(const struct run *run, struct log_list *taken)
@@ -178,58 +178,58 @@ static bool list_unfolded(const struct run *run, struct log_list *taken)
                      log_list_add_taken(taken, run->root, &run->ledger, false));
 }
 
-static bool fold_leftover(struct run *run, struct batch *batch, struct log_place *taken)
+static bool fold_leftover(struct run *run, struct round *round, struct log_place *taken)
 {
     if (!taken_name_of(taken).is_erased)
-        return run->request->erased_only || fold_log(run, batch, taken);
-    int error = taken_move(run->root, taken, batch->number);
+        return run->request->erased_only || fold_log(run, round, taken);
+    int error = taken_move(run->root, taken, round->number);
     if (error)
         note_failure(run, &run->stuck_logs, error);
-    return error || fold_log(run, batch, taken);
+    return error || fold_log(run, round, taken);
 }
 
-/* The erased logs, and those that an earlier batch took and did not fold. */
-static bool fold_leftovers(struct run *run, struct batch *batch)
+/* The erased logs, and those that an earlier round took and did not fold. */
+static bool fold_leftovers(struct run *run, struct round *round)
 {
     struct log_list taken = {0};
     bool usable = list_unfolded(run, &taken);
     size_t tried = 0;
 
     for (size_t i = 0; i < taken.length; i++)
-        batch->number = MAX(batch->number, taken_name_of(&taken.places[i]).batch);
-    while (usable && tried < taken.length && has_room(batch))
-        usable = fold_leftover(run, batch, &taken.places[tried++]);
+        round->number = MAX(round->number, taken_name_of(&taken.places[i]).round);
+    while (usable && tried < taken.length && has_room(round))
+        usable = fold_leftover(run, round, &taken.places[tried++]);
     run->has_leftovers = tried < taken.length;
     log_list_free(&taken);
     return usable;
 }
 
-static bool fold_due_logs(struct run *run, struct batch *batch)
+static bool fold_due_logs(struct run *run, struct round *round)
 {
     size_t expected = plan_expected_length(&run->plan);
-    int64_t deadline_ms = clock_now_ms() + BATCH_MAX_MS; /* for logs that stay locked */
+    int64_t deadline_ms = clock_now_ms() + ROUND_MAX_MS; /* for logs that stay locked */
     bool usable = true;
 
-    while (usable && plan_has_next(&run->plan) && has_room(batch) && clock_now_ms() < deadline_ms) {
+    while (usable && plan_has_next(&run->plan) && has_room(round) && clock_now_ms() < deadline_ms) {
         struct log_place taken;
         progress_show(run->request->progress, run->plan.next, expected);
-        if (take_log(run, plan_take_next(&run->plan), batch->number, &taken))
-            usable = fold_log(run, batch, &taken);
+        if (take_log(run, plan_take_next(&run->plan), round->number, &taken))
+            usable = fold_log(run, round, &taken);
     }
     return usable;
 }
 
-/* The ledger is about to cover this batch, so what it lacks moves to the next. */
-static bool put_off_the_rest(struct run *run, const struct batch *batch)
+/* The ledger is about to cover this round, so what it lacks moves to the next. */
+static bool put_off_the_rest(struct run *run, const struct round *round)
 {
     struct log_list taken = {0};
     bool done = list_unfolded(run, &taken);
 
     for (size_t i = 0; done && i < taken.length; i++)
-        if (taken_name_of(&taken.places[i]).batch != TAKEN_NO_BATCH &&
-            !log_list_has(&batch->folded, &taken.places[i]))
+        if (taken_name_of(&taken.places[i]).round != TAKEN_NO_ROUND &&
+            !log_list_has(&round->folded, &taken.places[i]))
             done = succeeded(run, "set a log aside",
-                             taken_move(run->root, &taken.places[i], batch->number + 1));
+                             taken_move(run->root, &taken.places[i], round->number + 1));
     log_list_free(&taken);
     return done;
 }
@@ -258,48 +258,48 @@ static bool delete_folded(struct run *run)
     return succeeded(run, "delete reclaimed logs", error);
 }
 
-static bool commit(struct run *run, const struct batch *batch, const struct holdings *before)
+static bool commit(struct run *run, const struct round *round, const struct holdings *before)
 {
     struct ledger *ledger = &run->ledger;
     bool is_outdated = ledger->version != 0 && ledger->version < LEDGER_VERSION;
-    bool took_refused = refused_take(run->root, ledger, batch->number);
+    bool took_refused = refused_take(run->root, ledger, round->number);
 
-    if (batch->folded.length == 0 && !took_refused && !is_outdated && !ledger->left_out_parts)
+    if (round->folded.length == 0 && !took_refused && !is_outdated && !ledger->left_out_parts)
         return true;
     if (run->request->erases_dates) {
         ledger->left_out_parts |= took_refused;
         timeline_free(&ledger->refused);
     }
     ledger_file_mark_loss(run->root);
-    if (!put_off_the_rest(run, batch) ||
+    if (!put_off_the_rest(run, round) ||
         !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
         return false;
-    ledger->batch = batch->number;
+    ledger->round = round->number;
     ledger->version = LEDGER_VERSION;
     int error = ledger_file_save(run->root, ledger);
-    /* On a full disk the spare may hold a smaller batch, whose logs then make room for more. */
-    if (file_is_out_of_room(error) && batch->folded.length > 1) {
-        run->max_logs = batch->folded.length / 2;
+    /* On a full disk the spare may hold a smaller round, whose logs then make room for more. */
+    if (file_is_out_of_room(error) && round->folded.length > 1) {
+        run->max_logs = round->folded.length / 2;
         run->has_leftovers = true;
         return true;
     }
     if (!succeeded(run, "write the ledger", error))
         return false;
-    run->max_logs = BATCH_MAX_LOGS;
+    run->max_logs = ROUND_MAX_LOGS;
     note_gains(run, before);
     return delete_folded(run);
 }
 
-static bool reclaim_batch(struct run *run, const struct holdings *before)
+static bool reclaim_round(struct run *run, const struct holdings *before)
 {
-    struct batch batch = {.number = run->ledger.batch + 1, .max_logs = run->max_logs};
+    struct round round = {.number = run->ledger.round + 1, .max_logs = run->max_logs};
 
     if (!delete_folded(run))
         return false;
     run->stuck_logs = 0;
     bool done =
-        fold_leftovers(run, &batch) && fold_due_logs(run, &batch) && commit(run, &batch, before);
-    log_list_free(&batch.folded);
+        fold_leftovers(run, &round) && fold_due_logs(run, &round) && commit(run, &round, before);
+    log_list_free(&round.folded);
     return done;
 }
 
@@ -340,7 +340,7 @@ static bool run_locked(struct run *run)
         return succeeded(run, "read the logs", ENOMEM);
     struct holdings before = survey(run);
     run->bytes = run->erased_logs = 0;
-    return run->request->dry_run ? rehearse(run, &before) : reclaim_batch(run, &before);
+    return run->request->dry_run ? rehearse(run, &before) : reclaim_round(run, &before);
 }
 
 static bool lock_and_run(struct run *run)
@@ -379,7 +379,7 @@ bool reclaim(const struct reclaim_request *request, struct reclaim_outcome *outc
                       .root = request->root,
                       .outcome = outcome,
                       .problem = problem,
-                      .max_logs = BATCH_MAX_LOGS};
+                      .max_logs = ROUND_MAX_LOGS};
     bool done = false;
 
     *outcome = (struct reclaim_outcome){0};

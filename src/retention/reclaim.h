@@ -1,13 +1,13 @@
 /*
- * Folds logs into the ledger and deletes them, each exactly once. It works in short batches, each
+ * Folds logs into the ledger and deletes them, each exactly once. It works in short rounds, each
  * under the exclusive ledger lock, and each of them also finishes what an earlier one left:
  *
  *   1. Take a log (store/taken.h), holding its own lock for just that rename.
- *   2. Read it, and archive it if asked to. Go on with the next until the batch is full.
- *   3. Sync the renames, then save the ledger with the batch's number. This is the commit.
+ *   2. Read it, and archive it if asked to. Go on with the next until the round is full.
+ *   3. Sync the renames, then save the ledger with the round's number. This is the commit.
  *   4. Delete them.
  *
- * Erased logs join a batch at step 2, and are never archived.
+ * Erased logs join a round at step 2, and are never archived.
  */
 #pragma once
 

@@ -215,7 +215,7 @@ static bool take_head(struct parser *parser)
     struct ledger *ledger = parser->ledger;
     bool parsed =
         ledger->kind == LEDGER_OF_ROOT
-            ? take_number(parser, "batch", &ledger->batch)
+            ? take_number(parser, "batch", &ledger->round)
             : take_number(parser, "live_logs", &ledger->live_logs) &&
                   (ledger->version < 3 || take_number(parser, "taken_day", &ledger->taken_day));
 

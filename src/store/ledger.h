@@ -90,7 +90,7 @@ struct ledger {
     enum ledger_kind kind;
     uint64_t version;   /* of the text that it was read from or saved as; 0 if there is none */
     uint64_t site;      /* tells sites apart, and says nothing about one; 0 in format 1 */
-    uint64_t batch;     /* of a root: the last batch of taken logs in it (store/taken.h) */
+    uint64_t round;     /* of a root: the last round of taken logs in it (store/taken.h) */
     uint64_t live_logs; /* of a snapshot: how many of its logs were not reclaimed yet */
     uint64_t taken_day; /* of a snapshot: it has all the events of earlier days; 0 in format 2 */
     struct timeline refused; /* the batches that were refused, in column 0 */

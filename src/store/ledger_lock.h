@@ -8,7 +8,7 @@
 #include "base/problem.h"
 #include "store/root.h"
 
-/* Longer than a batch of reclaiming, or a reading of a full root, should ever take. */
+/* Longer than a round of reclaiming, or a reading of a full root, should ever take. */
 enum { LEDGER_LOCK_PATIENCE_MS = 60 * 1000 };
 
 enum ledger_lock_kind {

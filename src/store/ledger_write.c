@@ -98,7 +98,7 @@ static bool write_body(FILE *stream, const struct ledger *ledger)
 
     fprintf(stream, "%s %d\n", ledger_kinds[ledger->kind].magic, LEDGER_VERSION);
     if (ledger->kind == LEDGER_OF_ROOT)
-        fprintf(stream, "batch %" PRIu64 "\n", ledger->batch);
+        fprintf(stream, "batch %" PRIu64 "\n", ledger->round);
     else
         fprintf(stream, "live_logs %" PRIu64 "\ntaken_day %" PRIu64 "\n", ledger->live_logs,
                 ledger->taken_day);

@@ -109,7 +109,7 @@ int refused_add(const struct root *root, int day, uint64_t batches)
 static bool is_lacking(const struct record *record, const struct ledger *ledger)
 {
     return record->day != DATE_NONE &&
-           (record->round == OPEN_ROUND || record->round > ledger->batch);
+           (record->round == OPEN_ROUND || record->round > ledger->round);
 }
 
 int refused_read(const struct root *root, struct ledger *ledger)

@@ -17,7 +17,7 @@ static bool count_name(const char *name, void *context)
     if (log_id_parse(&id, text_from(name)))
         names->ids++;
     else if (taken_parse_name(&taken, name))
-        names->erased += taken.is_erased && taken.batch == TAKEN_NO_BATCH;
+        names->erased += taken.is_erased && taken.round == TAKEN_NO_ROUND;
     return true;
 }
 

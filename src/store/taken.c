@@ -30,7 +30,7 @@ bool taken_parse_name(struct taken_name *taken, const char *name)
 
     *taken = (struct taken_name){.is_erased = text_skip(&rest, TEXT(ERASED_PREFIX))};
     if ((!taken->is_erased && !text_skip(&rest, TEXT(PREFIX))) ||
-        !parse_number(text_take(&rest, '-'), &taken->batch) || rest.length < TAKEN_RANDOM_DIGITS)
+        !parse_number(text_take(&rest, '-'), &taken->round) || rest.length < TAKEN_RANDOM_DIGITS)
         return false;
     struct text random = {rest.data, TAKEN_RANDOM_DIGITS};
     rest = text_after(rest, TAKEN_RANDOM_DIGITS);
@@ -48,7 +48,7 @@ struct log_place taken_place(const struct taken_name *taken)
     if (taken->time != 0)
         snprintf(time, sizeof time, "-%08" PRIx32, taken->time);
     snprintf(place.directory, sizeof place.directory, "%s%08" PRIx32 "-%s%s",
-             taken->is_erased ? ERASED_PREFIX : PREFIX, taken->batch, taken->random, time);
+             taken->is_erased ? ERASED_PREFIX : PREFIX, taken->round, taken->random, time);
     return place;
 }
 
@@ -60,23 +60,23 @@ struct taken_name taken_name_of(const struct log_place *place)
 }
 
 /*
- * If a run is killed after it has put an erased log in a batch, an earlier release may commit a
- * batch of that number without it. Such a release leaves a ledger in format 1.
+ * If a run is killed after it has put an erased log in a round, an earlier release may commit a
+ * round of that number without it. Such a release leaves a ledger in format 1.
  */
 bool taken_is_folded(const struct taken_name *taken, const struct ledger *ledger)
 {
-    if (taken->is_erased && (taken->batch == TAKEN_NO_BATCH || ledger->version < 2))
+    if (taken->is_erased && (taken->round == TAKEN_NO_ROUND || ledger->version < 2))
         return false;
-    return taken->batch <= ledger->batch;
+    return taken->round <= ledger->round;
 }
 
 /* On success, `place` is the new one. */
 static int rename_into(const struct root *root, struct log_place *place, struct taken_name name,
-                       uint64_t batch)
+                       uint64_t round)
 {
-    if (batch > UINT32_MAX)
+    if (round > UINT32_MAX)
         return EOVERFLOW;
-    name.batch = (uint32_t)batch;
+    name.round = (uint32_t)round;
     struct log_place to = taken_place(&name);
     if (renameat(root->fd, place->directory, root->fd, to.directory) != 0)
         return errno;
@@ -84,13 +84,13 @@ static int rename_into(const struct root *root, struct log_place *place, struct 
     return 0;
 }
 
-int taken_take(const struct log *log, uint64_t batch, struct log_place *place)
+int taken_take(const struct log *log, uint64_t round, struct log_place *place)
 {
     struct taken_name name = {.time = (uint32_t)time(NULL)};
 
     random_hex(name.random, sizeof name.random);
     *place = log->place;
-    return rename_into(log->root, place, name, batch);
+    return rename_into(log->root, place, name, round);
 }
 
 int taken_erase(const struct root *root, const struct log_place *live)
@@ -99,12 +99,12 @@ int taken_erase(const struct root *root, const struct log_place *live)
     struct log_place place = *live;
 
     random_hex(name.random, sizeof name.random);
-    return rename_into(root, &place, name, TAKEN_NO_BATCH);
+    return rename_into(root, &place, name, TAKEN_NO_ROUND);
 }
 
-int taken_move(const struct root *root, struct log_place *place, uint64_t batch)
+int taken_move(const struct root *root, struct log_place *place, uint64_t round)
 {
-    return rename_into(root, place, taken_name_of(place), batch);
+    return rename_into(root, place, taken_name_of(place), round);
 }
 
 int taken_delete(const struct root *root, const struct log_place *place)

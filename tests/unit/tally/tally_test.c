@@ -109,7 +109,7 @@ static bool read_ledger(struct ledger *ledger, char *bytes, size_t length)
 
 TEST(no_change_of_one_byte_in_a_ledger_goes_unnoticed)
 {
-    struct ledger ledger = {.batch = 3};
+    struct ledger ledger = {.round = 3};
     struct schema schema;
 
     support_load_schema(&schema);
@@ -128,7 +128,7 @@ TEST(no_change_of_one_byte_in_a_ledger_goes_unnoticed)
         bytes[at] ^= 1;
     }
     assert_true(read_ledger(&ledger, bytes, text.length));
-    assert_true(ledger.batch == 3 && sections_sum(&ledger.sections, NUMBER_LOGS) == UINT64_MAX);
+    assert_true(ledger.round == 3 && sections_sum(&ledger.sections, NUMBER_LOGS) == UINT64_MAX);
     assert_int_equal(timeline_get(&ledger.refused, DATE_FIRST, 0), 9);
     ledger_free(&ledger);
     schema_free(&schema);
