@@ -381,20 +381,24 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
     hear(answer, cookieWasSet);
   };
 
-  /** Says hello if that is due, and otherwise sends the batches, one after another. */
+  /** Says hello if that is due, and sends the batches in their order. */
   async function step() {
     clearTimeout(timer);
     [timer, busy] = [undefined, true];
     const isTime = () => !sender.gone && !isPaused() && performance.now() >= retryAt;
     const failure = await (isTime() ? choice.tell() : undefined);
     obeyVisitor();
+    const mustGreet = greeted !== "now" || (isCurrent() && !hasId());
     if (failure) retryLater(failure, waiting());
-    else if (greeted !== "now" || (isCurrent() && !hasId())) {
-      if (isTime() && !outbox.isEmpty()) await greet();
-    } else {
-      for (let next; isTime() && greeted === "now" && (next = waiting().find(maySend)); )
-        // The page may have used up the room for keepalive, so a second try does without.
-        await send(next, !next.sent);
+    else if (mustGreet && isTime() && !outbox.isEmpty()) await greet();
+    // A hello that found no ID may have crossed another tab's, which takes a moment to show here.
+    const isSettled = !failure && !(mustGreet && (lastCookieWasNew || !isCurrent()));
+    while (isSettled && isTime() && greeted === "now") {
+      const ready = waiting().filter(maySend);
+      if (ready.length === 0) break;
+      // Repeats go together, and without keepalive, for which the page may have no room left.
+      const repeats = ready.filter(({ sent }) => sent).map((batch) => send(batch, false));
+      await (repeats.length > 0 ? Promise.all(repeats) : send(ready[0], true));
     }
     busy = false;
     sender.schedule();

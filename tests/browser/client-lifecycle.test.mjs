@@ -127,6 +127,7 @@ function mainCases(scenario) {
     // The pool waits a moment for such a batch, which a busy machine could miss.
     visitor.network.beforeGet = () => waitUntil(() => visitor.network.logs().length > 0);
     await follow(page, ME);
+    await visitor.hasEveryClick();
     await see(page, () => document.querySelector("[href$='events.log']"));
   });
 

@@ -278,6 +278,19 @@ describe("the client", () => {
       });
     }
 
+    scenario("the next page settles what is in doubt at once, so that none piles up", async () => {
+      const held = [];
+      usual.batch = (response) => held.push(response);
+      await add(120);
+      await page.reload();
+      await waitUntil(() => received.length === 4);
+      await run(() => record());
+      await waitUntil(() => received.length === 8);
+      assert.deepEqual(requests().slice(4).sort(), [20, 50, 50, "hello"]);
+      held.forEach(USUAL.batch);
+      await settle();
+    });
+
     scenario("a fetch that never settles holds nothing up for long", async () => {
       await add(1);
       await run(() => {

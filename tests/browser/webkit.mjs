@@ -31,6 +31,14 @@ class Page {
     return this.#send("POST", "/url", { url });
   }
 
+  /**
+   * Takes "back" or "refresh". A page must not do this by itself while it is being asked something,
+   * or the driver waits for ever.
+   */
+  navigate(how) {
+    return this.#send("POST", `/${how}`);
+  }
+
   /** Runs a function, or a script's text, in the page. The argument and the result are JSON. */
   async evaluate(action, argument) {
     const script = `return ${toExpression(action, argument)}`;

@@ -3,8 +3,6 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { see } from "./visitor.mjs";
-
 const MAX_TABS = 3;
 
 /** Gives a function that gives a whole number below its argument. */
@@ -53,10 +51,7 @@ export async function wander(visitor, seed, steps) {
   const actions = [
     (tab) => (tabs.length < MAX_TABS ? open() : close(tab)),
     close,
-    async (tab) => {
-      await tab.evaluate(() => void ((window.isOld = true), setTimeout(() => location.reload())));
-      await see(tab, () => !window.isOld && document.readyState === "complete");
-    },
+    (tab) => visitor.reload(tab),
     async (tab) => {
       await visitor.goAway(tab);
       await sleep(random(500));

@@ -15,17 +15,18 @@ const MAX_CLICKS = 1024;
 /** A stack that serves the test page and the demo. Its event `click` tells each click apart. */
 export async function startSite() {
   const directory = mkdtempSync(path.join(tmpdir(), "usagelog-schema-"));
-  process.on("exit", () => rmSync(directory, { recursive: true }));
   const values = Array.from({ length: MAX_CLICKS }, (_, number) => String(number));
   const schema = JSON.parse(readFileSync(path.join(SOURCE, "data/events.json"), "utf8"));
   schema.events.click = { origin: "client", fields: { number: { values } } };
   const file = path.join(directory, "events.json");
   writeFileSync(file, JSON.stringify(schema));
   const pages = ["src/browser", "src/browser/demo", "tests/browser", "tests/system/fixtures"];
-  return startStack({
+  const stack = await startStack({
     pages: pages.map((folder) => path.join(SOURCE, folder)),
     settings: { USAGE_SCHEMA: file, USAGE_MAX_NEW_LOGS_PER_MINUTE: 1000 },
   });
+  const removeSchema = () => rmSync(directory, { recursive: true });
+  return { ...stack, stop: () => stack.stop().finally(removeSchema) };
 }
 
 /** Waits until `condition` holds in the page, which cannot be asked while it is being replaced. */
@@ -56,7 +57,8 @@ export class Visitor {
 
   async click(page, count = 1) {
     const numbers = Array.from({ length: count }, () => this.clicks++);
-    assert.ok(await page.evaluate((all) => all.every((number) => click(number)), numbers));
+    const refused = await page.evaluate((all) => all.filter((number) => !click(number)), numbers);
+    assert.deepEqual(refused, [], "the client has refused clicks");
   }
 
   /** Opens a page and clicks, which gives the browser its ID. */
@@ -78,8 +80,15 @@ export class Visitor {
   }
 
   async goBack(page) {
-    await page.evaluate(() => void setTimeout(() => history.back()));
+    await (page.navigate?.("back") ?? page.evaluate(() => void setTimeout(() => history.back())));
     await see(page, () => location.pathname !== "/session" && document.readyState === "complete");
+  }
+
+  async reload(page) {
+    await page.evaluate(() => (window.isOld = true));
+    const reloadItself = () => void setTimeout(() => location.reload());
+    await (page.navigate?.("refresh") ?? page.evaluate(reloadItself));
+    await see(page, () => !window.isOld && document.readyState === "complete");
   }
 
   /** The numbers of the clicks in each log. */
