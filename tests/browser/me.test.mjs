@@ -93,7 +93,7 @@ describe("the visitor's page", () => {
       await press(page, "Resume recording");
       assert.equal(await post([opened("npe")]), "written");
       await page.reload();
-      assert.match(await textOf(page, "#totals"), /Times A view was opened\. npe 1 1$/);
+      assert.match(await textOf(page, "#totals"), /How often A view was opened\. npe 1 1$/);
       assert.equal(idsIn(stack).length, 1);
       assert.ok(!(old in stack.logs()));
       const session = await (await profile.request.get(`${stack.url}/session`)).json();

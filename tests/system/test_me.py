@@ -57,7 +57,7 @@ def test_the_page_has_the_totals_and_the_latest_events_in_words(stack):
                          HTTP_COOKIE=f"session={session}")
     assert "It goes back to 1 March 2026." in words(page)
     assert words(page, "totals") == (
-        "In all What happened Times A report could not be loaded. npe · too large 1 1 "
+        "Summary What happened How often A report could not be loaded. npe · too large 1 1 "
         "A view was opened. graph 1,200 npe 20 1,220 "
         "Other entries, which you can read in the download. 2")
     latest = words(page, "latest")
