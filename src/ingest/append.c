@@ -20,6 +20,7 @@ static int check_and_list(struct batch_progress *batch, const struct log *log)
 
     if (!error)
         error = batch_list_find(&list, batch->key, &first);
+    batch->made_list = list.count == 0;
     batch->is_repeat = first != NULL;
     if (first)
         batch->first_day = (int)first->day;
@@ -107,14 +108,27 @@ static enum step write_and_let_go(struct service *service, struct exchange *exch
     return step;
 }
 
+/* Writes to the leader's log, and notes what its thread must sync besides, through its own root. */
+static enum answer write_before_sync(struct service *service, struct exchange *exchange,
+                                     struct exchange *leader)
+{
+    struct log *log = &leader->log;
+    bool needs_root = log->status.st_size == 0 || exchange->batch.key;
+
+    log->error = needs_root && leader->chore_root.fd < 0 ? service_lend_root(service, leader) : 0;
+    enum answer answer = log->error ? ANSWER_VOLUME_FAILED : write_lines(service, exchange, log);
+    leader->batch.syncs_list |= exchange->batch.key && answer == ANSWER_WRITTEN;
+    leader->batch.made_list |= exchange->batch.made_list;
+    return answer;
+}
+
 static enum step lead_sync(struct service *service, struct exchange *exchange)
 {
     struct log *log = &exchange->log;
 
     exchange->batch.unsynced_from = log->status.st_size;
-    log->error = log->status.st_size == 0 ? service_lend_root(service, exchange) : 0;
     log_mark_unsettled(log);
-    enum answer answer = log->error ? ANSWER_VOLUME_FAILED : write_lines(service, exchange, log);
+    enum answer answer = write_before_sync(service, exchange, exchange);
     if (answer != ANSWER_WRITTEN) {
         enum step step = conclude(service, exchange, answer, log->error);
         let_go(service, log, exchange->batch.made_log);
@@ -137,7 +151,7 @@ static enum step wait_empty_handed(struct service *service, struct exchange *exc
 static enum step join_sync(struct service *service, struct exchange *exchange,
                            struct exchange *leader)
 {
-    enum answer answer = write_lines(service, exchange, &leader->log);
+    enum answer answer = write_before_sync(service, exchange, leader);
 
     if (answer != ANSWER_WRITTEN)
         return conclude(service, exchange, answer, leader->log.error);
@@ -184,7 +198,9 @@ enum step append_batch(struct service *service, struct exchange *exchange)
     }
 }
 
-/* In a thread. What could not be synced is taken back, so that a refused batch is not in the log.
+/*
+ * In a thread. The list goes first, as lines that outlast a power cut without their entry would be
+ * written again. What could not be synced is taken back, so that a refused batch is not in the log.
  */
 static void sync_or_undo(void *subject)
 {
@@ -193,7 +209,10 @@ static void sync_or_undo(void *subject)
     bool is_new = leader->batch.unsynced_from == 0;
 
     leader->chore_error = is_new ? note_sync(log) : 0;
-    if (!leader->chore_error && log_sync(log, is_new) != LOG_OK)
+    if (!leader->chore_error && leader->batch.syncs_list)
+        leader->chore_error = batch_list_sync(log);
+    bool has_new_name = is_new || (leader->batch.syncs_list && leader->batch.made_list);
+    if (!leader->chore_error && log_sync(log, has_new_name) != LOG_OK)
         leader->chore_error = log->error;
     if (!leader->chore_error && log_flush(log) != LOG_OK)
         leader->chore_error = log->error;
@@ -213,7 +232,7 @@ void append_start_syncs(struct service *service)
     for (struct exchange *leader = LIST_FIRST(&service->syncs);
          leader && !leader->batch.sync_has_started; leader = LIST_NEXT(leader, batch.sync_link)) {
         leader->batch.sync_has_started = true;
-        leader->log.root = &leader->chore_root; /* open if the log is new, and unused if not */
+        leader->log.root = &leader->chore_root; /* open if the thread needs it */
         chores_start(&service->chores, &leader->chore, sync_or_undo, leader);
     }
 }

@@ -60,10 +60,12 @@ struct batch_progress {
     bool is_over_rate; /* it has been refused, unless it turns out to be a repeat */
     bool is_repeat;
     bool made_log;
+    bool made_list;   /* of its log's batches with an ID */
     bool is_in_doubt; /* it failed and could not be taken back, so no answer would be true */
 
     /* If it leads a sync: where the log ended before, and the next sync of this worker. */
     off_t unsynced_from;
+    bool syncs_list; /* one of the batches has an ID */
     bool sync_has_started;
     LIST_ENTRY(exchange) sync_link;
 };

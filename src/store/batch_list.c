@@ -156,6 +156,11 @@ int batch_list_close(struct batch_list *list, int error)
     return error;
 }
 
+int batch_list_sync(const struct log *log)
+{
+    return log_sync_companion(log, ROOT_BATCHES_NAME);
+}
+
 static int confirm_or_free(struct batch_list *list, size_t index)
 {
     const struct batch_entry *entry = &list->entries[index];
@@ -175,5 +180,6 @@ int batch_list_confirm_all(const struct log *log)
     for (size_t i = 0; i < list.count && !error; i++)
         if (list.entries[i].length > 0)
             error = confirm_or_free(&list, i);
-    return batch_list_close(&list, error);
+    error = batch_list_close(&list, error);
+    return error ? error : batch_list_sync(log);
 }

@@ -56,5 +56,8 @@ MUST_CHECK int batch_list_add(struct batch_list *list, uint64_t key, struct text
 /* Before the append, so that another host sees the entry. Passes `error` on, or gives its own. */
 MUST_CHECK int batch_list_close(struct batch_list *list, int error);
 
-/* For a locked log that is about to be replaced by one with the same events. */
+/* Makes the entries durable. Call it before log_sync, which does the same for a new list's name. */
+MUST_CHECK int batch_list_sync(const struct log *log);
+
+/* For a locked log that is about to be replaced by one with the same events. It syncs the list. */
 MUST_CHECK int batch_list_confirm_all(const struct log *log);

@@ -280,6 +280,17 @@ enum log_result log_sync(struct log *log, bool is_new)
     return error ? fail(log, error) : LOG_OK;
 }
 
+int log_sync_companion(const struct log *log, const char *name)
+{
+    int fd = root_open(log->root, log_place_path(&log->place, name).text, O_WRONLY);
+
+    if (fd < 0)
+        return errno == ENOENT ? 0 : errno;
+    int error = fdatasync(fd) == 0 ? 0 : errno;
+    close(fd);
+    return error;
+}
+
 void log_remove_companions(const struct root *root, const struct log_place *place)
 {
     unlinkat(root->fd, log_place_path(place, ROOT_NOTE_NAME).text, 0);

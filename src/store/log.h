@@ -96,6 +96,9 @@ MUST_CHECK enum log_result log_flush(struct log *log);
 /* Syncs the file, and with `is_new` the directories that lead to it. */
 MUST_CHECK enum log_result log_sync(struct log *log, bool is_new);
 
+/* Syncs the content of a file beside the log, if it is there. Returns 0 or an errno value. */
+MUST_CHECK int log_sync_companion(const struct log *log, const char *name);
+
 /* Takes back our appends down to `size`, unless a writer without the lock has added more. */
 void log_undo(struct log *log, off_t size);
 

@@ -32,13 +32,7 @@ int note_write(const struct log *log, const struct visitor_days *days)
 
 int note_sync(const struct log *log)
 {
-    int fd = open_note(log, O_WRONLY);
-
-    if (fd < 0)
-        return errno == ENOENT ? 0 : errno;
-    int error = fdatasync(fd) == 0 ? 0 : errno;
-    close(fd);
-    return error;
+    return log_sync_companion(log, ROOT_NOTE_NAME);
 }
 
 int note_read(const struct log *log, struct visitor_days *days)

@@ -1,6 +1,7 @@
 """A batch with an ID counts once, however often it is sent."""
 
 import json
+import re
 import signal
 import time
 
@@ -10,6 +11,7 @@ from harness import KEY, Stack, event, new_id
 from harness.clock import Clock
 from harness.fastcgi import FastCGI, encode_request
 from harness.own_cookie import sign_own_cookie
+from harness.processes import program
 from harness.response import Response
 from harness.roots import run_json
 from harness.verdicts import LOG_FULL, RATE_LIMITED, UNAVAILABLE, WRITTEN
@@ -123,6 +125,31 @@ def test_a_batch_that_could_not_be_synced_has_not_used_its_id(stack: Stack) -> N
     trace = start_traced(stack, "-P", path, "-e", "trace=fdatasync")
     assert [sender.send(), sender.send()] == [FIRST, REPEAT]
     assert trace.read_text().count("fdatasync(") == 2, "the first copy may not have been synced"
+
+
+def synced(trace: str, stack: Stack, log_id: str) -> list:
+    """The names of what was synced, and each rename, in their order."""
+    names = {log_id: "directory", stack.root.name: "root"}
+    found = re.findall(r"sync\(\d+<\S*/([^/]+)>|\b(rename)at2?\(", trace)
+    return [names.get(name, name) or rename for name, rename in found]
+
+
+def test_with_fsync_the_list_reaches_the_disk_before_the_lines(stack: Stack) -> None:
+    """Or a batch that is sent again after a power cut would count twice."""
+    sender = Sender(stack)
+    stack.write_log(sender.id, "\n")
+    stack.configure(USAGE_FSYNC="true")
+    trace = start_traced(stack, "-e", "trace=fsync,fdatasync")
+    assert [sender.send(), sender.send(1, count=9)] == [FIRST, FIRST]
+    assert stack.request(log_id=sender.id).verdict == WRITTEN
+    assert synced(trace.read_text(), stack, sender.id) == [
+        ".batches", "events.log", "directory", "root", ".batches", "events.log", "events.log"]
+
+    trace = stack.directory / "compaction"
+    stack.usagelog("compact", "--over", "0", wrapper=[
+        "env", "ASAN_OPTIONS=detect_leaks=0", program("strace"), "-f", "-y", "-o", trace])
+    steps = synced(trace.read_text(), stack, sender.id)
+    assert steps.index(".batches") < steps.index("rename")
 
 
 @pytest.mark.parametrize("setting, low, high, refusal", [
