@@ -22,7 +22,7 @@ describe("ingest", () => {
       await page.close();
       await stack.stop();
     });
-    return { stack, page, route: `${stack.url}/api/event-log/events?instanceId=7` };
+    return { stack, page, route: `${stack.url}/api/event-log/events` };
   }
 
   /** An empty page on another port, which makes it another origin of the same site. */
@@ -49,23 +49,46 @@ describe("ingest", () => {
     );
   }
 
-  for (const mode of ["own", "flask"]) {
-    test(`fetch, and sendBeacon on leaving, land in one log (${mode} cookie)`, async (context) => {
-      const { stack, page, route } = await start(context, { USAGE_COOKIE: mode });
-      await page.goto(stack.url);
-      assert.equal(await post(page, route, opened("graph")), "written");
-      assert.equal(await page.evaluate(() => document.cookie), "");
+  // The visualizer's src/functions/recordEvent.ts posts through axios, which uses XMLHttpRequest and
+  // adds an instanceId. A page that is hidden or left sends a beacon instead, with no query.
+  const postAsAxios = (page, route, body) =>
+    page.evaluate(
+      ([url, body]) =>
+        new Promise((resolve) => {
+          const request = new XMLHttpRequest();
+          request.open("POST", `${url}?instanceId=7`);
+          request.setRequestHeader("Accept", "application/json, text/plain, */*");
+          request.setRequestHeader("Content-Type", "application/json");
+          request.onloadend = () => resolve(request.status);
+          request.send(body);
+        }),
+      [route, body],
+    );
 
-      await page.evaluate(
-        ([url, body]) =>
-          addEventListener("pagehide", () =>
-            navigator.sendBeacon(url, new Blob([body], { type: "application/json" })),
-          ),
-        [route, opened("tensors")],
-      );
-      await page.goto(`${stack.url}/session`);
-      await waitUntil(() => views(stack).flat().length === 2, "the beacon");
-      assert.deepEqual(views(stack), [["graph", "tensors"]]);
+  async function leaveWithBeacon(page, route, body) {
+    await page.evaluate(
+      ([url, body]) =>
+        addEventListener("pagehide", () =>
+          navigator.sendBeacon(url, new Blob([body], { type: "application/json" })),
+        ),
+      [route, body],
+    );
+    await page.reload();
+  }
+
+  for (const [mode, name] of [["own", "event-log/events"], ["flask", "usage"]]) {
+    test(`posts and beacons to api/${name} land in one log (${mode} cookie)`, async (context) => {
+      const { stack, page } = await start(context, { USAGE_COOKIE: mode });
+      const route = `/api/${name}`;
+      await page.goto(stack.url);
+      // A newcomer's first answer may be to a beacon, which has outlived its page.
+      await leaveWithBeacon(page, route, opened("reports"));
+      await waitUntil(async () => (await page.context().cookies()).length > 0, "the cookie");
+      assert.equal(await postAsAxios(page, route, opened("graph")), 204);
+      assert.equal(await page.evaluate(() => document.cookie), "");
+      await leaveWithBeacon(page, route, opened("tensors"));
+      await waitUntil(() => views(stack).flat().length === 3, "the beacon");
+      assert.deepEqual(views(stack), [["reports", "graph", "tensors"]]);
     });
   }
 
