@@ -51,7 +51,9 @@ const attempt = (action) => {
 };
 
 const isAmount = (/** @type {unknown} */ value) => Number.isFinite(value) && Number(value) >= 0;
-const isOk = (/** @type {Answer} */ { status }) => status >= 200 && status < 300;
+// The Flask route names no outcome. A 200 is some other page, such as a proxy's login.
+const isFromFlask = (/** @type {Answer} */ { status, outcome }) =>
+  status === 204 && outcome === "failed";
 const isPrerendering = () => Reflect.get(document, "prerendering") === true;
 const asksForPrivacy = () =>
   Reflect.get(navigator, "globalPrivacyControl") === true || navigator.doNotTrack === "1";
@@ -329,7 +331,7 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
     store(helloPrefix + outbox.page, JSON.stringify({ until: Date.now() + REQUEST_TIMEOUT_MS }));
     const answer = await post(url, { hello: true }, {}, (hello = new AbortController()));
     const { outcome, status, cookie } = answer;
-    const isOlder = [400, 422].includes(status) || (outcome === "failed" && isOk(answer));
+    const isOlder = [400, 422].includes(status) || isFromFlask(answer);
     if (isOlder || cookie === "new") dropSent();
     if (isOlder || outcome === "hello") {
       greeted = "now";
@@ -358,14 +360,14 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
     // The request outlives its page, though the promise fails.
     if (sender.gone && status === 0) return;
 
-    // The Flask route names no outcome, and neither it nor the first pool names the cookie.
-    const isWritten = outcome === "written" || (once && outcome === "failed" && isOk(answer));
+    const isWritten = outcome === "written" || (once && isFromFlask(answer));
+    // Neither the Flask route nor the first pool names the cookie.
     if (isWritten) answer.cookie ??= navigator.cookieEnabled ? "kept" : "new";
     // The pool's own refusal is a 503, or a 204 if it is quiet. nginx's 502 proves nothing.
     const isUnwritten =
       status === 429 ||
       outcome.endsWith("_limited") ||
-      (outcome === "unavailable" && (status === 503 || isOk(answer))) ||
+      (outcome === "unavailable" && [204, 503].includes(status)) ||
       (status === 0 && wasOffline && !navigator.onLine);
     if (isWritten || !(isUnwritten || ["failed", "unavailable"].includes(outcome))) {
       failures = retryAt = 0;

@@ -278,6 +278,15 @@ describe("the client", () => {
       });
     }
 
+    scenario("a proxy's own page, with the status 200, is not taken for an older pool", async () => {
+      script.batch.push(answer(200));
+      script.hello.push(USUAL.hello, answer(200));
+      await add(51);
+      await advance(2000, 2000, 4000);
+      assert.deepEqual(requests(), ["hello", 50, "hello", "hello", 50, 1]);
+      assert.deepEqual((await reported()).slice(-2), ["written done", "written done"]);
+    });
+
     scenario("the next page settles what is in doubt at once, so that none piles up", async () => {
       const held = [];
       usual.batch = (response) => held.push(response);
