@@ -1,7 +1,8 @@
-"""The pool's speed through one nginx, beside a responder that does nothing and a Flask route.
+"""The pool's speed through one nginx, beside two bare responders and a Flask route.
 
 Usage: ingest.py DIRECTORY [SCENARIO...], where the directory has `responder` and `distance`.
-$SCENARIOS chooses scenarios too. $ROUNDS and $SECONDS_EACH set the length of the run.
+$SCENARIOS chooses scenarios too. $ROUNDS and $SECONDS_EACH set the length of the run. With
+$PREVIOUS_USAGELOGD, the path of an earlier release's pool, the scenario "cost" compares their CPU.
 """
 
 import collections
@@ -37,11 +38,13 @@ Run = collections.namedtuple("Run", "accepted refused rate p99_ms cpu_us")
 
 OTHER_UPSTREAMS = """
 upstream nothing {{ server unix:{0}/nothing.sock; keepalive 64; keepalive_requests 1000000; }}
+upstream appending {{ server unix:{0}/appending.sock; keepalive 64; keepalive_requests 1000000; }}
 upstream gunicorn {{ server unix:{0}/flask.sock; keepalive 64; keepalive_requests 1000000; }}
 keepalive_requests 1000000;
 upstream usagelogd {{"""
 OTHER_LOCATIONS = """
 location = /nothing { include usagelog/nothing.conf; }
+location = /appending { include usagelog/appending.conf; }
 location = /flask {
     access_log off;
     proxy_pass http://gunicorn;
@@ -50,8 +53,8 @@ location = /flask {
 }"""
 
 
-def body_of(count):
-    return json.dumps({"events": (EVENTS * 10)[:count]}, separators=(",", ":"))
+def body_of(count, **more):
+    return json.dumps({"events": (EVENTS * 10)[:count], **more}, separators=(",", ":"))
 
 
 def cpu_nanoseconds(server):
@@ -61,29 +64,36 @@ def cpu_nanoseconds(server):
 
 
 class Bench:
-    def __init__(self, stack, programs):
+    def __init__(self, stack, programs, previous=None):
         self.stack = stack
         self.programs = programs
         self.pools = [stack.pool]
         self.servers = {"pool": stack.pool, "Redis": stack.redis}
         self.cookies = []
         self.written = self.lines_due = self.events = 0
-        stack.start_pool(USAGE_SCHEMA=os.environ["USAGE_SCHEMA"], USAGE_MAX_LOGS=UNREACHED,
-                         USAGE_MAX_NEW_LOGS_PER_MINUTE=UNREACHED, USAGE_MAX_LOG_BYTES=UNREACHED,
-                         USAGE_MAX_BATCHES_PER_MINUTE=UNREACHED)
-        self._start_rivals(programs / "responder")
+        stack.configure(USAGE_MAX_LOGS=UNREACHED, USAGE_MAX_NEW_LOGS_PER_MINUTE=UNREACHED,
+                        USAGE_MAX_LOG_BYTES=UNREACHED, USAGE_MAX_BATCHES_PER_MINUTE=UNREACHED)
+        stack.redis.start()
+        if previous:  # It runs in place of the program that the harness names, on its own schema.
+            stack.pool.start(wrapper=["sh", "-c", 'shift && exec "$0" "$@"', previous])
+        else:
+            stack.start_pool(USAGE_SCHEMA=os.environ["USAGE_SCHEMA"])
+            self._start_rivals(programs / "responder")
         self._start_nginx(stack.nginx)
         self.servers["nginx"] = stack.nginx
 
     def _start_rivals(self, responder):
         directory = self.stack.directory
         (directory / "flask-root").mkdir()
+        (directory / "appended").mkdir()
         gunicorn = [program("gunicorn"), "--chdir", HERE, "--workers=2", "--worker-class=gevent",
                     "--keep-alive=60", f"--bind=unix:{directory}/flask.sock", "flask_route"]
         environment = self.stack.environment({
             "USAGE_DIR": directory / "flask-root", "USAGE_SCHEMA": os.environ["USAGE_SCHEMA"],
             "SECRET_KEY": self.stack.settings["SECRET_KEY"], "PYTHONDONTWRITEBYTECODE": 1})
         for name, command in [("nothing", [responder, directory / "nothing.sock"]),
+                              ("appending", [responder, directory / "appending.sock",
+                                             directory / "appended"]),
                               ("flask", gunicorn)]:
             server = Server(directory / f"{name}.output")
             self.stack.defer(server.stop)
@@ -92,14 +102,15 @@ class Bench:
             self.servers[name] = server
 
     def _start_nginx(self, nginx):
-        """The responder gets the shipped location too, so that only the upstream differs."""
+        """The responders get the shipped location too, so that only the upstream differs."""
         files = nginx.directory / "usagelog"
         nginx.edit("http.conf", "rate=100r/s", "rate=1000000r/s")
         nginx.edit("ingest.conf", "usagelog_connections 100", "usagelog_connections 1000")
         nginx.lift_edge_limits()
-        passing = (files / "fastcgi.conf").read_text().replace("pass usagelogd", "pass nothing")
-        (files / "nothing.conf").write_text(
-            (files / "ingest.conf").read_text().replace("include usagelog/fastcgi.conf;", passing))
+        for name in ("nothing", "appending"):
+            passing = (files / "fastcgi.conf").read_text().replace("pass usagelogd", f"pass {name}")
+            (files / f"{name}.conf").write_text((files / "ingest.conf").read_text().replace(
+                "include usagelog/fastcgi.conf;", passing))
         nginx.edit("http.conf", "upstream usagelogd {",
                    OTHER_UPSTREAMS.format(self.stack.directory))
         nginx.add_to_site(OTHER_LOCATIONS)
@@ -174,6 +185,8 @@ class Bench:
         for log in self.stack.root.glob("*/events.log"):
             lines += log.read_bytes().count(b"\n")
             os.truncate(log, 0)
+        for log in self.stack.directory.glob("appended/*/events.log"):
+            os.truncate(log, 0)
         assert lines == self.lines_due, f"{lines} lines on disk, {self.lines_due} acknowledged"
         assert not any("Redis is unavailable" in pool.output() for pool in self.pools)
         self.lines_due = 0
@@ -211,9 +224,36 @@ def batches_of(events):
     def scenario(bench):
         bench.compare(f"Events in a batch: {events}", {
             "usagelogd": lambda: bench.pool(events),
+            "only appending": lambda: bench.wrk("/appending", body_of(events)),
             "doing nothing": lambda: bench.wrk("/nothing", body_of(events)),
             "Flask": lambda: bench.wrk("/flask", body_of(events))})
     return scenario
+
+
+def cost(bench):
+    """Each release has its own Redis, nginx and root, and they take turns."""
+    def cpu_us(run):
+        return run.cpu_us["pool"] + run.cpu_us["Redis"]
+
+    if "PREVIOUS_USAGELOGD" not in os.environ:
+        print("\nSet PREVIOUS_USAGELOGD to compare the cost of a batch with an earlier release's.")
+        return
+    with Stack() as stack:
+        previous = Bench(stack, bench.programs, os.environ["PREVIOUS_USAGELOGD"])
+        previous.add_sessions(SESSIONS)
+        contenders = {"earlier release": lambda: previous.pool(5), "this": lambda: bench.pool(5),
+                      "this, with IDs": lambda: bench.pool(5, body=body_of(5, batch_id="@ID@"))}
+        rounds = [[contender() for contender in contenders.values()] for _ in range(ROUNDS)]
+        previous.check_disk()
+    bench.check_disk()
+    print("\nµs of CPU for a batch of 5 events")
+    for name, runs in zip(contenders, zip(*rounds)):
+        assert not any(run.refused for run in runs), f"{name} refused batches: {runs}"
+        shares = [cpu_us(run) / cpu_us(first) for run, (first, *_) in zip(runs, rounds)]
+        print(f"  {name:<16}" + "".join(
+            f"{part} {statistics.median(run.cpu_us[part] for run in runs):.1f}, "
+            for part in ("pool", "Redis")) + f"together {statistics.median(shares):.0%} of the "
+            f"first ({min(shares):.0%} to {max(shares):.0%})")
 
 
 def growth(bench):
@@ -256,8 +296,8 @@ def many_logs(bench):
         for sessions in (10240, 1024, SESSIONS)})
 
 
-SCENARIOS = {"5": batches_of(5), "1": batches_of(1), "50": batches_of(50), "growth": growth,
-             "refusals": refusals, "logs": many_logs, "far": far_redis}
+SCENARIOS = {"5": batches_of(5), "1": batches_of(1), "50": batches_of(50), "cost": cost,
+             "growth": growth, "refusals": refusals, "logs": many_logs, "far": far_redis}
 
 
 def main():
