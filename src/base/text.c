@@ -41,15 +41,6 @@ bool text_is_made_of(struct text text, const char *allowed)
     return text.length > 0;
 }
 
-bool text_skip(struct text *text, struct text prefix)
-{
-    if (text->length < prefix.length ||
-        !text_equals((struct text){text->data, prefix.length}, prefix))
-        return false;
-    *text = text_after(*text, prefix.length);
-    return true;
-}
-
 struct text text_without_bom(struct text text)
 {
     text_skip(&text, TEXT("\xef\xbb\xbf"));

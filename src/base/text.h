@@ -61,7 +61,14 @@ bool text_ends_with_any_case(struct text text, struct text suffix);
 bool text_is_made_of(struct text text, const char *allowed);
 
 /* Removes `prefix` and returns true if `text` starts with it. */
-bool text_skip(struct text *text, struct text prefix);
+static inline bool text_skip(struct text *text, struct text prefix)
+{
+    if (text->length < prefix.length ||
+        !text_equals((struct text){text->data, prefix.length}, prefix))
+        return false;
+    *text = text_after(*text, prefix.length);
+    return true;
+}
 
 /* Removes a UTF-8 byte order mark, if there is one. */
 struct text text_without_bom(struct text text);

@@ -1,6 +1,7 @@
 #include "fastcgi/fastcgi.h"
 
 #include <errno.h>
+#include <fastcgi.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -13,45 +14,61 @@ enum { FRAMING_BYTES = 256, DISCARD_BYTES = 4096 };
 void fastcgi_open(struct fastcgi *connection, int fd)
 {
     *connection = (struct fastcgi){.fd = fd};
-    FCGX_InitRequest(&connection->request, -1, 0);
 }
 
-/*
- * Lends libfcgi a descriptor. On an error it closes what it has been lent, so it is told not to
- * spend two seconds draining it first.
- */
-static void lend(FCGX_Request *request, int fd)
+/* Copies the parameters, and makes room for the body after them. */
+static bool keep_parameters(struct fastcgi *connection, char *const *parameters, size_t body_length)
 {
-    request->ipcFd = fd;
-    request->keepConnection = 1;
-    request->detached = 1;
+    size_t count = 0, bytes = 0;
+
+    for (; parameters[count]; count++)
+        bytes += strlen(parameters[count]) + 1;
+    char **kept = malloc((count + 1) * sizeof *kept + bytes + body_length);
+    if (!kept)
+        return false;
+    char *next = (char *)(kept + count + 1);
+    for (size_t i = 0; i < count; i++) {
+        kept[i] = next;
+        next = stpcpy(next, parameters[i]) + 1;
+    }
+    kept[count] = NULL;
+    connection->parameters = kept;
+    connection->body = next;
+    return true;
 }
 
-static bool read_body(struct fastcgi *connection, size_t length)
+static bool read_body(struct fastcgi *connection, FCGX_Stream *in, size_t length)
 {
-    FCGX_Stream *in = connection->request.in;
     char discarded[DISCARD_BYTES];
 
-    connection->body = malloc(length + 1);
-    if (!connection->body)
-        return false;
     connection->body_length = (size_t)FCGX_GetStr(connection->body, (int)length, in);
     while (FCGX_GetStr(discarded, sizeof discarded, in) > 0)
         continue;
     return FCGX_GetError(in) == 0;
 }
 
-/* Has libfcgi read the complete request in `*fd`, which is -1 afterwards if libfcgi closed it. */
+/*
+ * Has libfcgi read the complete request in `*fd`, which is -1 afterwards if libfcgi closed it.
+ * libfcgi makes some twenty allocations for a request. They are freed here and now, so that the
+ * next request reuses them while they are still in the processor's cache.
+ */
 static enum fastcgi_progress accept_request(struct fastcgi *connection, int *fd,
                                             const struct frame *frame, size_t body_limit)
 {
-    FCGX_Request *request = &connection->request;
     size_t length = frame->body_length <= body_limit ? frame->body_length : body_limit + 1;
+    FCGX_Request request;
 
-    lend(request, *fd);
-    bool accepted = FCGX_Accept_r(request) >= 0 && read_body(connection, length);
-    *fd = request->ipcFd;
-    connection->finished |= !request->keepConnection;
+    FCGX_InitRequest(&request, -1, 0);
+    request.ipcFd = *fd;
+    request.keepConnection = 1;
+    request.detached = 1; /* on an error it then closes without two seconds of draining */
+    bool accepted = FCGX_Accept_r(&request) >= 0 &&
+                    keep_parameters(connection, request.envp, length) &&
+                    read_body(connection, request.in, length);
+    *fd = request.ipcFd;
+    connection->request_id = (unsigned)request.requestId;
+    connection->finished |= !request.keepConnection;
+    FCGX_Free(&request, 0);
     return accepted ? FASTCGI_REQUEST : FASTCGI_BROKEN;
 }
 
@@ -148,36 +165,18 @@ enum fastcgi_progress fastcgi_receive(struct fastcgi *connection,
     return connection->spool ? receive_piece(connection, body_limit) : FASTCGI_BROKEN;
 }
 
-/* Has libfcgi write a piece's records to `*fd`, which is -1 afterwards if libfcgi closed it. */
-static bool encode(struct fastcgi *connection, int *fd, struct text piece, bool is_last)
+static void add_records(struct buffer *records, unsigned request_id, struct text piece,
+                        bool is_last)
 {
-    FCGX_Request *request = &connection->request;
+    const FCGI_EndRequestBody end = {.protocolStatus = FCGI_REQUEST_COMPLETE};
 
-    lend(request, *fd);
-    FCGX_PutStr(piece.data, (int)piece.length, request->out);
+    if (piece.length > 0)
+        frame_add_record(records, FCGI_STDOUT, request_id, piece);
     if (!is_last)
-        return FCGX_FFlush(request->out) == 0 && FCGX_GetError(request->out) == 0;
-    FCGX_Finish_r(request);
-    free(connection->body);
-    connection->body = NULL;
-    *fd = request->ipcFd;
-    return *fd >= 0;
-}
-
-/* libfcgi cannot take up a write that a full socket cut short, so it writes to a file in memory. */
-static bool fill_outbox(struct fastcgi *connection, struct text piece, bool is_last)
-{
-    size_t capacity = piece.length + FRAMING_BYTES;
-    int memory = memfd_create("response", MFD_CLOEXEC);
-    ssize_t length = -1;
-
-    connection->outbox = calloc(1, capacity + 1);
-    if (connection->outbox && memory >= 0 && encode(connection, &memory, piece, is_last))
-        length = pread(memory, connection->outbox, capacity, 0);
-    if (memory >= 0)
-        close(memory);
-    connection->unsent = (struct text){connection->outbox, length > 0 ? (size_t)length : 0};
-    return length >= 0;
+        return;
+    frame_add_record(records, FCGI_STDOUT, request_id, TEXT(""));
+    frame_add_record(records, FCGI_END_REQUEST, request_id,
+                     (struct text){(const char *)&end, sizeof end});
 }
 
 static void give_up_answer(struct fastcgi *connection)
@@ -204,28 +203,42 @@ bool fastcgi_flush(struct fastcgi *connection)
     return true;
 }
 
-void fastcgi_send(struct fastcgi *connection, struct text piece, bool is_last)
+/* Moves what the socket has not taken off the stack. */
+static void keep_unsent(struct fastcgi *connection)
 {
-    bool retires = is_last && connection->retiring && !connection->finished;
-    bool is_whole = is_last && !connection->expects_piece;
-
-    connection->expects_piece = !is_last;
-    /* A peer reads one answer before it asks for the next, so the socket has room for one piece. */
-    if (is_whole && !retires) {
-        connection->finished |= !encode(connection, &connection->fd, piece, true);
+    connection->outbox = malloc(connection->unsent.length);
+    if (!connection->outbox) {
+        give_up_answer(connection);
         return;
     }
-    if (!fill_outbox(connection, piece, is_last)) {
-        give_up_answer(connection);
-    } else if (retires) {
+    memcpy(connection->outbox, connection->unsent.data, connection->unsent.length);
+    connection->unsent.data = connection->outbox;
+}
+
+void fastcgi_send(struct fastcgi *connection, struct text piece, bool is_last)
+{
+    char storage[FASTCGI_MAX_PIECE_BYTES + FRAMING_BYTES];
+    struct buffer records = BUFFER_OVER(storage);
+
+    add_records(&records, connection->request_id, piece, is_last);
+    connection->expects_piece = !is_last;
+    if (is_last) {
+        free(connection->parameters);
+        connection->parameters = NULL;
+    }
+    if (is_last && connection->retiring && !connection->finished) {
         /*
          * nginx does not retry a POST, so closing a connection that it may use again costs a
          * request. It does not use one again if a stray byte comes with the end of an answer.
          */
-        connection->unsent.length++;
+        buffer_add_byte(&records, '\0');
         connection->finished = true;
     }
-    fastcgi_flush(connection);
+    connection->unsent = buffer_text(&records);
+    if (fastcgi_flush(connection))
+        connection->unsent = TEXT("");
+    else
+        keep_unsent(connection);
 }
 
 bool fastcgi_is_answering(const struct fastcgi *connection)
@@ -235,10 +248,9 @@ bool fastcgi_is_answering(const struct fastcgi *connection)
 
 void fastcgi_close(struct fastcgi *connection)
 {
-    FCGX_Free(&connection->request, 0);
     if (connection->fd >= 0)
         close(connection->fd);
-    free(connection->body);
+    free(connection->parameters);
     free(connection->spool);
     free(connection->outbox);
     *connection = (struct fastcgi){.fd = -1, .finished = true};

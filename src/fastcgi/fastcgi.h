@@ -12,7 +12,8 @@ struct fastcgi {
     int fd;
     bool finished; /* the peer has gone, broken the protocol, or asked for the close */
     bool retiring; /* the next answer is the last */
-    FCGX_Request request;
+    unsigned request_id;
+    char **parameters; /* NAME=value strings, ended by NULL. The same block holds the body */
     char *body;
     size_t body_length;
     /* A request that has come only in part, and since when. */

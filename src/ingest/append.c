@@ -91,13 +91,15 @@ static enum step write_and_let_go(struct service *service, struct exchange *exch
 {
     struct log *log = &exchange->log;
     off_t start = log->status.st_size;
-    enum answer answer = write_lines(service, exchange, log);
 
+    log_ends_recall(&service->shared->log_ends, log);
+    enum answer answer = write_lines(service, exchange, log);
     if (answer == ANSWER_WRITTEN && log_flush(log) != LOG_OK) {
         answer = ANSWER_VOLUME_FAILED;
         log_undo(log, start);
         exchange->batch.is_in_doubt = log->status.st_size > start;
     }
+    log_ends_note(&service->shared->log_ends, log);
     if (answer == ANSWER_WRITTEN && identity_keeps_days(service->settings) &&
         !visitor_days_known(&exchange->batch.identity.days))
         log_unlock(log); /* move_days may take a while */

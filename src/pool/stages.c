@@ -92,7 +92,7 @@ static void begin_request(const struct service *service, struct exchange *exchan
 {
     const struct fastcgi *connection = &exchange->connection;
 
-    request_read(&exchange->request, connection->request.envp,
+    request_read(&exchange->request, connection->parameters,
                  (struct text){connection->body, connection->body_length});
     exchange->route = routes_find(service->routes, &exchange->request, service->settings);
     exchange->started_us = service->now_us;

@@ -6,6 +6,7 @@ libprogram_la_SOURCES += \
 	src/service/descriptors.c src/service/descriptors.h \
 	src/service/exchange.h \
 	src/service/faults.c src/service/faults.h \
+	src/service/log_ends.c src/service/log_ends.h \
 	src/service/misfits.c src/service/misfits.h \
 	src/service/recount.c src/service/recount.h \
 	src/service/refused_days.c src/service/refused_days.h \

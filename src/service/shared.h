@@ -3,6 +3,7 @@
 
 #include "service/config.h"
 #include "service/faults.h"
+#include "service/log_ends.h"
 #include "service/recount.h"
 #include "service/refused_days.h"
 #include "service/stats.h"
@@ -13,6 +14,7 @@ struct shared {
     struct stats stats;
     struct recount_board recount;
     struct refused_days refused;
+    struct log_ends log_ends;
     atomic_ullong config_number; /* odd while the master is writing `config` */
     struct config config;
 };

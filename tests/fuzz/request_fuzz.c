@@ -14,7 +14,7 @@ static void serve(struct fastcgi *connection)
     struct request request;
 
     FUZZ_REQUIRE(connection->body_length <= BODY_LIMIT + 1);
-    request_read(&request, connection->request.envp,
+    request_read(&request, connection->parameters,
                  (struct text){connection->body, connection->body_length});
     struct text origin = request_find_origin(&request, TEXT("https://a.example,http://b"));
     FUZZ_REQUIRE(!memchr(origin.data, '\n', origin.length));

@@ -305,3 +305,15 @@ def test_a_locked_log_holds_up_no_other(stack):
         waiting.socket.sendall(encode_request(HTTP_COOKIE=stack.session_cookie(locked)))
         assert stack.request().verdict == WRITTEN
     assert waiting.read_response().verdict == WRITTEN
+
+
+def test_a_log_is_read_for_a_torn_line_only_after_another_writer(stack):
+    path = stack.write_log(new_id(), "torn")
+    trace = start_traced(stack, "-P", path, "-e", "trace=pread64")
+    for foreign in ("", "", "", "torn again", ""):
+        with path.open("a") as log:
+            log.write(foreign)
+        assert stack.request(log_id=path.parent.name).verdict == WRITTEN
+    assert [line[:3] for line in stack.lines(path.parent.name)] == [
+        "tor", "ts=", "ts=", "ts=", "tor", "ts=", "ts="]
+    assert len(re.findall(r", 1, \d+\) += 1$", trace.read_text(), re.MULTILINE)) == 2
