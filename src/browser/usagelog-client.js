@@ -2,9 +2,10 @@
 // and never throws into the page. `usagelog schema gen typescript` gives it the types of a schema.
 //
 // Each event is written once, and all of a person's events go to one log:
-// - Every 2 seconds, and when the page is hidden or left, new events become a batch in
-//   localStorage. It stays there until the pool has answered for it. The pool knows a repeat by its
-//   batch_id, so any of the site's tabs may send any batch, as often as there is doubt.
+// - An event joins an open batch in localStorage at once, since a browser ends a busy tab without
+//   warning it. Every 2 seconds, and when it is hidden or left, the page seals its batches.
+// - A batch stays until the pool has answered for it. The pool knows a repeat by its batch_id, so
+//   any of the site's tabs may send any sealed batch, as often as there is doubt.
 // - A page says hello before it sends a batch, and again after any failure. The answer brings a
 //   newcomer's cookie. The hellos of two tabs may bring two cookies, of which the browser keeps the
 //   last, so no tab sends a batch while a hello is on its way.
@@ -18,6 +19,10 @@ const REQUEST_TIMEOUT_MS = 15_000;
 // The server's limits are for a minute, so this suits a refusal that names no time.
 const DEFAULT_PAUSE_MS = 60_000;
 const KEEP_MS = 30 * 60_000;
+// An open batch counts as sealed after this long, in case its page has died. It takes no event in
+// the last part of that time, so that every tab has seen all of it by then.
+const OPEN_MS = 5000;
+const HANDOVER_MS = 2000;
 const ENGAGED_AFTER_MS = 10_000;
 
 // What the server takes in one request, less room for the batch_id.
@@ -37,8 +42,9 @@ const VALUE = /^[A-Za-z0-9._:+-]{1,128}$/;
  * @typedef {"done" | "retrying" | "dropped"} State
  * @typedef {(outcome: string, events: UsageEvent[], state: State) => void} OnBatch
  * @typedef {{status: number, outcome: string, cookie?: string, pauseMs?: number}} Answer
- * @typedef {{id: string, until: number, events: UsageEvent[], sent?: "repeatable" | "once"}} Batch
- *   With `sent` it may have been written. "once" is for an older pool, and is never sent again.
+ * @typedef {{id: string, until: number, openUntil: number, events: UsageEvent[], sent?: Sent}} Batch
+ * @typedef {"repeatable" | "once"} Sent
+ *   The batch may have been written. "once" is for an older pool, and is never sent again.
  */
 
 /** @type {<T>(action: () => T) => T | undefined} Gives undefined if `action` throws. */
@@ -148,7 +154,7 @@ const post = (url, body, more, end = new AbortController()) =>
     .catch(() => ({ status: 0, outcome: "failed" }));
 
 /**
- * The events that await an answer: this page's newest in memory, and the site's batches in storage.
+ * The events that await an answer, from all of the site's pages, as batches in storage.
  * @param {URL} site
  * @param {OnBatch} [onBatch]
  */
@@ -157,17 +163,23 @@ function createOutbox(site, onBatch) {
   const page = crypto.getRandomValues(new Uint32Array(3)).join("-").padEnd(16, "-");
   /** @type {Map<string, Batch>} Those that onBatch is yet to hear the end of. */
   const followed = new Map();
-  /** @type {UsageEvent[]} */
-  let queue = [];
+  /** @type {Batch[]} Those that this page has begun and not sealed. The last may take more. */
+  const open = [];
   let serial = 0;
 
   /** @type {() => Batch[]} Oldest first. */
-  const batches = () =>
+  const stored = () =>
     loadLive(prefix, KEEP_MS)
       .filter(({ id, events }) => typeof id === "string" && Array.isArray(events))
       .sort((a, b) => a.until - b.until || a.id.localeCompare(b.id, "en", { numeric: true }));
-  const size = () => batches().reduce((sum, { events }) => sum + events.length, queue.length);
-  const save = (/** @type {Batch} */ batch) => store(prefix + batch.id, JSON.stringify(batch));
+  const size = () => stored().reduce((sum, { events }) => sum + events.length, 0);
+  const isUntouched = (/** @type {Batch} */ batch) =>
+    load(prefix + batch.id) === JSON.stringify(batch);
+
+  function save(/** @type {Batch} */ batch) {
+    if (isPrerendering()) unstored.set(prefix + batch.id, JSON.stringify(batch));
+    else store(prefix + batch.id, JSON.stringify(batch));
+  }
 
   /** @type {(batch: Batch, outcome: string, state: State) => void} */
   const settle = (batch, outcome, state) => {
@@ -178,17 +190,30 @@ function createOutbox(site, onBatch) {
     store(prefix + batch.id, null);
   };
 
-  /** Makes batches of the queue, and reports those that have left the storage by another way. */
-  function seal() {
-    while (queue.length > 0 && !isPrerendering()) {
-      const events = queue.slice(0, MAX_BATCH_EVENTS);
-      // Events are ASCII, so the length is in bytes.
-      while (JSON.stringify(events).length > MAX_EVENTS_BYTES) events.pop();
-      queue = queue.slice(events.length);
-      const batch = { id: `${page}_${++serial}`, until: Date.now() + KEEP_MS, events };
-      followed.set(batch.id, batch);
-      save(batch);
+  /** @type {(batch: Batch, event: UsageEvent) => boolean} */
+  const hasRoom = ({ events, openUntil }, event) =>
+    Date.now() < openUntil - HANDOVER_MS &&
+    events.length < MAX_BATCH_EVENTS &&
+    // Events are ASCII, so the length is in bytes.
+    JSON.stringify([...events, event]).length <= MAX_EVENTS_BYTES;
+
+  function add(/** @type {UsageEvent} */ event) {
+    if (size() >= MAX_KEPT_EVENTS) return false;
+    let batch = open[open.length - 1];
+    if (!batch || !hasRoom(batch, event) || !isUntouched(batch)) {
+      const [id, now] = [`${page}_${++serial}`, Date.now()];
+      batch = { id, until: now + KEEP_MS, openUntil: now + OPEN_MS, events: [] };
+      open.push(batch);
+      followed.set(id, batch);
     }
+    batch.events.push(event);
+    save(batch);
+    return true;
+  }
+
+  /** Lets the open batches be sent, and reports those that have left the storage by another way. */
+  function seal() {
+    for (const batch of open.splice(0)) if (isUntouched(batch)) save({ ...batch, openUntil: 0 });
     for (const batch of followed.values()) {
       if (batch.until <= Date.now()) settle(batch, "failed", "dropped");
       else if (!load(prefix + batch.id)) settle(batch, "beacon", "done");
@@ -197,16 +222,14 @@ function createOutbox(site, onBatch) {
 
   return {
     page,
-    batches,
+    batches: () => stored().filter(({ openUntil }) => !(openUntil > Date.now())),
+    add,
     save,
     settle,
     seal,
     has: (/** @type {Batch} */ { id }) => Boolean(load(prefix + id)),
     isEmpty: () => size() + followed.size === 0,
-    add: (/** @type {UsageEvent} */ event) => size() < MAX_KEPT_EVENTS && queue.push(event) > 0,
     discard() {
-      if (queue.length > 0) settle({ id: "", until: 0, events: queue }, "opted_out", "dropped");
-      queue = [];
       for (const batch of followed.values()) settle(batch, "opted_out", "dropped");
       for (const key of storedKeys(BATCH_KEY)) store(key, null);
     },

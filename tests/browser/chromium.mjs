@@ -76,8 +76,14 @@ class Page {
     return this.#setWindowState("normal");
   }
 
-  /** As the visitor does, so the page gets its last events. */
+  /** As the visitor does, so the page gets its last events, however busy the machine is. */
   async close() {
+    await this.send("Page.close");
+  }
+
+  /** Closes the tab while a script hangs. The browser gives up on it, and it gets no last events. */
+  async kill() {
+    await this.evaluate(() => void setTimeout(() => { for (;;); }));
     await this.#connection.send("Target.closeTarget", { targetId: this.#tab.targetId });
   }
 }

@@ -172,6 +172,14 @@ function leaving(scenario) {
     });
   }
 
+  scenario("the clicks of a tab that hangs and is closed are sent by the next", async (visitor) => {
+    const page = await visitor.arrive();
+    await page.evaluate(stopTimers);
+    await visitor.click(page, 82);
+    await page.kill();
+    await visitor.endsWithEveryClick(await visitor.open());
+  });
+
   scenario("a visitor with an ID leaves before the page's hello is answered", async (visitor) => {
     const page = await visitor.arrive();
     hold(visitor.network, "alter", ({ hello }) => hello);
@@ -212,6 +220,7 @@ function leaving(scenario) {
     assert.deepEqual(visitor.network.posts, []);
     assert.equal(await page.evaluate(() => localStorage.length), 0);
     await page.evaluate((url) => void setTimeout(() => location.assign(url)), address);
+    await waitUntil(() => views(visitor).length > 0);
     await visitor.hasEveryClick();
     assert.deepEqual(views(visitor), ["npe"]);
   });
@@ -331,7 +340,8 @@ function outages(scenario) {
     const page = await visitor.open(DEMO);
     await see(page, () => document.querySelector(".outcome.done"));
     await visitor.stack.order("kill", "pool");
-    for (const button of ["#load", "#load"]) await page.click(button);
+    // A real click would add view_engaged, if the test took 10 seconds.
+    await page.evaluate(() => [1, 2].forEach(() => document.getElementById("load").click()));
     // The first hello and batch, the batch that fails, and two more tries.
     await waitUntil(() => visitor.network.posts.length === 5);
     assert.deepEqual(await rows(page), ["outcome retrying", "outcome retrying", "outcome done"]);

@@ -300,6 +300,20 @@ describe("the client", () => {
       await settle();
     });
 
+    scenario("a batch takes no more events once another tab may have sent it", async () => {
+      await add(1);
+      await context.clock.setSystemTime((await run(() => Date.now())) + 3000);
+      await add(2);
+      // Another tab takes the second batch too, and then the clock is set back.
+      await run(() => {
+        for (const [key, value] of Object.entries(localStorage))
+          if (key.endsWith("_2")) localStorage[key] = value.replace("{", '{"sent":"repeatable",');
+      });
+      await add(3);
+      await advance(2000, 2000, 2000);
+      assert.deepEqual(requests().slice(1).sort(), [1, 2, 3]);
+    });
+
     scenario("a fetch that never settles holds nothing up for long", async () => {
       await add(1);
       await run(() => {
