@@ -130,6 +130,7 @@ struct frame frame_scan(struct text bytes, size_t body_limit)
 void frame_add_record(struct buffer *records, unsigned type, unsigned request_id,
                       struct text content)
 {
+    static const char padding[FCGI_HEADER_LEN];
     FCGI_Header header = {
         .version = FCGI_VERSION_1,
         .type = (unsigned char)type,
@@ -137,10 +138,12 @@ void frame_add_record(struct buffer *records, unsigned type, unsigned request_id
         .requestIdB0 = (unsigned char)request_id,
         .contentLengthB1 = (unsigned char)(content.length >> 8),
         .contentLengthB0 = (unsigned char)content.length,
+        .paddingLength = (unsigned char)(-content.length % sizeof padding),
     };
 
     buffer_add(records, (struct text){(const char *)&header, sizeof header});
     buffer_add(records, content);
+    buffer_add(records, (struct text){padding, header.paddingLength});
 }
 
 /* No name that FastCGI defines is part of another, so a search finds those that were asked for. */

@@ -36,6 +36,7 @@ struct frame_record {
 };
 MUST_CHECK bool frame_take_record(struct text *rest, struct frame_record *record);
 
+/* Padded to a multiple of 8 bytes, as FastCGI recommends. */
 void frame_add_record(struct buffer *records, unsigned type, unsigned request_id,
                       struct text content);
 
