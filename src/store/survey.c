@@ -47,12 +47,16 @@ static bool starts_before(int fd, time_t limit)
     return first != 0 && first < limit;
 }
 
-static bool has_waited(const struct surveyor *surveyor, const struct log_place *erased)
+/* An earlier release put no time in the name, but its rename has set the directory's ctime. */
+static time_t time_of_erasing(const struct root *root, const struct taken_name *erased)
 {
+    struct log_place place = taken_place(erased);
     struct stat status;
 
-    return fstatat(surveyor->root->fd, erased->directory, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           status.st_ctime < surveyor->oldest_erasure;
+    if (erased->time != 0)
+        return erased->time;
+    return fstatat(root->fd, place.directory, &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_ctime
+                                                                                 : time(NULL);
 }
 
 static bool look_at(const char *name, void *context)
@@ -72,8 +76,9 @@ static bool look_at(const char *name, void *context)
     surveyor->found.logs += is_live && (fd >= 0 || root_has_log(surveyor->root, &id));
     if (fd < 0)
         return true;
-    surveyor->found.overdue_logs += starts_before(fd, surveyor->oldest_line) ||
-                                    (taken.is_erased && has_waited(surveyor, &place));
+    surveyor->found.overdue_logs +=
+        starts_before(fd, surveyor->oldest_line) ||
+        (taken.is_erased && time_of_erasing(surveyor->root, &taken) < surveyor->oldest_erasure);
     if (taken.is_erased && fstat(fd, &status) == 0)
         surveyor->found.erased_bytes += (uint64_t)status.st_size;
     close(fd);

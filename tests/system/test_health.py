@@ -295,6 +295,10 @@ def test_an_erased_log_has_its_bytes_counted_and_is_overdue_after_an_hour(stack)
     stack.start_pool().request(b"", log_id, DOCUMENT_URI="/api/event-log/me/erase")
     assert stack.log_ids() == []
     assert (found_after(59), found_after(61)) == ((size, False), (size, True))
+    erased, = stack.root.glob(".erased-*")
+    name, _, second = erased.name.rpartition("-")
+    erased.rename(stack.root / f"{name}-{int(second, 16) - 3660:08x}")  # As after a restore.
+    assert found_after(0) == (size, True)
     stack.usagelog("reclaim")
     assert found_after(61) == (0, False)
 
