@@ -5,6 +5,7 @@ import datetime
 import fcntl
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -175,6 +176,8 @@ def test_a_hung_step_is_killed_and_does_not_delay_the_end(stack):
     with open(f"{metrics}.usagelog-draft", "w") as draft:
         fcntl.flock(draft, fcntl.LOCK_EX)  # another run's turn, which counts waits for
         maintain = Maintain(stack, "--metrics", metrics)
+        state = Path(f"/proc/{maintain.pid}/stat")
+        wait_until(lambda: ") S " in state.read_text(), "it has started every step")
         counts = wait_until(lambda: (steps := children(maintain.pid)) and len(steps) == 1
                             and not stack.log_ids() and steps[0], "counts alone")
         os.kill(counts, signal.SIGSTOP)

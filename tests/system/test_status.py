@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness import new_id
-from harness.roots import NOW, add_log, opened, run_json
+from harness.roots import LATER, NOW, add_log, opened, run_json
 from harness.volume import Volume
 
 GOOD = opened("graph", ts=NOW)
@@ -94,3 +94,8 @@ def test_local_mode_has_no_quota_or_redis_and_notices_a_hosted_root(stack):
 def test_hosted_mode_notices_a_local_root(stack):
     stack.write_log(None, GOOD)
     assert "local_log_in_hosted_mode" in problems(run_json(stack, "status", check=False))
+
+
+def test_events_from_the_future_are_a_problem(stack):
+    add_log(stack, GOOD + opened("graph", ts=LATER))
+    assert "future_dates" in problems(run_json(stack, "status"))
