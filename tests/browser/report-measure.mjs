@@ -3,17 +3,13 @@
 // Measures what is too slow, or too much a matter of timing, for a test: the size of a report, the
 // time to change its range, and how often "What changed" is right on synthetic sites.
 
-import { rmSync, statSync } from "node:fs";
+import { readFileSync, rmSync, statSync } from "node:fs";
 
-import {
-  makeReport,
-  setUp,
-  synthesize,
-  TABS,
-  tearDown,
-  texts,
-  withPage,
-} from "./report-helpers.mjs";
+import { findChanges } from "../../src/report/page/time/changes.js";
+import { measuresOf } from "../../src/report/page/time/measures.js";
+import { rangeOf } from "../../src/report/page/time/range.js";
+import { Timeline } from "../../src/report/page/time/timeline.js";
+import { makeReport, setUp, synthesize, TABS, tearDown, withPage } from "./report-helpers.mjs";
 
 const SEEDS = 500;
 const WEEKLY_MARKS = { options: ["--marks", "root/.synthetic-marks"] };
@@ -66,19 +62,25 @@ async function measureSpeed(years, visitors) {
   });
 }
 
-/** On how many seeds the card lists a matching change, three whole days after the bad release. */
-async function countFinds(wanted, ...options) {
+/** On how many seeds a matching change is listed, three whole days after the bad release. */
+function countFinds(isWanted, ...options) {
   const days = ["--since", "2026-06-01", "--until", "2026-06-13"];
   let finds = 0;
   for (let seed = 1; seed <= SEEDS; seed++) {
     const url = makeReport(synthesize(...days, "--seed", seed, ...options), WEEKLY_MARKS);
-    await withPage(`${url}#overview?range=after-2026-06-11`, async (page) => {
-      finds += (await texts(page, ".changes li")).some((change) => wanted.test(change));
-    });
+    const page = readFileSync(new URL(url), "utf8");
+    const report = JSON.parse(/id="report-data"[^>]*>(.*?)<\/script>/s.exec(page)[1]);
+    const timeline = new Timeline(report.events, report.history);
+    const { comparison } = rangeOf(timeline, report.marks, "after-2026-06-11", "day");
+    const { changes } = findChanges(timeline, measuresOf(timeline, report), report, comparison);
+    finds += changes.some(isWanted);
     rmSync(new URL(".", url), { recursive: true });
   }
   return `${finds} of ${SEEDS}`;
 }
+
+const isRiseInFailures = ({ measure, before, now }) =>
+  measure.id === "failure-rate" && now > before;
 
 const [part] = process.argv.slice(2);
 await setUp();
@@ -88,8 +90,8 @@ try {
     await measureSpeed(10, 30000);
   }
   if (part !== "speed") {
-    console.log(`The planted rise is found: ${await countFinds(/fail.* rose/)}`);
-    console.log(`Steady sites show a change: ${await countFinds(/./, "--steady")}`);
+    console.log(`The planted rise is found: ${countFinds(isRiseInFailures)}`);
+    console.log(`Steady sites show a change: ${countFinds(Boolean, "--steady")}`);
   }
 } finally {
   await tearDown();
