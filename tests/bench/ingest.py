@@ -63,6 +63,11 @@ def cpu_nanoseconds(server):
                for pid in (server.pid, *children(server.pid)))
 
 
+def memory_kib(pool, field="Pss"):
+    texts = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in (pool.pid, *pool.workers())]
+    return sum(int(re.search(rf"^{field}: +(\d+)", text, re.M)[1]) for text in texts)
+
+
 class Bench:
     def __init__(self, stack, programs, previous=None):
         self.stack = stack
@@ -192,9 +197,7 @@ class Bench:
         self.lines_due = 0
 
     def memory_kib(self, field="Pss"):
-        pids = [self.stack.pool.pid, *self.stack.pool.workers()]
-        texts = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids]
-        return sum(int(re.search(rf"^{field}: +(\d+)", text, re.M)[1]) for text in texts)
+        return memory_kib(self.stack.pool, field)
 
     def compare(self, title, contenders, refusing=()):
         """Runs the contenders in turn, round after round, and prints each one's median."""

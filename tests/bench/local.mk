@@ -25,6 +25,18 @@ bench-scan:
 	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/scan.py
 EXTRA_DIST += tests/bench/scan.py
 
+BENCHMARKS += bench-peak
+.PHONY: bench-peak
+bench-peak:
+	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/peak.py
+EXTRA_DIST += tests/bench/peak.py
+
+BENCHMARKS += bench-newcomers
+.PHONY: bench-newcomers
+bench-newcomers:
+	$(BENCH_RUN) /usr/bin/python3 $(srcdir)/tests/bench/newcomers.py
+EXTRA_DIST += tests/bench/newcomers.py
+
 BENCHMARKS += bench-ingest
 EXTRA_PROGRAMS += tests/bench/distance tests/bench/responder
 tests_bench_distance_LDADD =
