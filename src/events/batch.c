@@ -87,8 +87,8 @@ static enum batch_fault read_event(struct batch_reader *reader, struct json_scan
         return BATCH_OK;
     }
     name = schema_current_name(reader->schema->renamed, name);
-    reader->misfits[reader->misfit_count++] =
-        (struct batch_misfit){fault, schema_find_event(reader->schema, name), field};
+    reader->refused[reader->refused_count++] =
+        (struct refused_event){fault, schema_find_event(reader->schema, name), field};
     return reader->skips_unknown && batch_may_skip(fault) ? BATCH_OK : BATCH_OUTSIDE_SCHEMA;
 }
 
@@ -100,7 +100,7 @@ static enum batch_fault read_events(struct batch_reader *reader, struct json_sca
 
     reader->lines.length = 0;
     reader->lines.overflowed = false;
-    reader->misfit_count = 0;
+    reader->refused_count = 0;
     if (!json_scan_enter(scan, '[')) {
         json_scan_take(scan);
         return BATCH_NOT_A_BATCH;
@@ -111,8 +111,8 @@ static enum batch_fault read_events(struct batch_reader *reader, struct json_sca
         else
             fault = read_event(reader, scan);
     }
-    /* A batch that skipping cannot save is refused for a misfit, as without skipping. */
-    if (reader->misfit_count > 0 && (fault || reader->misfit_count == count))
+    /* A batch that skipping cannot save is refused for its refused event, as without skipping. */
+    if (reader->refused_count > 0 && (fault || reader->refused_count == count))
         fault = BATCH_OUTSIDE_SCHEMA;
     bool fits = count > 0 && count <= BATCH_MAX_EVENTS && !reader->lines.overflowed;
     return fits ? fault : BATCH_NOT_A_BATCH;
@@ -148,13 +148,13 @@ enum batch_fault batch_read(struct batch_reader *reader, struct text body)
     return json_scan_finish(&scan) ? fault : BATCH_NOT_JSON;
 }
 
-/* Failing a misfit that shows the schema to be behind, it is the one that ended the reading. */
+/* The first fault that shows the schema to be behind, or else the fault that ended the reading. */
 enum event_fault batch_cause(const struct batch_reader *reader)
 {
     enum event_fault fault = EVENT_OK;
 
-    for (size_t i = 0; i < reader->misfit_count; i++) {
-        fault = reader->misfits[i].fault;
+    for (size_t i = 0; i < reader->refused_count; i++) {
+        fault = reader->refused[i].fault;
         if (fault != EVENT_LOCAL_ONLY && fault != EVENT_SERVER_ONLY)
             break;
     }

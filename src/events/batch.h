@@ -20,7 +20,7 @@ enum batch_fault {
 };
 
 /* An event that the schema refuses. Nothing in it comes from the request. */
-struct batch_misfit {
+struct refused_event {
     enum event_fault fault;
     const struct schema_event *event; /* NULL if the schema has no such event */
     const struct schema_field *field; /* NULL unless one of the event's own fields is at fault */
@@ -34,8 +34,8 @@ struct batch_reader {
     bool skips_unknown;
 
     /* On BATCH_OK, the events that were skipped. On BATCH_OUTSIDE_SCHEMA, at least one. */
-    struct batch_misfit *misfits; /* the caller's storage, for BATCH_MAX_EVENTS */
-    size_t misfit_count;
+    struct refused_event *refused; /* the caller's storage, for BATCH_MAX_EVENTS */
+    size_t refused_count;
 
     /* On BATCH_OK, these members' JSON within the body. `id` is empty if there is no `batch_id`. */
     struct text id;

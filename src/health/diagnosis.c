@@ -9,7 +9,7 @@
 #include "health/health.h"
 #include "service/volume.h"
 
-enum { MAX_MISFITS_NAMED = 4, MISFIT_WORDS_BYTES = 1024 };
+enum { MAX_KINDS_NAMED = 4, KIND_NAMES_BYTES = 1024 };
 
 struct diagnosis {
     const struct service *service;
@@ -234,25 +234,26 @@ static void check_paths(struct diagnosis *diagnosis)
 static void check_schema(struct diagnosis *diagnosis)
 {
     const struct service *service = diagnosis->service;
-    char storage[MISFIT_WORDS_BYTES];
+    char storage[KIND_NAMES_BYTES];
     struct buffer words = BUFFER_OVER(storage);
     size_t count = 0;
     struct problem what;
 
-    for (size_t i = 0; i < MISFITS_MAX; i++) {
-        const struct misfit *misfit = misfits_get(&service->shared->stats.misfits, i);
-        if (misfit &&
-            misfit_shows_schema_behind(misfit, service->settings->skip_unknown,
-                                       service->now_us / 1000) &&
-            count++ < MAX_MISFITS_NAMED) {
+    for (size_t i = 0; i < REFUSED_KINDS_MAX; i++) {
+        const struct refused_kind *kind =
+            refused_events_get(&service->shared->stats.refused_events, i);
+        if (kind &&
+            refused_kind_shows_schema_behind(kind, service->settings->skip_unknown,
+                                             service->now_us / 1000) &&
+            count++ < MAX_KINDS_NAMED) {
             buffer_add(&words, count > 1 ? TEXT(", ") : TEXT(""));
-            misfit_describe(misfit, &words);
+            refused_kind_describe(kind, &words);
         }
     }
     if (count == 0)
         return;
     problem_set(&what, "the frontend sends what the schema lacks: %.*s%s",
-                TEXT_ARGS(buffer_text(&words)), count > MAX_MISFITS_NAMED ? ", and more" : "");
+                TEXT_ARGS(buffer_text(&words)), count > MAX_KINDS_NAMED ? ", and more" : "");
     add(diagnosis, "schema_behind", &what,
         service->settings->skip_unknown
             ? "Bring the schema up to date with usagelog schema import, and reload."

@@ -126,35 +126,35 @@ void metrics_write(const struct service *service, bool redis_is_up, struct buffe
     write_pool(service, redis_is_up, text);
 }
 
-static bool share_labels(const struct misfit *a, const struct misfit *b)
+static bool share_labels(const struct refused_kind *a, const struct refused_kind *b)
 {
     return b && a->fault == b->fault && strcmp(a->event, b->event) == 0;
 }
 
-/* The labels leave out the field, so the first misfit with the same labels speaks for them all. */
-static void add_skips(const struct misfits *misfits, size_t index, struct buffer *text)
+/* The labels leave out the field, so the first kind with the same labels speaks for them all. */
+static void add_skips(const struct refused_events *table, size_t index, struct buffer *text)
 {
-    const struct misfit *misfit = misfits_get(misfits, index);
+    const struct refused_kind *kind = refused_events_get(table, index);
     uint64_t count = 0;
 
-    if (!misfit || !batch_may_skip(misfit->fault))
+    if (!kind || !batch_may_skip(kind->fault))
         return;
-    for (size_t i = 0; i < MISFITS_MAX; i++) {
-        const struct misfit *other = misfits_get(misfits, i);
-        if (!share_labels(misfit, other))
+    for (size_t i = 0; i < REFUSED_KINDS_MAX; i++) {
+        const struct refused_kind *other = refused_events_get(table, i);
+        if (!share_labels(kind, other))
             continue;
         if (i < index)
             return;
         count += atomic_load(&other->skips);
     }
     buffer_printf(text, "usagelogd_skipped_events_total{reason=\"%s\",event=\"%s\"} %" PRIu64 "\n",
-                  answer_form(answer_for_event(misfit->fault))->reason, misfit->event, count);
+                  answer_form(answer_for_event(kind->fault))->reason, kind->event, count);
 }
 
 void metrics_write_skips(const struct service *service, struct buffer *text)
 {
     begin(text, "skipped_events_total", "counter",
           "Events left out of a written batch. The event is empty unless the schema has it.");
-    for (size_t i = 0; i < MISFITS_MAX; i++)
-        add_skips(&service->shared->stats.misfits, i, text);
+    for (size_t i = 0; i < REFUSED_KINDS_MAX; i++)
+        add_skips(&service->shared->stats.refused_events, i, text);
 }

@@ -74,10 +74,10 @@ static void survey_root(void *subject)
 {
     struct exchange *exchange = subject;
 
-    if (!exchange->chore_error)
-        exchange->chore_error = survey_logs(&exchange->chore_root, exchange->max_age_seconds,
-                                            time(NULL), &exchange->survey);
-    root_close(&exchange->chore_root);
+    if (!exchange->job_error)
+        exchange->job_error = survey_logs(&exchange->job_root, exchange->max_age_seconds,
+                                          time(NULL), &exchange->survey);
+    root_close(&exchange->job_root);
 }
 
 bool probes_start_survey(struct service *service, struct exchange *exchange)
@@ -87,8 +87,8 @@ bool probes_start_survey(struct service *service, struct exchange *exchange)
         return false;
     exchange->survey = (struct survey){0};
     exchange->max_age_seconds = service->settings->max_age_seconds;
-    exchange->chore_error = service_lend_root(service, exchange);
-    chores_start(&service->chores, &exchange->chore, survey_root, exchange);
+    exchange->job_error = service_lend_root(service, exchange);
+    jobs_start(&service->jobs, &exchange->job, survey_root, exchange);
     return true;
 }
 
@@ -98,14 +98,14 @@ void probes_finish_survey(struct service *service, const struct exchange *exchan
 
     atomic_store(&stats->logs, exchange->survey.logs);
     atomic_store(&stats->overdue_logs, exchange->survey.overdue_logs);
-    atomic_store(&stats->counted_revision, exchange->chore_root.revision);
-    atomic_store(&stats->counted_at_ms, exchange->chore_error ? 0 : exchange->started_us / 1000);
+    atomic_store(&stats->counted_revision, exchange->job_root.revision);
+    atomic_store(&stats->counted_at_ms, exchange->job_error ? 0 : exchange->started_us / 1000);
     atomic_store(&stats->counting_since_ms, 0);
 }
 
 enum step probes_count_logs(struct service *service, struct exchange *exchange)
 {
-    return probes_start_survey(service, exchange) ? STEP_CHORE
+    return probes_start_survey(service, exchange) ? STEP_JOB
                                                   : probes_check_redis(service, exchange);
 }
 

@@ -15,7 +15,7 @@ enum piece probes_write_status(struct service *service, struct exchange *exchang
                                struct buffer *piece);
 
 /*
- * Starts the exchange's chore, which surveys the logs for the pool's stats, and is to be finished.
+ * Starts the exchange's job, which surveys the logs for the pool's stats, and is to be finished.
  * False if those are fresh, or another request is seeing to them.
  */
 MUST_CHECK bool probes_start_survey(struct service *service, struct exchange *exchange);

@@ -29,7 +29,7 @@ static enum step begin_batch_check(struct service *service, struct exchange *exc
     if (estimate_logs(service, &exchange->survey.logs))
         return ask_redis(service, exchange);
     if (probes_start_survey(service, exchange))
-        return STEP_CHORE;
+        return STEP_JOB;
     exchange->survey.logs = atomic_load(&service->shared->stats.logs);
     return ask_redis(service, exchange);
 }

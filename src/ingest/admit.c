@@ -156,7 +156,7 @@ static enum step ask_for_slot(struct service *service, struct exchange *exchange
 static enum step count_logs(struct service *service, struct exchange *exchange)
 {
     service_count_logs(service, exchange);
-    return STEP_CHORE;
+    return STEP_JOB;
 }
 
 /* Passes `step` on. */
@@ -215,8 +215,8 @@ enum step admit_claim_with_count(struct service *service, struct exchange *excha
 {
     struct quota_view *quota = &exchange->admission.question.quota;
 
-    if (exchange->chore_error)
-        return end_creation(service, admit_fail(service, exchange, exchange->chore_error));
+    if (exchange->job_error)
+        return end_creation(service, admit_fail(service, exchange, exchange->job_error));
     quota->counted = true;
     quota->logs = exchange->counted_logs;
     return ask_for_slot(service, exchange);

@@ -117,7 +117,7 @@ static enum answer write_before_sync(struct service *service, struct exchange *e
     struct log *log = &leader->log;
     bool needs_root = log->status.st_size == 0 || exchange->batch.key;
 
-    log->error = needs_root && leader->chore_root.fd < 0 ? service_lend_root(service, leader) : 0;
+    log->error = needs_root && leader->job_root.fd < 0 ? service_lend_root(service, leader) : 0;
     enum answer answer = log->error ? ANSWER_VOLUME_FAILED : write_lines(service, exchange, log);
     leader->batch.syncs_list |= exchange->batch.key && answer == ANSWER_WRITTEN;
     leader->batch.made_list |= exchange->batch.made_list;
@@ -138,7 +138,7 @@ static enum step lead_sync(struct service *service, struct exchange *exchange)
     }
     move_days(service, &exchange->batch, log);
     LIST_INSERT_HEAD(&service->syncs, exchange, batch.sync_link);
-    return STEP_CHORE;
+    return STEP_JOB;
 }
 
 /* However many batches wait for one slow log, they leave the descriptors to other logs. */
@@ -159,9 +159,9 @@ static enum step join_sync(struct service *service, struct exchange *exchange,
         return conclude(service, exchange, answer, leader->log.error);
     move_days(service, &exchange->batch, &leader->log);
     leader->batch.made_log |= exchange->batch.made_log;
-    exchange->next_on_chore = leader->next_on_chore;
-    leader->next_on_chore = exchange;
-    return wait_empty_handed(service, exchange, STEP_CHORE);
+    exchange->next_on_job = leader->next_on_job;
+    leader->next_on_job = exchange;
+    return wait_empty_handed(service, exchange, STEP_JOB);
 }
 
 static struct exchange *find_leader(const struct service *service, const struct log *log)
@@ -210,15 +210,15 @@ static void sync_or_undo(void *subject)
     struct log *log = &leader->log;
     bool is_new = leader->batch.unsynced_from == 0;
 
-    leader->chore_error = is_new ? note_sync(log) : 0;
-    if (!leader->chore_error && leader->batch.syncs_list)
-        leader->chore_error = batch_list_sync(log);
+    leader->job_error = is_new ? note_sync(log) : 0;
+    if (!leader->job_error && leader->batch.syncs_list)
+        leader->job_error = batch_list_sync(log);
     bool has_new_name = is_new || (leader->batch.syncs_list && leader->batch.made_list);
-    if (!leader->chore_error && log_sync(log, has_new_name) != LOG_OK)
-        leader->chore_error = log->error;
-    if (!leader->chore_error && log_flush(log) != LOG_OK)
-        leader->chore_error = log->error;
-    if (leader->chore_error) {
+    if (!leader->job_error && log_sync(log, has_new_name) != LOG_OK)
+        leader->job_error = log->error;
+    if (!leader->job_error && log_flush(log) != LOG_OK)
+        leader->job_error = log->error;
+    if (leader->job_error) {
         log_undo(log, leader->batch.unsynced_from);
         leader->batch.is_in_doubt = log->status.st_size > leader->batch.unsynced_from;
     }
@@ -234,20 +234,20 @@ void append_start_syncs(struct service *service)
     for (struct exchange *leader = LIST_FIRST(&service->syncs);
          leader && !leader->batch.sync_has_started; leader = LIST_NEXT(leader, batch.sync_link)) {
         leader->batch.sync_has_started = true;
-        leader->log.root = &leader->chore_root; /* open if the thread needs it */
-        chores_start(&service->chores, &leader->chore, sync_or_undo, leader);
+        leader->log.root = &leader->job_root; /* open if the thread needs it */
+        jobs_start(&service->jobs, &leader->job, sync_or_undo, leader);
     }
 }
 
 enum step append_follow_sync(struct service *service, struct exchange *exchange)
 {
-    int error = exchange->chore_error;
+    int error = exchange->job_error;
     enum step step =
         conclude(service, exchange, error ? ANSWER_VOLUME_FAILED : ANSWER_WRITTEN, error);
 
-    if (exchange->next_on_chore) {
-        exchange->next_on_chore->chore_error = error;
-        exchange->next_on_chore->batch.is_in_doubt = exchange->batch.is_in_doubt;
+    if (exchange->next_on_job) {
+        exchange->next_on_job->job_error = error;
+        exchange->next_on_job->batch.is_in_doubt = exchange->batch.is_in_doubt;
     }
     if (exchange->batch.sync_has_started) {
         LIST_REMOVE(exchange, batch.sync_link);

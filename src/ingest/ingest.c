@@ -10,7 +10,7 @@
 
 /* The exchange's `storage`. */
 struct kept {
-    struct misfit_list skipped;
+    struct refused_kind_list skipped;
     bool has_fresh_id; /* in place of an erased one, so the cookie is still to be made */
     char texts[];      /* the lines, then the cookie */
 };
@@ -39,29 +39,29 @@ static enum answer check_request(struct service *service, const struct request *
 }
 
 static enum answer parse(const struct service *service, struct exchange *exchange,
-                         struct buffer *lines, struct misfit_list *skipped)
+                         struct buffer *lines, struct refused_kind_list *skipped)
 {
-    struct misfits *known = &service->shared->stats.misfits;
-    struct batch_misfit misfits[BATCH_MAX_EVENTS];
+    struct refused_events *known = &service->shared->stats.refused_events;
+    struct refused_event refused[BATCH_MAX_EVENTS];
     struct batch_reader reader = {
         .schema = &service->schema,
         .source = service->settings->hosted ? SOURCE_HOSTED_CLIENT : SOURCE_LOCAL_CLIENT,
         .stamp = &service->stamp,
         .lines = *lines,
         .skips_unknown = service->settings->skip_unknown,
-        .misfits = misfits,
+        .refused = refused,
     };
     enum batch_fault fault = batch_read(&reader, exchange->request.body);
 
     *lines = reader.lines;
     if (fault == BATCH_OUTSIDE_SCHEMA) {
-        misfits_note_refusal(known, &reader, service->now_us / 1000);
+        refused_events_note_refusal(known, &reader, service->now_us / 1000);
         return answer_for_event(batch_cause(&reader));
     }
     if (fault)
         return answer_for_batch(fault);
     exchange->batch.key = batch_key(reader.id, reader.events);
-    misfits_list(known, misfits, reader.misfit_count, skipped);
+    refused_events_list(known, refused, reader.refused_count, skipped);
     return ANSWER_NONE;
 }
 
@@ -78,7 +78,7 @@ static enum answer identify(struct service *service, const struct credentials *s
 
 /* Moves what the later stages need off the stack. */
 static enum answer keep(struct exchange *exchange, struct text lines,
-                        const struct misfit_list *skipped)
+                        const struct refused_kind_list *skipped)
 {
     struct text cookie = buffer_text(&exchange->batch.identity.set_cookie);
     struct kept *kept = malloc(sizeof *kept + lines.length + cookie.length);
@@ -111,7 +111,7 @@ enum step ingest_begin(struct service *service, struct exchange *exchange)
     char cookie_storage[COOKIE_MAX_BYTES];
     struct buffer lines = BUFFER_OVER(line_storage);
     struct identity *identity = &exchange->batch.identity;
-    struct misfit_list skipped = {0};
+    struct refused_kind_list skipped = {0};
     struct credentials sender = {0};
 
     if (service->settings->hosted)
@@ -195,7 +195,7 @@ static bool is_refused_batch(const struct service *service, const struct exchang
         return true;
     case OUTCOME_WRITTEN:
         return !exchange->batch.is_repeat &&
-               misfits_lose_events(&service->shared->stats.misfits, &kept->skipped);
+               refused_events_lose_events(&service->shared->stats.refused_events, &kept->skipped);
     default:
         return answer_blames_schema(exchange->answer);
     }
@@ -209,7 +209,8 @@ enum piece ingest_write(struct service *service, struct exchange *exchange, stru
     size_t skipped = exchange->answer == ANSWER_WRITTEN ? kept->skipped.count : 0;
 
     if (skipped > 0 && !exchange->batch.is_repeat)
-        misfits_note_skips(&service->shared->stats.misfits, &kept->skipped, service->now_us / 1000);
+        refused_events_note_skips(&service->shared->stats.refused_events, &kept->skipped,
+                                  service->now_us / 1000);
     if (service->settings->history && is_refused_batch(service, exchange))
         refused_days_add(&service->shared->refused, date_of_time(service->stamp.second), 1);
     health_note_answer(service, exchange);

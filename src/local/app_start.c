@@ -10,7 +10,7 @@ static bool is_set(const char *variable)
     return text_from(getenv(variable)).length > 0;
 }
 
-/* The signs of Docker, Podman, systemd-nspawn and LXC, and Kubernetes. */
+/* What shows that we run under Docker, Podman, systemd-nspawn and LXC, and Kubernetes. */
 static bool is_in_container(void)
 {
     return access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0 ||

@@ -248,7 +248,7 @@ void peers_sweep(struct peers *peers)
             drop(peers, peer);
         }
     }
-    volume_note_chores(service, is_stuck);
+    volume_note_jobs(service, is_stuck);
     read_limit(peers);
     size_t most = descriptors_max_connections(&service->descriptors);
     if (service->descriptors.connections > most) /* the limit has been lowered */

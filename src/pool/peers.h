@@ -41,7 +41,7 @@ void peers_accept(struct peers *peers);
 /* For a peer that epoll has reported. This and the next may free the peer, and no other. */
 void peers_serve(struct peers *peers, struct peer *peer);
 
-/* For an exchange whose wait for the limits or a chore is over. */
+/* For an exchange whose wait for the limits or a job is over. */
 void peers_wake(struct peers *peers, struct exchange *exchange);
 
 bool peers_retry_is_due(const struct peers *peers);
@@ -56,7 +56,7 @@ void peers_give_up(struct peers *peers);
 void peers_answer(struct peers *peers);
 void peers_make_room(struct peers *peers);
 
-/* About once a second: drops peers that have stalled, and reports chores that are stuck. */
+/* About once a second: drops peers that have stalled, and reports jobs that are stuck. */
 void peers_sweep(struct peers *peers);
 
 /* When peers_retry or peers_make_room is next due. INT64_MAX if neither is. */

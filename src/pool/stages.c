@@ -37,12 +37,12 @@ static const struct stage_rule {
 
     /* Do what its row in routes.c says. The ingest route parses the batch and finds its ID. */
     [STAGE_ROUTE] = {WAIT_NOTHING, begin_route, {
-        [STEP_BATCH] = GO(FIND), [STEP_CHORE] = GO(WORK), [STEP_ASKED] = GO(CHECK),
+        [STEP_BATCH] = GO(FIND), [STEP_JOB] = GO(WORK), [STEP_ASKED] = GO(CHECK),
         [STEP_BUSY] = RETRY(ROUTE), [STEP_QUEUED] = RETRY(ROUTE), [STEP_ANSWER] = GO(ANSWER)}},
 
-    /* Go on with a route after its chore, or after it has had Redis checked. */
-    [STAGE_WORK] = {WAIT_CHORE, resume_route, {
-        [STEP_CHORE] = GO(WORK), [STEP_ASKED] = GO(CHECK), [STEP_ANSWER] = GO(ANSWER)}},
+    /* Go on with a route after its job, or after it has had Redis checked. */
+    [STAGE_WORK] = {WAIT_JOB, resume_route, {
+        [STEP_JOB] = GO(WORK), [STEP_ASKED] = GO(CHECK), [STEP_ANSWER] = GO(ANSWER)}},
     [STAGE_CHECK] = {WAIT_LIMITS, note_check, {
         [STEP_ANSWER] = GO(ANSWER)}},
 
@@ -57,19 +57,19 @@ static const struct stage_rule {
 
     /* Take the creation lock and claim a slot of the quota; count the logs if Redis asks for it. */
     [STAGE_CLAIM] = {WAIT_NOTHING, admit_claim_slot, {
-        [STEP_ASKED] = GO(SLOT), [STEP_CHORE] = GO(COUNT), [STEP_BATCH] = GO(FIND),
+        [STEP_ASKED] = GO(SLOT), [STEP_JOB] = GO(COUNT), [STEP_BATCH] = GO(FIND),
         [STEP_BUSY] = RETRY(CLAIM), [STEP_QUEUED] = RETRY(CLAIM), [STEP_ANSWER] = GO(ANSWER)}},
     [STAGE_SLOT] = {WAIT_LIMITS, admit_make_log, {
-        [STEP_ADMITTED] = GO(APPEND), [STEP_CHORE] = GO(COUNT),
+        [STEP_ADMITTED] = GO(APPEND), [STEP_JOB] = GO(COUNT),
         [STEP_MOVED] = RETRY(FIND), [STEP_ANSWER] = GO(ANSWER)}},
-    [STAGE_COUNT] = {WAIT_CHORE, admit_claim_with_count, {
+    [STAGE_COUNT] = {WAIT_JOB, admit_claim_with_count, {
         [STEP_ASKED] = GO(SLOT), [STEP_ANSWER] = GO(ANSWER)}},
 
     /* Lock the log and write the batch. With USAGE_FSYNC it stays locked until it is synced. */
     [STAGE_APPEND] = {WAIT_NOTHING, append_batch, {
-        [STEP_CHORE] = GO(SYNC), [STEP_MOVED] = RETRY(FIND),
+        [STEP_JOB] = GO(SYNC), [STEP_MOVED] = RETRY(FIND),
         [STEP_BUSY] = RETRY(APPEND), [STEP_QUEUED] = RETRY(FIND), [STEP_ANSWER] = GO(ANSWER)}},
-    [STAGE_SYNC] = {WAIT_CHORE, append_follow_sync, {
+    [STAGE_SYNC] = {WAIT_JOB, append_follow_sync, {
         [STEP_ANSWER] = GO(ANSWER)}},
 
     /*
@@ -100,7 +100,7 @@ static void begin_request(const struct service *service, struct exchange *exchan
     exchange->answer = ANSWER_NONE;
     exchange->batch = (struct batch_progress){0};
     exchange->pieces_written = 0;
-    exchange->next_on_chore = NULL;
+    exchange->next_on_job = NULL;
 }
 
 static enum step receive(struct service *service, struct exchange *exchange)
@@ -169,7 +169,7 @@ static enum step end_request(struct service *service, struct exchange *exchange)
     free(exchange->storage);
     exchange->storage = NULL;
     log_close(&exchange->log);
-    root_close(&exchange->chore_root);
+    root_close(&exchange->job_root);
     descriptors_give_back(&service->descriptors, &exchange->descriptors);
     if (!exchange->connection.finished)
         return STEP_DONE;
@@ -203,7 +203,7 @@ enum wait stages_run(struct service *service, struct exchange *exchange)
                 volume_note_delay(service, exchange);
             move = (struct move)GO(ANSWER);
         }
-        if (step == STEP_ASKED || step == STEP_CHORE)
+        if (step == STEP_ASKED || step == STEP_JOB)
             exchange->busy_since_us = 0;
         exchange->stage = move.to;
         exchange->stage_since_us = service->now_us;
@@ -220,7 +220,7 @@ void stages_open(const struct service *service, struct exchange *exchange, int f
         .stage = STAGE_RECEIVE,
         .stage_since_us = service->now_us,
         .log.fd = -1,
-        .chore_root.fd = -1,
+        .job_root.fd = -1,
     };
     fastcgi_open(&exchange->connection, fd);
 }
@@ -241,7 +241,7 @@ bool stages_has_stalled(const struct exchange *exchange, int64_t now_us)
 
 bool stages_is_stuck(const struct exchange *exchange, int64_t now_us)
 {
-    return rules[exchange->stage].wait == WAIT_CHORE &&
+    return rules[exchange->stage].wait == WAIT_JOB &&
            (now_us - exchange->stage_since_us) / 1000 >= STAGES_QUEUE_MS;
 }
 

@@ -18,7 +18,7 @@ enum wait {
     WAIT_READABLE,
     WAIT_WRITABLE,
     WAIT_LIMITS, /* until limits_take gives its admission */
-    WAIT_CHORE,  /* until chores_take gives its chore, or one that it follows by `next_on_chore` */
+    WAIT_JOB,    /* until jobs_take gives its job, or one that it follows by `next_on_job` */
     WAIT_MOMENT, /* a millisecond or so, to try again */
     WAIT_TURN_END,
     WAIT_FOREVER,
@@ -36,7 +36,7 @@ bool stages_is_idle(const struct exchange *exchange);
 /* Whether the peer has kept a request or an answer unfinished for too long. */
 bool stages_has_stalled(const struct exchange *exchange, int64_t now_us);
 
-/* Whether its chore has gone on for STAGES_QUEUE_MS. Nothing can end a chore early. */
+/* Whether its job has gone on for STAGES_QUEUE_MS. Nothing can end a job early. */
 bool stages_is_stuck(const struct exchange *exchange, int64_t now_us);
 
 /* Refuses a request that is in a WAIT_MOMENT, and so has written nothing. Then run it again. */

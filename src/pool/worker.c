@@ -41,7 +41,7 @@ struct worker {
 
 /* What epoll has reported in one turn. */
 struct news {
-    bool signal, connection, redis, chore;
+    bool signal, connection, redis, job;
     struct peer *peers[MAX_EVENTS];
     size_t peer_count;
 };
@@ -67,7 +67,7 @@ static void wait_for_news(struct worker *worker, struct news *news)
     worker->now_ms = worker->service.now_us / 1000;
     if (count > 0)
         worker->busy_at_ms = worker->now_ms;
-    news->signal = news->connection = news->redis = news->chore = false;
+    news->signal = news->connection = news->redis = news->job = false;
     news->peer_count = 0;
     for (int i = 0; i < count; i++) {
         void *subject = events[i].data.ptr;
@@ -77,8 +77,8 @@ static void wait_for_news(struct worker *worker, struct news *news)
             news->connection = true;
         else if (subject == &worker->service.limits)
             news->redis = true;
-        else if (subject == &worker->service.chores)
-            news->chore = true;
+        else if (subject == &worker->service.jobs)
+            news->job = true;
         else
             news->peers[news->peer_count++] = subject;
     }
@@ -102,11 +102,11 @@ static void wake_decided(struct worker *worker)
         peers_wake(&worker->peers, exchange_of(admission));
 }
 
-static void wake_after_chores(struct worker *worker)
+static void wake_after_jobs(struct worker *worker)
 {
-    for (struct exchange *exchange, *next; (exchange = chores_take(&worker->service.chores));)
+    for (struct exchange *exchange, *next; (exchange = jobs_take(&worker->service.jobs));)
         for (; exchange; exchange = next) {
-            next = exchange->next_on_chore;
+            next = exchange->next_on_job;
             peers_wake(&worker->peers, exchange);
         }
 }
@@ -141,8 +141,8 @@ static void take_turn(struct worker *worker)
     for (size_t i = 0; i < news.peer_count; i++)
         peers_serve(peers, news.peers[i]);
     limits_receive(&service->limits, news.redis);
-    if (news.chore)
-        wake_after_chores(worker);
+    if (news.job)
+        wake_after_jobs(worker);
     wake_decided(worker);
     if (has_been_stopping_for(worker, STOP_QUEUE_MS))
         peers_give_up(peers);
@@ -210,7 +210,7 @@ static bool start(struct worker *worker, struct shared *shared, size_t index,
     return watch(worker, worker->signals, &worker->signals) && FCGX_Init() == 0 &&
            peers_start(&worker->peers, service, listener, worker->epoll) &&
            service_start(service, shared, index, worker->epoll) &&
-           watch(worker, service->chores.done_fd, &service->chores);
+           watch(worker, service->jobs.done_fd, &service->jobs);
 }
 
 static bool awaits_redis(const struct service *service)

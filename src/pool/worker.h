@@ -1,6 +1,6 @@
 /*
  * A worker process: one epoll loop over many kept connections, Redis and the threads that do its
- * chores. The requests of a turn share one call to Redis, so the busier it is, the less each costs.
+ * jobs. The requests of a turn share one call to Redis, so the busier it is, the less each costs.
  */
 #pragma once
 

@@ -6,7 +6,7 @@
 #include "fastcgi/request.h"
 #include "limits/limits.h"
 #include "service/answer.h"
-#include "service/chores.h"
+#include "service/jobs.h"
 #include "session/identity.h"
 #include "store/log.h"
 #include "store/survey.h"
@@ -34,7 +34,7 @@ enum stage {
 enum step {
     STEP_ANSWER,   /* there is something to tell the peer */
     STEP_ASKED,    /* the limits have a question of ours */
-    STEP_CHORE,    /* a thread has work of ours */
+    STEP_JOB,      /* a thread has work of ours */
     STEP_BATCH,    /* the batch needs its log found, for the first time or again */
     STEP_NEW_LOG,  /* it has none, and may be allowed one */
     STEP_ADMITTED, /* its log is open, and it may go in */
@@ -88,19 +88,19 @@ struct exchange {
     struct batch_progress batch;
     uint64_t pieces_written; /* of the answer */
 
-    /* Until its chore is back, the thread may use the exchange, and the loop must not. */
-    struct chore chore;
-    int chore_error;
+    /* Until its job is back, the thread may use the exchange, and the loop must not. */
+    struct job job;
+    int job_error;
     uint64_t counted_logs;
     struct survey survey;
-    uint64_t max_age_seconds;       /* for the survey */
-    struct exchange *next_on_chore; /* another that waits for the same chore, and is woken next */
+    uint64_t max_age_seconds;     /* for the survey */
+    struct exchange *next_on_job; /* another that waits for the same job, and is woken next */
 
     /* STAGE_END frees these four, whatever the route. */
     void *storage;
     struct log log;
-    struct root chore_root; /* a thread's own, since the worker may reopen the root at any time */
-    size_t descriptors;     /* taken from service/descriptors.h */
+    struct root job_root; /* a thread's own, since the worker may reopen the root at any time */
+    size_t descriptors;   /* taken from service/descriptors.h */
 };
 
 static inline enum step exchange_conclude(struct exchange *exchange, enum answer answer)

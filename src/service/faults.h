@@ -13,7 +13,7 @@ enum fault {
     FAULT_QUOTA,
     FAULT_NOT_HOSTED,
     FAULT_CONNECTIONS,
-    FAULT_STUCK, /* some chore does not end */
+    FAULT_STUCK, /* some job does not end */
     FAULT_COUNT,
 };
 

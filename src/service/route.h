@@ -12,7 +12,7 @@ enum piece {
 
 /*
  * None of a route's functions may wait. What a request needs between them goes in the exchange:
- * `storage`, `log` and `chore_root` are freed for it, however it ends.
+ * `storage`, `log` and `job_root` are freed for it, however it ends.
  */
 struct route {
     const char *path;    /* after BASE_PATH. NULL ends a table */
@@ -24,7 +24,7 @@ struct route {
      */
     enum step (*begin)(struct service *service, struct exchange *exchange);
 
-    /* Called after each STEP_CHORE, once the chore is done. Returns one of STAGE_WORK's steps. */
+    /* Called after each STEP_JOB, once the job is done. Returns one of STAGE_WORK's steps. */
     enum step (*resume)(struct service *service, struct exchange *exchange);
 
     /* Adds the next piece of the CGI response. `exchange->pieces_written` is 0 for the first. */

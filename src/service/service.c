@@ -54,7 +54,7 @@ bool service_start(struct service *service, struct shared *shared, size_t worker
     service->stats = &shared->stats.workers[worker];
     service->stamp = shared->stamp;
     root_init(&service->root, NULL);
-    if (!chores_init(&service->chores) || !limits_init(&service->limits, redis))
+    if (!jobs_init(&service->jobs) || !limits_init(&service->limits, redis))
         return false;
     service_follow_reload(service);
     return service->config != NULL;
@@ -69,11 +69,11 @@ void service_look(struct service *service)
 
 int service_lend_root(const struct service *service, struct exchange *exchange)
 {
-    root_close(&exchange->chore_root);
-    exchange->chore_root = service->root;
-    exchange->chore_root.path = NULL; /* a reload frees it */
-    exchange->chore_root.fd = fcntl(service->root.fd, F_DUPFD_CLOEXEC, 0);
-    return exchange->chore_root.fd < 0 ? errno : 0;
+    root_close(&exchange->job_root);
+    exchange->job_root = service->root;
+    exchange->job_root.path = NULL; /* a reload frees it */
+    exchange->job_root.fd = fcntl(service->root.fd, F_DUPFD_CLOEXEC, 0);
+    return exchange->job_root.fd < 0 ? errno : 0;
 }
 
 bool service_estimate_logs(const struct service *service, uint64_t serial, uint64_t *logs)
@@ -89,13 +89,13 @@ static void count_logs(void *subject)
 {
     struct exchange *exchange = subject;
 
-    if (!exchange->chore_error)
-        exchange->chore_error = root_count_logs(&exchange->chore_root, &exchange->counted_logs);
-    root_close(&exchange->chore_root);
+    if (!exchange->job_error)
+        exchange->job_error = root_count_logs(&exchange->job_root, &exchange->counted_logs);
+    root_close(&exchange->job_root);
 }
 
 void service_count_logs(struct service *service, struct exchange *exchange)
 {
-    exchange->chore_error = service_lend_root(service, exchange);
-    chores_start(&service->chores, &exchange->chore, count_logs, exchange);
+    exchange->job_error = service_lend_root(service, exchange);
+    jobs_start(&service->jobs, &exchange->job, count_logs, exchange);
 }

@@ -29,9 +29,9 @@ struct service {
     struct line_stamp stamp;
 
     struct limits limits;
-    struct chores chores;
+    struct jobs jobs;
     struct descriptors descriptors;
-    size_t visitor_chores; /* those of visitor/me.c that are running */
+    size_t visitor_jobs; /* those of visitor/me.c that are running */
     struct creation {
         const struct exchange *maker; /* the one exchange that has the lock, or NULL */
         struct creation_lock lock;
@@ -57,12 +57,12 @@ void service_follow_reload(struct service *service);
 /* Reads the date and looks at the root. Call it after requests arrive, and before they run. */
 void service_look(struct service *service);
 
-/* Opens the exchange's `chore_root`. Returns 0 or an errno value. */
+/* Opens the exchange's `job_root`. Returns 0 or an errno value. */
 MUST_CHECK int service_lend_root(const struct service *service, struct exchange *exchange);
 
 /* As recount_estimate, for this root and its quota. */
 MUST_CHECK bool service_estimate_logs(const struct service *service, uint64_t serial,
                                       uint64_t *logs);
 
-/* Starts the exchange's chore, to set its `counted_logs` or its `chore_error`. */
+/* Starts the exchange's job, to set its `counted_logs` or its `job_error`. */
 void service_count_logs(struct service *service, struct exchange *exchange);

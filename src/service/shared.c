@@ -12,7 +12,7 @@ struct shared *shared_create(void)
         return NULL;
     line_stamp_init(&shared->stamp);
     cookie_watch_init(&shared->stats.cookies);
-    misfits_init(&shared->stats.misfits);
+    refused_events_init(&shared->stats.refused_events);
     return shared;
 }
 
@@ -24,7 +24,7 @@ void shared_publish(struct shared *shared, const struct config *config)
     atomic_fetch_add(&shared->config_number, 1);
     cookie_watch_reset(&shared->stats.cookies);
     atomic_store(&shared->stats.counted_at_ms, 0); /* USAGE_MAX_AGE may have changed */
-    misfits_forget_sightings(&shared->stats.misfits);
+    refused_events_forget_sightings(&shared->stats.refused_events);
 }
 
 struct config *shared_fetch(const struct shared *shared, uint64_t *number)

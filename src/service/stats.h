@@ -7,7 +7,7 @@
 #include "config/settings.h"
 #include "service/answer.h"
 #include "service/cookie_watch.h"
-#include "service/misfits.h"
+#include "service/refused_events.h"
 #include "service/symptom.h"
 
 enum { STATS_LATENCY_BOUNDS = 12, STATS_CACHE_LINE_BYTES = 64, STATS_RECENT_MINUTES = 15 };
@@ -51,7 +51,7 @@ struct stats {
     atomic_ullong overdue_logs;
 
     struct cookie_watch cookies;
-    struct misfits misfits;
+    struct refused_events refused_events;
     struct symptom refusals[ANSWER_COUNT];
     struct symptom unknown_paths;
 

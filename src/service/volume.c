@@ -89,7 +89,7 @@ void volume_note_delay(struct service *service, const struct exchange *exchange)
                         : "a batch has waited 10 seconds behind others");
 }
 
-void volume_note_chores(struct service *service, bool is_stuck)
+void volume_note_jobs(struct service *service, bool is_stuck)
 {
     struct faults *faults = &service->shared->faults;
     int64_t now_ms = service->now_us / 1000;

@@ -15,7 +15,7 @@ void volume_note_failure(struct service *service, const struct log *log, int err
 /* For an exchange that has been refused because it waited too long. */
 void volume_note_delay(struct service *service, const struct exchange *exchange);
 
-/* Each worker tells, about once a second, whether a chore of its own has gone on for too long. */
-void volume_note_chores(struct service *service, bool is_stuck);
+/* Each worker tells, about once a second, whether a job of its own has gone on for too long. */
+void volume_note_jobs(struct service *service, bool is_stuck);
 
 void volume_note_success(struct service *service, const struct log *log);

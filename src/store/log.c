@@ -169,13 +169,13 @@ enum log_result log_acquire(struct log *log, enum log_access access, int64_t pat
 #define KEPT_OPEN_BYTE (INT64_MAX - 1)
 #define UNSETTLED_BYTES (INT64_MAX / 2)
 
-static void raise_sign(const struct log *log, off_t byte)
+static void lock_byte(const struct log *log, off_t byte)
 {
     fcntl(log->fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK, .l_start = byte, .l_len = 1});
 }
 
-/* The byte of another's sign from `first` to `last`, or -1. */
-static off_t find_sign(const struct log *log, off_t first, off_t last)
+/* A byte from `first` to `last` that another writer has locked, or -1. */
+static off_t find_locked_byte(const struct log *log, off_t first, off_t last)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_start = first, .l_len = last - first + 1};
 
@@ -184,12 +184,12 @@ static off_t find_sign(const struct log *log, off_t first, off_t last)
 
 void log_mark_unsettled(const struct log *log)
 {
-    raise_sign(log, UNSETTLED_BYTES + log->status.st_size);
+    lock_byte(log, UNSETTLED_BYTES + log->status.st_size);
 }
 
 bool log_is_unsettled(const struct log *log)
 {
-    return find_sign(log, UNSETTLED_BYTES, KEPT_OPEN_BYTE - 1) >= UNSETTLED_BYTES;
+    return find_locked_byte(log, UNSETTLED_BYTES, KEPT_OPEN_BYTE - 1) >= UNSETTLED_BYTES;
 }
 
 void log_settle(struct log *log)
@@ -199,9 +199,9 @@ void log_settle(struct log *log)
     for (int tries = 0; flock(log->fd, LOCK_SH | LOCK_NB) != 0; tries++) {
         if (errno != EWOULDBLOCK || tries == SETTLE_PATIENCE_MS)
             return;
-        off_t sign = find_sign(log, UNSETTLED_BYTES, KEPT_OPEN_BYTE - 1);
-        if (sign >= UNSETTLED_BYTES) {
-            log->status.st_size = sign - UNSETTLED_BYTES;
+        off_t byte = find_locked_byte(log, UNSETTLED_BYTES, KEPT_OPEN_BYTE - 1);
+        if (byte >= UNSETTLED_BYTES) {
+            log->status.st_size = byte - UNSETTLED_BYTES;
             return;
         }
         clock_sleep_ms(1);
@@ -310,12 +310,12 @@ enum log_result log_remove(struct log *log)
 
 void log_keep_open(const struct log *log)
 {
-    raise_sign(log, KEPT_OPEN_BYTE);
+    lock_byte(log, KEPT_OPEN_BYTE);
 }
 
 bool log_is_kept_open(const struct log *log)
 {
-    return find_sign(log, KEPT_OPEN_BYTE, KEPT_OPEN_BYTE) >= 0;
+    return find_locked_byte(log, KEPT_OPEN_BYTE, KEPT_OPEN_BYTE) >= 0;
 }
 
 void log_unlock(const struct log *log)

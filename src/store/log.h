@@ -110,7 +110,7 @@ MUST_CHECK enum log_result log_remove(struct log *log);
 
 /*
  * Says that a locked log will stay open between appends that follow the protocol, so that a
- * rewrite does not wait for it to be closed. The sign lasts until the log is closed.
+ * rewrite does not wait for it to be closed. This lasts until the log is closed.
  */
 void log_keep_open(const struct log *log);
 bool log_is_kept_open(const struct log *log);

@@ -12,7 +12,7 @@
 
 enum {
     /* In one worker. The rest wait their turn, so batches keep their threads and their CPU. */
-    MAX_CHORES = 2,
+    MAX_JOBS = 2,
     /* Each keeps a descriptor for as long as its reader likes, so downloads get only a share. */
     MAX_DOWNLOADS = 256,
     DOWNLOADS_ONE_IN = 6,
@@ -22,7 +22,7 @@ enum {
     FIRST_BATCH_MS = 300,
 };
 
-/* The exchange's storage while a chore runs. */
+/* The exchange's storage while a job runs. */
 struct task {
     struct identity identity;
     enum log_result result;
@@ -54,7 +54,7 @@ static enum step start_task(struct service *service, struct exchange *exchange,
                             const struct identity *identity, void (*work)(void *),
                             size_t descriptors)
 {
-    if (service->visitor_chores == MAX_CHORES ||
+    if (service->visitor_jobs == MAX_JOBS ||
         !descriptors_take(&service->descriptors, &exchange->descriptors, descriptors))
         return STEP_QUEUED;
     int error = service->root_error ? service->root_error : service_lend_root(service, exchange);
@@ -63,10 +63,10 @@ static enum step start_task(struct service *service, struct exchange *exchange,
         return visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
     task->identity = *identity;
     exchange->storage = task;
-    log_init(&exchange->log, &exchange->chore_root, log_place_of(&identity->id));
-    service->visitor_chores++;
-    chores_start(&service->chores, &exchange->chore, work, exchange);
-    return STEP_CHORE;
+    log_init(&exchange->log, &exchange->job_root, log_place_of(&identity->id));
+    service->visitor_jobs++;
+    jobs_start(&service->jobs, &exchange->job, work, exchange);
+    return STEP_JOB;
 }
 
 /* The caller frees it. */
@@ -75,7 +75,7 @@ static struct task *end_task(struct service *service, struct exchange *exchange)
     struct task *task = exchange->storage;
 
     exchange->storage = NULL;
-    service->visitor_chores--;
+    service->visitor_jobs--;
     if (task->result == LOG_FAILED)
         volume_note_failure(service, &exchange->log, exchange->log.error);
     return task;
@@ -102,7 +102,7 @@ static void open_log(void *subject)
     task->result = log_open(&exchange->log, LOG_READ);
     if (task->result == LOG_OK)
         log_settle(&exchange->log);
-    root_close(&exchange->chore_root);
+    root_close(&exchange->job_root);
 }
 
 static void read_log(void *subject)
@@ -128,7 +128,7 @@ static void erase(void *subject)
     bool is_open = log_open(log, LOG_READ) == LOG_OK;
 
     task->result =
-        erase_log(&exchange->chore_root, &task->identity.id, ERASE_FOR_VISITOR, &log->error);
+        erase_log(&exchange->job_root, &task->identity.id, ERASE_FOR_VISITOR, &log->error);
     task->has_overview = is_open && task->result == LOG_OK && fstat(log->fd, &log->status) == 0 &&
                          overview_read(&task->overview, log->fd, log->status.st_size) == 0;
     log_close(log);

@@ -1,6 +1,6 @@
 /*
  * The routes under `me`: the visitor's page, the download, erasing, stopping and resuming. The log
- * is always the one that the request's verified cookie names. All disk work is done in chores.
+ * is always the one that the request's verified cookie names. All disk work is done in jobs.
  */
 #pragma once
 

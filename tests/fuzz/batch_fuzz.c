@@ -11,8 +11,8 @@
 struct result {
     enum batch_fault fault;
     struct text lines;
-    size_t misfit_count;
-    struct batch_misfit misfits[BATCH_MAX_EVENTS];
+    size_t refused_count;
+    struct refused_event refused[BATCH_MAX_EVENTS];
     char storage[BATCH_MAX_LINE_BYTES];
 };
 
@@ -45,12 +45,12 @@ static void read_body(struct result *result, struct text body, bool skips)
                                   .stamp = &stamp,
                                   .lines = BUFFER_OVER(result->storage),
                                   .skips_unknown = skips,
-                                  .misfits = result->misfits};
+                                  .refused = result->refused};
 
     if (!schema.document)
         load_schema();
     result->fault = batch_read(&reader, body);
-    result->misfit_count = reader.misfit_count;
+    result->refused_count = reader.refused_count;
     result->lines = result->fault ? TEXT("") : buffer_text(&reader.lines);
 }
 
@@ -123,7 +123,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_body(&given, FUZZ_TEXT(data, size), false);
     read_body(&skipping, FUZZ_TEXT(data, size), true);
     if (given.fault == BATCH_OUTSIDE_SCHEMA && skipping.fault == BATCH_OK)
-        FUZZ_REQUIRE(skipping.misfit_count > 0 && skipping.lines.length > 0);
+        FUZZ_REQUIRE(skipping.refused_count > 0 && skipping.lines.length > 0);
     else
         FUZZ_REQUIRE(given.fault == skipping.fault && text_equals(given.lines, skipping.lines));
     check_stored(skipping.lines);

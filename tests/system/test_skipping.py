@@ -142,7 +142,7 @@ def test_without_skipping_a_local_only_event_is_a_problem(stack):
     assert "set USAGE_SKIP_UNKNOWN=true" in stack.pool.output()
 
 
-def test_a_misfit_under_an_old_name_counts_under_the_new_one(stack):
+def test_a_refused_event_under_an_old_name_counts_under_the_new_one(stack):
     edit_schema(stack, lambda schema: schema.update(renamed={"view_used": "view_engaged"}))
     stack.start_pool(USAGE_SKIP_UNKNOWN="true").request(batch(GOOD, event("view_used", view="x")))
     assert skips(stack) == {series("unknown_value", "view_engaged"): 1}

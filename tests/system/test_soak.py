@@ -357,7 +357,7 @@ def run_and_check(soak):
     start = time.monotonic()
     with ThreadPoolExecutor(VISITORS + 4) as executor:
         threads = [executor.submit(soak.visit, index) for index in range(VISITORS)] + [
-            executor.submit(soak.repeat, *chore) for chore in [
+            executor.submit(soak.repeat, *job) for job in [
                 (0.1, soak.retain, "reclaim", "--idle", "1s", "--keep", str(QUOTA // 2)),
                 (0.15, soak.retain, "compact"), (0.2, soak.count), (0.03, soak.check_bounds)]]
         try:

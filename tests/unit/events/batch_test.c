@@ -8,7 +8,7 @@
 
 static struct schema schema;
 static struct batch_reader reader;
-static struct batch_misfit misfits[BATCH_MAX_EVENTS];
+static struct refused_event refused[BATCH_MAX_EVENTS];
 static bool skipping;
 
 static int set_up(void **state)
@@ -37,7 +37,7 @@ static enum batch_fault read_with(const struct schema *vocabulary, enum event_so
                                    .stamp = &stamp,
                                    .lines = BUFFER_OVER(storage),
                                    .skips_unknown = skipping,
-                                   .misfits = misfits};
+                                   .refused = refused};
     return batch_read(&reader, body);
 }
 
@@ -78,7 +78,7 @@ TEST(a_nul_does_not_end_a_value)
     assert_int_equal(read_hosted("{\"events\":[{\"event\":\"view_opened\",\"details\":"
                                  "{\"view\":\"graph\\u0000\"}}]}"),
                      BATCH_OUTSIDE_SCHEMA);
-    assert_int_equal(misfits[0].fault, EVENT_UNKNOWN_VALUE);
+    assert_int_equal(refused[0].fault, EVENT_UNKNOWN_VALUE);
 }
 
 TEST(a_local_only_value_depends_on_the_mode)
@@ -88,7 +88,7 @@ TEST(a_local_only_value_depends_on_the_mode)
 
     assert_int_equal(read_with(&schema, SOURCE_LOCAL_CLIENT, body), BATCH_OK);
     assert_int_equal(read_with(&schema, SOURCE_HOSTED_CLIENT, body), BATCH_OUTSIDE_SCHEMA);
-    assert_int_equal(misfits[0].fault, EVENT_LOCAL_ONLY);
+    assert_int_equal(refused[0].fault, EVENT_LOCAL_ONLY);
 }
 
 TEST(the_lines_of_any_batch_fit_their_bound)

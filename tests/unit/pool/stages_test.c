@@ -161,10 +161,10 @@ static struct log lock_log(void)
     return log;
 }
 
-static struct exchange *finish_chore(void)
+static struct exchange *finish_job(void)
 {
-    assert_int_equal(poll(&(struct pollfd){service.chores.done_fd, POLLIN, 0}, 1, 30000), 1);
-    return chores_take(&service.chores);
+    assert_int_equal(poll(&(struct pollfd){service.jobs.done_fd, POLLIN, 0}, 1, 30000), 1);
+    return jobs_take(&service.jobs);
 }
 
 TEST(a_batch_is_written_and_the_connection_waits_for_the_next)
@@ -235,13 +235,13 @@ TEST(a_batch_waits_for_a_descriptor)
 TEST(the_batches_of_a_turn_share_a_sync_and_a_later_one_waits_for_the_next)
 {
     service.config->settings.fsync = true;
-    assert_int_equal(post(&clients[0], "/events", 0), WAIT_CHORE);
-    assert_int_equal(post(&clients[1], "/events", 0), WAIT_CHORE);
+    assert_int_equal(post(&clients[0], "/events", 0), WAIT_JOB);
+    assert_int_equal(post(&clients[1], "/events", 0), WAIT_JOB);
     append_start_syncs(&service);
     assert_int_equal(post(&clients[2], "/events", 0), WAIT_MOMENT);
     assert_int_equal(service.descriptors.taken, clients[0].exchange.descriptors);
-    assert_ptr_equal(finish_chore(), &clients[0].exchange);
-    assert_ptr_equal(clients[0].exchange.next_on_chore, &clients[1].exchange);
+    assert_ptr_equal(finish_job(), &clients[0].exchange);
+    assert_ptr_equal(clients[0].exchange.next_on_job, &clients[1].exchange);
     for (size_t i = 0; i < 2; i++) {
         assert_string_equal(answer(&clients[i]), "");
         assert_int_equal(run(&clients[i]), WAIT_READABLE);
@@ -249,9 +249,9 @@ TEST(the_batches_of_a_turn_share_a_sync_and_a_later_one_waits_for_the_next)
     }
     assert_int_equal(count_lines(), 2);
 
-    assert_int_equal(run(&clients[2]), WAIT_CHORE);
+    assert_int_equal(run(&clients[2]), WAIT_JOB);
     append_start_syncs(&service);
-    assert_ptr_equal(finish_chore(), &clients[2].exchange);
+    assert_ptr_equal(finish_job(), &clients[2].exchange);
     assert_int_equal(run(&clients[2]), WAIT_READABLE);
     assert_int_equal(count_lines(), 3);
 }

@@ -11,9 +11,9 @@
 #include "events/batch.h"
 
 /* As many as the metrics can list in one piece of an answer. */
-enum { MISFITS_MAX = 96 };
+enum { REFUSED_KINDS_MAX = 96 };
 
-struct misfit {
+struct refused_kind {
     atomic_int state;
     enum event_fault fault;
     char event[SCHEMA_MAX_NAME_BYTES + 1]; /* either may be empty */
@@ -22,38 +22,41 @@ struct misfit {
     atomic_llong seen_at_ms; /* 0 if not since the last reload */
 };
 
-struct misfits {
-    struct misfit kinds[MISFITS_MAX];
+struct refused_events {
+    struct refused_kind kinds[REFUSED_KINDS_MAX];
 };
 
 /* A batch's skipped events, as places in the table. Unlike the schema, these outlast a reload. */
-struct misfit_list {
+struct refused_kind_list {
     uint8_t count;
     uint8_t places[BATCH_MAX_EVENTS];
 };
 
 /* For the master, before there is a worker. */
-void misfits_init(struct misfits *misfits);
+void refused_events_init(struct refused_events *table);
 
 /* For the master, at a reload: no kind has been seen under the new schema. */
-void misfits_forget_sightings(struct misfits *misfits);
+void refused_events_forget_sightings(struct refused_events *table);
 
-void misfits_list(struct misfits *misfits, const struct batch_misfit *found, size_t count,
-                  struct misfit_list *list);
+void refused_events_list(struct refused_events *table, const struct refused_event *found,
+                         size_t count, struct refused_kind_list *list);
 
 /* Both warn of a kind that has not been seen lately. */
-void misfits_note_skips(struct misfits *misfits, const struct misfit_list *list, int64_t now_ms);
-void misfits_note_refusal(struct misfits *misfits, const struct batch_reader *reader,
-                          int64_t now_ms);
+void refused_events_note_skips(struct refused_events *table, const struct refused_kind_list *list,
+                               int64_t now_ms);
+void refused_events_note_refusal(struct refused_events *table, const struct batch_reader *reader,
+                                 int64_t now_ms);
 
 /* Whether any of them is an event that the site should have had. */
-bool misfits_lose_events(const struct misfits *misfits, const struct misfit_list *list);
+bool refused_events_lose_events(const struct refused_events *table,
+                                const struct refused_kind_list *list);
 
 /* NULL if that place is not in use. */
-const struct misfit *misfits_get(const struct misfits *misfits, size_t place);
+const struct refused_kind *refused_events_get(const struct refused_events *table, size_t place);
 
 /* Whether it has been seen lately, and loses events that the site should have. */
-bool misfit_shows_schema_behind(const struct misfit *misfit, bool skips_unknown, int64_t now_ms);
+bool refused_kind_shows_schema_behind(const struct refused_kind *kind, bool skips_unknown,
+                                      int64_t now_ms);
 
 /* As in "an unknown value in view_opened.view". */
-void misfit_describe(const struct misfit *misfit, struct buffer *text);
+void refused_kind_describe(const struct refused_kind *kind, struct buffer *text);
