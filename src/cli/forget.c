@@ -51,7 +51,7 @@ static int fold_erased_logs(const struct workspace *workspace)
 {
     struct reclaim_request request = {
         .root = &workspace->root,
-        .gathered = digest_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
+        .gathered = analyser_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
         .rules.now = time(NULL),
         .archive = -1,
         .erased_only = true,
@@ -63,7 +63,7 @@ static int fold_erased_logs(const struct workspace *workspace)
     if (done && outcome.failed_logs == 0)
         return EX_OK;
     diag_error("the ID is gone, but erased lines stay until reclaim succeeds: %s",
-               done ? digest_error_text(outcome.error) : problem.text);
+               done ? analyser_error_text(outcome.error) : problem.text);
     return done ? EX_IOERR : problem.status;
 }
 

@@ -162,7 +162,7 @@ static int run_erasure(void *context)
     struct workspace *workspace = &maintain->workspace;
     struct reclaim_request request = {
         .root = &workspace->root,
-        .gathered = digest_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
+        .gathered = analyser_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
         .rules.now = time(NULL),
         .archive = -1,
         .erased_only = true,
@@ -177,7 +177,7 @@ static int run_erasure(void *context)
     if (done && outcome.failed_logs == 0)
         return EX_OK;
     diag_error("cannot delete the erased logs: %s",
-               done ? digest_error_text(outcome.error) : problem.text);
+               done ? analyser_error_text(outcome.error) : problem.text);
     return done ? EX_IOERR : problem.status;
 }
 

@@ -65,7 +65,7 @@ static int report_trouble(const struct reclaim_outcome *outcome)
     if (outcome->failed_logs == 0)
         return outcome->busy_logs > 0 ? EX_TEMPFAIL : EX_OK;
     diag_error("cannot reclaim %ju of the logs, which are kept: %s",
-               (uintmax_t)outcome->failed_logs, digest_error_text(outcome->error));
+               (uintmax_t)outcome->failed_logs, analyser_error_text(outcome->error));
     return EX_IOERR;
 }
 
@@ -117,7 +117,7 @@ static int reclaim_root(struct workspace *workspace, const struct invocation *in
     struct facts facts;
     struct reclaim_request request = {
         .root = &workspace->root,
-        .gathered = digest_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
+        .gathered = analyser_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
         .rules = {.now = time(NULL),
                   .idle_seconds = DEFAULT_IDLE_SECONDS,
                   .max_age_seconds = UINT64_MAX,

@@ -187,10 +187,10 @@ enum step admit_claim_slot(struct service *service, struct exchange *exchange)
         return STEP_BATCH; /* to be refused in a group, and not one at a time under the lock */
     if (creation->maker)
         return STEP_QUEUED;
-    enum log_result result = creation_lock_try(&creation->lock, &service->root);
-    if (result != LOG_OK)
-        return result == LOG_BUSY ? wait_for_lock(service, quota)
-                                  : admit_fail(service, exchange, creation->lock.error);
+    int error = creation_lock_try(&creation->lock, &service->root);
+    if (error)
+        return error == EWOULDBLOCK ? wait_for_lock(service, quota)
+                                    : admit_fail(service, exchange, error);
     if (open_log(exchange) != LOG_MISSING) /* another request of the visitor has made it */
         return end_creation(service, STEP_BATCH);
     if (!exchange->batch.identity.is_new) {

@@ -41,7 +41,7 @@ struct run {
     /* These three are made anew for each round. */
     struct ledger ledger;
     struct section *section; /* of the ledger, for the logs of this round */
-    struct digest *digest;
+    struct analyser *analyser;
 
     uint64_t bytes;       /* of the logs that have been added to `ledger` since it was loaded */
     uint64_t erased_logs; /* among those */
@@ -106,9 +106,9 @@ static bool add_log(struct run *run, const struct log_place *place, enum log_res
     struct log log;
 
     log_init(&log, run->root, *place);
-    *result = digest_read_log(run->digest, &log, taken_name_of(place).time);
+    *result = analyser_read_log(run->analyser, &log, taken_name_of(place).time);
     if (*result == LOG_OK) {
-        log.error = figures_add(&run->section->figures, digest_figures(run->digest));
+        log.error = figures_add(&run->section->figures, analyser_figures(run->analyser));
         if (log.error == ENOMEM)
             return succeeded(run, "add a log to the ledger", log.error);
         *result = log.error ? LOG_FAILED : LOG_OK;
@@ -334,9 +334,9 @@ static bool run_locked(struct run *run)
         return false;
     run->section = sections_choose(&run->ledger.sections, run->request->gathered.schema);
     if (run->section)
-        run->digest =
-            digest_create(run->request->gathered, &run->section->rules, &run->ledger.sections);
-    if (!run->digest)
+        run->analyser =
+            analyser_create(run->request->gathered, &run->section->rules, &run->ledger.sections);
+    if (!run->analyser)
         return succeeded(run, "read the logs", ENOMEM);
     struct holdings before = survey(run);
     run->bytes = run->erased_logs = 0;
@@ -351,8 +351,8 @@ static bool lock_and_run(struct run *run)
     if (!ledger_lock_acquire(&lock, run->root, kind, LEDGER_LOCK_PATIENCE_MS, run->problem))
         return false;
     bool done = run_locked(run);
-    digest_free(run->digest);
-    run->digest = NULL;
+    analyser_free(run->analyser);
+    run->analyser = NULL;
     ledger_free(&run->ledger);
     ledger_lock_release(&lock);
     return done;

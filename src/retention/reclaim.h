@@ -14,11 +14,11 @@
 #include "base/problem.h"
 #include "base/progress.h"
 #include "retention/plan.h"
-#include "tally/digest.h"
+#include "tally/analyser.h"
 
 struct reclaim_request {
     const struct root *root;
-    struct digest_options gathered;
+    struct analyser_options gathered;
     struct plan_rules rules;
     int archive; /* from archive_open, or -1 */
     bool dry_run;
@@ -39,7 +39,7 @@ struct reclaim_outcome {
     uint64_t remaining_logs;
     uint64_t busy_logs;
     uint64_t failed_logs;           /* they could not be read, taken or deleted */
-    int error;                      /* why one of those failed, for digest_error_text */
+    int error;                      /* why one of those failed, for analyser_error_text */
     uint64_t cluttered_directories; /* of reclaimed logs, kept for the other files in them */
 };
 

@@ -33,15 +33,15 @@ static bool read_numbers(struct creation_lock *lock)
     return length >= 0;
 }
 
-enum log_result creation_lock_try(struct creation_lock *lock, const struct root *root)
+int creation_lock_try(struct creation_lock *lock, const struct root *root)
 {
     *lock = (struct creation_lock){.root = root,
                                    .fd = root_open_own(root, root->fd, LOCK_NAME, O_RDWR)};
     if (lock->fd >= 0 && flock(lock->fd, LOCK_EX | LOCK_NB) == 0 && read_numbers(lock))
-        return LOG_OK;
-    lock->error = errno;
+        return 0;
+    int error = errno;
     creation_lock_release(lock);
-    return lock->error == EWOULDBLOCK ? LOG_BUSY : LOG_FAILED;
+    return error;
 }
 
 bool creation_lock_is_taken(const struct root *root)

@@ -9,18 +9,17 @@
  */
 #pragma once
 
-#include "store/log.h"
+#include "store/root.h"
 
 struct creation_lock {
     const struct root *root;
     int fd;
-    int error;
     uint64_t token;
     uint64_t serial;
 };
 
-/* Does not wait. Gives LOG_OK, LOG_BUSY, or LOG_FAILED with `error`. */
-MUST_CHECK enum log_result creation_lock_try(struct creation_lock *lock, const struct root *root);
+/* Does not wait. Returns 0, EWOULDBLOCK if another process has the lock, or another errno value. */
+MUST_CHECK int creation_lock_try(struct creation_lock *lock, const struct root *root);
 
 /* Whether someone is making a log at this moment. */
 bool creation_lock_is_taken(const struct root *root);

@@ -42,13 +42,11 @@ static enum log_result try_to_erase(struct log *log, const struct log_id *id,
                                     enum erase_requester requester)
 {
     struct creation_lock lock;
-    enum log_result result = creation_lock_try(&lock, log->root);
 
-    if (result != LOG_OK) {
-        log->error = lock.error;
-        return result;
-    }
-    result = log_try_open(log, LOG_WRITE);
+    log->error = creation_lock_try(&lock, log->root);
+    if (log->error)
+        return log->error == EWOULDBLOCK ? LOG_BUSY : LOG_FAILED;
+    enum log_result result = log_try_open(log, LOG_WRITE);
     if (result == LOG_OK) {
         result = log_try_lock(log);
         if (result == LOG_MISSING) /* compact may have replaced it */

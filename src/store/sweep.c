@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/creation_lock.h"
+#include "store/log.h"
 
 struct sweep {
     const struct root *root;
@@ -24,7 +25,7 @@ static void remove_with_companions(const struct root *root, const struct log_pla
 {
     struct creation_lock lock;
 
-    if (creation_lock_try(&lock, root) == LOG_OK && lacks(root, place, ROOT_LOG_NAME)) {
+    if (creation_lock_try(&lock, root) == 0 && lacks(root, place, ROOT_LOG_NAME)) {
         log_remove_companions(root, place);
         unlinkat(root->fd, place->directory, AT_REMOVEDIR);
     }

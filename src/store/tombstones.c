@@ -147,13 +147,13 @@ void tombstones_sweep(const struct root *root)
     int64_t deadline_ms = clock_now_ms() + SWEEP_PATIENCE_MS;
     struct creation_lock lock;
     struct table table;
-    enum log_result result;
+    int error;
 
     if (faccessat(root->fd, FILE_NAME, F_OK, 0) != 0)
         return;
-    while ((result = creation_lock_try(&lock, root)) == LOG_BUSY && clock_now_ms() < deadline_ms)
+    while ((error = creation_lock_try(&lock, root)) == EWOULDBLOCK && clock_now_ms() < deadline_ms)
         clock_sleep_ms(1);
-    if (result != LOG_OK)
+    if (error)
         return;
     load(&table, root, time(NULL));
     save(&table, root);

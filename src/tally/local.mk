@@ -1,5 +1,5 @@
 libprogram_la_SOURCES += \
-	src/tally/digest.c src/tally/digest.h \
+	src/tally/analyser.c src/tally/analyser.h \
 	src/tally/funnels.c src/tally/funnels.h \
 	src/tally/interpret.c src/tally/interpret.h \
 	src/tally/interpret_funnels.c \

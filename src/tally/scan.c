@@ -45,15 +45,15 @@ static int add_figures(struct job *job, const struct figures *figures)
     return figures_add(&job->section->figures, figures);
 }
 
-static void add_log(struct job *job, const struct digest *digest, const struct log *log)
+static void add_log(struct job *job, const struct analyser *analyser, const struct log *log)
 {
     struct scan_coverage found = {.logs = 1, .error = log->error};
 
     if (!found.error) {
-        found.error = add_figures(job, digest_figures(digest));
+        found.error = add_figures(job, analyser_figures(analyser));
         found.bytes = (uint64_t)log->status.st_size;
         found.full_logs = is_full(found.bytes, job->scan->max_log_bytes);
-        found.compacted_logs = digest_figures(digest)->numbers[NUMBER_COMPACTED];
+        found.compacted_logs = analyser_figures(analyser)->numbers[NUMBER_COMPACTED];
     }
     found.unreadable_logs = found.error != 0;
     scan_coverage_add(job->coverage, &found);
@@ -70,7 +70,7 @@ static int compare_inodes(const void *first, const void *second)
 }
 
 /* Through its directory, so that a log that is erased meanwhile is still read with its note. */
-static void read_log(struct job *job, struct digest *digest, const struct log_place *place)
+static void read_log(struct job *job, struct analyser *analyser, const struct log_place *place)
 {
     time_t taken_at = taken_name_of(place).time;
     struct root directory = {0};
@@ -81,29 +81,29 @@ static void read_log(struct job *job, struct digest *digest, const struct log_pl
     bool is_due = log.error ? log.error != ENOENT
                             : !bsearch(&directory.inode, job->met->inodes, job->met_before,
                                        sizeof(ino_t), compare_inodes) &&
-                                  digest_read_log(digest, &log, taken_at) != LOG_MISSING;
+                                  analyser_read_log(analyser, &log, taken_at) != LOG_MISSING;
     root_close(&directory);
     if (!is_due)
         return;
     pthread_mutex_lock(&job->turn);
     job->met->inodes[job->met->length++] = directory.inode;
     if (!job->failed)
-        add_log(job, digest, &log);
+        add_log(job, analyser, &log);
     pthread_mutex_unlock(&job->turn);
 }
 
 static void work(struct job *job, struct progress *progress)
 {
-    struct digest *digest =
-        digest_create(job->scan->options, &job->section->rules, job->scan->stored);
+    struct analyser *analyser =
+        analyser_create(job->scan->options, &job->section->rules, job->scan->stored);
 
-    if (!digest)
+    if (!analyser)
         job->failed = true;
     for (size_t index; !job->failed && (index = job->next++) < job->logs->length;) {
         progress_show(progress, index, job->logs->length);
-        read_log(job, digest, &job->logs->places[index]);
+        read_log(job, analyser, &job->logs->places[index]);
     }
-    digest_free(digest);
+    analyser_free(analyser);
 }
 
 static void *help(void *job)

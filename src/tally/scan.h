@@ -3,7 +3,7 @@
 
 #include "base/progress.h"
 #include "store/log_list.h"
-#include "tally/digest.h"
+#include "tally/analyser.h"
 
 struct scan_coverage {
     uint64_t logs; /* those that exist, readable or not */
@@ -11,7 +11,7 @@ struct scan_coverage {
     uint64_t full_logs;      /* too near the cap to be sure of taking another line */
     uint64_t compacted_logs; /* with a summary */
     uint64_t bytes;
-    int error; /* why one of the unreadable logs was, for digest_error_text */
+    int error; /* why one of the unreadable logs was, for analyser_error_text */
 };
 
 /* A zeroed one is empty. The caller frees `inodes`. */
@@ -23,7 +23,7 @@ struct scan_inodes {
 struct scan {
     const struct root *root;
     uint64_t max_log_bytes;
-    struct digest_options options;
+    struct analyser_options options;
     const struct sections *stored; /* those of the root's ledger */
     struct progress *progress;     /* may be NULL */
 };

@@ -22,7 +22,7 @@ struct reading {
 
 static bool fail(struct problem *problem, const char *action, int error)
 {
-    return FAIL(problem, "cannot %s: %s", action, digest_error_text(error));
+    return FAIL(problem, "cannot %s: %s", action, analyser_error_text(error));
 }
 
 /* Sites */
@@ -211,7 +211,7 @@ static bool check_complete(const struct reading *reading)
     return tally->scan_errors == 0 ||
            FAIL(reading->problem, "cannot read %ju of the logs%s%.200s: %s",
                 (uintmax_t)tally->scan_errors, added ? ", at least one of them in the added " : "",
-                added ? added : "", digest_error_text(tally->live.error));
+                added ? added : "", analyser_error_text(tally->live.error));
 }
 
 bool tally_read(struct tally *tally, const struct settings *settings, const struct schema *schema,
@@ -221,7 +221,7 @@ bool tally_read(struct tally *tally, const struct settings *settings, const stru
     struct reading reading = {
         .tally = tally,
         .scan = {.max_log_bytes = settings->max_log_bytes,
-                 .options = digest_options_for(settings, schema, wanted.parts),
+                 .options = analyser_options_for(settings, schema, wanted.parts),
                  .progress = wanted.progress},
         .as_stored = wanted.as_stored,
         .marks = calloc(wanted.added_count + 1, sizeof *reading.marks),

@@ -6,13 +6,13 @@
 #include "events/entry.h"
 #include "fuzz/fuzz.h"
 #include "retention/summarise.h"
-#include "tally/digest.h"
+#include "tally/analyser.h"
 #include "unit/support.h"
 
 static struct schema schema;
 static struct rules rules;
 static struct sections no_ledger;
-static struct digest *digest; /* kept between inputs, as it is between logs */
+static struct analyser *analyser; /* kept between inputs, as it is between logs */
 
 static void parse_each_line(struct text rest, struct figures *sums)
 {
@@ -34,15 +34,16 @@ static void parse_each_line(struct text rest, struct figures *sums)
     }
 }
 
-/* The digest keeps some combinations that the schema lacks, which the parser takes as malformed. */
+/* The analyser keeps some combinations that the schema lacks, which the parser takes as malformed.
+ */
 static void read_file(int fd, struct figures *sums)
 {
     struct counters *totals = &sums->tables[TABLE_TOTALS];
     struct counters known = {0};
 
-    FUZZ_REQUIRE(digest_read(digest, fd, lseek(fd, 0, SEEK_END), &(struct visitor_days){0}, 0) ==
-                 0);
-    FUZZ_REQUIRE(figures_add(sums, digest_figures(digest)) == 0);
+    FUZZ_REQUIRE(
+        analyser_read(analyser, fd, lseek(fd, 0, SEEK_END), &(struct visitor_days){0}, 0) == 0);
+    FUZZ_REQUIRE(figures_add(sums, analyser_figures(analyser)) == 0);
     for (size_t i = 0; i < totals->length; i++) {
         struct event event;
         if (entry_resolve(totals->entries[i].key, &schema, &event))
@@ -89,11 +90,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int draft = memfd_create("draft", 0);
     off_t covered;
 
-    if (!digest) {
+    if (!analyser) {
         support_load_schema(&schema);
         FUZZ_REQUIRE(rules_make(&rules, &schema, NULL));
-        digest =
-            digest_create((struct digest_options){&schema, FIGURES_ALL, true}, &rules, &no_ledger);
+        analyser = analyser_create((struct analyser_options){&schema, FIGURES_ALL, true}, &rules,
+                                   &no_ledger);
     }
     FUZZ_REQUIRE(file_write_all(log, FUZZ_TEXT(data, size)) == 0);
     FUZZ_REQUIRE(summarise(&schema, log, (off_t)size, draft, &covered) == 0);

@@ -284,7 +284,7 @@ static void run_reclaim(struct site *site, bool erased_only)
     schemas_make(&schema, edits);
     struct reclaim_request request = {
         .root = &site->root,
-        .gathered = digest_options_for(&settings, &schema, FIGURES_ALL),
+        .gathered = analyser_options_for(&settings, &schema, FIGURES_ALL),
         .rules = choose_rules(site),
         .archive = -1,
         .erased_only = erased_only,

@@ -56,7 +56,7 @@ TEST(the_serial_counts_logs_and_leaps_when_an_earlier_release_makes_one)
     root_init(&root, ".");
     assert_int_equal(root_refresh(&root), 0);
     assert_int_equal(creation_lock_settled_serial(&root), 0);
-    assert_int_equal(creation_lock_try(&lock, &root), LOG_OK);
+    assert_int_equal(creation_lock_try(&lock, &root), 0);
     assert_int_equal(creation_lock_announce_log(&lock, 111), 0);
     assert_int_equal(creation_lock_settled_serial(&root), 0); /* its log may not be there yet */
     assert_int_equal(creation_lock_set_token(&lock, 111), 0);

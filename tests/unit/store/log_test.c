@@ -1,9 +1,11 @@
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "store/creation_lock.h"
+#include "store/log.h"
 #include "unit/support.h"
 
 #define ID "0123456789abcdef0123456789abcdef"
@@ -112,12 +114,12 @@ TEST(the_creation_lock_hands_its_token_on)
     struct creation_lock first, second;
 
     closed_log();
-    assert_int_equal(creation_lock_try(&first, &root), LOG_OK);
-    assert_int_equal(creation_lock_try(&second, &root), LOG_BUSY);
+    assert_int_equal(creation_lock_try(&first, &root), 0);
+    assert_int_equal(creation_lock_try(&second, &root), EWOULDBLOCK);
     assert_int_equal(creation_lock_set_token(&first, UINT64_MAX), 0);
     assert_int_equal(creation_lock_set_token(&first, 7), 0);
     creation_lock_release(&first);
-    assert_int_equal(creation_lock_try(&second, &root), LOG_OK);
+    assert_int_equal(creation_lock_try(&second, &root), 0);
     assert_int_equal(second.token, 7);
     creation_lock_release(&second);
 }

@@ -83,7 +83,7 @@ TEST(the_aggregates_of_sessions_survive_reclaiming)
     for (uint64_t gone = 0; gone <= 2; gone++) {
         struct reclaim_request request = {.root = &root,
                                           .gathered =
-                                              digest_options_for(&settings, &schema, FIGURES_ALL),
+                                              analyser_options_for(&settings, &schema, FIGURES_ALL),
                                           .archive = -1,
                                           .rules = {.idle_seconds = UINT64_MAX,
                                                     .max_age_seconds = UINT64_MAX,

@@ -6,40 +6,42 @@
 #include "figures/section.h"
 #include "store/log.h"
 
-struct digest_options {
+struct analyser_options {
     const struct schema *schema;
     unsigned parts;      /* enum figures_part */
     bool links_visitors; /* false if the site's cookies carry no days, and each log is a visitor */
 };
 
 /* For gathering `parts` as far as the settings allow. */
-struct digest_options digest_options_for(const struct settings *settings,
-                                         const struct schema *schema, unsigned parts);
+struct analyser_options analyser_options_for(const struct settings *settings,
+                                             const struct schema *schema, unsigned parts);
 
 /* For one thread. It gets quicker as it sees more logs. */
-struct digest;
+struct analyser;
 
 /*
  * `rules` are made from the schema, and `stored` is what the ledger has (tally/unknown.h). All
  * three are borrowed. NULL if memory has run out.
  */
-MUST_CHECK struct digest *digest_create(struct digest_options options, const struct rules *rules,
-                                        const struct sections *stored);
+MUST_CHECK struct analyser *analyser_create(struct analyser_options options,
+                                            const struct rules *rules,
+                                            const struct sections *stored);
 
 /*
  * Reads the first `size` bytes, in place of the last log. `taken_at` is when the log was taken, or
  * 0. Returns 0 or an errno value.
  */
-MUST_CHECK int digest_read(struct digest *digest, int fd, off_t size,
-                           const struct visitor_days *note, time_t taken_at);
+MUST_CHECK int analyser_read(struct analyser *analyser, int fd, off_t size,
+                             const struct visitor_days *note, time_t taken_at);
 
 /* Opens, reads and closes a log. Its `status` then has the size that was read. */
-MUST_CHECK enum log_result digest_read_log(struct digest *digest, struct log *log, time_t taken_at);
+MUST_CHECK enum log_result analyser_read_log(struct analyser *analyser, struct log *log,
+                                             time_t taken_at);
 
 /* Of the log that was read. */
-const struct figures *digest_figures(const struct digest *digest);
+const struct figures *analyser_figures(const struct analyser *analyser);
 
 /* As log_error_text, for the errors of these functions and of figures_add too. */
-const char *digest_error_text(int error);
+const char *analyser_error_text(int error);
 
-void digest_free(struct digest *digest);
+void analyser_free(struct analyser *analyser);
