@@ -1,4 +1,4 @@
-# A whole site: `docker compose up -d` in this directory. docs/containers.md has the variables.
+# A whole site: `docker compose up -d` in this directory. docs/install.md has the variables.
 name: usagelog
 
 x-part: &part

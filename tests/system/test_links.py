@@ -28,7 +28,8 @@ def anchors(page):
                                             (INSTALLED / "README.md", INSTALLED)],
                          ids=["repository", "installed"])
 def test_every_link_resolves_and_the_readme_lists_every_page(readme, folder):
-    pages = {page.resolve() for page in folder.glob("*.md") if page != readme}
+    # An installation may still hold the pages of an earlier one.
+    pages = {(folder / page.name).resolve() for page in SOURCE.glob("docs/*.md")}
     assert {target for target, _ in links(readme) if target.suffix == ".md"} == pages
     assert [f"{page.name} links to {target.name}#{anchor}"
             for page in [readme, *pages] for target, anchor in links(page)

@@ -11,7 +11,8 @@ from harness.processes import SOURCE
 from harness.roots import run_json
 from harness.verdicts import CREATION_LIMITED, WRITTEN
 
-MANUAL = (SOURCE / "docs/limits.md").read_text()
+GUIDE = (SOURCE / "docs/guide.md").read_text()
+SPECIAL_SETUPS = (SOURCE / "docs/special-setups.md").read_text()
 REMEMBERING = [('save 3600 1', 'save ""'), ("appendonly yes", "appendonly no"),
                ("slowlog-max-len 128", "slowlog-max-len 0")]
 EVICTING = ("maxmemory-policy allkeys-lru", "maxmemory-policy noeviction")
@@ -94,7 +95,7 @@ def test_a_redis_that_shows_nothing_is_used_and_said_to_be_unchecked(stack):
 def test_the_manuals_commands_set_one_directive_each_as_redis_6_needs(stack):
     stack.configure(USAGE_MAX_NEW_LOGS_PER_ADDRESS=10)
     stack.redis.start("save 3600 1", "slowlog-max-len 128")
-    commands = [shlex.split(line) for line in re.findall(r"^redis-cli (.*)", MANUAL, re.MULTILINE)]
+    commands = [shlex.split(line) for line in re.findall(r"^redis-cli (.*)", GUIDE, re.MULTILINE)]
     assert all(len(words) <= 4 for words in commands)
     for words in commands:
         stack.redis.command(*words)
@@ -159,7 +160,7 @@ def test_a_sentinel_that_lacks_the_user_is_named_and_the_manuals_line_cures_it(s
     directives = ["requirepass other", f"sentinel monitor usage 127.0.0.1 {master.port} 1"]
     sentinel = stack.add_redis("sentinel").start_sentinel(*directives)
     stack.configure(REDIS_URL=f"redis+sentinel://usagelog:PASSWORD@127.0.0.1:{sentinel.port}/usage")
-    line, = re.findall(r"^ +(user usagelog .*)", MANUAL, re.MULTILINE)
+    line, = re.findall(r"^ +(user usagelog .*)", SPECIAL_SETUPS, re.MULTILINE)
     assert line in remedy(stack)
     assert f"the Sentinel at 127.0.0.1 port {sentinel.port}" in stack.usagelog("status").stdout
     sentinel.stop()
