@@ -115,7 +115,6 @@ static int read_and_write(const struct workspace *workspace, const struct invoca
     if (read_status != EX_OK && report.request.is_sealed)
         tally_free(&tally); /* figures that lack some logs would change in a later report */
     report.tally = &tally;
-    report.hosted = !tally.is_own;
     report.problem = why_no_figures(read_status, &tally);
     if (read_status != EX_OK)
         diag_error("%s", problem.text);

@@ -120,7 +120,7 @@ static enum event_fault read_event(const struct entry *entry, const struct schem
     return fault ? fault : event_finish(event);
 }
 
-bool entry_check(const struct entry *entry, const struct schema *schema, struct event *event)
+bool entry_to_event(const struct entry *entry, const struct schema *schema, struct event *event)
 {
     return read_event(entry, schema, event, &(struct text){0}) == EVENT_OK;
 }
@@ -174,11 +174,12 @@ bool entry_is_combination(struct text text)
     return text_equals(buffer_text(&written), text);
 }
 
-bool entry_resolve(struct text combination, const struct schema *schema, struct event *event)
+bool entry_combination_to_event(struct text combination, const struct schema *schema,
+                                struct event *event)
 {
     struct entry entry;
 
-    return parse_combination(&entry, combination) && entry_check(&entry, schema, event);
+    return parse_combination(&entry, combination) && entry_to_event(&entry, schema, event);
 }
 
 void entry_explain(struct text combination, const struct schema *schema, struct buffer *cause)

@@ -44,8 +44,8 @@ struct text entry_find_time(struct text line);
  * Reads an entry with today's names and defaults. False if the schema has no such event. `event`
  * may point into the entry's line.
  */
-MUST_CHECK bool entry_check(const struct entry *entry, const struct schema *schema,
-                            struct event *event);
+MUST_CHECK bool entry_to_event(const struct entry *entry, const struct schema *schema,
+                               struct event *event);
 
 void entry_write_combination(const struct entry *entry, struct buffer *combination);
 
@@ -55,9 +55,9 @@ struct text entry_day(struct text time);
 /* Whether `text` is a combination, exactly as entry_write_combination would write it. */
 bool entry_is_combination(struct text text);
 
-/* As entry_check, for a combination. */
-MUST_CHECK bool entry_resolve(struct text combination, const struct schema *schema,
-                              struct event *event);
+/* As entry_to_event, for a combination. */
+MUST_CHECK bool entry_combination_to_event(struct text combination, const struct schema *schema,
+                                           struct event *event);
 
 /*
  * Adds why the schema refuses a combination, as in "report_loaded.size has no default", or else

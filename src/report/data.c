@@ -47,14 +47,14 @@ static json_t *describe_events(const struct history *history, const struct tally
 
 static uint64_t threshold_of(const struct report *report)
 {
-    return report->hosted ? report->request.min_sessions : 1;
+    return report->tally->is_own ? 1 : report->request.min_sessions;
 }
 
 static json_t *describe_sessions(const struct report *report)
 {
     struct sessions sessions;
     json_t *description = sessions_make(&sessions, report->tally, threshold_of(report))
-                              ? report_describe_sessions(&sessions, report->hosted)
+                              ? report_describe_sessions(&sessions, !report->tally->is_own)
                               : NULL;
 
     sessions_free(&sessions);
@@ -85,7 +85,7 @@ static json_t *describe_report(const struct report *report,
         "format", DATA_FORMAT,
         "tool_version", PACKAGE_VERSION,
         "schema", "service", schema->service.data, "version", SCHEMA_VERSION,
-        "mode", report->hosted ? "hosted" : "local",
+        "mode", report->tally->is_own ? "local" : "hosted",
         "min_sessions", report_count(threshold_of(report)),
         "sealed", report->request.is_sealed,
         "problem", report->problem,

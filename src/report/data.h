@@ -39,7 +39,6 @@
 
 struct report {
     const struct tally *tally;
-    bool hosted;
     struct history_request request; /* its unit is ignored */
     const char *problem; /* why nothing could be counted, with no path or ID in it; or NULL */
     bool with_history;   /* the tally then has dates, unless there is a problem */

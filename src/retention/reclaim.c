@@ -67,7 +67,7 @@ static struct holdings survey(const struct run *run)
     for (size_t i = 0; i < totals->length; i++) {
         const struct counter *total = &totals->entries[i];
         struct event event;
-        if (entry_resolve(total->key, run->request->gathered.schema, &event))
+        if (entry_combination_to_event(total->key, run->request->gathered.schema, &event))
             count_up(&holdings.events, total->amount.count);
         else
             count_up(&holdings.malformed_lines, total->amount.lines);

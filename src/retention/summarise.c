@@ -106,7 +106,7 @@ static int add_line(struct summariser *summariser, struct text line)
     buffer_add_byte(&key, ' ');
     entry_write_combination(&entry, &key);
     if (!counters_find(&summariser->groups, buffer_text(&key)) &&
-        !entry_check(&entry, summariser->schema, &event))
+        !entry_to_event(&entry, summariser->schema, &event))
         return keep_line(summariser);
     return add_to_group(summariser, buffer_text(&key), &entry);
 }

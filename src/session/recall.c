@@ -29,7 +29,8 @@ static bool add_line(struct visitor_days *days, struct text line, int day,
     if (day >= days->first && day <= days->last_active &&
         (day <= days->last_engaged || !may_engage(line, schema)))
         return false;
-    return entry_parse(&entry, line) == ENTRY_WELL_FORMED && entry_check(&entry, schema, &event) &&
+    return entry_parse(&entry, line) == ENTRY_WELL_FORMED &&
+           entry_to_event(&entry, schema, &event) &&
            visitor_days_add(days, day, event.type == engaged);
 }
 

@@ -138,7 +138,7 @@ static int find_combination(struct analyser *analyser, const struct entry *entry
     *index = (uint32_t)(found ? (size_t)(found - totals->entries) : totals->length);
     if (found)
         return 0;
-    bool is_kept = entry_check(entry, analyser->options.schema, &event);
+    bool is_kept = entry_to_event(entry, analyser->options.schema, &event);
     int error =
         is_kept ? 0 : unknown_decide(&analyser->unknown, entry, buffer_text(&key), &is_kept);
     if (!error && is_kept)

@@ -34,7 +34,7 @@ static uint32_t find_total(const struct tally *tally, struct text combination)
 {
     struct event event;
 
-    return entry_resolve(combination, tally->schema, &event)
+    return entry_combination_to_event(combination, tally->schema, &event)
                ? (uint32_t)(tally_find(tally, &event) - tally->totals)
                : ROW_NO_COLUMN;
 }

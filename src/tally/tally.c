@@ -167,7 +167,7 @@ static bool list_section(struct tally *tally, const struct section *section)
     for (size_t i = 0; i < table->length; i++) {
         struct tally_total *total = &totals[tally->total_count];
         total->count = table->entries[i].amount.count;
-        if (entry_resolve(table->entries[i].key, tally->schema, &total->event))
+        if (entry_combination_to_event(table->entries[i].key, tally->schema, &total->event))
             tally->total_count++;
         else
             count_up(&tally->malformed_lines, table->entries[i].amount.lines);

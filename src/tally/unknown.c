@@ -33,7 +33,7 @@ static bool list_stored(struct unknown *unknown)
         const struct counters *totals = &section->figures.tables[TABLE_TOTALS];
         for (size_t i = 0; i < totals->length && has_room(unknown); i++) {
             struct event event;
-            if (!entry_resolve(totals->entries[i].key, unknown->schema, &event) &&
+            if (!entry_combination_to_event(totals->entries[i].key, unknown->schema, &event) &&
                 !counters_add(&unknown->kept, totals->entries[i].key, (struct amount){0}))
                 return false;
         }

@@ -201,7 +201,7 @@ static size_t list_totals(const struct visitor_page *page,
     size_t count = 0, distinct = 0;
 
     for (size_t i = 0; i < stored->length; i++) {
-        if (entry_resolve(stored->entries[i].key, page->schema, &totals[count].event))
+        if (entry_combination_to_event(stored->entries[i].key, page->schema, &totals[count].event))
             totals[count++].count = stored->entries[i].amount.count;
         else
             *other_lines += stored->entries[i].amount.lines;
@@ -291,7 +291,7 @@ static void put_latest(FILE *out, const struct visitor_page *page)
         struct event event;
         fputs("<tr><td>", out);
         if (!line->is_cut && entry_parse(&entry, text) == ENTRY_WELL_FORMED &&
-            entry_check(&entry, page->schema, &event)) {
+            entry_to_event(&entry, page->schema, &event)) {
             put_event(out, &entry, &event, page->now);
         } else {
             put_part(out, page, "raw line");

@@ -89,7 +89,7 @@ static void check_stored(struct text lines)
 
     while (lines.length > 0) {
         FUZZ_REQUIRE(entry_parse(&entry, text_take(&lines, '\n')) == ENTRY_WELL_FORMED);
-        FUZZ_REQUIRE(entry_check(&entry, &schema, &event));
+        FUZZ_REQUIRE(entry_to_event(&entry, &schema, &event));
         FUZZ_REQUIRE(entry.field_count == event.type->field_count);
     }
 }

@@ -26,7 +26,8 @@ static void parse_each_line(struct text rest, struct figures *sums)
             entry_write_combination(&entry, &key);
             FUZZ_REQUIRE(!key.overflowed && entry_is_combination(buffer_text(&key)));
         }
-        if (form == ENTRY_WELL_FORMED && entry_resolve(buffer_text(&key), &schema, &event))
+        if (form == ENTRY_WELL_FORMED &&
+            entry_combination_to_event(buffer_text(&key), &schema, &event))
             FUZZ_REQUIRE(counters_add(&sums->tables[TABLE_TOTALS], buffer_text(&key),
                                       (struct amount){.count = entry.count}));
         else
@@ -46,7 +47,7 @@ static void read_file(int fd, struct figures *sums)
     FUZZ_REQUIRE(figures_add(sums, analyser_figures(analyser)) == 0);
     for (size_t i = 0; i < totals->length; i++) {
         struct event event;
-        if (entry_resolve(totals->entries[i].key, &schema, &event))
+        if (entry_combination_to_event(totals->entries[i].key, &schema, &event))
             FUZZ_REQUIRE(counters_add(&known, totals->entries[i].key, totals->entries[i].amount));
         else
             sums->numbers[NUMBER_MALFORMED_LINES] += totals->entries[i].amount.lines;

@@ -70,11 +70,11 @@ TEST(a_stored_line_has_a_bucket_or_the_default_but_no_number)
 {
     struct event event;
 
-    assert_true(entry_resolve(TEXT("e n=1000+"), &schema, &event));
+    assert_true(entry_combination_to_event(TEXT("e n=1000+"), &schema, &event));
     assert_text_equal(event.values[0], "1000+");
-    assert_true(entry_resolve(TEXT("e"), &schema, &event));
+    assert_true(entry_combination_to_event(TEXT("e"), &schema, &event));
     assert_text_equal(event.values[0], "unknown");
-    assert_false(entry_resolve(TEXT("e n=25"), &schema, &event));
+    assert_false(entry_combination_to_event(TEXT("e n=25"), &schema, &event));
 }
 
 TEST(buckets_sort_in_their_own_order)

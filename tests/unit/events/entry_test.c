@@ -96,8 +96,9 @@ TEST(the_schema_decides_what_a_combination_is)
 
     support_load_schema(&schema);
     for (size_t i = 0; i < COUNT_OF(unknown); i++)
-        assert_false(entry_resolve(text_from(unknown[i]), &schema, &event));
-    assert_true(entry_resolve(TEXT("mcp_tool_called outcome=ok tool=errors"), &schema, &event));
+        assert_false(entry_combination_to_event(text_from(unknown[i]), &schema, &event));
+    assert_true(entry_combination_to_event(TEXT("mcp_tool_called outcome=ok tool=errors"), &schema,
+                                           &event));
     assert_text_equal(event.values[0], "errors");
     schema_free(&schema);
 }
