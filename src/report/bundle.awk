@@ -1,11 +1,13 @@
 # Makes the report's one page. The last file is the HTML frame. Each file before it goes where the
-# frame has a comment that names its kind: <!-- theme -->, <!-- styles --> or <!-- scripts -->.
+# frame has a comment that names its kind: <!-- logo -->, <!-- theme -->, <!-- styles --> or
+# <!-- scripts -->.
 #
 # A page opened from a file cannot import anything, so the modules become one by losing their
 # imports. Hence top-level names must differ between files. Comments that start a line, and
 # indentation, are dropped too, so no string may span lines.
 
 BEGIN {
+    element["logo"] = "%s"
     element["theme"] = "<script>\n%s</script>\n"
     element["styles"] = "<style>\n%s</style>\n"
     element["scripts"] = "<script type=\"module\">\n%s</script>\n"
@@ -35,7 +37,8 @@ skip_until {
 }
 
 /./ && !/^\/\// {
-    kind = FILENAME ~ /\.css$/ ? "styles" : FILENAME ~ /theme\.js$/ ? "theme" : "scripts"
+    kind = FILENAME ~ /\.svg$/ ? "logo" : FILENAME ~ /\.css$/ ? "styles" : \
+        FILENAME ~ /theme\.js$/ ? "theme" : "scripts"
     sub(/^export /, "")
     source[kind, ++count[kind]] = $0
 }

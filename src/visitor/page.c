@@ -14,6 +14,10 @@ static const char parts[] = {
 #include "visitor/page.html.inc"
 };
 
+static const char logo[] = {
+#include "report/page/logo.svg.inc"
+};
+
 static const char styles[] = {
 #include "visitor/styles.css.inc"
 };
@@ -113,6 +117,8 @@ static void put_variable(FILE *out, const struct visitor_page *page, struct text
 
     if (text_equals(name, TEXT("up")))
         fputs(page->is_below_me ? "../" : "", out);
+    else if (text_equals(name, TEXT("logo")))
+        fputs(logo, out);
     else if (text_equals(name, TEXT("max age")))
         put_duration(out, page->settings->max_age_seconds, true);
     else if (text_equals(name, TEXT("remember")))
