@@ -271,7 +271,8 @@ static void run_schedule(struct maintenance *maintain)
          .period_ms = 5 * MINUTE_MS,
          .run = run_reclaim,
          .is_urgent = is_crowded},
-        {.name = "compact", .period_ms = 5 * MINUTE_MS, .run = run_compact},
+        /* Reclaim keeps a large log's visits, and compact does not, so reclaim goes first. */
+        {.name = "compact", .period_ms = 5 * MINUTE_MS, .run = run_compact, .after = &jobs[0]},
         {.name = "deleting erased logs",
          .period_ms = 5 * MINUTE_MS,
          .run = run_erasure,

@@ -62,6 +62,8 @@ static void check_on(struct job *job, int64_t now_ms)
 
 static bool is_due(struct job *job, void *context, int64_t now_ms)
 {
+    if (job->after && job->after->pid > 0)
+        return false;
     if (now_ms >= job->due_ms && (!job->runs_only_if_urgent || job->pause_ms > 0))
         return true;
     if (!job->is_urgent || now_ms - job->asked_ms < ASK_EVERY_MS)

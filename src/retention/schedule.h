@@ -18,6 +18,8 @@ struct job {
     /* Optional, and asked every few seconds: whether the job must not wait for its time. */
     bool (*is_urgent)(void *context);
     bool runs_only_if_urgent; /* or to try again after a failure */
+    /* Optional: a job earlier in the array. This one does not start while that one is running. */
+    const struct job *after;
 
     /* The schedule's own. Zeroed, the job is due at once. */
     pid_t pid;

@@ -12,7 +12,7 @@ import pytest
 from harness.bursts import burst
 from harness.clock import Clock
 from harness.processes import USAGELOG, Server, children, wait_until
-from harness.roots import DAY_SECONDS, LATER, add_log, opened, reading
+from harness.roots import DAY_SECONDS, LATER, add_log, opened, reading, run_json
 from harness.verdicts import WRITTEN
 
 GRAPH = 'ttnn_visualizer_view_opened_total{view="graph"}'
@@ -20,9 +20,9 @@ MAX_LOGS, NEW_LOGS_PER_MINUTE = 1024, 60
 
 
 class Maintain(Server):
-    def __init__(self, stack, *arguments):
+    def __init__(self, stack, *arguments, now=None):
         super().__init__(stack.directory / "maintain.output")
-        self._now = datetime.datetime.now(datetime.timezone.utc)
+        self._now = now or datetime.datetime.now(datetime.timezone.utc)
         self._clock = Clock(stack, self._now)
         moved = {**self._clock.environment, "FAKETIME_DONT_FAKE_MONOTONIC": 0}
         self.launch([USAGELOG, "--env-file", stack.env_file, "maintain", *arguments],
@@ -33,6 +33,10 @@ class Maintain(Server):
     def pass_time(self, **duration):
         self._now += datetime.timedelta(**duration)
         self._clock.set(self._now)
+
+    def wait_for_first_steps(self):
+        """It first sleeps when it has started them."""
+        self.wait_for(lambda: ") S " in Path(f"/proc/{self.pid}/stat").read_text(), "it sleeps")
 
     def wait_for_rest(self):
         self.wait_for(lambda: not children(self.pid), "its steps end")
@@ -51,8 +55,10 @@ def test_each_step_runs_at_the_start_and_then_at_its_own_pace(stack):
     stack.configure(USAGE_MAX_LOG_BYTES=65536)
     add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
     add_log(stack, opened("graph", ts="2020-01-01T00:00:00Z") + fresh("graph"))
-    large = add_log(stack, fresh("tensors") * 500)
-    maintain = Maintain(stack, "--metrics", metrics, "--report", report, "--archive", archive)
+    now = datetime.datetime.now(datetime.timezone.utc)
+    large = add_log(stack, opened("tensors", ts=f"{now:%FT%TZ}") * 500)  # Its visit goes on.
+    maintain = Maintain(stack, "--metrics", metrics, "--report", report, "--archive", archive,
+                        now=now)
     maintain.wait_for(lambda: stack.log_ids() == [large] and len(stack.lines(large)) == 1
                       and holds(metrics, f"{GRAPH} 3") and report.exists(), "the first round")
     maintain.wait_for_rest()
@@ -72,6 +78,19 @@ def test_each_step_runs_at_the_start_and_then_at_its_own_pace(stack):
     maintain.wait_for(report.exists, "the next report")
     assert maintain.stop() == 0
     assert "error" not in maintain.output() and "warning" not in maintain.output()
+
+
+def test_a_large_log_whose_visit_has_ended_is_reclaimed_before_compact_sees_it(stack):
+    stack.configure(USAGE_MAX_LOG_BYTES=65536)
+    add_log(stack, opened("tensors", ts="2026-03-02T10:00:00Z") * 500)
+    with open(stack.root / ".ledger.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)  # Reclaim waits for it, and compact does not.
+        maintain = Maintain(stack, "--max-age", "9999d")
+        maintain.wait_for_first_steps()
+        maintain.wait_for(lambda: len(children(maintain.pid)) == 1, "reclaim alone is left")
+    maintain.wait_for(lambda: not stack.log_ids(), "the reclaim")
+    period, = run_json(stack, "history", "--min-sessions", "1")["periods"]
+    assert period["visits"] == 1
 
 
 @pytest.mark.parametrize("bursts_a_minute", [1, 6])
@@ -176,8 +195,7 @@ def test_a_hung_step_is_killed_and_does_not_delay_the_end(stack):
     with open(f"{metrics}.usagelog-draft", "w") as draft:
         fcntl.flock(draft, fcntl.LOCK_EX)  # another run's turn, which counts waits for
         maintain = Maintain(stack, "--metrics", metrics)
-        state = Path(f"/proc/{maintain.pid}/stat")
-        wait_until(lambda: ") S " in state.read_text(), "it has started every step")
+        maintain.wait_for_first_steps()
         counts = wait_until(lambda: (steps := children(maintain.pid)) and len(steps) == 1
                             and not stack.log_ids() and steps[0], "counts alone")
         os.kill(counts, signal.SIGSTOP)
