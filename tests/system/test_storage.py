@@ -206,15 +206,17 @@ def send_batches(stack, log_ids):
     return connections
 
 
-@pytest.mark.slow
 def test_120_logs_are_synced_at_once(stack):
     stack.configure(USAGE_FSYNC="true")
     log_ids = [stack.write_log(new_id(), "\n").parent.name for _ in range(120)]
     start_traced(stack, "--seccomp-bpf", "-e", "trace=fdatasync",
-                 "-e", "inject=fdatasync:delay_enter=4s")
+                 "-e", "inject=fdatasync:delay_enter=60s")
     connections = send_batches(stack, log_ids)
-    wait_until(lambda: threads_in_a_delayed_call(stack) == len(log_ids), timeout=10)
-    assert {connection.read_response().verdict for connection in connections} == {WRITTEN}
+    wait_until(lambda: threads_in_a_delayed_call(stack) == len(log_ids))
+    assert not select.select([connection.socket for connection in connections], [], [], 0)[0]
+    tracer = re.search(r"TracerPid:\s+(\d+)", Path(f"/proc/{stack.pool.pid}/status").read_text())
+    stack.pool.stop(signal.SIGKILL)
+    os.kill(int(tracer[1]), signal.SIGKILL)  # Or it would stay until the delay is over.
 
 
 @pytest.mark.slow
