@@ -51,3 +51,15 @@ struct text utf8_trim(struct text text)
     }
     return (struct text){text.data, kept};
 }
+
+void utf8_mend(char *text)
+{
+    for (size_t length; *text; text += length) {
+        uint32_t character;
+        length = utf8_decode(text_from(text), &character);
+        if (length == 0) {
+            *text = '?';
+            length = 1;
+        }
+    }
+}

@@ -11,3 +11,6 @@ size_t utf8_space_length(struct text text);
 
 /* Removes whitespace from both ends, as str.strip does. */
 struct text utf8_trim(struct text text);
+
+/* Replaces each byte that is not valid UTF-8 with '?', so that a path can go into JSON. */
+void utf8_mend(char *text);

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "cli/commands.h"
-#include "cli/facts.h"
+#include "cli/key_values.h"
 #include "cli/quantity.h"
 #include "cli/workspace.h"
 #include "retention/compact.h"
@@ -60,16 +60,17 @@ static int compact_all(const struct workspace *workspace, uint64_t over_bytes,
     return error;
 }
 
-static void print_summary(const struct facts *facts, const struct settings *settings,
+static void print_summary(struct key_values *values, const struct settings *settings,
                           const struct summary *summary)
 {
-    facts_begin(facts, settings);
-    facts_number(facts, "compacted_logs", "Logs compacted", summary->logs[COMPACT_SHRUNK]);
-    facts_bytes(facts, "saved_bytes", "Saved", summary->saved_bytes);
-    facts_number(facts, "unshrinkable_logs", "Could not shrink", summary->logs[COMPACT_NO_GAIN]);
-    facts_if_any(facts, "busy_logs", "Left, as they were busy", summary->logs[COMPACT_BUSY]);
-    facts_if_any(facts, "failed_logs", "Left, after an error", summary->logs[COMPACT_FAILED]);
-    facts_end(facts);
+    key_values_begin(values, settings);
+    key_values_number(values, "compacted_logs", "Logs compacted", summary->logs[COMPACT_SHRUNK]);
+    key_values_bytes(values, "saved_bytes", "Saved", summary->saved_bytes);
+    key_values_number(values, "unshrinkable_logs", "Could not shrink",
+                      summary->logs[COMPACT_NO_GAIN]);
+    key_values_if_any(values, "busy_logs", "Left, as they were busy", summary->logs[COMPACT_BUSY]);
+    key_values_if_any(values, "failed_logs", "Left, after an error", summary->logs[COMPACT_FAILED]);
+    key_values_end(values);
 }
 
 static int report_trouble(const struct summary *summary)
@@ -91,11 +92,11 @@ static int compact(struct workspace *workspace, const struct invocation *invocat
     const struct settings *settings = &workspace->settings;
     uint64_t over_bytes = settings->max_log_bytes / 2;
     struct summary summary = {0};
-    struct facts facts;
+    struct key_values values;
     struct problem problem;
 
     if (!quantity_bytes("--over", invocation->options[OPTION_OVER], &over_bytes) ||
-        !facts_choose_format(&facts, invocation->options[OPTION_FORMAT]))
+        !key_values_choose_format(&values, invocation->options[OPTION_FORMAT]))
         return EX_USAGE;
     if (!workspace_check_mode(workspace, &problem)) {
         diag_error("%s", problem.text);
@@ -106,7 +107,7 @@ static int compact(struct workspace *workspace, const struct invocation *invocat
         error = compact_all(workspace, over_bytes, &summary);
     if (error && (error != ENOENT || settings->hosted))
         return workspace_refuse_root(workspace, error);
-    print_summary(&facts, settings, &summary);
+    print_summary(&values, settings, &summary);
     return report_trouble(&summary);
 }
 
@@ -127,7 +128,7 @@ const struct command compact_command = {
             [OPTION_OVER] = {"over", "BYTES",
                              "Compact the logs that are larger than this, such as 65536, 64K or "
                              "5M. The default is half of USAGE_MAX_LOG_BYTES."},
-            [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
+            [OPTION_FORMAT] = KEY_VALUES_FORMAT_OPTION,
         },
     .examples = "usagelog compact\n"
                 "usagelog compact --over 0",

@@ -21,20 +21,21 @@ static const struct format *chosen_format(const struct invocation *invocation)
 static int write_failure(const struct format *format, const struct output *output,
                          const struct tally *tally)
 {
-    struct file_content earlier;
+    struct file_content previous;
     struct tally no_totals = *tally;
-    int error = output_read_earlier(output, &earlier);
+    int error = output_read_previous(output, &previous);
 
     if (error && error != ENOENT) {
         diag_error("cannot read %s: %s", output->path, strerror(error));
         return EX_IOERR;
     }
     no_totals.total_count = 0;
-    if (earlier.length == 0)
+    if (previous.length == 0)
         format->write(output->stream, &no_totals);
-    else if (!format_amend(format, output->stream, file_content_text(&earlier), tally->scan_errors))
-        fwrite(earlier.data, 1, earlier.length, output->stream);
-    file_content_free(&earlier);
+    else if (!format_amend(format, output->stream, file_content_text(&previous),
+                           tally->scan_errors))
+        fwrite(previous.data, 1, previous.length, output->stream);
+    file_content_free(&previous);
     return EX_OK;
 }
 
@@ -70,8 +71,8 @@ static int count(struct workspace *workspace, const struct invocation *invocatio
     struct problem problem;
     int written =
         output_open(&output, invocation->options[OPTION_OUTPUT], workspace->settings.root);
-    int status = reading_take_for(&output, earlier_judge_for(chosen_format(invocation)->name),
-                                  workspace, reading_wants(invocation, 0), &tally, &problem);
+    int status = reading_take_for(&output, chosen_format(invocation)->name, workspace,
+                                  reading_wants(invocation, 0), &tally, &problem);
 
     if (status != EX_OK)
         diag_error("%s", problem.text);

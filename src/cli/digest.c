@@ -43,7 +43,7 @@ static int read_and_print(const struct workspace *workspace, const struct invoca
 
     if (status != EX_OK)
         return status;
-    status = reading_take_for(&output, digest_has_figures, workspace,
+    status = reading_take_for(&output, "digest", workspace,
                               reading_wants(invocation, FIGURES_RETURNS | FIGURES_DATES), &tally,
                               &problem);
     if (status == EX_OK)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/facts.h"
+#include "base/json_build.h"
 
 static struct finding *make_room(struct findings *findings)
 {
@@ -41,30 +41,29 @@ void findings_merge(struct findings *findings, const struct findings *more)
             *make_room(findings) = more->list[i];
 }
 
-static void print_as_json(const struct finding *finding, bool is_first)
+static json_t *describe(const struct findings *findings)
 {
-    printf("%s\n    {\"name\": ", is_first ? "" : ",");
-    facts_quote(finding->name);
-    printf(", \"problem\": ");
-    facts_quote(finding->what.text);
-    printf(", \"remedy\": ");
-    facts_quote(finding->remedy.text);
-    putchar('}');
-}
+    json_t *list = json_array();
 
-void findings_print(const struct findings *findings, bool as_json)
-{
-    if (as_json)
-        printf(",\n  \"problems\": [");
-    else if (findings->count == 0)
-        printf("\n\nNo problems.");
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
-        if (as_json)
-            print_as_json(finding, i == 0);
-        else
-            printf("\n\nProblem: %s.\n  %s", finding->what.text, finding->remedy.text);
+        list =
+            json_build_append(list, json_pack("{ss so so}", "name", finding->name, "problem",
+                                              key_values_make_string(finding->what.text), "remedy",
+                                              key_values_make_string(finding->remedy.text)));
     }
-    if (as_json)
-        printf("%s]", findings->count > 0 ? "\n  " : "");
+    return list;
+}
+
+void findings_print(const struct findings *findings, struct key_values *values)
+{
+    if (values->is_json) {
+        key_values_json(values, "problems", describe(findings));
+        return;
+    }
+    if (findings->count == 0)
+        puts("\nNo problems.");
+    for (size_t i = 0; i < findings->count; i++)
+        printf("\nProblem: %s.\n  %s\n", findings->list[i].what.text,
+               findings->list[i].remedy.text);
 }

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/problem.h"
+#include "cli/key_values.h"
 
 enum { FINDINGS_MAX = 64 };
 
@@ -26,5 +27,5 @@ struct problem *findings_add(struct findings *findings, const char *name, const 
 /* Adds those of `more` whose names `findings` did not have, so that nothing is told twice. */
 void findings_merge(struct findings *findings, const struct findings *more);
 
-/* As the last of a command's facts. */
-void findings_print(const struct findings *findings, bool as_json);
+/* Prints the findings after all the other values of a command. */
+void findings_print(const struct findings *findings, struct key_values *values);

@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 #include "cli/commands.h"
-#include "cli/facts.h"
+#include "cli/key_values.h"
 #include "cli/workspace.h"
 #include "retention/reclaim.h"
 #include "store/erase.h"
@@ -68,7 +68,7 @@ static int fold_erased_logs(const struct workspace *workspace)
 }
 
 static int erase_and_report(const struct workspace *workspace, const struct log_id *id,
-                            const struct facts *facts)
+                            struct key_values *values)
 {
     int error;
     enum log_result result = erase_log(&workspace->root, id, ERASE_FOR_OPERATOR, &error);
@@ -87,22 +87,22 @@ static int erase_and_report(const struct workspace *workspace, const struct log_
         return status;
     if (result == LOG_MISSING)
         diag_warning("no log has that ID; it may have been erased or reclaimed already");
-    facts_begin(facts, &workspace->settings);
-    facts_number(facts, "erased_logs", "Logs erased", result == LOG_OK);
-    facts_end(facts);
+    key_values_begin(values, &workspace->settings);
+    key_values_number(values, "erased_logs", "Logs erased", result == LOG_OK);
+    key_values_end(values);
     return EX_OK;
 }
 
 static int forget(struct workspace *workspace, const struct invocation *invocation)
 {
-    struct facts facts;
+    struct key_values values;
     struct log_id id;
 
-    if (!facts_choose_format(&facts, invocation->options[OPTION_FORMAT]) ||
+    if (!key_values_choose_format(&values, invocation->options[OPTION_FORMAT]) ||
         !read_id(&id, invocation))
         return EX_USAGE;
     int status = workspace_open_hosted(workspace, invocation);
-    return status == EX_OK ? erase_and_report(workspace, &id, &facts) : status;
+    return status == EX_OK ? erase_and_report(workspace, &id, &values) : status;
 }
 
 static int run(const struct invocation *invocation)
@@ -119,7 +119,7 @@ const struct command forget_command = {
                    "only.\n"
                    "An ID is as secret as a cookie, so give `-` to read it from standard input. "
                    "The whole value of the cookie will do too.",
-    .options = {[OPTION_FORMAT] = FACTS_FORMAT_OPTION},
+    .options = {[OPTION_FORMAT] = KEY_VALUES_FORMAT_OPTION},
     .examples = "usagelog forget - <id.txt",
     .run = run,
 };

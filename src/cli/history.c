@@ -122,7 +122,7 @@ static int answer(struct workspace *workspace, const struct invocation *invocati
     int status = output_open(&output, invocation->options[OPTION_OUTPUT], workspace->settings.root);
     if (status != EX_OK)
         return status;
-    status = reading_take_for(&output, earlier_judge_for(format_names[question.format]), workspace,
+    status = reading_take_for(&output, format_names[question.format], workspace,
                               reading_wants(invocation, FIGURES_RETURNS | FIGURES_DATES), &tally,
                               &problem);
     if (status == EX_OK)

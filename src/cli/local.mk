@@ -8,16 +8,16 @@ usagelogd_LDADD = libprogram.la
 libprogram_la_SOURCES += \
 	src/cli/command.c src/cli/command.h \
 	src/cli/commands.c src/cli/commands.h \
-	src/cli/earlier.c src/cli/earlier.h \
-	src/cli/facts.c src/cli/facts.h \
 	src/cli/findings.c src/cli/findings.h \
 	src/cli/help.c src/cli/help.h \
+	src/cli/key_values.c src/cli/key_values.h \
 	src/cli/output.c src/cli/output.h \
+	src/cli/previous_output.c src/cli/previous_output.h \
 	src/cli/quantity.c src/cli/quantity.h \
 	src/cli/reading.c src/cli/reading.h \
-	src/cli/uncounted.c src/cli/uncounted.h \
 	src/cli/site_access.c src/cli/site_access.h \
 	src/cli/site_ping.c src/cli/site_ping.h \
+	src/cli/uncounted.c src/cli/uncounted.h \
 	src/cli/workspace.c src/cli/workspace.h
 
 # The commands.

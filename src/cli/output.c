@@ -17,9 +17,6 @@
 
 enum { TURN_PATIENCE_MS = 60 * 1000, POLL_MS = 10 };
 
-/* Past the output for the most combinations that a scan can hold. */
-enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
-
 static bool lock_while_named(int fd, const char *path)
 {
     /* Where a filesystem has no locks, runs go on without taking turns. */
@@ -109,12 +106,12 @@ int output_open(struct output *output, const char *path, const char *root)
     return error ? EX_CANTCREAT : EX_OK;
 }
 
-int output_read_earlier(const struct output *output, struct file_content *content)
+int output_read_previous(const struct output *output, struct file_content *content)
 {
     *content = (struct file_content){0};
     if (!output->draft_path[0])
         return ENOENT;
-    return file_read(AT_FDCWD, output->path, 0, EARLIER_MAX_BYTES, content);
+    return file_read(AT_FDCWD, output->path, 0, OUTPUT_MAX_BYTES, content);
 }
 
 int output_commit(struct output *output)

@@ -17,6 +17,9 @@
         "output", "FILE", "Replace FILE atomically, with mode 0644, instead of printing."          \
     }
 
+/* More than the largest output, which has as many combinations as a reading can hold. */
+enum { OUTPUT_MAX_BYTES = 256 * 1024 * 1024 };
+
 struct output {
     FILE *stream;
     const char *path;
@@ -35,7 +38,7 @@ MUST_CHECK int output_check(const char *path, const char *root);
 MUST_CHECK int output_open(struct output *output, const char *path, const char *root);
 
 /* Reads the file that is to be replaced. Returns 0 or an errno value: ENOENT if there is none. */
-MUST_CHECK int output_read_earlier(const struct output *output, struct file_content *content);
+MUST_CHECK int output_read_previous(const struct output *output, struct file_content *content);
 
 /* Puts what was written to `stream` in place. Returns a sysexits code likewise. */
 MUST_CHECK int output_commit(struct output *output);

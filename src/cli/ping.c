@@ -3,19 +3,26 @@
 
 #include "base/diag.h"
 #include "cli/commands.h"
-#include "cli/facts.h"
+#include "cli/key_values.h"
 #include "cli/site_ping.h"
 #include "cli/workspace.h"
 #include "pool/ping.h"
 
 enum { OPTION_FORMAT, OPTION_URL, OPTION_NETRC, OPTION_HEADERS };
 
-static void print_state(const struct facts *facts, const char *state)
+static void print_state(bool as_json, const char *state)
 {
-    printf(facts->json ? "{\"state\": \"%s\"}\n" : "%s\n", state);
+    if (!as_json) {
+        puts(state);
+        return;
+    }
+    json_t *answer = json_pack("{so}", "state", key_values_make_string(state));
+    json_dumpf(answer, stdout, 0);
+    putchar('\n');
+    json_decref(answer);
 }
 
-static int ping_socket(const struct settings *settings, const struct facts *facts)
+static int ping_socket(const struct settings *settings, bool as_json)
 {
     struct ping_reply reply;
     struct problem problem;
@@ -24,7 +31,7 @@ static int ping_socket(const struct settings *settings, const struct facts *fact
         diag_error("%s", problem.text);
         return EX_UNAVAILABLE;
     }
-    print_state(facts, reply.state);
+    print_state(as_json, reply.state);
     return reply.ready ? EX_OK : EX_UNAVAILABLE;
 }
 
@@ -34,7 +41,7 @@ static void tell(const struct findings *findings, settings_warner *say)
         say("%s. %s", findings->list[i].what.text, findings->list[i].remedy.text);
 }
 
-static int ping_site(const struct site_access *site, const struct facts *facts)
+static int ping_site(const struct site_access *site, bool as_json)
 {
     struct site_ping result = {0};
 
@@ -46,7 +53,7 @@ static int ping_site(const struct site_access *site, const struct facts *facts)
     if (strcmp(result.state, "disabled") == 0)
         diag_warning("the pool answers, but recording is off; run usagelog enable, or unset "
                      "USAGE_RECORDING_DISABLED in usagelog.env and reload");
-    print_state(facts, result.state);
+    print_state(as_json, result.state);
     return EX_OK;
 }
 
@@ -56,13 +63,14 @@ static int ping(struct workspace *workspace, const struct invocation *invocation
     struct site_options given = {options[OPTION_URL], options[OPTION_NETRC],
                                  options[OPTION_HEADERS]};
     struct site_access site;
-    struct facts facts;
+    struct key_values values;
 
-    if (!facts_choose_format(&facts, options[OPTION_FORMAT]))
+    if (!key_values_choose_format(&values, options[OPTION_FORMAT]))
         return EX_USAGE;
     int status = site_access_read(&site, given, &workspace->settings);
     if (status == EX_OK)
-        status = given.url ? ping_site(&site, &facts) : ping_socket(&workspace->settings, &facts);
+        status = given.url ? ping_site(&site, values.is_json)
+                           : ping_socket(&workspace->settings, values.is_json);
     site_access_wipe(&site);
     return status;
 }
@@ -85,7 +93,7 @@ const struct command ping_command = {
         "visitor's page or download may be cached. Otherwise it prints ok or disabled.",
     .options =
         {
-            [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
+            [OPTION_FORMAT] = KEY_VALUES_FORMAT_OPTION,
             [OPTION_URL] = SITE_URL_OPTION,
             [OPTION_NETRC] = SITE_NETRC_OPTION,
             [OPTION_HEADERS] = SITE_HEADERS_OPTION,

@@ -1,6 +1,7 @@
 #include "cli/reading.h"
 
 #include "base/diag.h"
+#include "cli/previous_output.h"
 
 struct tally_wants reading_wants(const struct invocation *invocation, unsigned parts)
 {
@@ -36,30 +37,19 @@ int reading_take(const struct workspace *workspace, struct tally_wants wants, st
     return READING_WRONG_MODE;
 }
 
-static bool would_lose_figures(const struct output *output, earlier_judge *has_figures)
-{
-    struct file_content earlier;
-
-    if (output_read_earlier(output, &earlier) != 0)
-        return false;
-    bool found = has_figures(file_content_text(&earlier));
-    file_content_free(&earlier);
-    return found;
-}
-
-int reading_take_for(const struct output *output, earlier_judge *has_figures,
+int reading_take_for(const struct output *output, const char *format,
                      const struct workspace *workspace, struct tally_wants wants,
                      struct tally *tally, struct problem *problem)
 {
     int status = reading_take(workspace, wants, tally, problem);
 
-    if (status != EX_OK || !tally->bare_root || !would_lose_figures(output, has_figures))
+    if (status != EX_OK || !tally->empty_root || !previous_output_has_figures(output, format))
         return status;
-    bool is_added = tally->bare_root != workspace->settings.root;
+    bool is_added = tally->empty_root != workspace->settings.root;
     problem_set(problem,
                 "%s%.200s holds no log and no ledger, so %.200s keeps its figures; mount the "
                 "volume, or to start afresh on purpose, %s",
-                is_added ? "--add " : "", tally->bare_root, output->path,
+                is_added ? "--add " : "", tally->empty_root, output->path,
                 wants.added_count > 0 ? "leave that root out until it has a log"
                                       : "remove that file");
     tally_free(tally);

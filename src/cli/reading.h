@@ -3,7 +3,6 @@
 
 #include <sysexits.h>
 
-#include "cli/earlier.h"
 #include "cli/output.h"
 #include "cli/workspace.h"
 #include "tally/tally.h"
@@ -37,9 +36,9 @@ MUST_CHECK int reading_take(const struct workspace *workspace, struct tally_want
                             struct tally *tally, struct problem *problem);
 
 /*
- * As reading_take, for a result that goes to `output`. A hosted root with no log and no ledger is
- * what an unmounted volume looks like, so it counts as missing if the file there has figures.
+ * As reading_take, for a result that goes to `output`. It also fails if a hosted root is empty
+ * while the file that would be replaced has figures. `format` is as in cli/previous_output.h.
  */
-MUST_CHECK int reading_take_for(const struct output *output, earlier_judge *has_figures,
+MUST_CHECK int reading_take_for(const struct output *output, const char *format,
                                 const struct workspace *workspace, struct tally_wants wants,
                                 struct tally *tally, struct problem *problem);

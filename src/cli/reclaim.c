@@ -3,7 +3,7 @@
 
 #include "base/diag.h"
 #include "cli/commands.h"
-#include "cli/facts.h"
+#include "cli/key_values.h"
 #include "cli/quantity.h"
 #include "cli/workspace.h"
 #include "retention/reclaim.h"
@@ -21,36 +21,38 @@ enum {
 
 enum { DEFAULT_IDLE_SECONDS = 7 * 24 * 3600 };
 
-static void print_outcome(const struct facts *facts, const struct settings *settings,
+static void print_outcome(struct key_values *values, const struct settings *settings,
                           const struct reclaim_request *request,
                           const struct reclaim_outcome *outcome)
 {
     bool dry_run = request->dry_run;
     const uint64_t *taken = outcome->taken_logs;
 
-    facts_begin(facts, settings);
-    facts_flag(facts, "dry_run", dry_run ? "Dry run, nothing changed" : NULL, dry_run);
-    facts_number(facts, "reclaimed_logs", dry_run ? "Logs that would go" : "Logs reclaimed",
-                 outcome->logs);
-    facts_if_any(facts, "idle_logs", "  idle", taken[PLAN_IDLE]);
+    key_values_begin(values, settings);
+    key_values_flag(values, "dry_run", dry_run ? "Dry run, nothing changed" : NULL, dry_run);
+    key_values_number(values, "reclaimed_logs", dry_run ? "Logs that would go" : "Logs reclaimed",
+                      outcome->logs);
+    key_values_if_any(values, "idle_logs", "  idle", taken[PLAN_IDLE]);
     if (request->rules.max_age_seconds != UINT64_MAX)
-        facts_if_any(facts, "too_old_logs", "  too old", taken[PLAN_TOO_OLD]);
+        key_values_if_any(values, "too_old_logs", "  too old", taken[PLAN_TOO_OLD]);
     if (request->rules.over_bytes != UINT64_MAX)
-        facts_if_any(facts, "too_large_logs", "  too large", taken[PLAN_TOO_LARGE]);
-    facts_if_any(facts, "one_batch_logs", "  with one batch", taken[PLAN_ONE_BATCH]);
-    facts_if_any(facts, "longest_idle_logs", "  longest idle of the rest",
-                 taken[PLAN_LONGEST_IDLE]);
+        key_values_if_any(values, "too_large_logs", "  too large", taken[PLAN_TOO_LARGE]);
+    key_values_if_any(values, "one_batch_logs", "  with one batch", taken[PLAN_ONE_BATCH]);
+    key_values_if_any(values, "longest_idle_logs", "  longest idle of the rest",
+                      taken[PLAN_LONGEST_IDLE]);
     if (outcome->erased_logs > 0)
-        facts_number(facts, "erased_logs", "  erased by their visitors", outcome->erased_logs);
-    facts_if_any(facts, "resumed_logs", "  left by an earlier run", outcome->resumed_logs);
-    facts_bytes(facts, "bytes", "Their size", outcome->bytes);
-    facts_number(facts, "events", "Their events", outcome->events);
-    facts_if_any(facts, "malformed_lines", "Their malformed lines", outcome->malformed_lines);
-    facts_if_any(facts, "unfinished_lines", "Their unfinished lines", outcome->unfinished_lines);
-    facts_number(facts, "remaining_logs", "Logs remaining", outcome->remaining_logs);
-    facts_if_any(facts, "busy_logs", "Left, as they were busy", outcome->busy_logs);
-    facts_if_any(facts, "failed_logs", "Left, after an error", outcome->failed_logs);
-    facts_end(facts);
+        key_values_number(values, "erased_logs", "  erased by their visitors",
+                          outcome->erased_logs);
+    key_values_if_any(values, "resumed_logs", "  left by an earlier run", outcome->resumed_logs);
+    key_values_bytes(values, "bytes", "Their size", outcome->bytes);
+    key_values_number(values, "events", "Their events", outcome->events);
+    key_values_if_any(values, "malformed_lines", "Their malformed lines", outcome->malformed_lines);
+    key_values_if_any(values, "unfinished_lines", "Their unfinished lines",
+                      outcome->unfinished_lines);
+    key_values_number(values, "remaining_logs", "Logs remaining", outcome->remaining_logs);
+    key_values_if_any(values, "busy_logs", "Left, as they were busy", outcome->busy_logs);
+    key_values_if_any(values, "failed_logs", "Left, after an error", outcome->failed_logs);
+    key_values_end(values);
 }
 
 static int report_trouble(const struct reclaim_outcome *outcome)
@@ -70,7 +72,7 @@ static int report_trouble(const struct reclaim_outcome *outcome)
 }
 
 static int reclaim_and_report(const struct reclaim_request *request,
-                              const struct settings *settings, const struct facts *facts)
+                              const struct settings *settings, struct key_values *values)
 {
     struct reclaim_outcome outcome;
     struct problem problem;
@@ -80,7 +82,7 @@ static int reclaim_and_report(const struct reclaim_request *request,
         diag_warning("USAGE_HISTORY is false, so every date %s erased from the ledger",
                      request->dry_run ? "would be" : "has been");
     if (done || outcome.logs > 0)
-        print_outcome(facts, settings, request, &outcome);
+        print_outcome(values, settings, request, &outcome);
     if (done)
         return report_trouble(&outcome);
     diag_error("%s (hosted mode): %s", settings->root, problem.text);
@@ -114,7 +116,7 @@ static bool read_size(const char *argument, const struct settings *settings, uin
 static int reclaim_root(struct workspace *workspace, const struct invocation *invocation)
 {
     const char *const *options = invocation->options;
-    struct facts facts;
+    struct key_values values;
     struct reclaim_request request = {
         .root = &workspace->root,
         .gathered = analyser_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
@@ -133,11 +135,11 @@ static int reclaim_root(struct workspace *workspace, const struct invocation *in
         !quantity_seconds("--max-age", options[OPTION_MAX_AGE], &request.rules.max_age_seconds) ||
         !read_size(options[OPTION_OVER], &workspace->settings, &request.rules.over_bytes) ||
         !quantity_count("--keep", options[OPTION_KEEP], &request.rules.keep) ||
-        !facts_choose_format(&facts, options[OPTION_FORMAT]))
+        !key_values_choose_format(&values, options[OPTION_FORMAT]))
         return EX_USAGE;
     int status = open_places(workspace, invocation, &request);
     if (status == EX_OK)
-        status = reclaim_and_report(&request, &workspace->settings, &facts);
+        status = reclaim_and_report(&request, &workspace->settings, &values);
     if (request.archive >= 0)
         close(request.archive);
     return status;
@@ -175,7 +177,7 @@ const struct command reclaim_command = {
                                 "Also keep each log in DIR, under a random name and with mode "
                                 "0600. DIR must be outside the root."},
             [OPTION_DRY_RUN] = {"dry-run", NULL, "Show what would go, and change nothing."},
-            [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
+            [OPTION_FORMAT] = KEY_VALUES_FORMAT_OPTION,
         },
     .examples = "usagelog reclaim --idle 7d --max-age 31d --over auto --keep 700 --dry-run\n"
                 "usagelog reclaim --idle 7d --max-age 31d --over auto --keep 700\n"

@@ -23,9 +23,6 @@ enum {
     OPTION_ADD
 };
 
-/* Past the page for the most combinations that a scan can hold. */
-enum { EARLIER_MAX_BYTES = 256 * 1024 * 1024 };
-
 /* For the file's readers, who are not told the root's path. NULL if there are figures. */
 static const char *why_no_figures(int status, const struct tally *tally)
 {
@@ -40,11 +37,11 @@ static const char *why_no_figures(int status, const struct tally *tally)
 }
 
 /* With the ledger damaged, the file at `path` may be the last record of the history. */
-static bool write_earlier_page(FILE *stream, const struct report *report, const char *path)
+static bool write_previous_page(FILE *stream, const struct report *report, const char *path)
 {
     struct file_content file;
 
-    if (!report->problem || file_read(AT_FDCWD, path, 0, EARLIER_MAX_BYTES, &file) != 0)
+    if (!report->problem || file_read(AT_FDCWD, path, 0, OUTPUT_MAX_BYTES, &file) != 0)
         return false;
     char *data = report_stale_data(report, page_find_data(file_content_text(&file)));
     bool kept = data;
@@ -71,7 +68,7 @@ static bool write_new_page(FILE *stream, const struct report *report)
 static int write_report(const struct report *report, struct output *output)
 {
     const char *path = output->path;
-    bool kept = write_earlier_page(output->stream, report, path);
+    bool kept = write_previous_page(output->stream, report, path);
     bool written = kept || write_new_page(output->stream, report);
 
     if (!written)
@@ -110,7 +107,7 @@ static int read_and_write(const struct workspace *workspace, const struct invoca
 
     if (status != EX_OK)
         return status;
-    int read_status = reading_take_for(&output, earlier_report_has_figures, workspace,
+    int read_status = reading_take_for(&output, "report", workspace,
                                        reading_wants(invocation, parts), &tally, &problem);
     if (read_status != EX_OK && report.request.is_sealed)
         tally_free(&tally); /* figures that lack some logs would change in a later report */
@@ -161,7 +158,7 @@ static void remove_if_unsealed(const char *path)
 {
     struct file_content file;
 
-    if (file_read(AT_FDCWD, path, 0, EARLIER_MAX_BYTES, &file) != 0)
+    if (file_read(AT_FDCWD, path, 0, OUTPUT_MAX_BYTES, &file) != 0)
         return;
     if (report_is_unsealed(page_find_data(file_content_text(&file))) && unlink(path) == 0)
         diag_warning("%s was not a sealed report, so it has been removed", path);

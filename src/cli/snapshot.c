@@ -37,7 +37,7 @@ static int take_snapshot(struct workspace *workspace, const struct invocation *i
     if (status != EX_OK)
         return status;
     output.mode = 0600;
-    status = reading_take_for(&output, earlier_snapshot_has_figures, workspace,
+    status = reading_take_for(&output, "snapshot", workspace,
                               (struct tally_wants){.parts = FIGURES_ALL, .as_stored = &snapshot},
                               &tally, &problem);
     if (status == EX_OK)

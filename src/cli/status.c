@@ -1,13 +1,15 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "cli/commands.h"
-#include "cli/facts.h"
+#include "cli/key_values.h"
 #include "cli/reading.h"
 #include "cli/site_ping.h"
 #include "health/health.h"
 #include "limits/redis_probe.h"
 #include "pool/ping.h"
+#include "store/data_loss.h"
 #include "store/ledger_file.h"
 #include "store/survey.h"
 
@@ -15,6 +17,7 @@ enum { OPTION_FORMAT, OPTION_STRICT, OPTION_URL, OPTION_NETRC, OPTION_HEADERS };
 
 enum {
     EXIT_PROBLEMS = 1,
+    OUTCOMES_MAX_BYTES = 2048, /* every outcome with its count, as one row of the table */
     QUOTA_WARNING_PERCENT = 90,
     LITTLE_ROOM_BYTES = 256 * 1024 * 1024, /* as in conf/alerts.yml */
 };
@@ -22,7 +25,7 @@ enum {
 struct checkup {
     struct workspace *workspace;
     const struct settings *settings;
-    struct facts facts;
+    struct key_values values;
     bool is_off;          /* whether recording is, on this host */
     json_t *diagnosis;    /* the pool's, or NULL */
     struct survey survey; /* empty unless the root is a hosted one */
@@ -36,7 +39,7 @@ static void check_recording(struct checkup *checkup)
 
     checkup->is_off = opt_out->active || marked ||
                       json_is_false(json_object_get(checkup->diagnosis, "recording"));
-    facts_text(&checkup->facts, "recording", "Recording", checkup->is_off ? "off" : "on");
+    key_values_text(&checkup->values, "recording", "Recording", checkup->is_off ? "off" : "on");
     if (opt_out->active)
         problem_set(findings_add(&checkup->findings, "disabled_by_setting",
                                  "To record, unset it and restart or reload usagelogd."),
@@ -54,7 +57,7 @@ static void check_quota(struct checkup *checkup, uint64_t logs)
     uint64_t quota = checkup->settings->max_logs;
     bool full = logs >= quota;
 
-    facts_number(&checkup->facts, "quota", "Quota", quota);
+    key_values_number(&checkup->values, "quota", "Quota", quota);
     if (logs * 100 > quota * QUOTA_WARNING_PERCENT)
         problem_set(
             findings_add(
@@ -68,20 +71,20 @@ static void check_quota(struct checkup *checkup, uint64_t logs)
 
 static void check_logs(struct checkup *checkup, const struct tally *tally)
 {
-    const struct facts *facts = &checkup->facts;
+    struct key_values *values = &checkup->values;
 
-    facts_number(facts, "logs", "Logs", tally->live.logs);
+    key_values_number(values, "logs", "Logs", tally->live.logs);
     if (checkup->settings->hosted) {
         check_quota(checkup, tally->live.logs);
-        facts_number(facts, "reclaimed_logs", "Reclaimed logs", tally->reclaimed_logs);
+        key_values_number(values, "reclaimed_logs", "Reclaimed logs", tally->reclaimed_logs);
     }
-    facts_number(facts, "full_logs", "Full logs", tally->live.full_logs);
-    facts_if_any(facts, "unreadable_logs", "Unreadable logs", tally->scan_errors);
-    facts_number(facts, "malformed_lines", "Malformed lines", tally->malformed_lines);
-    facts_if_any(facts, "unfinished_lines", "Lines without an end",
-                 tally->numbers[NUMBER_UNFINISHED_LINES]);
-    facts_bytes(facts, "bytes", "Size of the logs",
-                tally->live.bytes + checkup->survey.erased_bytes);
+    key_values_number(values, "full_logs", "Full logs", tally->live.full_logs);
+    key_values_if_any(values, "unreadable_logs", "Unreadable logs", tally->scan_errors);
+    key_values_number(values, "malformed_lines", "Malformed lines", tally->malformed_lines);
+    key_values_if_any(values, "unfinished_lines", "Lines without an end",
+                      tally->numbers[NUMBER_UNFINISHED_LINES]);
+    key_values_bytes(values, "bytes", "Size of the logs",
+                     tally->live.bytes + checkup->survey.erased_bytes);
     if (tally->live.full_logs > 0)
         problem_set(findings_add(&checkup->findings, "full_logs", "Run usagelog compact."),
                     "%ju of the logs have reached USAGE_MAX_LOG_BYTES, and refuse batches",
@@ -161,7 +164,7 @@ static void check_volume(struct checkup *checkup, const struct scan_coverage *li
 
     if (root_free_bytes(root, &free_bytes) != 0)
         return;
-    facts_bytes(&checkup->facts, "free_bytes", "Free on the volume", free_bytes);
+    key_values_bytes(&checkup->values, "free_bytes", "Free on the volume", free_bytes);
     int error = root_check_writable(root);
     if (error == ENOSPC)
         problem_set(findings_add(&checkup->findings, "volume_full", "%s", cure),
@@ -177,17 +180,19 @@ static void check_volume(struct checkup *checkup, const struct scan_coverage *li
 
 static void check_ledger(struct checkup *checkup)
 {
-    if (ledger_file_has_gone(&checkup->workspace->root))
+    enum data_loss loss = data_loss_find(&checkup->workspace->root);
+
+    if (loss == DATA_LOSS_LEDGER_MISSING)
         problem_set(
             findings_add(&checkup->findings, "ledger_missing",
                          "Restore it from a backup before the next reclaim starts a new one. "
-                         "To go on without it, remove " ROOT_WITNESS_NAME " from the root."),
+                         "To go on without it, remove " DATA_LOSS_MADE_NAME " from the root."),
             "the ledger has gone, so the totals lack every reclaimed log");
-    else if (ledger_file_was_lost(&checkup->workspace->root))
+    else if (loss == DATA_LOSS_LEDGER_REPLACED)
         problem_set(
             findings_add(&checkup->findings, "ledger_missing",
                          "Restore it from a backup, which drops what was reclaimed since, or "
-                         "go on without it. Then remove " ROOT_LOSS_NAME " from the root."),
+                         "go on without it. Then remove " DATA_LOSS_LOST_NAME " from the root."),
             "the ledger was lost, and the new one lacks the logs reclaimed before that");
 }
 
@@ -196,9 +201,9 @@ static void check_redis(struct checkup *checkup)
     struct redis_findings redis;
 
     redis_examine(checkup->settings, &redis);
-    facts_text(&checkup->facts, "redis", "Redis", redis.health == REDIS_DOWN ? "down" : "up");
+    key_values_text(&checkup->values, "redis", "Redis", redis.health == REDIS_DOWN ? "down" : "up");
     if (redis.unchecked.text[0])
-        facts_text(&checkup->facts, "redis_unchecked", "Not checked", redis.unchecked.text);
+        key_values_text(&checkup->values, "redis_unchecked", "Not checked", redis.unchecked.text);
     if (redis.health == REDIS_DOWN)
         problem_set(findings_add(&checkup->findings, "redis_down", "%s", redis.remedy),
                     "no new log can be made, since Redis cannot be used: %s", redis.problem.text);
@@ -216,7 +221,7 @@ static void check_pool(struct checkup *checkup, enum ping_result result,
                                          [PING_FORBIDDEN] = "unknown",
                                          [PING_NOT_UNDERSTOOD] = "up"};
 
-    facts_text(&checkup->facts, "pool", "Pool", states[result]);
+    key_values_text(&checkup->values, "pool", "Pool", states[result]);
     if (result == PING_NO_POOL && checkup->settings->hosted)
         *findings_add(&checkup->findings, "pool_down",
                       "Nothing is recorded here. Start usagelogd; usagelogd --check says what "
@@ -228,32 +233,26 @@ static void check_pool(struct checkup *checkup, enum ping_result result,
         *findings_add(&checkup->findings, "pool_not_asked", "Restart usagelogd.") = *problem;
 }
 
-static void print_outcomes(const struct checkup *checkup)
+static void print_outcomes(struct checkup *checkup)
 {
     json_t *outcomes = json_object_get(checkup->diagnosis, "outcomes");
-    bool json = checkup->facts.json;
-    const char *separator = "";
+    char storage[OUTCOMES_MAX_BYTES] = "";
+    struct buffer list = {.data = storage, .capacity = sizeof storage - 1};
     const char *name;
-    const json_t *value;
+    const json_t *count;
 
-    if (json)
-        printf(",\n  \"recent_outcomes\": {");
-    else
-        facts_text(&checkup->facts, NULL, "Last 15 minutes", "");
-    json_object_foreach(outcomes, name, value) {
-        json_int_t count = json_integer_value(value);
-        if (!json && count == 0)
-            continue;
-        fputs(separator, stdout);
-        separator = ", ";
-        if (json) {
-            facts_quote(name);
-            printf(": %" JSON_INTEGER_FORMAT, count);
-        } else {
-            printf("%" JSON_INTEGER_FORMAT " %s", count, name);
-        }
+    if (checkup->values.is_json) {
+        key_values_json(&checkup->values, "recent_outcomes",
+                        outcomes ? json_incref(outcomes) : json_object());
+        return;
     }
-    fputs(json ? "}" : separator[0] ? "" : "no requests", stdout);
+    json_object_foreach(outcomes, name, count) {
+        if (json_integer_value(count) != 0)
+            buffer_printf(&list, "%s%" JSON_INTEGER_FORMAT " %s", list.length > 0 ? ", " : "",
+                          json_integer_value(count), name);
+    }
+    key_values_text(&checkup->values, NULL, "Last 15 minutes",
+                    list.length > 0 ? storage : "no requests");
 }
 
 static void add_pools_findings(struct checkup *checkup)
@@ -275,8 +274,8 @@ static void check_site(struct checkup *checkup, const struct site_access *site)
     struct site_ping result = {0};
 
     site_ping(site, &result);
-    facts_text(&checkup->facts, "site", "Through the site",
-               result.state ? result.state : "failing");
+    key_values_text(&checkup->values, "site", "Through the site",
+                    result.state ? result.state : "failing");
     if (result.state && strcmp(result.state, "disabled") == 0 && !checkup->is_off)
         problem_set(
             findings_add(&checkup->findings, "disabled_elsewhere", "Run this on that pool's host."),
@@ -301,7 +300,7 @@ static int check_host(struct checkup *checkup)
         survey_logs(&workspace->root, checkup->settings->max_age_seconds, time(NULL),
                     &checkup->survey) != 0)
         checkup->survey = (struct survey){0}; /* the reading has failed likewise, and says why */
-    facts_begin(&checkup->facts, checkup->settings);
+    key_values_begin(&checkup->values, checkup->settings);
     explain_reading(checkup, status, &problem);
     check_recording(checkup);
     if (status == EX_OK || tally.live.logs > 0)
@@ -331,15 +330,15 @@ static int show_status(struct workspace *workspace, const struct invocation *inv
                                  options[OPTION_HEADERS]};
     struct site_access site;
 
-    if (!facts_choose_format(&checkup.facts, options[OPTION_FORMAT]))
+    if (!key_values_choose_format(&checkup.values, options[OPTION_FORMAT]))
         return EX_USAGE;
     int status = site_access_read(&site, given, checkup.settings);
     if (status == EX_OK) {
         status = check_host(&checkup);
         if (given.url)
             check_site(&checkup, &site);
-        findings_print(&checkup.findings, checkup.facts.json);
-        facts_end(&checkup.facts);
+        findings_print(&checkup.findings, &checkup.values);
+        key_values_end(&checkup.values);
     }
     site_access_wipe(&site);
     json_decref(checkup.diagnosis);
@@ -365,7 +364,7 @@ const struct command status_command = {
         "SERVER_MODE is wrong for the root.",
     .options =
         {
-            [OPTION_FORMAT] = FACTS_FORMAT_OPTION,
+            [OPTION_FORMAT] = KEY_VALUES_FORMAT_OPTION,
             [OPTION_STRICT] = {"strict", NULL, "Exit 1 if there is any problem."},
             [OPTION_URL] = SITE_URL_OPTION,
             [OPTION_NETRC] = SITE_NETRC_OPTION,

@@ -24,18 +24,18 @@ static struct text after_last(struct text text, struct text label)
     return (struct text){0};
 }
 
-bool format_amend(const struct format *format, FILE *stream, struct text earlier,
+bool format_amend(const struct format *format, FILE *stream, struct text previous,
                   uint64_t scan_errors)
 {
     uint64_t old;
 
     if (!format->scan_errors_label)
         return false;
-    struct text rest = after_last(earlier, text_from(format->scan_errors_label));
+    struct text rest = after_last(previous, text_from(format->scan_errors_label));
     struct text figure = text_take(&rest, '\n');
     if (!text_to_number(figure, &old))
         return false;
-    fprintf(stream, "%.*s%" PRIu64 "\n%.*s", TEXT_ARGS(text_between(earlier.data, figure.data)),
+    fprintf(stream, "%.*s%" PRIu64 "\n%.*s", TEXT_ARGS(text_between(previous.data, figure.data)),
             scan_errors, TEXT_ARGS(rest));
     return true;
 }

@@ -37,23 +37,10 @@ static const struct {
     [ANSWER_NO_MEMORY] = {"the pool is out of memory", "Give usagelogd more memory."},
 };
 
-/* A path or an error's text need not be UTF-8, and JSON must be. */
-static void mend_utf8(char *text)
-{
-    for (size_t length; *text; text += length) {
-        uint32_t character;
-        length = utf8_decode(text_from(text), &character);
-        if (length == 0) {
-            *text = '?';
-            length = 1;
-        }
-    }
-}
-
 static void add(struct diagnosis *diagnosis, const char *name, struct problem *what,
                 const char *remedy)
 {
-    mend_utf8(what->text);
+    utf8_mend(what->text);
     diagnosis->problems =
         json_build_append(diagnosis->problems, json_pack("{ss ss ss}", "name", name, "problem",
                                                          what->text, "remedy", remedy));

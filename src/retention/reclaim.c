@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "events/entry.h"
 #include "store/archive.h"
+#include "store/data_loss.h"
 #include "store/ledger_file.h"
 #include "store/ledger_lock.h"
 #include "store/log_list.h"
@@ -270,7 +271,7 @@ static bool commit(struct run *run, const struct round *round, const struct hold
         ledger->left_out_parts |= took_refused;
         timeline_free(&ledger->refused);
     }
-    ledger_file_mark_loss(run->root);
+    data_loss_record_missing_ledger(run->root);
     if (!put_off_the_rest(run, round) ||
         !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
         return false;

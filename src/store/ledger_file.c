@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/diag.h"
 #include "base/file.h"
+#include "store/data_loss.h"
 #include "store/ledger_lock.h"
 #include "store/ledger_rescue.h"
 
@@ -115,40 +115,9 @@ static off_t trim_ledger(const struct root *root)
     return size;
 }
 
-/* If there is no room for the witness now, the next reclaim makes it. */
-static void witness_ledger(const struct root *root)
-{
-    if (!root_has_entry(root, ROOT_LEDGER_NAME) || root_has_entry(root, ROOT_WITNESS_NAME))
-        return;
-    int fd = root_open_own(root, root->fd, ROOT_WITNESS_NAME, O_WRONLY);
-    if (fd >= 0)
-        close(fd);
-}
-
-bool ledger_file_has_gone(const struct root *root)
-{
-    return root_has_entry(root, ROOT_WITNESS_NAME) && !root_has_entry(root, ROOT_LEDGER_NAME);
-}
-
-/* The witness becomes the marker, which takes no room on a full disk. */
-void ledger_file_mark_loss(const struct root *root)
-{
-    if (!ledger_file_has_gone(root))
-        return;
-    diag_warning("the ledger has gone, so a new one begins without its counts; see "
-                 "`usagelog status`");
-    if (renameat(root->fd, ROOT_WITNESS_NAME, root->fd, ROOT_LOSS_NAME) != 0)
-        diag_warning("cannot make " ROOT_LOSS_NAME ": %s", strerror(errno));
-}
-
-bool ledger_file_was_lost(const struct root *root)
-{
-    return root_has_entry(root, ROOT_LOSS_NAME);
-}
-
 void ledger_file_reserve(const struct root *root)
 {
-    witness_ledger(root);
+    data_loss_remember_ledger(root);
     off_t least = trim_ledger(root);
     int fd = root_open_own(root, root->fd, ROOT_SPARE_NAME, O_RDWR);
 

@@ -18,16 +18,7 @@ MUST_CHECK bool ledger_file_load(const struct root *root, struct ledger *ledger,
 /* Atomic and durable. It uses up the spare. */
 MUST_CHECK int ledger_file_save(const struct root *root, const struct ledger *ledger);
 
-/* Whether the root has had a ledger, and has none now. */
-bool ledger_file_has_gone(const struct root *root);
-
-/* Call it before a save. If the ledger has gone, it warns and leaves a marker. */
-void ledger_file_mark_loss(const struct root *root);
-
-/* Whether that marker is there. Only the operator removes it. */
-bool ledger_file_was_lost(const struct root *root);
-
-/* Makes the spare, and the witness of a ledger that is there, as far as there is room. */
+/* Makes the spare, as large as there is room for. It also calls data_loss_remember_ledger. */
 void ledger_file_reserve(const struct root *root);
 
 /* Every root that a pool or a reclaim has used has one. */

@@ -10,6 +10,7 @@ libcore_la_SOURCES += \
 libprogram_la_SOURCES += \
 	src/store/archive.c src/store/archive.h \
 	src/store/batch_list.c src/store/batch_list.h \
+	src/store/data_loss.c src/store/data_loss.h \
 	src/store/erase.c src/store/erase.h \
 	src/store/ledger.c src/store/ledger.h \
 	src/store/ledger_file.c src/store/ledger_file.h \

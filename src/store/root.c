@@ -280,20 +280,21 @@ uint64_t root_mark(const struct root *root)
     struct {
         uint64_t volume, inode, born_seconds, born_nanoseconds;
         char host[HOST_NAME_MAX + 1];
-    } facts;
+    } identity;
     uint64_t hash[crypto_generichash_BYTES_MIN / sizeof(uint64_t)];
 
-    memset(&facts, 0, sizeof facts);
+    memset(&identity, 0, sizeof identity);
     if (statx(root->fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
         status.stx_mask & STATX_BTIME) {
-        facts.born_seconds = (uint64_t)status.stx_btime.tv_sec;
-        facts.born_nanoseconds = status.stx_btime.tv_nsec;
+        identity.born_seconds = (uint64_t)status.stx_btime.tv_sec;
+        identity.born_nanoseconds = status.stx_btime.tv_nsec;
     }
-    facts.inode = root->inode;
-    facts.volume = fstatvfs(root->fd, &volume) == 0 ? volume.f_fsid : 0;
-    gethostname(facts.host, sizeof facts.host - 1); /* clones of one disk image differ in this */
-    crypto_generichash((unsigned char *)hash, sizeof hash, (const unsigned char *)&facts,
-                       sizeof facts, NULL, 0);
+    identity.inode = root->inode;
+    identity.volume = fstatvfs(root->fd, &volume) == 0 ? volume.f_fsid : 0;
+    gethostname(identity.host,
+                sizeof identity.host - 1); /* clones of one disk image differ in this */
+    crypto_generichash((unsigned char *)hash, sizeof hash, (const unsigned char *)&identity,
+                       sizeof identity, NULL, 0);
     return hash[0] | 1;
 }
 

@@ -10,8 +10,6 @@
 #define ROOT_LEDGER_NAME "ledger"
 #define ROOT_SPARE_NAME ".ledger.spare"
 #define ROOT_LEDGER_LOCK_NAME ".ledger.lock"
-#define ROOT_WITNESS_NAME ".ledger.made" /* empty; says that the root has had a ledger */
-#define ROOT_LOSS_NAME ".ledger.lost"    /* empty; says that a new ledger replaced a lost one */
 #define ROOT_COLLECTION_NAME "collection.json"
 #define ROOT_DRAFT_NAME ".events.draft" /* beside a log, while that is being rewritten */
 #define ROOT_NOTE_NAME ".visitor"       /* beside a log: see store/note.h */

@@ -73,7 +73,7 @@ static bool include(struct reading *reading, struct site *site)
     return true;
 }
 
-static bool is_bare(const struct site *site)
+static bool is_empty(const struct site *site)
 {
     return site->live.logs == 0 && site->reclaimed_logs == 0 && site->unreadable_logs == 0;
 }
@@ -96,8 +96,8 @@ static bool read_own_root(struct reading *reading, const struct settings *settin
     scan.root = &root;
     bool read =
         site_read_root(&site, &scan, settings->hosted, reading->problem) && include(reading, &site);
-    if (settings->hosted && is_bare(&site))
-        reading->tally->bare_root = settings->root;
+    if (settings->hosted && is_empty(&site))
+        reading->tally->empty_root = settings->root;
     ledger_free(&site.ledger);
     root_close(&root);
     return read;
@@ -130,8 +130,8 @@ static bool add_site(struct reading *reading, const char *path)
     reading->tally->refused_addition = !read;
     if (!read)
         problem_locate(reading->problem, "--add %.200s", path);
-    if (site.ledger.kind == LEDGER_OF_ROOT && is_bare(&site) && !reading->tally->bare_root)
-        reading->tally->bare_root = path;
+    if (site.ledger.kind == LEDGER_OF_ROOT && is_empty(&site) && !reading->tally->empty_root)
+        reading->tally->empty_root = path;
     if (site.unreadable_logs > 0)
         reading->partial_site = path;
     ledger_free(&site.ledger);

@@ -50,7 +50,7 @@ struct tally {
     bool could_remember;   /* USAGE_REMEMBER is off, and would work here */
     bool refused_addition; /* the problem is about an added site, which it names */
     /* The path of a hosted root that has no log, live or reclaimed; or NULL. */
-    const char *bare_root;
+    const char *empty_root;
     struct scan_coverage live; /* of the logs that hold a slot */
     uint64_t reclaimed_logs;
     uint64_t malformed_lines; /* of reclaimed logs too */

@@ -1,7 +1,8 @@
-#include "cli/earlier.h"
+#include "cli/previous_output.h"
 
 #include <jansson.h>
 
+#include "report/digest.h"
 #include "report/page.h"
 
 static bool is_positive(struct text text)
@@ -61,26 +62,17 @@ static bool prometheus_has_figures(struct text text)
     return has_line(text, is_counter_above_zero);
 }
 
-earlier_judge *earlier_judge_for(const char *format)
-{
-    if (strcmp(format, "csv") == 0)
-        return csv_has_figures;
-    if (strcmp(format, "json") == 0)
-        return json_has_figures;
-    return strcmp(format, "prometheus") == 0 ? prometheus_has_figures : table_has_figures;
-}
-
 static bool counts_logs(struct text line)
 {
     return text_skip(&line, TEXT("logs ")) && is_positive(line);
 }
 
-bool earlier_snapshot_has_figures(struct text text)
+static bool snapshot_has_figures(struct text text)
 {
     return has_line(text, counts_logs);
 }
 
-bool earlier_report_has_figures(struct text text)
+static bool report_has_figures(struct text text)
 {
     struct text data = page_find_data(text);
     json_t *document = json_loadb(data.data, data.length, JSON_DECODE_INT_AS_REAL, NULL);
@@ -91,5 +83,29 @@ bool earlier_report_has_figures(struct text text)
         json_number_value(json_object_get(json_object_get(document, "history"), "visitors")) > 0;
 
     json_decref(document);
+    return found;
+}
+
+static const struct {
+    const char *name;
+    bool (*has_figures)(struct text text);
+} formats[] = {
+    {"table", table_has_figures},       {"csv", csv_has_figures},
+    {"json", json_has_figures},         {"prometheus", prometheus_has_figures},
+    {"snapshot", snapshot_has_figures}, {"report", report_has_figures},
+    {"digest", digest_has_figures},
+};
+
+bool previous_output_has_figures(const struct output *output, const char *format)
+{
+    struct file_content previous;
+    bool found = false;
+
+    if (output_read_previous(output, &previous) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(format, formats[i].name) == 0)
+            found = formats[i].has_figures(file_content_text(&previous));
+    file_content_free(&previous);
     return found;
 }
