@@ -75,7 +75,7 @@ void health_note_answer(struct service *service, const struct exchange *exchange
 
     stats_mark_minute(service->stats, service->now_us / 1000);
     stats_add(service->stats, COUNTER_NEW_LOGS, exchange->batch.made_log);
-    if ((answer == ANSWER_WRITTEN || answer == ANSWER_HELLO) && service->settings->hosted)
+    if ((answer == ANSWER_WRITTEN || answer == ANSWER_HELLO) && exchange->batch.is_hosted)
         cookie_watch_note(&service->shared->stats.cookies, !exchange->batch.identity.is_new,
                           exchange->request.address, service->now_us / 1000);
     if (answer == ANSWER_CREATION_LIMITED)

@@ -77,35 +77,32 @@ static void write_latency(const struct service *service, struct buffer *text)
     add((struct family){text, "request_duration_seconds_count"}, count);
 }
 
-static void write_volume(const struct service *service, struct buffer *text)
+static void write_hosted(const struct service *service, struct buffer *text)
 {
     const struct stats *stats = &service->shared->stats;
-    bool hosted = service->settings->hosted;
-    uint64_t value;
 
-    if (hosted && !service->root_error && atomic_load(&stats->counted_at_ms) > 0) {
+    if (!service->root_error && atomic_load(&stats->counted_at_ms) > 0) {
         add(begin(text, "logs", "gauge", "Logs in the root."), atomic_load(&stats->logs));
         add(begin(text, "retention_overdue_logs", "gauge",
                   "Logs that are over a day past USAGE_MAX_AGE, or were erased over an hour ago."),
             atomic_load(&stats->overdue_logs));
     }
-    if (hosted)
-        add(begin(text, "logs_quota", "gauge", "The most logs that the root may hold."),
-            service->settings->max_logs);
-    if (!service->root_error && root_free_bytes(&service->root, &value) == 0)
-        add(begin(text, "volume_free_bytes", "gauge", "Free space on the root's volume."), value);
+    add(begin(text, "logs_quota", "gauge", "The most logs that the root may hold."),
+        service->settings->max_logs);
+    add(begin(text, "cookies_not_returning", "gauge",
+              "1 while the same addresses keep posting, nearly always without an ID."),
+        cookie_watch_is_alarmed(&stats->cookies));
 }
 
 static void write_pool(const struct service *service, bool redis_is_up, struct buffer *text)
 {
     const struct stats *stats = &service->shared->stats;
+    uint64_t bytes;
 
+    if (!service->root_error && root_free_bytes(&service->root, &bytes) == 0)
+        add(begin(text, "volume_free_bytes", "gauge", "Free space on the root's volume."), bytes);
     if (config_uses_redis(service->config))
         add(begin(text, "redis_up", "gauge", "Whether Redis decides the limits now."), redis_is_up);
-    if (service->settings->hosted)
-        add(begin(text, "cookies_not_returning", "gauge",
-                  "1 while the same addresses keep posting, nearly always without an ID."),
-            cookie_watch_is_alarmed(&stats->cookies));
     add(begin(text, "recording_enabled", "gauge", "0 if either opt-out is in force."),
         !service->disabled);
     add(begin(text, "dropped_connections_total", "counter",
@@ -122,7 +119,8 @@ void metrics_write(const struct service *service, bool redis_is_up, struct buffe
 {
     write_requests(service, text);
     write_latency(service, text);
-    write_volume(service, text);
+    if (service->settings->hosted)
+        write_hosted(service, text);
     write_pool(service, redis_is_up, text);
 }
 

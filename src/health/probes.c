@@ -3,13 +3,9 @@
 #include "fastcgi/response.h"
 #include "health/diagnosis.h"
 #include "health/health.h"
+#include "health/log_count.h"
 #include "health/metrics.h"
 #include "service/volume.h"
-
-enum {
-    COUNT_GOOD_FOR_MS = 5000,
-    COUNT_ABANDONED_AFTER_MS = 10000, /* by a worker that has been killed */
-};
 
 static enum piece write_words(struct buffer *piece, unsigned status, const char *words)
 {
@@ -38,7 +34,7 @@ enum step probes_check_redis(struct service *service, struct exchange *exchange)
 enum piece probes_write_readyz(struct service *service, struct exchange *exchange,
                                struct buffer *piece)
 {
-    if ((exchange->request.expects_hosted && !service->settings->hosted) ||
+    if (service_is_in_wrong_mode(service, &exchange->request) ||
         (!service->settings->opt_out.active && volume_error(service) != 0))
         return write_words(piece, 503, "unavailable");
     /* Not 503: a pool that is then sent no batches could never show that it has recovered. */
@@ -57,61 +53,14 @@ enum piece probes_write_status(struct service *service, struct exchange *exchang
     return diagnosis_write(service, piece) ? PIECE_LAST : PIECE_FAILED;
 }
 
-/* One worker counts at a time, and only when the root has changed or the count has aged. */
-static bool wins_count(struct stats *stats, uint64_t revision, long long now_ms)
-{
-    long long counted_at_ms = atomic_load(&stats->counted_at_ms);
-    long long since_ms = atomic_load(&stats->counting_since_ms);
-    bool is_fresh = counted_at_ms > 0 && now_ms - counted_at_ms < COUNT_GOOD_FOR_MS &&
-                    atomic_load(&stats->counted_revision) == revision;
-
-    return !is_fresh && (since_ms == 0 || now_ms - since_ms >= COUNT_ABANDONED_AFTER_MS) &&
-           atomic_compare_exchange_strong(&stats->counting_since_ms, &since_ms, now_ms);
-}
-
-/* In a thread. */
-static void survey_root(void *subject)
-{
-    struct exchange *exchange = subject;
-
-    if (!exchange->job_error)
-        exchange->job_error = survey_logs(&exchange->job_root, exchange->max_age_seconds,
-                                          time(NULL), &exchange->survey);
-    root_close(&exchange->job_root);
-}
-
-bool probes_start_survey(struct service *service, struct exchange *exchange)
-{
-    if (!service->settings->hosted || service->root_error ||
-        !wins_count(&service->shared->stats, service->root.revision, service->now_us / 1000))
-        return false;
-    exchange->survey = (struct survey){0};
-    exchange->max_age_seconds = service->settings->max_age_seconds;
-    exchange->job_error = service_lend_root(service, exchange);
-    jobs_start(&service->jobs, &exchange->job, survey_root, exchange);
-    return true;
-}
-
-void probes_finish_survey(struct service *service, const struct exchange *exchange)
-{
-    struct stats *stats = &service->shared->stats;
-
-    atomic_store(&stats->logs, exchange->survey.logs);
-    atomic_store(&stats->overdue_logs, exchange->survey.overdue_logs);
-    atomic_store(&stats->counted_revision, exchange->job_root.revision);
-    atomic_store(&stats->counted_at_ms, exchange->job_error ? 0 : exchange->started_us / 1000);
-    atomic_store(&stats->counting_since_ms, 0);
-}
-
 enum step probes_count_logs(struct service *service, struct exchange *exchange)
 {
-    return probes_start_survey(service, exchange) ? STEP_JOB
-                                                  : probes_check_redis(service, exchange);
+    return log_count_start(service, exchange) ? STEP_JOB : probes_check_redis(service, exchange);
 }
 
 enum step probes_keep_count(struct service *service, struct exchange *exchange)
 {
-    probes_finish_survey(service, exchange);
+    log_count_finish(service, exchange);
     return probes_check_redis(service, exchange);
 }
 

@@ -14,13 +14,6 @@ enum piece probes_write_readyz(struct service *service, struct exchange *exchang
 enum piece probes_write_status(struct service *service, struct exchange *exchange,
                                struct buffer *piece);
 
-/*
- * Starts the exchange's job, which surveys the logs for the pool's stats, and is to be finished.
- * False if those are fresh, or another request is seeing to them.
- */
-MUST_CHECK bool probes_start_survey(struct service *service, struct exchange *exchange);
-void probes_finish_survey(struct service *service, const struct exchange *exchange);
-
 /* Between them these bring the pool's count of logs up to date, and then check Redis. */
 enum step probes_count_logs(struct service *service, struct exchange *exchange);
 enum step probes_keep_count(struct service *service, struct exchange *exchange);

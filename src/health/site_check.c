@@ -4,7 +4,7 @@
 
 #include "fastcgi/response.h"
 #include "health/health.h"
-#include "health/probes.h"
+#include "health/log_count.h"
 #include "service/volume.h"
 #include "session/cookie.h"
 
@@ -28,7 +28,7 @@ static enum step begin_batch_check(struct service *service, struct exchange *exc
         return STEP_ANSWER;
     if (estimate_logs(service, &exchange->survey.logs))
         return ask_redis(service, exchange);
-    if (probes_start_survey(service, exchange))
+    if (log_count_start(service, exchange))
         return STEP_JOB;
     exchange->survey.logs = atomic_load(&service->shared->stats.logs);
     return ask_redis(service, exchange);
@@ -36,7 +36,7 @@ static enum step begin_batch_check(struct service *service, struct exchange *exc
 
 static enum step resume_batch_check(struct service *service, struct exchange *exchange)
 {
-    probes_finish_survey(service, exchange);
+    log_count_finish(service, exchange);
     return ask_redis(service, exchange);
 }
 
@@ -44,7 +44,7 @@ static const char *judge_volume(const struct service *service)
 {
     int error = volume_error(service);
 
-    if (!error && service->settings->hosted)
+    if (!error && config_uses_redis(service->config))
         error = creation_lock_check_access(&service->root);
     if (error == ENOENT)
         return SITE_CHECK_NO_ROOT;

@@ -73,11 +73,10 @@ enum step admit_find_log(struct service *service, struct exchange *exchange)
 {
     struct admission *admission = &exchange->admission;
     struct batch_progress *batch = &exchange->batch;
-    bool hosted = service->settings->hosted;
 
     if (admit_is_barred(service, exchange))
         return STEP_ANSWER;
-    if (hosted && !batch->has_paid && !batch->is_over_rate)
+    if (batch->is_hosted && !batch->has_paid && !batch->is_over_rate)
         batch->is_over_rate =
             limits_still_refuse(&service->limits, admission, service->now_us / 1000);
     if (batch->is_over_rate && !batch->key)
@@ -85,7 +84,7 @@ enum step admit_find_log(struct service *service, struct exchange *exchange)
     if (!descriptors_take(&service->descriptors, &exchange->descriptors,
                           service->settings->fsync ? DESCRIPTORS_TO_SYNC : DESCRIPTORS_TO_APPEND))
         return STEP_QUEUED;
-    if (!hosted)
+    if (!batch->is_hosted)
         return find_local_log(service, exchange);
 
     switch (open_log(exchange)) {

@@ -30,30 +30,31 @@ static int check_and_list(struct batch_progress *batch, const struct log *log)
 }
 
 /*
- * A returning visitor's new log gets its note before its first line. A repeat adds nothing, but
- * goes on as if it had, so that with USAGE_FSYNC its lines are synced before it is answered.
+ * Returns 0 or an errno value. With 0, `answer` says whether the batch was written or refused.
+ *
+ * A repeat adds no lines, but from here on it is treated as a batch that was written. So with
+ * USAGE_FSYNC the lines of its first copy are synced before it is answered.
  */
-static enum answer write_lines(struct service *service, struct exchange *exchange, struct log *log)
+static int write_lines(struct service *service, struct batch_progress *batch, struct log *log,
+                       enum answer *answer)
 {
-    struct batch_progress *batch = &exchange->batch;
     off_t start = log->status.st_size;
+    int error = batch->key ? check_and_list(batch, log) : 0;
 
-    log->error = batch->key ? check_and_list(batch, log) : 0;
-    if (log->error)
-        return ANSWER_VOLUME_FAILED;
-    if (batch->is_repeat)
-        return ANSWER_WRITTEN;
-    if (batch->is_over_rate)
-        return ANSWER_RATE_LIMITED;
+    *answer = batch->is_over_rate && !batch->is_repeat ? ANSWER_RATE_LIMITED : ANSWER_WRITTEN;
+    if (error || batch->is_repeat || batch->is_over_rate)
+        return error;
+    /* A returning visitor's new log gets its note before its first line. */
     if (start == 0 && visitor_days_known(&batch->identity.days))
-        log->error = note_write(log, &batch->identity.days);
+        error = note_write(log, &batch->identity.days);
+    if (error)
+        return error;
 
-    enum log_result result =
-        log->error ? LOG_FAILED : log_append(log, batch->lines, service->settings->max_log_bytes);
+    enum log_result result = log_append(log, batch->lines, service->settings->max_log_bytes);
     batch->is_in_doubt = result == LOG_FAILED && log->status.st_size > start;
-    if (result == LOG_FAILED)
-        return ANSWER_VOLUME_FAILED;
-    return result == LOG_FULL ? ANSWER_LOG_FULL : ANSWER_WRITTEN;
+    if (result == LOG_FULL)
+        *answer = ANSWER_LOG_FULL;
+    return result == LOG_FAILED ? log->error : 0;
 }
 
 /* Straight after the batch's append. It may read the whole log, which needs no lock. */
@@ -71,7 +72,7 @@ static void move_days(struct service *service, struct batch_progress *batch, con
 static enum step conclude(struct service *service, struct exchange *exchange, enum answer answer,
                           int error)
 {
-    if (answer == ANSWER_VOLUME_FAILED)
+    if (error)
         return admit_fail(service, exchange, error);
     if (answer == ANSWER_WRITTEN)
         volume_note_success(service, &exchange->log);
@@ -81,58 +82,64 @@ static enum step conclude(struct service *service, struct exchange *exchange, en
 /* A log whose first batch failed would hold a slot of the quota for nothing. */
 static void let_go(struct service *service, struct log *log, bool made_log)
 {
-    if (made_log && log->status.st_size == 0 && service->settings->hosted &&
+    if (made_log && log->status.st_size == 0 && !log_place_is_local(&log->place) &&
         log_remove(log) != LOG_OK)
         volume_note_failure(service, log, log->error);
     log_close(log);
 }
 
-static enum step write_and_let_go(struct service *service, struct exchange *exchange)
+static enum step write_without_sync(struct service *service, struct exchange *exchange)
 {
+    struct batch_progress *batch = &exchange->batch;
     struct log *log = &exchange->log;
     off_t start = log->status.st_size;
+    enum answer answer;
 
     log_ends_recall(&service->shared->log_ends, log);
-    enum answer answer = write_lines(service, exchange, log);
-    if (answer == ANSWER_WRITTEN && log_flush(log) != LOG_OK) {
-        answer = ANSWER_VOLUME_FAILED;
+    int error = write_lines(service, batch, log, &answer);
+    if (!error && answer == ANSWER_WRITTEN && log_flush(log) != LOG_OK) {
+        error = log->error;
         log_undo(log, start);
-        exchange->batch.is_in_doubt = log->status.st_size > start;
+        batch->is_in_doubt = log->status.st_size > start;
     }
     log_ends_note(&service->shared->log_ends, log);
-    if (answer == ANSWER_WRITTEN && identity_keeps_days(service->settings) &&
-        !visitor_days_known(&exchange->batch.identity.days))
-        log_unlock(log); /* move_days may take a while */
-    if (answer == ANSWER_WRITTEN)
-        move_days(service, &exchange->batch, log);
-    enum step step = conclude(service, exchange, answer, log->error);
-    let_go(service, log, exchange->batch.made_log);
+    if (!error && answer == ANSWER_WRITTEN) {
+        if (identity_keeps_days(service->settings) && !visitor_days_known(&batch->identity.days))
+            log_unlock(log); /* move_days is about to read the whole log */
+        move_days(service, batch, log);
+    }
+    enum step step = conclude(service, exchange, answer, error);
+    let_go(service, log, batch->made_log);
     return step;
 }
 
-/* Writes to the leader's log, and notes what its thread must sync besides, through its own root. */
-static enum answer write_before_sync(struct service *service, struct exchange *exchange,
-                                     struct exchange *leader)
+/*
+ * As write_lines, through the leader's descriptor. It also notes what else the leader's thread must
+ * sync: a new log's directory, or the list of batches. For those the thread needs its own root.
+ */
+static int write_before_sync(struct service *service, struct batch_progress *batch,
+                             struct exchange *leader, enum answer *answer)
 {
-    struct log *log = &leader->log;
-    bool needs_root = log->status.st_size == 0 || exchange->batch.key;
+    bool needs_root = leader->log.status.st_size == 0 || batch->key;
+    int error = needs_root && leader->job_root.fd < 0 ? service_lend_root(service, leader) : 0;
 
-    log->error = needs_root && leader->job_root.fd < 0 ? service_lend_root(service, leader) : 0;
-    enum answer answer = log->error ? ANSWER_VOLUME_FAILED : write_lines(service, exchange, log);
-    leader->batch.syncs_list |= exchange->batch.key && answer == ANSWER_WRITTEN;
-    leader->batch.made_list |= exchange->batch.made_list;
-    return answer;
+    if (!error)
+        error = write_lines(service, batch, &leader->log, answer);
+    leader->batch.syncs_list |= batch->key && !error && *answer == ANSWER_WRITTEN;
+    leader->batch.made_list |= batch->made_list;
+    return error;
 }
 
 static enum step lead_sync(struct service *service, struct exchange *exchange)
 {
     struct log *log = &exchange->log;
+    enum answer answer = ANSWER_NONE;
 
     exchange->batch.unsynced_from = log->status.st_size;
     log_mark_unsettled(log);
-    enum answer answer = write_before_sync(service, exchange, exchange);
-    if (answer != ANSWER_WRITTEN) {
-        enum step step = conclude(service, exchange, answer, log->error);
+    int error = write_before_sync(service, &exchange->batch, exchange, &answer);
+    if (error || answer != ANSWER_WRITTEN) {
+        enum step step = conclude(service, exchange, answer, error);
         let_go(service, log, exchange->batch.made_log);
         return step;
     }
@@ -153,10 +160,11 @@ static enum step wait_empty_handed(struct service *service, struct exchange *exc
 static enum step join_sync(struct service *service, struct exchange *exchange,
                            struct exchange *leader)
 {
-    enum answer answer = write_before_sync(service, exchange, leader);
+    enum answer answer = ANSWER_NONE;
+    int error = write_before_sync(service, &exchange->batch, leader, &answer);
 
-    if (answer != ANSWER_WRITTEN)
-        return conclude(service, exchange, answer, leader->log.error);
+    if (error || answer != ANSWER_WRITTEN)
+        return conclude(service, exchange, answer, error);
     move_days(service, &exchange->batch, &leader->log);
     leader->batch.made_log |= exchange->batch.made_log;
     exchange->next_on_job = leader->next_on_job;
@@ -189,7 +197,7 @@ enum step append_batch(struct service *service, struct exchange *exchange)
 
     switch (log_try_lock(log)) {
     case LOG_OK:
-        return (service->settings->fsync ? lead_sync : write_and_let_go)(service, exchange);
+        return (service->settings->fsync ? lead_sync : write_without_sync)(service, exchange);
     case LOG_BUSY:
         return log_is_unsettled(log) ? wait_empty_handed(service, exchange, STEP_QUEUED)
                                      : STEP_BUSY;
@@ -242,8 +250,7 @@ void append_start_syncs(struct service *service)
 enum step append_follow_sync(struct service *service, struct exchange *exchange)
 {
     int error = exchange->job_error;
-    enum step step =
-        conclude(service, exchange, error ? ANSWER_VOLUME_FAILED : ANSWER_WRITTEN, error);
+    enum step step = conclude(service, exchange, ANSWER_WRITTEN, error);
 
     if (exchange->next_on_job) {
         exchange->next_on_job->job_error = error;

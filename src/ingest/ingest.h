@@ -5,7 +5,6 @@
 #include "store/tombstones.h"
 
 enum step ingest_begin(struct service *service, struct exchange *exchange);
-enum piece ingest_write(struct service *service, struct exchange *exchange, struct buffer *piece);
 
 /*
  * For a batch that would make a log under an ID that has been erased. A late one is dropped, with

@@ -1,5 +1,10 @@
 #include "ingest/reply.h"
 
+#include "base/clock.h"
+#include "fastcgi/response.h"
+#include "health/health.h"
+#include "session/cookie.h"
+
 enum { NO_CONTENT = 204 };
 
 static void add_retry_after(struct buffer *response, int64_t wait_ms)
@@ -29,8 +34,9 @@ static void add_cors(struct buffer *response, const struct exchange *exchange, s
                         "Usage-Skipped, Usage-Repeat\r\n"));
 }
 
-void reply_write(struct buffer *response, const struct exchange *exchange, struct text cookies,
-                 size_t skipped, const struct settings *settings)
+/* `cookies` are whole headers, and `skipped` is how many of the events were left out. */
+static void write_response(struct buffer *response, const struct exchange *exchange,
+                           struct text cookies, size_t skipped, const struct settings *settings)
 {
     const struct answer_form *form = answer_form(exchange->answer);
     bool quiet = settings->quiet_refusals && form->outcome != OUTCOME_INVALID;
@@ -56,4 +62,76 @@ void reply_write(struct buffer *response, const struct exchange *exchange, struc
         buffer_add(response, TEXT("\r\n"));
     else
         response_add_error(response, form->message);
+}
+
+/* An ID that came with a batch that was refused may have been erased, so it is not given back. */
+static bool gets_cookies(const struct exchange *exchange)
+{
+    if (!exchange->batch.is_hosted || !exchange->batch.is_identified)
+        return false;
+    return exchange->answer == ANSWER_WRITTEN || exchange->answer == ANSWER_HELLO ||
+           (exchange->batch.identity.is_new && exchange->answer != ANSWER_DISABLED);
+}
+
+/* Only a batch that is written, and stays so, moves the cookie's days on. */
+static void add_cookies(const struct service *service, const struct exchange *exchange,
+                        struct buffer *headers)
+{
+    char id_storage[COOKIE_MAX_BYTES];
+    char receipt_storage[COOKIE_MAX_BYTES / 2];
+    struct buffer receipt = BUFFER_OVER(receipt_storage);
+    struct credentials sender = {.https = exchange->request.https, .now = service->stamp.second};
+    struct identity identity = exchange->batch.identity;
+    struct text id_cookie = exchange->batch.set_cookie;
+    bool is_written = exchange->answer == ANSWER_WRITTEN;
+
+    if (exchange->batch.replaces_erased_id || (is_written && exchange->batch.days_moved)) {
+        identity.set_cookie = BUFFER_OVER(id_storage);
+        identity_renew(&service->identifier, &sender, &identity);
+        id_cookie = buffer_text(&identity.set_cookie);
+    }
+    response_add_cookie(headers, id_cookie);
+    identity_remember(&service->identifier, &sender, &identity, is_written, headers);
+    if (exchange->request.asks_receipt)
+        identity_write_receipt(service->settings, &sender, &identity, &receipt);
+    if (!receipt.overflowed)
+        response_add_cookie(headers, buffer_text(&receipt));
+}
+
+/* Whether the figures lack events of a visitor. A flood, or a body that is no batch, has none. */
+static bool is_refused_batch(const struct service *service, const struct exchange *exchange)
+{
+    switch (answer_form(exchange->answer)->outcome) {
+    case OUTCOME_QUOTA_FULL:
+    case OUTCOME_CREATION_LIMITED:
+    case OUTCOME_LOG_FULL:
+    case OUTCOME_UNAVAILABLE:
+        return true;
+    case OUTCOME_WRITTEN:
+        return !exchange->batch.is_repeat &&
+               refused_events_lose_events(&service->shared->stats.refused_events,
+                                          &exchange->batch.skipped);
+    default:
+        return answer_blames_schema(exchange->answer);
+    }
+}
+
+enum piece ingest_reply_write(struct service *service, struct exchange *exchange,
+                              struct buffer *piece)
+{
+    char cookie_storage[COOKIE_HEADERS_MAX_BYTES];
+    struct buffer cookies = BUFFER_OVER(cookie_storage);
+    size_t skipped = exchange->answer == ANSWER_WRITTEN ? exchange->batch.skipped.count : 0;
+
+    if (skipped > 0 && !exchange->batch.is_repeat)
+        refused_events_note_skips(&service->shared->stats.refused_events, &exchange->batch.skipped,
+                                  service->now_us / 1000);
+    if (service->settings->history && is_refused_batch(service, exchange))
+        refused_days_add(&service->shared->refused, date_of_time(service->stamp.second), 1);
+    health_note_answer(service, exchange);
+    stats_add_answer(service->stats, exchange->answer, clock_now_us() - exchange->started_us);
+    if (gets_cookies(exchange))
+        add_cookies(service, exchange, &cookies);
+    write_response(piece, exchange, buffer_text(&cookies), skipped, service->settings);
+    return PIECE_LAST;
 }

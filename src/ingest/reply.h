@@ -1,9 +1,10 @@
-/* The response to a batch. Nothing of the request is in it but an origin that is on our list. */
+/*
+ * The end of the ingest route: counts a batch's outcome, and writes its response. The response
+ * repeats nothing of the request, except an origin that is in ALLOWED_ORIGINS.
+ */
 #pragma once
 
-#include "fastcgi/response.h"
-#include "service/exchange.h"
+#include "service/route.h"
 
-/* `cookies` are whole headers, and `skipped` is how many of its events were left out. */
-void reply_write(struct buffer *response, const struct exchange *exchange, struct text cookies,
-                 size_t skipped, const struct settings *settings);
+enum piece ingest_reply_write(struct service *service, struct exchange *exchange,
+                              struct buffer *piece);

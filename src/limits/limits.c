@@ -5,13 +5,9 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "limits/address_hash.h"
 
 enum {
-    /* One subscriber has a whole /64, and can often get a /48, which a campus may share. */
-    IPV6_ADDRESS_BYTES = 8,
-    IPV6_NETWORK_BYTES = 6,
-    IPV6_NETWORK_SHARES = 3,
-    IPV4_BYTES = 4,
     /*
      * A call costs Redis as much as several admissions do, so while one is in flight the next is
      * gathered. This bounds that wait when Redis is far away.
@@ -63,63 +59,11 @@ void limits_begin(struct admission *admission, const struct log_id *id)
                        (const unsigned char *)id->hex, LOG_ID_LENGTH, NULL, 0);
 }
 
-/* Turns an address that stands for an IPv4 one into that. ISATAP's is its owner's to choose. */
-static void unwrap_ipv4(struct in6_addr *ip)
-{
-    static const struct {
-        unsigned char prefix[12];
-        unsigned char prefix_length, offset;
-        unsigned char inverted;
-    } forms[] = {
-        {{0}, 12, 12, 0},                      /* compatible */
-        {{[8] = 0xff, 0xff}, 12, 12, 0},       /* translated */
-        {{0x00, 0x64, 0xff, 0x9b}, 12, 12, 0}, /* NAT64 */
-        {{0x20, 0x02}, 2, 2, 0},               /* 6to4 */
-        {{0x20, 0x01}, 4, 12, 0xff},           /* Teredo */
-    };
-    struct in6_addr mapped = {.s6_addr = {[10] = 0xff, 0xff}};
-
-    if (IN6_IS_ADDR_UNSPECIFIED(ip) || IN6_IS_ADDR_LOOPBACK(ip))
-        return;
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        if (memcmp(ip->s6_addr, forms[i].prefix, forms[i].prefix_length) != 0)
-            continue;
-        for (size_t byte = 0; byte < IPV4_BYTES; byte++)
-            mapped.s6_addr[sizeof mapped - IPV4_BYTES + byte] =
-                ip->s6_addr[forms[i].offset + byte] ^ forms[i].inverted;
-        *ip = mapped;
-        return;
-    }
-}
-
-/* Addresses are few enough to try them all, so this hash has a key. */
-static union window_hash hash_prefix(const struct limits *limits, const struct in6_addr *ip,
-                                     size_t length)
-{
-    union window_hash hash;
-
-    crypto_generichash(hash.bytes, sizeof hash.bytes, ip->s6_addr, length, limits->address_key,
-                       sizeof limits->address_key);
-    return hash;
-}
-
-/* All that is no IP counts as one address. */
 void limits_set_address(const struct limits *limits, struct admission *admission,
                         struct text address)
 {
-    struct question *question = &admission->question;
-    struct in6_addr ip = {0};
-
-    if (limits->values.new_logs_per_address == 0 || !address_parse_ip(&ip, address))
-        return;
-    unwrap_ipv4(&ip);
-    if (IN6_IS_ADDR_V4MAPPED(&ip)) {
-        question->address = hash_prefix(limits, &ip, sizeof ip);
-        return;
-    }
-    question->address = hash_prefix(limits, &ip, IPV6_ADDRESS_BYTES);
-    question->network = hash_prefix(limits, &ip, IPV6_NETWORK_BYTES);
-    question->network_shares = IPV6_NETWORK_SHARES;
+    if (limits->values.new_logs_per_address > 0)
+        address_hash_set(&admission->question, address, limits->address_key);
 }
 
 bool limits_still_refuse(const struct limits *limits, struct admission *admission, int64_t now_ms)

@@ -86,7 +86,7 @@ static bool close_channel(struct redis *redis, struct channel *channel)
 
     for (struct script_call *call = channel->first_sent; call; call = call->progress.next_sent) {
         has_failed_twice |= call->progress.has_failed_once;
-        call->progress.has_failed_once = call->may_have_run = true;
+        call->progress.has_failed_once = true;
         call->progress.stage = CALL_WAITING;
     }
     disconnect(redis, channel);
@@ -311,7 +311,6 @@ static void heed_error(struct redis *redis, struct channel *channel, struct scri
         if (progress->deadline_ms - now_ms < LAST_RETRY_MS)
             go_away(redis, error.fault, "the keys' slot is between two nodes");
     } else {
-        call->may_have_run |= error.advice == REDIS_ADVICE_NONE;
         progress->is_asking = false;
         redis->home.is_retired = true;
         if (progress->has_failed_once)
@@ -337,12 +336,10 @@ static void heed_reply(struct redis *redis, struct channel *channel, const redis
         return;
     }
     buffer_add(&call->reply, redis_reply_text(reply));
-    if (reply->type == REDIS_REPLY_STRING && !call->reply.overflowed) {
+    if (reply->type == REDIS_REPLY_STRING && !call->reply.overflowed)
         call->progress.stage = CALL_DONE;
-    } else {
-        call->may_have_run = true;
+    else
         go_away(redis, REDIS_FAULT_REFUSED, "its reply makes no sense");
-    }
 }
 
 static void read_replies(struct redis *redis, struct channel *channel)
@@ -416,7 +413,7 @@ void redis_receive(struct redis *redis, bool is_ready)
 bool redis_submit(struct redis *redis, struct script_call *call)
 {
     call->reply.length = 0;
-    call->reply.overflowed = call->may_have_run = false;
+    call->reply.overflowed = false;
     call->progress = (struct call_progress){.stage = CALL_WAITING};
     call->fault = redis->fault;
     if (call->fault)

@@ -31,9 +31,7 @@ struct script_call {
     struct buffer reply; /* over the caller's storage. A reply that does not fit is a fault */
     int64_t timeout_ms;  /* from the redis_send that follows; 0 means SCRIPT_TIMEOUT_MS */
 
-    /* The outcome. */
-    enum redis_fault fault;
-    bool may_have_run; /* in whole or in part, in spite of a fault */
+    enum redis_fault fault; /* the outcome. A call that failed may have run all the same */
 
     /* The link's own. */
     struct call_progress {

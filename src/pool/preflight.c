@@ -16,11 +16,17 @@ struct inspection {
     int error;
 };
 
+/* A local pool makes its root when it needs one, and a pool that records nothing needs none. */
+static bool needs_root(const struct settings *settings)
+{
+    return settings->hosted && !settings->opt_out.active;
+}
+
 bool preflight_check_root(const struct settings *settings, struct problem *problem)
 {
     struct root root;
 
-    if (!settings->hosted || settings->opt_out.active)
+    if (!needs_root(settings))
         return true;
     root_init(&root, settings->root);
     int error = root_refresh(&root);
@@ -39,7 +45,7 @@ void preflight_hold_room(const struct settings *settings)
     struct root root;
 
     root_init(&root, settings->root);
-    if (settings->hosted && !settings->opt_out.active && root_refresh(&root) == 0)
+    if (needs_root(settings) && root_refresh(&root) == 0)
         ledger_file_hold_room(&root);
     root_close(&root);
 }

@@ -7,12 +7,13 @@
 #include "health/probes.h"
 #include "health/site_check.h"
 #include "ingest/ingest.h"
+#include "ingest/reply.h"
 #include "visitor/me.h"
 #include "visitor/reply.h"
 
 const struct route routes_table[] = {
-    {"api/event-log/events", .begin = ingest_begin, .write = ingest_write},
-    {"api/usage", .begin = ingest_begin, .write = ingest_write},
+    {"api/event-log/events", .begin = ingest_begin, .write = ingest_reply_write},
+    {"api/usage", .begin = ingest_begin, .write = ingest_reply_write},
 
     {"api/event-log/healthz", "GET, HEAD", .write = probes_write_healthz},
     {"api/event-log/readyz", "GET, HEAD", probes_check_redis, .write = probes_write_readyz},

@@ -7,6 +7,7 @@
 #include "limits/limits.h"
 #include "service/answer.h"
 #include "service/jobs.h"
+#include "service/refused_events.h"
 #include "session/identity.h"
 #include "store/log.h"
 #include "store/survey.h"
@@ -47,25 +48,37 @@ enum step {
     STEP_KINDS,
 };
 
-/* What the stages from FIND to SYNC know of a batch. */
+/* What the stages of the ingest route know of a batch. */
 struct batch_progress {
-    struct text lines;
-    uint64_t key;  /* ingest/batch_key.h; 0 if it has no ID */
-    int first_day; /* if it is a repeat, the day on which it was written */
-    struct text set_cookie;
-    struct identity identity; /* less its set_cookie */
-    bool is_identified;
-    bool days_moved;
-    bool has_paid;     /* it has used its log's rate */
-    bool is_over_rate; /* it has been refused, unless it turns out to be a repeat */
-    bool is_repeat;
-    bool made_log;
-    bool made_list;   /* of its log's batches with an ID */
-    bool is_in_doubt; /* it failed and could not be taken back, so no answer would be true */
+    /*
+     * A hosted batch goes to its visitor's own log, which a cookie names, and is subject to the
+     * limits. Any other goes to the one local log, and has no `identity`.
+     */
+    bool is_hosted;
 
-    /* If it leads a sync: where the log ended before, and the next sync of this worker. */
-    off_t unsynced_from;
-    bool syncs_list; /* one of the batches has an ID */
+    struct text lines;
+    struct refused_kind_list skipped; /* the events that are not among the lines */
+    uint64_t key;                     /* see ingest/batch_key.h; 0 if it has no batch_id */
+
+    bool is_identified;       /* it is valid, and we know which log it is for */
+    struct identity identity; /* whose `set_cookie` is empty, since the cookie is kept below */
+    struct text set_cookie;
+    /* After either of these two, the answer needs a new cookie in place of `set_cookie`. */
+    bool replaces_erased_id;
+    bool days_moved;
+
+    bool has_used_rate; /* it has been counted against its log's batches per minute */
+    bool is_over_rate;  /* that limit has refused it, but it is still accepted if it is a repeat */
+    bool is_repeat;
+    int first_day; /* for a repeat, the day on which its first copy was written */
+    bool made_log;
+    bool made_list; /* it made the file that store/batch_list.h describes */
+    /* Its write failed and could not be undone. The connection is then closed with no answer. */
+    bool is_in_doubt;
+
+    /* The rest is used only by a batch that leads a sync; see ingest/append.h. */
+    off_t unsynced_from; /* the log's size before this batch */
+    bool syncs_list;     /* one of the sync's batches has a batch_id */
     bool sync_has_started;
     LIST_ENTRY(exchange) sync_link;
 };

@@ -67,6 +67,11 @@ void service_look(struct service *service)
     service->disabled = service->settings->opt_out.active || root_is_disabled(&service->root);
 }
 
+bool service_is_in_wrong_mode(const struct service *service, const struct request *request)
+{
+    return request->expects_hosted && !service->settings->hosted;
+}
+
 int service_lend_root(const struct service *service, struct exchange *exchange)
 {
     root_close(&exchange->job_root);

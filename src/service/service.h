@@ -57,6 +57,9 @@ void service_follow_reload(struct service *service);
 /* Reads the date and looks at the root. Call it after requests arrive, and before they run. */
 void service_look(struct service *service);
 
+/* Whether the web server says that it expects a hosted pool, and this is a local one. */
+bool service_is_in_wrong_mode(const struct service *service, const struct request *request);
+
 /* Opens the exchange's `job_root`. Returns 0 or an errno value. */
 MUST_CHECK int service_lend_root(const struct service *service, struct exchange *exchange);
 

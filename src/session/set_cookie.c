@@ -6,7 +6,7 @@
 #include "base/date.h"
 
 enum {
-    LONGEST_SECONDS = COOKIE_LONGEST_DAYS * DATE_DAY_SECONDS,
+    LONGEST_SECONDS = 400 * DATE_DAY_SECONDS, /* the longest that browsers allow */
     JUST_ERASED_SECONDS = 60,
     DISCARD_SECONDS = 30 * 60, /* the client keeps no event for longer */
 };

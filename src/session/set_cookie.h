@@ -9,9 +9,6 @@
 #define JUST_ERASED_COOKIE_NAME "usage_log_just_erased"
 #define DAYS_COOKIE_NAME "usage_log_days"
 
-/* The longest that browsers allow. */
-enum { COOKIE_LONGEST_DAYS = 400 };
-
 enum cookie_kind {
     /* The browser is not to be recorded. Like the next, it is unsigned and outlives every key. */
     COOKIE_STOP,

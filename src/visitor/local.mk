@@ -2,7 +2,8 @@ libprogram_la_SOURCES += \
 	src/visitor/me.c src/visitor/me.h \
 	src/visitor/overview.c src/visitor/overview.h \
 	src/visitor/page.c src/visitor/page.h \
-	src/visitor/reply.c src/visitor/reply.h
+	src/visitor/reply.c src/visitor/reply.h \
+	src/visitor/words.c src/visitor/words.h
 
 # The page has the report's styles. With no script to choose a theme, the browser does.
 src/visitor/styles.css: src/report/page/base.css src/visitor/page.css Makefile

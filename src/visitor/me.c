@@ -77,7 +77,7 @@ static struct task *end_task(struct service *service, struct exchange *exchange)
     exchange->storage = NULL;
     service->visitor_jobs--;
     if (task->result == LOG_FAILED)
-        volume_note_failure(service, &exchange->log, exchange->log.error);
+        volume_note_failure(service, &exchange->log, exchange->job_error);
     return task;
 }
 
@@ -102,6 +102,8 @@ static void open_log(void *subject)
     task->result = log_open(&exchange->log, LOG_READ);
     if (task->result == LOG_OK)
         log_settle(&exchange->log);
+    else
+        exchange->job_error = exchange->log.error;
     root_close(&exchange->job_root);
 }
 
@@ -113,8 +115,8 @@ static void read_log(void *subject)
 
     open_log(exchange);
     if (task->result == LOG_OK) {
-        log->error = overview_read(&task->overview, log->fd, log->status.st_size);
-        task->result = log->error ? LOG_FAILED : LOG_OK;
+        exchange->job_error = overview_read(&task->overview, log->fd, log->status.st_size);
+        task->result = exchange->job_error ? LOG_FAILED : LOG_OK;
     }
     log_close(log);
 }
@@ -128,7 +130,7 @@ static void erase(void *subject)
     bool is_open = log_open(log, LOG_READ) == LOG_OK;
 
     task->result =
-        erase_log(&exchange->job_root, &task->identity.id, ERASE_FOR_VISITOR, &log->error);
+        erase_log(&exchange->job_root, &task->identity.id, ERASE_FOR_VISITOR, &exchange->job_error);
     task->has_overview = is_open && task->result == LOG_OK && fstat(log->fd, &log->status) == 0 &&
                          overview_read(&task->overview, log->fd, log->status.st_size) == 0;
     log_close(log);

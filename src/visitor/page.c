@@ -1,14 +1,13 @@
 #include "visitor/page.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/counters.h"
-#include "base/utf8.h"
 #include "events/buckets.h"
 #include "events/entry.h"
 #include "session/identity.h"
+#include "visitor/words.h"
 
 static const char parts[] = {
 #include "visitor/page.html.inc"
@@ -22,92 +21,13 @@ static const char styles[] = {
 #include "visitor/styles.css.inc"
 };
 
-/* Everything from a log, the schema or a setting goes through here, and so stays text. */
-static void put_text(FILE *out, struct text text)
-{
-    while (text.length > 0) {
-        uint32_t character = 0;
-        size_t length = utf8_decode(text, &character);
-        if (length == 0 || (character < ' ' && utf8_space_length(text) == 0))
-            fputs("&#xfffd;", out);
-        else if (length == 1 && strchr("<>&\"'", (int)character))
-            fprintf(out, "&#%" PRIu32 ";", character);
-        else
-            fwrite(text.data, 1, length, out);
-        text = text_after(text, length ? length : 1);
-    }
-}
-
-/* A name such as too_large, as words. */
-static void put_words(FILE *out, struct text name)
-{
-    put_text(out, text_take(&name, '_'));
-    while (name.length > 0) {
-        fputc(' ', out);
-        put_text(out, text_take(&name, '_'));
-    }
-}
-
 static void put_value(FILE *out, const struct schema_field *field, struct text value)
 {
-    put_words(out, value);
+    words_put_name(out, value);
     if (field->buckets && field->buckets->unit.length > 0 && buckets_is_name(value)) {
         fputc(' ', out);
-        put_text(out, field->buckets->unit);
+        words_put_text(out, field->buckets->unit);
     }
-}
-
-static void put_number(FILE *out, uint64_t number)
-{
-    char digits[sizeof "18446744073709551615"];
-    int length = snprintf(digits, sizeof digits, "%" PRIu64, number);
-
-    for (int i = 0; i < length; i++)
-        fprintf(out, "%s%c", i > 0 && (length - i) % 3 == 0 ? "," : "", digits[i]);
-}
-
-/* Such as "1 day" or "1,200 entries". */
-static void put_amount(FILE *out, uint64_t number, const char *one, const char *many)
-{
-    put_number(out, number);
-    fprintf(out, " %s", number == 1 ? one : many);
-}
-
-/* In the largest unit that it fills. A time that is promised is rounded up. */
-static void put_duration(FILE *out, uint64_t seconds, bool rounds_up)
-{
-    static const struct {
-        uint64_t seconds;
-        const char *one, *many;
-    } units[] = {
-        {DATE_DAY_SECONDS, "day", "days"}, {3600, "hour", "hours"}, {60, "minute", "minutes"}};
-    size_t i = 0;
-
-    while (i + 1 < COUNT_OF(units) && seconds < units[i].seconds)
-        i++;
-    put_amount(out, seconds / units[i].seconds + (rounds_up && seconds % units[i].seconds > 0),
-               units[i].one, units[i].many);
-}
-
-/* As an age, which needs no time zone. */
-static void put_time(FILE *out, time_t time, time_t now)
-{
-    if (now - time < 60) {
-        fputs("just now", out);
-        return;
-    }
-    put_duration(out, (uint64_t)(now - time), false);
-    fputs(" ago", out);
-}
-
-static void put_date(FILE *out, int day)
-{
-    char words[sizeof "25 September 2026"];
-    time_t time = (time_t)day * DATE_DAY_SECONDS;
-    struct tm utc;
-
-    if (gmtime_r(&time, &utc) && strftime(words, sizeof words, "%e %B %Y", &utc))
-        put_text(out, text_trim(text_from(words)));
 }
 
 /* What {NAME} stands for in page.html. */
@@ -120,11 +40,11 @@ static void put_variable(FILE *out, const struct visitor_page *page, struct text
     else if (text_equals(name, TEXT("logo")))
         fputs(logo, out);
     else if (text_equals(name, TEXT("max age")))
-        put_duration(out, page->settings->max_age_seconds, true);
+        words_put_duration(out, page->settings->max_age_seconds, true);
     else if (text_equals(name, TEXT("remember")))
-        put_duration(out, page->settings->remember_seconds, true);
+        words_put_duration(out, page->settings->remember_seconds, true);
     else if (text_equals(name, TEXT("erased")) && text_to_number(page->just_erased, &erased))
-        put_amount(out, erased, "entry", "entries");
+        words_put_amount(out, erased, "entry", "entries");
 }
 
 /* What follows the line <!-- NAME --> in page.html, up to the next such line. */
@@ -150,11 +70,11 @@ static void put_title(FILE *out, const struct schema_event *type)
     struct text description = type->description;
 
     if (description.length == 0) {
-        put_words(out, type->name);
+        words_put_name(out, type->name);
         return;
     }
     const char *end = strstr(description.data, ". ");
-    put_text(out, end ? text_between(description.data, end + 1) : description);
+    words_put_text(out, end ? text_between(description.data, end + 1) : description);
 }
 
 static void put_values(FILE *out, const struct event *event)
@@ -164,7 +84,7 @@ static void put_values(FILE *out, const struct event *event)
         fputs(i > 0 ? " · " : "", out);
         /* A range, or a default such as "unknown", says nothing without the field's name. */
         if (field->buckets || text_equals(event->values[i], field->default_value)) {
-            put_words(out, field->name);
+            words_put_name(out, field->name);
             fputc(' ', out);
         }
         put_value(out, field, event->values[i]);
@@ -239,11 +159,11 @@ static const struct total *put_event_total(FILE *out, const struct total *total,
         fputs("<li>", out);
         put_values(out, &total->event);
         fputs(" <b>", out);
-        put_number(out, total->count);
+        words_put_number(out, total->count);
         fputs("</b></li>", out);
     }
     fputs("</ul></td><td class=\"number\">", out);
-    put_number(out, sum);
+    words_put_number(out, sum);
     fputs("</td></tr>\n", out);
     return total;
 }
@@ -259,7 +179,7 @@ static void put_totals(FILE *out, const struct visitor_page *page)
         total = put_event_total(out, total, end);
     if (other_lines > 0) {
         put_part(out, page, "other lines");
-        put_number(out, other_lines);
+        words_put_number(out, other_lines);
         fputs("</td></tr>\n", out);
     }
     fputs("</tbody></table>\n", out);
@@ -278,12 +198,12 @@ static void put_event(FILE *out, const struct entry *entry, const struct event *
     }
     if (entry->count > 1) {
         fputs("<li>", out);
-        put_number(out, entry->count);
+        words_put_number(out, entry->count);
         fputs(" times that day</li>", out);
     }
     fputs("</ul></td><td class=\"when\">", out);
     if (time != 0)
-        put_time(out, time, now);
+        words_put_age(out, time, now);
 }
 
 static void put_latest(FILE *out, const struct visitor_page *page)
@@ -301,7 +221,7 @@ static void put_latest(FILE *out, const struct visitor_page *page)
             put_event(out, &entry, &event, page->now);
         } else {
             put_part(out, page, "raw line");
-            put_text(out, text);
+            words_put_text(out, text);
             fprintf(out, "%s</code></td><td>", line->is_cut ? "…" : "");
         }
         fputs("</td></tr>\n", out);
@@ -346,7 +266,7 @@ static void put_entries(FILE *out, const struct visitor_page *page)
     put_part(out, page, "about the record");
     if (page->overview->first_day != DATE_NONE) {
         fputs("It goes back to ", out);
-        put_date(out, page->overview->first_day);
+        words_put_date(out, page->overview->first_day);
         fputs(".\n", out);
     }
     put_view_meaning(out, page);
@@ -373,7 +293,7 @@ static void put_field(FILE *out, const struct schema_field *field)
     const char *separator = "";
 
     fputs("<dd><b>", out);
-    put_words(out, field->name);
+    words_put_name(out, field->name);
     fputs(field->shape == SHAPE_NONE ? ":</b> " : ":</b> a version number", out);
     if (field->buckets)
         fputs("a range, never the exact number: ", out);

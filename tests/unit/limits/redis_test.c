@@ -201,7 +201,7 @@ TEST(a_call_is_repeated_once_on_a_new_connection)
     expect("EVALSHA", "p:key");
     assert_int_equal(t.losses, 0);
     hang_up();
-    assert_true(take(0, REDIS_FAULT_AWAY)->may_have_run);
+    take(0, REDIS_FAULT_AWAY);
     assert_int_equal(t.losses, 1);
 }
 
@@ -210,10 +210,9 @@ TEST(after_a_timeout_all_calls_fail_at_once_until_a_trial_has_run)
     prepare(0)->timeout_ms = 5;
     assert_true(redis_submit(t.redis, &t.calls[0]));
     submit(1);
-    assert_true(take(0, REDIS_FAULT_SLOW)->may_have_run);
+    take(0, REDIS_FAULT_SLOW);
     take(1, REDIS_FAULT_SLOW);
     assert_false(redis_submit(t.redis, prepare(2)));
-    assert_false(t.calls[2].may_have_run);
     take_connection();
     answer("-OOM no room\r\n");
     TURN_UNTIL(!redis_submit(t.redis, prepare(2)) && t.calls[2].fault == REDIS_FAULT_FULL);
@@ -253,7 +252,7 @@ TEST(tryagain_is_retried_until_the_calls_time_is_nearly_up)
     assert_true(redis_submit(t.redis, &t.calls[1]));
     redis_send(t.redis);
     answer("-TRYAGAIN not now\r\n");
-    assert_false(take(1, REDIS_FAULT_MIGRATING)->may_have_run);
+    take(1, REDIS_FAULT_MIGRATING);
 }
 
 TEST(a_reload_lets_the_old_connection_answer_what_it_was_asked)

@@ -6,6 +6,7 @@
 
 #include "ingest/append.h"
 #include "ingest/ingest.h"
+#include "ingest/reply.h"
 #include "pool/stages.h"
 #include "unit/support.h"
 
@@ -38,7 +39,7 @@ static enum piece write_half(struct service *unused, struct exchange *exchange,
 }
 
 static const struct route routes[] = {
-    {.path = "events", .begin = ingest_begin, .write = ingest_write},
+    {.path = "events", .begin = ingest_begin, .write = ingest_reply_write},
     {.path = "long", .methods = "POST", .write = write_long},
     {.path = "half", .methods = "POST", .write = write_half},
     {0},
