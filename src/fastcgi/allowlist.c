@@ -27,23 +27,23 @@ static bool is_own_host(const struct in6_addr *peer, int fd)
             address_get_ip(&ip, &local) && IN6_ARE_ADDR_EQUAL(peer, &ip));
 }
 
-enum standing allowlist_judge(const struct allowlist *list, const struct in6_addr *peer, int fd)
+enum peer_kind allowlist_judge(const struct allowlist *list, const struct in6_addr *peer, int fd)
 {
     for (size_t i = 0; i < list->count; i++)
         if (address_is_in_range(peer, &list->ranges[i]))
-            return STANDING_WEB_SERVER;
+            return PEER_WEB_SERVER;
     if (list->count == 0 && address_is_loopback(peer))
-        return STANDING_WEB_SERVER;
-    return is_own_host(peer, fd) ? STANDING_OWN_HOST : STANDING_STRANGER;
+        return PEER_WEB_SERVER;
+    return is_own_host(peer, fd) ? PEER_OWN_HOST : PEER_STRANGER;
 }
 
-bool allowlist_permits(enum standing standing, struct text path)
+bool allowlist_permits(enum peer_kind peer_kind, struct text path)
 {
     static const char *const probes[] = {"healthz", "readyz", "metrics"};
     struct text name = path;
 
-    if (standing != STANDING_OWN_HOST)
-        return standing == STANDING_WEB_SERVER;
+    if (peer_kind != PEER_OWN_HOST)
+        return peer_kind == PEER_WEB_SERVER;
     while (path.length > 0)
         name = text_take(&path, '/');
     for (size_t i = 0; i < COUNT_OF(probes); i++)

@@ -12,15 +12,15 @@ struct allowlist {
     size_t count;
 };
 
-enum standing {
-    STANDING_WEB_SERVER,
-    STANDING_OWN_HOST, /* not listed, so it may only ask how the pool is, as `usagelog ping` does */
-    STANDING_STRANGER,
+enum peer_kind {
+    PEER_WEB_SERVER,
+    PEER_OWN_HOST, /* not listed, so it may only ask how the pool is, as `usagelog ping` does */
+    PEER_STRANGER,
 };
 
 MUST_CHECK bool allowlist_parse(struct allowlist *list, struct text text, struct problem *problem);
 
 /* Of `peer`, which is at the other end of the connection `fd`. */
-enum standing allowlist_judge(const struct allowlist *list, const struct in6_addr *peer, int fd);
+enum peer_kind allowlist_judge(const struct allowlist *list, const struct in6_addr *peer, int fd);
 
-bool allowlist_permits(enum standing standing, struct text path);
+bool allowlist_permits(enum peer_kind peer_kind, struct text path);

@@ -203,7 +203,7 @@ bool fastcgi_flush(struct fastcgi *connection)
     return true;
 }
 
-/* Moves what the socket has not taken off the stack. */
+/* Copies what the socket has not taken yet from the stack to the heap. */
 static void keep_unsent(struct fastcgi *connection)
 {
     connection->outbox = malloc(connection->unsent.length);
@@ -226,10 +226,11 @@ void fastcgi_send(struct fastcgi *connection, struct text piece, bool is_last)
         free(connection->parameters);
         connection->parameters = NULL;
     }
-    if (is_last && connection->retiring && !connection->finished) {
+    if (is_last && connection->closes_after_answer && !connection->finished) {
         /*
-         * nginx does not retry a POST, so closing a connection that it may use again costs a
-         * request. It does not use one again if a stray byte comes with the end of an answer.
+         * nginx does not retry a POST, so if we close a connection that it may use again, a request
+         * can be lost. A stray byte after the end of an answer makes nginx close the connection
+         * itself.
          */
         buffer_add_byte(&records, '\0');
         connection->finished = true;

@@ -5,13 +5,13 @@
 
 #include "fastcgi/frame.h"
 
-/* The most that one worker holds. */
+/* For each worker. */
 enum { FASTCGI_MAX_CONNECTIONS = 4096 };
 
 struct fastcgi {
     int fd;
-    bool finished; /* the peer has gone, broken the protocol, or asked for the close */
-    bool retiring; /* the next answer is the last */
+    bool finished;            /* the peer has gone, broken the protocol, or asked for the close */
+    bool closes_after_answer; /* the connection ends with the next answer */
     unsigned request_id;
     char **parameters; /* NAME=value strings, ended by NULL. The same block holds the body */
     char *body;

@@ -22,13 +22,15 @@ struct frame {
     enum frame_state state;
     size_t length;      /* of the whole records so far */
     size_t body_length; /* in those records */
-    /* Where the records start that follow once the body has passed its limit, or `length`. */
+    /*
+     * Where the records begin that come after the body has passed its limit. `length` if none do.
+     */
     size_t excess_offset;
 };
 
 struct frame frame_scan(struct text bytes, size_t body_limit);
 
-/* The record at the start of `rest`, which it then leaves out. False if it is not all there. */
+/* Takes the first record off `rest`. Returns false if that record is not all there. */
 struct frame_record {
     unsigned version, type, request_id;
     struct text content;

@@ -103,8 +103,8 @@ static struct text without_port(struct text host, struct text port)
 
 /*
  * Sec-Fetch-Site is right even behind a proxy that changes Host, but browsers send it only over
- * HTTPS and to their own machine. An origin of https may be ours without HTTPS: TLS can end
- * earlier.
+ * HTTPS and to localhost. Without it, Origin is compared with Host. An https:// origin may be our
+ * own even if the request came without HTTPS, since a proxy may have ended the TLS.
  */
 bool request_is_from_other_origin(const struct request *request)
 {

@@ -34,8 +34,10 @@ bool request_is_json(const struct request *request);
 
 bool request_is_longer_than(const struct request *request, size_t limit);
 
-/* Whether a browser says so. A client that is no browser says nothing, and has only its own
- * cookies. */
+/*
+ * By the headers that a browser sends. Other clients send none of them, and get false. That is
+ * safe, since they cannot be tricked into sending a visitor's cookies.
+ */
 bool request_is_from_other_origin(const struct request *request);
 
 struct credentials request_credentials(const struct request *request,

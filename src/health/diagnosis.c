@@ -74,7 +74,10 @@ static void check_volume(struct diagnosis *diagnosis)
             "Give the root to the pool's user, and see that its volume is mounted for writing.");
 }
 
-/* The volume is looked at afresh, and the command counts the logs against the quota itself. */
+/*
+ * Two faults are left out. check_volume tests the volume afresh, and `usagelog status` counts the
+ * logs against the quota itself.
+ */
 static void check_faults(struct diagnosis *diagnosis)
 {
     const struct {
@@ -116,7 +119,7 @@ static void check_batches(struct diagnosis *diagnosis, enum answer answer)
         failures[answer].remedy ? failures[answer].remedy : "See the pool's diagnostics.");
 }
 
-/* maintain keeps two thirds of the quota, which should hold an hour of newcomers. */
+/* A quota of which two thirds hold an hour of newcomers, since maintain trims the root to that. */
 static uint64_t quota_for(uint64_t newcomers_in_a_minute)
 {
     return health_round_up(newcomers_in_a_minute * 60 * 3 / 2);
@@ -128,7 +131,10 @@ static void advise_on_rates(const struct service *service, const char *condition
     const struct settings *settings = service->settings;
     uint64_t newcomers = health_newcomers_in_busiest_minute(service);
     struct buffer text = {.data = remedy->text, .capacity = sizeof remedy->text - 1};
-    /* The 60 seconds in which that limit was reached may lie across two of the clock's minutes. */
+    /*
+     * Whether the limit that was reached could be the whole site's. Its 60 seconds may lie across
+     * two of the clock's minutes, so the busiest minute may show only half of it.
+     */
     bool may_be_site_wide = 2 * newcomers > settings->max_new_logs_per_minute ||
                             settings->max_new_logs_per_address == 0;
 

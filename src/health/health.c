@@ -19,7 +19,7 @@ static bool limits_newcomers(enum answer answer)
     return answer == ANSWER_CREATION_LIMITED || answer == ANSWER_QUOTA_FULL;
 }
 
-/* Only a new log shows that newcomers are let in again. */
+/* For a refusal that hits only newcomers, only a new log counts as a success. */
 static struct symptom_moment moment_for_answer(const struct service *service, enum answer answer)
 {
     bool hits_newcomers = limits_newcomers(answer) || answer == ANSWER_NO_REDIS;
@@ -42,8 +42,7 @@ static bool is_failure(enum answer answer)
     return answer == ANSWER_LOG_FULL || answer_form(answer)->outcome == OUTCOME_UNAVAILABLE;
 }
 
-/* Whether the address is one that a proxy of the site's own would have, and no visitor from afar.
- */
+/* Whether it is a private address, which suggests that it is a proxy's and not a visitor's. */
 static bool is_private(struct text address)
 {
     static const struct {
@@ -73,7 +72,7 @@ void health_note_answer(struct service *service, const struct exchange *exchange
 {
     enum answer answer = exchange->answer;
 
-    stats_mark_minute(service->stats, service->now_us / 1000);
+    stats_start_minute(service->stats, service->now_us / 1000);
     stats_add(service->stats, COUNTER_NEW_LOGS, exchange->batch.made_log);
     if ((answer == ANSWER_WRITTEN || answer == ANSWER_HELLO) && exchange->batch.is_hosted)
         cookie_watch_note(&service->shared->stats.cookies, !exchange->batch.identity.is_new,
@@ -86,7 +85,7 @@ void health_note_answer(struct service *service, const struct exchange *exchange
 
 void health_note_unknown_path(struct service *service)
 {
-    stats_mark_minute(service->stats, service->now_us / 1000);
+    stats_start_minute(service->stats, service->now_us / 1000);
     stats_add(service->stats, COUNTER_UNKNOWN_PATHS, 1);
     symptom_note(&service->shared->stats.unknown_paths, moment_for_paths(service));
 }

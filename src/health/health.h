@@ -3,7 +3,7 @@
 
 #include "service/service.h"
 
-/* Call it before the answer is counted. */
+/* Notes the answer to a batch. Call it before stats_add_answer. */
 void health_note_answer(struct service *service, const struct exchange *exchange);
 
 /* A request for the ingest route has come under another BASE_PATH. */
@@ -21,7 +21,10 @@ bool health_gets_unknown_paths(const struct service *service);
 /* Whether `answer` is creation_limited or quota_full, and newcomers are still getting it. */
 bool health_limits_newcomers(const struct service *service, enum answer answer);
 
-/* Of the last STATS_RECENT_MINUTES. Each batch that was refused a new log counts as one. */
+/*
+ * The most newcomers in any one of the last STATS_RECENT_MINUTES. Each batch that was refused a new
+ * log counts as a newcomer.
+ */
 uint64_t health_newcomers_in_busiest_minute(const struct service *service);
 
 /* To one significant digit, for a value that a remedy proposes. */

@@ -6,7 +6,7 @@ enum {
 };
 
 /* One worker counts at a time, and only when the root has changed or the count has aged. */
-static bool wins_count(struct stats *stats, uint64_t revision, long long now_ms)
+static bool claim_count(struct stats *stats, uint64_t revision, long long now_ms)
 {
     long long counted_at_ms = atomic_load(&stats->counted_at_ms);
     long long since_ms = atomic_load(&stats->counting_since_ms);
@@ -31,11 +31,11 @@ static void survey_root(void *subject)
 bool log_count_start(struct service *service, struct exchange *exchange)
 {
     if (!service->settings->hosted || service->root_error ||
-        !wins_count(&service->shared->stats, service->root.revision, service->now_us / 1000))
+        !claim_count(&service->shared->stats, service->root.revision, service->now_us / 1000))
         return false;
     exchange->survey = (struct survey){0};
     exchange->max_age_seconds = service->settings->max_age_seconds;
-    exchange->job_error = service_lend_root(service, exchange);
+    exchange->job_error = service_open_job_root(service, exchange);
     jobs_start(&service->jobs, &exchange->job, survey_root, exchange);
     return true;
 }

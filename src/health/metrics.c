@@ -129,7 +129,10 @@ static bool share_labels(const struct refused_kind *a, const struct refused_kind
     return b && a->fault == b->fault && strcmp(a->event, b->event) == 0;
 }
 
-/* The labels leave out the field, so the first kind with the same labels speaks for them all. */
+/*
+ * The labels leave out the field, so several kinds may have the same labels. The first of them
+ * writes their sum, and the others write nothing.
+ */
 static void add_skips(const struct refused_events *table, size_t index, struct buffer *text)
 {
     const struct refused_kind *kind = refused_events_get(table, index);

@@ -5,7 +5,8 @@
 
 void metrics_write(const struct service *service, bool redis_is_up, struct buffer *text);
 
-/* The rest. It has a series for each kind of refused event, so it needs a piece of the answer to
- * itself.
+/*
+ * Writes skipped_events_total. It has a series for each kind of refused event, which may fill a
+ * whole piece of the response.
  */
 void metrics_write_skips(const struct service *service, struct buffer *text);

@@ -37,7 +37,7 @@ enum piece probes_write_readyz(struct service *service, struct exchange *exchang
     if (service_is_in_wrong_mode(service, &exchange->request) ||
         (!service->settings->opt_out.active && volume_error(service) != 0))
         return write_words(piece, 503, "unavailable");
-    /* Not 503: a pool that is then sent no batches could never show that it has recovered. */
+    /* Not 503: a balancer would send no more batches, and only a batch can show a recovery. */
     if (exchange->answer == ANSWER_NO_REDIS || health_fails_every_batch(service) ||
         faults_active(&service->shared->faults, FAULT_STUCK))
         return write_words(piece, 200, "degraded");

@@ -6,15 +6,14 @@
 enum piece probes_write_healthz(struct service *service, struct exchange *exchange,
                                 struct buffer *piece);
 
-/* Asks Redis now, with a call that changes nothing. If that fails, the answer is ANSWER_NO_REDIS.
- */
+/* Tests Redis with a call that changes nothing. If that fails, the answer is ANSWER_NO_REDIS. */
 enum step probes_check_redis(struct service *service, struct exchange *exchange);
 enum piece probes_write_readyz(struct service *service, struct exchange *exchange,
                                struct buffer *piece);
 enum piece probes_write_status(struct service *service, struct exchange *exchange,
                                struct buffer *piece);
 
-/* Between them these bring the pool's count of logs up to date, and then check Redis. */
+/* The `begin` and `resume` of the metrics. They update the count of logs, and then test Redis. */
 enum step probes_count_logs(struct service *service, struct exchange *exchange);
 enum step probes_keep_count(struct service *service, struct exchange *exchange);
 enum piece probes_write_metrics(struct service *service, struct exchange *exchange,

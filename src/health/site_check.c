@@ -8,8 +8,7 @@
 #include "service/volume.h"
 #include "session/cookie.h"
 
-/* The limit on one address is left out, since the operator's address says nothing of a visitor's.
- */
+/* The limit for each address is not tested, since the operator's address is not a visitor's. */
 static enum step ask_redis(struct service *service, struct exchange *exchange)
 {
     limits_ask(&service->limits, &exchange->admission, ADMIT_CHECK_RATE, service->now_us / 1000);

@@ -1,13 +1,15 @@
 /*
  * The pool's side of `usagelog ping --url`, whose requests come through the public routes. They
- * store nothing, use no limit and are in no counter. They tell nobody more than a batch would.
+ * store nothing, use up no limit and are in no counter. Anyone may send them, so they reveal no
+ * more than the answer to a batch would.
  *
- * A POST of SITE_CHECK_BODY is answered with the header SITE_CHECK_HEADER: one of the words below,
- * for what would become of a new visitor's batch. An earlier pool takes it for an invalid batch.
+ * A POST of SITE_CHECK_BODY is answered with the header SITE_CHECK_HEADER. Its value is one of the
+ * words below, and says what would happen to a new visitor's batch. An earlier release answers that
+ * the batch is invalid.
  *
- * A GET with the cookie SITE_CHECK_COOKIE gets an empty 200 with that header. It stands for a
- * visitor's page or download, since a cache or a proxy may treat a 200 unlike the 404 that a
- * stranger gets.
+ * A GET with the cookie SITE_CHECK_COOKIE gets an empty 200 with that header. It imitates a
+ * visitor's page or download. Without it, ping would get a 404 for having no log, and a cache or a
+ * proxy may treat a 404 differently from a 200.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 #include "service/volume.h"
 
 enum {
-    /* The log; to sync a new one, also the root and one file or directory at a time. */
+    /* An append needs the log. A sync also needs the root, and one file or directory at a time. */
     DESCRIPTORS_TO_APPEND = 1,
     DESCRIPTORS_TO_SYNC = 3,
     /* A log that Redis has admitted is on the disk within this time. */
@@ -20,7 +20,7 @@ enum step admit_fail(struct service *service, struct exchange *exchange, int err
     return exchange_conclude(exchange, ANSWER_VOLUME_FAILED);
 }
 
-bool admit_is_barred(struct service *service, struct exchange *exchange)
+bool admit_must_stop(struct service *service, struct exchange *exchange)
 {
     if (service->disabled)
         exchange_conclude(exchange, ANSWER_DISABLED);
@@ -41,7 +41,8 @@ static enum step open_or_make_log(struct service *service, struct exchange *exch
     exchange->batch.made_log |= result == LOG_OK;
     if (result == LOG_FAILED)
         return admit_fail(service, exchange, exchange->log.error);
-    return result == LOG_OK ? STEP_ADMITTED : STEP_MOVED; /* a lease, or its directory has gone */
+    /* Someone has a lease on it, or has removed its directory. */
+    return result == LOG_OK ? STEP_ADMITTED : STEP_MOVED;
 }
 
 static enum step find_local_log(struct service *service, struct exchange *exchange)
@@ -58,7 +59,7 @@ static enum step find_local_log(struct service *service, struct exchange *exchan
 /* An ID that was drawn for this request has no log until its batch has been admitted. */
 static enum log_result open_log(struct exchange *exchange)
 {
-    if (exchange->batch.identity.is_new && !exchange->batch.has_paid)
+    if (exchange->batch.identity.is_new && !exchange->batch.has_used_rate)
         return LOG_MISSING;
     return log_try_open(&exchange->log, LOG_WRITE);
 }
@@ -74,9 +75,9 @@ enum step admit_find_log(struct service *service, struct exchange *exchange)
     struct admission *admission = &exchange->admission;
     struct batch_progress *batch = &exchange->batch;
 
-    if (admit_is_barred(service, exchange))
+    if (admit_must_stop(service, exchange))
         return STEP_ANSWER;
-    if (batch->is_hosted && !batch->has_paid && !batch->is_over_rate)
+    if (batch->is_hosted && !batch->has_used_rate && !batch->is_over_rate)
         batch->is_over_rate =
             limits_still_refuse(&service->limits, admission, service->now_us / 1000);
     if (batch->is_over_rate && !batch->key)
@@ -89,8 +90,8 @@ enum step admit_find_log(struct service *service, struct exchange *exchange)
 
     switch (open_log(exchange)) {
     case LOG_OK:
-        return batch->has_paid || batch->is_over_rate ? STEP_ADMITTED
-                                                      : ask(service, exchange, ADMIT_BATCH);
+        return batch->has_used_rate || batch->is_over_rate ? STEP_ADMITTED
+                                                           : ask(service, exchange, ADMIT_BATCH);
     case LOG_MISSING:
         if (batch->is_over_rate)
             return exchange_conclude(exchange, ANSWER_RATE_LIMITED);
@@ -120,8 +121,12 @@ static enum step refuse(struct service *service, struct exchange *exchange)
     }
 }
 
-/* The last slot may have gone to another request of the same visitor, which is making this log. */
-static bool may_be_in_the_making(const struct service *service, const struct exchange *exchange)
+/*
+ * Whether a refusal of a new log should wait. Another request of the same visitor may have taken
+ * the last slot of the quota, and be making this very log.
+ */
+static bool may_be_made_by_other_request(const struct service *service,
+                                         const struct exchange *exchange)
 {
     return !exchange->batch.identity.is_new &&
            exchange->admission.decision.verdict != VERDICT_NO_REDIS &&
@@ -134,22 +139,22 @@ enum step admit_follow_verdict(struct service *service, struct exchange *exchang
     enum verdict verdict = exchange->admission.decision.verdict;
 
     if (exchange->admission.question.kind == ADMIT_BATCH) {
-        exchange->batch.has_paid = verdict == VERDICT_ADMITTED;
+        exchange->batch.has_used_rate = verdict == VERDICT_ADMITTED;
         exchange->batch.is_over_rate = verdict == VERDICT_RATE_LIMITED;
         bool may_be_repeat = exchange->batch.is_over_rate && exchange->batch.key;
-        return exchange->batch.has_paid || may_be_repeat ? STEP_ADMITTED
-                                                         : refuse(service, exchange);
+        return exchange->batch.has_used_rate || may_be_repeat ? STEP_ADMITTED
+                                                              : refuse(service, exchange);
     }
     if (verdict == VERDICT_MAY_CREATE || verdict == VERDICT_NEEDS_COUNT)
         return STEP_NEW_LOG;
-    if (may_be_in_the_making(service, exchange))
+    if (may_be_made_by_other_request(service, exchange))
         return STEP_QUEUED;
     return open_log(exchange) == LOG_MISSING ? refuse(service, exchange) : STEP_BATCH;
 }
 
 static enum step ask_for_slot(struct service *service, struct exchange *exchange)
 {
-    return ask(service, exchange, exchange->batch.has_paid ? ADMIT_CREATE_PAID : ADMIT_CREATE);
+    return ask(service, exchange, exchange->batch.has_used_rate ? ADMIT_RECREATE : ADMIT_CREATE);
 }
 
 static enum step count_logs(struct service *service, struct exchange *exchange)
@@ -158,7 +163,7 @@ static enum step count_logs(struct service *service, struct exchange *exchange)
     return STEP_JOB;
 }
 
-/* Passes `step` on. */
+/* Releases the creation lock, and returns `step`. */
 static enum step end_creation(struct service *service, enum step step)
 {
     creation_lock_release(&service->creation.lock);
@@ -180,10 +185,11 @@ enum step admit_claim_slot(struct service *service, struct exchange *exchange)
     struct creation *creation = &service->creation;
     struct quota_view *quota = &exchange->admission.question.quota;
 
-    if (admit_is_barred(service, exchange))
+    if (admit_must_stop(service, exchange))
         return STEP_ANSWER;
-    if (limits_have_tightened(&service->limits, &exchange->admission))
-        return STEP_BATCH; /* to be refused in a group, and not one at a time under the lock */
+    if (limits_claim_refused_since(&service->limits, &exchange->admission))
+        /* Ask again, since refusals in a group are quicker than under the lock. */
+        return STEP_BATCH;
     if (creation->maker)
         return STEP_QUEUED;
     int error = creation_lock_try(&creation->lock, &service->root);
@@ -196,7 +202,7 @@ enum step admit_claim_slot(struct service *service, struct exchange *exchange)
         enum tombstone_state erased =
             tombstones_find(&creation->lock, &exchange->batch.identity.id, service->stamp.second);
         if (erased != TOMBSTONE_NONE)
-            return end_creation(service, ingest_leave_erased_id(service, exchange, erased));
+            return end_creation(service, ingest_handle_erased_id(service, exchange, erased));
     }
 
     creation->maker = exchange;
@@ -205,7 +211,8 @@ enum step admit_claim_slot(struct service *service, struct exchange *exchange)
     randombytes_buf(&quota->next_token, sizeof quota->next_token);
     quota->counted = service_estimate_logs(service, creation->lock.serial, &quota->logs);
     if (quota->counted && quota->logs < service->settings->max_logs)
-        quota->revision = 0; /* it may be too high, so Redis must never refuse by it */
+        /* An estimate may be too high, so Redis must not refuse later newcomers by it. */
+        quota->revision = 0;
     return (service->limits.needs_count && !quota->counted ? count_logs : ask_for_slot)(service,
                                                                                         exchange);
 }
@@ -226,8 +233,8 @@ static enum step fill_slot(struct service *service, struct exchange *exchange)
     struct creation *creation = &service->creation;
     uint64_t token = exchange->admission.question.quota.next_token;
 
-    exchange->batch.has_paid = true;
-    if (admit_is_barred(service, exchange))
+    exchange->batch.has_used_rate = true;
+    if (admit_must_stop(service, exchange))
         return STEP_ANSWER;
     if (!fits_empty_log(service, exchange))
         return exchange_conclude(exchange, ANSWER_LOG_FULL);

@@ -11,7 +11,10 @@ static int day_of(struct text lines)
     return date_at_start(entry_find_time(lines));
 }
 
-/* Finds out whether a batch with an ID is a repeat, and lists it if it is about to be written. */
+/*
+ * For a batch with a batch_id: finds out whether it is a repeat, and lists it if it is to be
+ * written. Returns 0 or an errno value.
+ */
 static int check_and_list(struct batch_progress *batch, const struct log *log)
 {
     const struct batch_entry *first = NULL;
@@ -57,16 +60,16 @@ static int write_lines(struct service *service, struct batch_progress *batch, st
     return result == LOG_FAILED ? log->error : 0;
 }
 
-/* Straight after the batch's append. It may read the whole log, which needs no lock. */
+/* Updates the days in the visitor's cookie, straight after the append. It needs no lock. */
 static void move_days(struct service *service, struct batch_progress *batch, const struct log *log)
 {
     if (!identity_keeps_days(service->settings))
         return;
-    struct recall_batch written = {log, &service->schema, batch->lines,
-                                   batch->is_repeat ? batch->first_day : day_of(batch->lines),
-                                   day_of(batch->lines)};
-    batch->days_moved = recall_add_batch(&service->recall, &service->identifier.keyring, &written,
-                                         &batch->identity.days);
+    struct written_batch written = {log, &service->schema, batch->lines,
+                                    batch->is_repeat ? batch->first_day : day_of(batch->lines),
+                                    day_of(batch->lines)};
+    batch->days_moved = day_tracker_add_batch(&service->day_tracker, &service->identifier.keyring,
+                                              &written, &batch->identity.days);
 }
 
 static enum step conclude(struct service *service, struct exchange *exchange, enum answer answer,
@@ -79,8 +82,10 @@ static enum step conclude(struct service *service, struct exchange *exchange, en
     return exchange_conclude(exchange, answer);
 }
 
-/* A log whose first batch failed would hold a slot of the quota for nothing. */
-static void let_go(struct service *service, struct log *log, bool made_log)
+/*
+ * Closes the log. A new hosted log that is still empty is removed, to free its slot of the quota.
+ */
+static void release_log(struct service *service, struct log *log, bool made_log)
 {
     if (made_log && log->status.st_size == 0 && !log_place_is_local(&log->place) &&
         log_remove(log) != LOG_OK)
@@ -109,7 +114,7 @@ static enum step write_without_sync(struct service *service, struct exchange *ex
         move_days(service, batch, log);
     }
     enum step step = conclude(service, exchange, answer, error);
-    let_go(service, log, batch->made_log);
+    release_log(service, log, batch->made_log);
     return step;
 }
 
@@ -121,7 +126,7 @@ static int write_before_sync(struct service *service, struct batch_progress *bat
                              struct exchange *leader, enum answer *answer)
 {
     bool needs_root = leader->log.status.st_size == 0 || batch->key;
-    int error = needs_root && leader->job_root.fd < 0 ? service_lend_root(service, leader) : 0;
+    int error = needs_root && leader->job_root.fd < 0 ? service_open_job_root(service, leader) : 0;
 
     if (!error)
         error = write_lines(service, batch, &leader->log, answer);
@@ -140,7 +145,7 @@ static enum step lead_sync(struct service *service, struct exchange *exchange)
     int error = write_before_sync(service, &exchange->batch, exchange, &answer);
     if (error || answer != ANSWER_WRITTEN) {
         enum step step = conclude(service, exchange, answer, error);
-        let_go(service, log, exchange->batch.made_log);
+        release_log(service, log, exchange->batch.made_log);
         return step;
     }
     move_days(service, &exchange->batch, log);
@@ -148,9 +153,11 @@ static enum step lead_sync(struct service *service, struct exchange *exchange)
     return STEP_JOB;
 }
 
-/* However many batches wait for one slow log, they leave the descriptors to other logs. */
-static enum step wait_empty_handed(struct service *service, struct exchange *exchange,
-                                   enum step step)
+/*
+ * Frees the batch's descriptors, so that many batches that wait for one slow log starve no other.
+ */
+static enum step wait_without_descriptors(struct service *service, struct exchange *exchange,
+                                          enum step step)
 {
     log_close(&exchange->log);
     descriptors_give_back(&service->descriptors, &exchange->descriptors);
@@ -169,7 +176,7 @@ static enum step join_sync(struct service *service, struct exchange *exchange,
     leader->batch.made_log |= exchange->batch.made_log;
     exchange->next_on_job = leader->next_on_job;
     leader->next_on_job = exchange;
-    return wait_empty_handed(service, exchange, STEP_JOB);
+    return wait_without_descriptors(service, exchange, STEP_JOB);
 }
 
 static struct exchange *find_leader(const struct service *service, const struct log *log)
@@ -186,20 +193,21 @@ enum step append_batch(struct service *service, struct exchange *exchange)
 {
     struct log *log = &exchange->log;
 
-    if (admit_is_barred(service, exchange))
+    if (admit_must_stop(service, exchange))
         return STEP_ANSWER;
     if (service->root_error) /* a local root has gone, and is made again */
         return STEP_MOVED;
     struct exchange *leader = find_leader(service, log);
     if (leader)
-        return leader->batch.sync_has_started ? wait_empty_handed(service, exchange, STEP_QUEUED)
-                                              : join_sync(service, exchange, leader);
+        return leader->batch.sync_has_started
+                   ? wait_without_descriptors(service, exchange, STEP_QUEUED)
+                   : join_sync(service, exchange, leader);
 
     switch (log_try_lock(log)) {
     case LOG_OK:
         return (service->settings->fsync ? lead_sync : write_without_sync)(service, exchange);
     case LOG_BUSY:
-        return log_is_unsettled(log) ? wait_empty_handed(service, exchange, STEP_QUEUED)
+        return log_is_unsettled(log) ? wait_without_descriptors(service, exchange, STEP_QUEUED)
                                      : STEP_BUSY;
     case LOG_MISSING:
         return STEP_MOVED;
@@ -209,8 +217,9 @@ enum step append_batch(struct service *service, struct exchange *exchange)
 }
 
 /*
- * In a thread. The list goes first, as lines that outlast a power cut without their entry would be
- * written again. What could not be synced is taken back, so that a refused batch is not in the log.
+ * Runs in a thread. The list of batches is synced before the log: if a power cut left the lines
+ * without their entry in the list, a repeat would be written again. If any sync fails, the lines
+ * are removed, so that a batch that is refused is not in the log.
  */
 static void sync_or_undo(void *subject)
 {
@@ -258,7 +267,7 @@ enum step append_follow_sync(struct service *service, struct exchange *exchange)
     }
     if (exchange->batch.sync_has_started) {
         LIST_REMOVE(exchange, batch.sync_link);
-        let_go(service, &exchange->log, exchange->batch.made_log);
+        release_log(service, &exchange->log, exchange->batch.made_log);
     }
     return step;
 }

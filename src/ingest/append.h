@@ -1,9 +1,10 @@
 /*
- * The work of the stages that write an admitted batch.
+ * The stages that write an admitted batch.
  *
- * With USAGE_FSYNC, the first batch for a log in a turn leads a sync. Later ones in that turn are
- * written through its descriptor and wait for the same sync, which starts when the turn ends. The
- * log stays locked until then, so that if the sync fails they can all be taken back.
+ * With USAGE_FSYNC, the batches that one turn of the event loop has for a log share one sync. The
+ * first is the leader. The others are written through the leader's descriptor and wait for its
+ * sync, which starts when the turn ends. The log stays locked until the sync is done, so that if it
+ * fails, all of those batches can be removed again.
  */
 #pragma once
 

@@ -121,8 +121,8 @@ enum step ingest_begin(struct service *service, struct exchange *exchange)
     return is_hello ? exchange_conclude(exchange, ANSWER_HELLO) : choose_log(service, exchange);
 }
 
-enum step ingest_leave_erased_id(struct service *service, struct exchange *exchange,
-                                 enum tombstone_state erased)
+enum step ingest_handle_erased_id(struct service *service, struct exchange *exchange,
+                                  enum tombstone_state erased)
 {
     if (erased == TOMBSTONE_LATE) {
         exchange->batch.is_identified = false;

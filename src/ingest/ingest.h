@@ -1,4 +1,6 @@
-/* The ingest route: from a request to a batch with an ID, and from its outcome to the answer. */
+/*
+ * The start of the ingest route: checks the request, parses its batch, and finds out whose it is.
+ */
 #pragma once
 
 #include "service/route.h"
@@ -7,9 +9,10 @@
 enum step ingest_begin(struct service *service, struct exchange *exchange);
 
 /*
- * For a batch that would make a log under an ID that has been erased. A late one is dropped, with
- * no cookie, since its browser has a fresh ID already. Any other gets a fresh ID here, and is then
- * a STEP_BATCH again.
+ * Handles a batch whose cookie has an ID that has been erased. If the visitor erased it a moment
+ * ago (TOMBSTONE_LATE), the batch was already on its way and the browser has a fresh ID by now, so
+ * the batch is dropped and no cookie is set. Otherwise it gets a fresh ID here, and STEP_BATCH is
+ * returned.
  */
-enum step ingest_leave_erased_id(struct service *service, struct exchange *exchange,
-                                 enum tombstone_state erased);
+enum step ingest_handle_erased_id(struct service *service, struct exchange *exchange,
+                                  enum tombstone_state erased);

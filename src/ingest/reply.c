@@ -64,7 +64,11 @@ static void write_response(struct buffer *response, const struct exchange *excha
         response_add_error(response, form->message);
 }
 
-/* An ID that came with a batch that was refused may have been erased, so it is not given back. */
+/*
+ * Whether the answer sets cookies. A refused batch gets them only for a new ID. The ID that it came
+ * with may have been erased meanwhile, and setting that again would replace the browser's fresh
+ * one.
+ */
 static bool gets_cookies(const struct exchange *exchange)
 {
     if (!exchange->batch.is_hosted || !exchange->batch.is_identified)
@@ -73,7 +77,7 @@ static bool gets_cookies(const struct exchange *exchange)
            (exchange->batch.identity.is_new && exchange->answer != ANSWER_DISABLED);
 }
 
-/* Only a batch that is written, and stays so, moves the cookie's days on. */
+/* The days in the cookies are updated only if the batch was written. */
 static void add_cookies(const struct service *service, const struct exchange *exchange,
                         struct buffer *headers)
 {
@@ -98,7 +102,10 @@ static void add_cookies(const struct service *service, const struct exchange *ex
         response_add_cookie(headers, buffer_text(&receipt));
 }
 
-/* Whether the figures lack events of a visitor. A flood, or a body that is no batch, has none. */
+/*
+ * Whether it counts in the figure `refused_batches`, which warns that visitors' events are missing.
+ * A batch over its log's rate, or a body that is not a batch, is not taken to be a visitor's.
+ */
 static bool is_refused_batch(const struct service *service, const struct exchange *exchange)
 {
     switch (answer_form(exchange->answer)->outcome) {

@@ -5,14 +5,20 @@
 #include "base/address.h"
 
 enum {
-    /* One subscriber has a whole /64, and can often get a /48, which a campus may share. */
+    /*
+     * One subscriber has a whole /64, so that counts as one address. A subscriber can often get a
+     * /48 too, but a campus may share one, so a /48 has the limit of three addresses.
+     */
     IPV6_ADDRESS_BYTES = 8,
     IPV6_NETWORK_BYTES = 6,
     IPV6_NETWORK_SHARES = 3,
     IPV4_BYTES = 4,
 };
 
-/* Turns an address that stands for an IPv4 one into that. ISATAP's is its owner's to choose. */
+/*
+ * If the IPv6 address embeds an IPv4 one, replaces it with that. ISATAP addresses are left alone,
+ * because their owner can choose the embedded part freely.
+ */
 static void unwrap_ipv4(struct in6_addr *ip)
 {
     static const struct {
@@ -41,7 +47,7 @@ static void unwrap_ipv4(struct in6_addr *ip)
     }
 }
 
-/* Addresses are few enough to try them all, so this hash has a key. */
+/* This hash has a key, because anyone could otherwise find an address by trying them all. */
 static union window_hash hash_prefix(const unsigned char key[static KEYS_DERIVED_BYTES],
                                      const struct in6_addr *ip, size_t length)
 {

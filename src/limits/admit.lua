@@ -14,8 +14,9 @@ local clock = redis.call('TIME')
 local now_text = string.format('%s%03d', clock[1], clock[2] / 1000) -- tostring would round it
 local admitted = string.char(VERDICT_ADMITTED, 0, 0, 0)
 
--- Most calls hold only batches whose windows have room and need no trimming. They end here, which
--- saves Redis a third of its time. The first admission of another sort goes on with all after it.
+-- Most calls hold only batches whose windows have room and need no trimming. This loop admits them,
+-- which saves Redis a third of its time. It stops at the first admission of any other sort, and
+-- leaves that one and the rest to the general code below.
 local done = 0
 do
   local call, try, byte, type, keys = redis.call, redis.pcall, string.byte, type, KEYS
@@ -38,7 +39,7 @@ end
 
 local now = tonumber(now_text)
 
--- A key of the wrong type is not ours to trust, and must not block anyone for good.
+-- A key of the wrong type was not written by us. It is deleted, or it would refuse calls for ever.
 local function call_or_reset(command, key, ...)
   local reply = redis.pcall(command, key, ...)
   if type(reply) == 'table' and reply.err then
@@ -102,8 +103,8 @@ local function require_writes()
   redis.call('SET', KEYS[#KEYS - KEY_SCRATCH], '', 'XX')
 end
 
--- Every command that a decision uses, leaving nothing behind. A Redis that denied just one would
--- otherwise seem to be back after each request that it failed.
+-- Runs every command that a decision uses, and leaves nothing behind. If Redis denied a command
+-- that this left out, it would pass the check and then fail real requests, again and again.
 local function check()
   local key = KEYS[#KEYS - KEY_SCRATCH]
   require_writes()

@@ -17,5 +17,5 @@ struct fallback {
 /* `log` is a hash of the log's ID. Returns 0 if the batch may go in, else the seconds to wait. */
 unsigned fallback_use(struct fallback *fallback, uint64_t log, uint64_t limit, int64_t now_ms);
 
-/* Gives the memory back once nothing in it matters any more. */
+/* Frees the memory once it has not been used for a minute. */
 void fallback_expire(struct fallback *fallback, int64_t now_ms);

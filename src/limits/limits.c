@@ -13,7 +13,11 @@ enum {
      * gathered. This bounds that wait when Redis is far away.
      */
     GATHER_MS = 2,
-    /* A newcomer waits one timeout for all its calls, but this long for each. All fit in 250 ms. */
+    /*
+     * A newcomer's calls, of which there are up to three, share one SCRIPT_TIMEOUT_MS. But each
+     * claim is waited for at least this long, even if that time is used up. The total is still
+     * under 250 ms.
+     */
     SHORTEST_WAIT_MS = 22,
 };
 
@@ -44,14 +48,16 @@ void limits_configure(struct limits *limits, const struct settings *settings,
         .logs = settings->max_logs,
     };
     keys_derive(keys, 0, "usagelog address 1", limits->address_key);
-    redis_aim(limits->redis, url, settings->redis_prefix);
+    redis_configure(limits->redis, url, settings->redis_prefix);
     /* What was refused under another limit, or by another Redis, may be admitted now. */
     free(limits->refusals);
     limits->refusals = NULL;
     limits->reloaded_at_ms = now_ms;
 }
 
-/* An ID is 128 random bits, so its hash needs no key, and a log keeps its rate across a new one. */
+/*
+ * An ID is 128 random bits, so its hash needs no key. A log's rate thus survives a change of key.
+ */
 void limits_begin(struct admission *admission, const struct log_id *id)
 {
     *admission = (struct admission){0};
@@ -100,7 +106,7 @@ static struct decision decide_alone(struct limits *limits, const struct question
 
 static bool is_claim(enum admission_kind kind)
 {
-    return kind == ADMIT_CREATE || kind == ADMIT_CREATE_PAID;
+    return kind == ADMIT_CREATE || kind == ADMIT_RECREATE;
 }
 
 /* A claim that got no answer may have run all the same, and left Redis with another token. */
@@ -118,7 +124,7 @@ static void learn_of_quota(struct limits *limits, struct admission *admission)
     admission->refused_claims = limits->refused_claims;
 }
 
-bool limits_have_tightened(const struct limits *limits, const struct admission *admission)
+bool limits_claim_refused_since(const struct limits *limits, const struct admission *admission)
 {
     return admission->refused_claims != limits->refused_claims;
 }
@@ -141,7 +147,7 @@ static void decide(struct limits *limits, struct admission_queue *admissions, st
         else if (admission->decision.verdict == VERDICT_RATE_LIMITED &&
                  admission->question.kind == ADMIT_BATCH)
             remember_refusal(limits, admission, asked_at_ms, now_ms);
-        /* Redis cannot keep us past the timeout, so a longer wait was this process's own. */
+        /* A wait beyond the timeout means that this process was held up, so it is not counted. */
         if (waited_ms <= SCRIPT_TIMEOUT_MS)
             admission->waited_ms += waited_ms;
     }
@@ -234,7 +240,10 @@ void limits_receive(struct limits *limits, bool is_ready)
             limits->claim = NULL;
         free(call);
     }
-    /* Only the request gives up. Its call goes on, and has the whole timeout to show a fault. */
+    /*
+     * The newcomer is refused, but its call goes on. Redis counts as away only if the call itself
+     * then reaches its timeout.
+     */
     if (claim_is_late && limits->claim) {
         decide(limits, &limits->claim->admissions, TEXT(""), limits->claim->asked_at_ms);
         limits->claim = NULL;

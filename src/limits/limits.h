@@ -1,7 +1,8 @@
 /*
  * A worker's side of the quota and the rates, which limits/protocol.h explains. Nothing here
- * waits. Admissions are gathered into calls, and each comes back from limits_take with a decision:
- * Redis's, or this worker's own while Redis is away.
+ * blocks. An admission is one request's question to the limits. Admissions are gathered into calls
+ * to Redis, and each comes back from limits_take with a decision: Redis's, or this worker's own
+ * while Redis is away. A claim is the question that takes a slot of the quota for a new log.
  */
 #pragma once
 
@@ -13,12 +14,12 @@
 #include "limits/refusals.h"
 #include "store/log_id.h"
 
-/* One request's dealings with the limits. It must not move between limits_ask and limits_take. */
+/* It must not move between limits_ask and limits_take. */
 struct admission {
     struct question question;
     struct decision decision;
-    int64_t waited_ms;       /* for Redis, since it last began with ADMIT_ASK */
-    uint64_t refused_claims; /* the worker's, when this was last decided */
+    int64_t waited_ms;       /* its total wait for Redis since its last ADMIT_ASK */
+    uint64_t refused_claims; /* that of `struct limits`, when this was last decided */
     STAILQ_ENTRY(admission) link;
 };
 
@@ -35,11 +36,12 @@ struct limits {
     size_t calls_in_flight;
     struct admission_queue decided;
 
-    /* The call whose admission waits for a slot, or NULL. The creation lock allows only one. */
+    /* The call that holds a claim, or NULL. The creation lock allows only one at a time. */
     struct call *claim;
-    int64_t claim_due_ms;    /* INT64_MAX until it has been sent */
-    bool needs_count;        /* Redis is known to have no count of the logs that it could trust */
-    uint64_t refused_claims; /* for a reason that may hold for other newcomers too */
+    int64_t claim_due_ms; /* INT64_MAX until it has been sent */
+    bool needs_count;     /* Redis is known to have no count of the logs that it could trust */
+    /* Counts the claims refused for a reason that may hit other newcomers too. */
+    uint64_t refused_claims;
 
     int64_t reloaded_at_ms;
     struct fallback fallback;
@@ -64,7 +66,7 @@ void limits_set_address(const struct limits *limits, struct admission *admission
 bool limits_still_refuse(const struct limits *limits, struct admission *admission, int64_t now_ms);
 
 /* Whether a claim has been refused since this admission was told that it might make a log. */
-bool limits_have_tightened(const struct limits *limits, const struct admission *admission);
+bool limits_claim_refused_since(const struct limits *limits, const struct admission *admission);
 
 void limits_ask(struct limits *limits, struct admission *admission, enum admission_kind kind,
                 int64_t now_ms);
@@ -78,5 +80,5 @@ void limits_receive(struct limits *limits, bool is_ready);
 /* An admission that has been decided, or NULL. */
 struct admission *limits_take(struct limits *limits);
 
-/* When the last three must be called at the latest. INT64_MAX if nothing is due. */
+/* The latest time for limits_send, limits_receive and limits_take. INT64_MAX if nothing is due. */
 int64_t limits_deadline_ms(const struct limits *limits);

@@ -22,13 +22,13 @@
  * or twice, and a kill between any two steps: each costs one more count of the disk, and none lets
  * the quota be passed.
  *
- * A large root takes too long to count under the lock. Its step 3 brings a number from
- * service/recount.h along, which Redis takes as it would a count.
+ * A large root takes too long to count under the lock. There, step 3 sends an estimate from
+ * service/recount.h, and Redis treats that as a count.
  *
- * A CALL. Its keys are each admission's log window and, unless it is ADMIT_BATCH, the windows of
- * its address and its network. The SHARED_KEYS follow, and the arguments after ARG_MAX_BATCHES,
- * unless all are ADMIT_BATCH. For each admission the reply has a byte of verdict, and three of
- * milliseconds to wait, the highest first.
+ * A CALL. For each admission, the keys are the window of its log and, unless it is ADMIT_BATCH, the
+ * windows of its address and its network. The SHARED_KEYS come last. A call in which every
+ * admission is ADMIT_BATCH leaves those out, and also the arguments after ARG_MAX_BATCHES. For each
+ * admission the reply has four bytes: the verdict, and the milliseconds to wait, big-endian.
  *
  * Pools of different releases can share a Redis, so the keys' names and contents must not change.
  */
@@ -37,12 +37,12 @@
 #include "limits/redis_script.h"
 
 #define PROTOCOL_KINDS(X)                                                                          \
-    X(ADMIT_BATCH)       /* a batch for a log that exists */                                       \
-    X(ADMIT_ASK)         /* might a new log be made? Uses nothing */                               \
-    X(ADMIT_CREATE)      /* a new log and its first batch; alone in its call */                    \
-    X(ADMIT_CREATE_PAID) /* likewise, for a batch that was admitted before its log went */         \
-    X(ADMIT_CHECK)       /* does all that a new log needs work? Leaves nothing behind */           \
-    X(ADMIT_CHECK_RATE)  /* likewise, and has the whole site's rate of new logs room? */
+    X(ADMIT_BATCH)      /* a batch for a log that exists */                                        \
+    X(ADMIT_ASK)        /* might a new log be made? Uses nothing */                                \
+    X(ADMIT_CREATE)     /* a new log and its first batch; alone in its call */                     \
+    X(ADMIT_RECREATE)   /* likewise, for an admitted batch whose log was then removed */           \
+    X(ADMIT_CHECK)      /* does all that a new log needs work? Leaves nothing behind */            \
+    X(ADMIT_CHECK_RATE) /* likewise, and has the whole site's rate of new logs room? */
 
 #define PROTOCOL_VERDICTS(X)                                                                       \
     X(VERDICT_ADMITTED)                                                                            \
@@ -95,7 +95,9 @@ struct limit_values {
     uint64_t batches, new_logs, new_logs_per_address, logs;
 };
 
-/* What the disk says of the quota. All but `revision` matter only under the creation lock. */
+/*
+ * What the disk says of the quota. Except for `revision`, it is set only under the creation lock.
+ */
 struct quota_view {
     uint64_t revision; /* the root's: once it changes, a full quota is counted again */
     uint64_t token;
@@ -109,7 +111,8 @@ struct question {
     union window_hash log;
     union window_hash address; /* this and the rest, unless it is ADMIT_BATCH */
     union window_hash network;
-    unsigned char network_shares; /* its limit is so many addresses'; 0 if it has none */
+    /* The network's limit is this many times an address's; 0 for none. */
+    unsigned char network_shares;
     struct quota_view quota;
 };
 

@@ -3,8 +3,8 @@
  * or its channel is lost. There are two channels: `home`, to the server that has our keys, and,
  * while a cluster moves their slot, `detour`, to the node that is taking it over.
  *
- * Any error that the link cannot act on is met with a new connection. That finds a new master, and
- * if there is none, the trial on it tells what is wrong.
+ * After any error that it cannot handle, the link makes a new connection. That finds the new master
+ * after a failover. If Redis still cannot be used, the trial call on that connection says why.
  */
 #include "limits/redis.h"
 
@@ -22,7 +22,7 @@ enum {
     LONGEST_PAUSE_MS = 1000,
     RETRY_PAUSE_MS = 10, /* after TRYAGAIN */
     LAST_RETRY_MS = 50,  /* before the call's deadline */
-    HELD_UP_MS = 30,     /* past a deadline, which only this process can have caused */
+    HELD_UP_MS = 30,     /* if we notice a deadline later than this, this process was held up */
 };
 
 struct channel {
@@ -79,7 +79,7 @@ static void disconnect(struct redis *redis, struct channel *channel)
     *channel = (struct channel){0};
 }
 
-/* The calls that it has not answered wait again. Returns whether one has now failed twice. */
+/* Its unanswered calls go back to waiting. Returns whether one of them has now failed twice. */
 static bool close_channel(struct redis *redis, struct channel *channel)
 {
     bool has_failed_twice = false;
@@ -103,7 +103,7 @@ static void end_detour(struct redis *redis)
 }
 
 /* Ends every call. An attempt to connect that is under way goes on. */
-static void go_away(struct redis *redis, enum redis_fault fault, const char *cause)
+static void mark_as_away(struct redis *redis, enum redis_fault fault, const char *cause)
 {
     end_detour(redis);
     close_channel(redis, &redis->home);
@@ -121,7 +121,7 @@ static void lose_channel(struct redis *redis, struct channel *channel,
                          const struct redis_failure *failure)
 {
     if (close_channel(redis, channel))
-        go_away(redis, failure->fault, failure->problem.text);
+        mark_as_away(redis, failure->fault, failure->problem.text);
 }
 
 /* Connecting */
@@ -130,7 +130,7 @@ static void fail_to_connect(struct redis *redis, enum redis_fault fault, const c
 {
     redis->pause_ms = MIN(2 * redis->pause_ms, LONGEST_PAUSE_MS);
     redis->next_dial_ms = clock_now_ms() + redis->pause_ms;
-    go_away(redis, fault, cause);
+    mark_as_away(redis, fault, cause);
 }
 
 static void start_dialing(struct redis *redis, struct channel *channel)
@@ -273,19 +273,22 @@ static void take_detour(struct redis *redis, struct script_call *call, const str
     call->progress.is_asking = true;
 }
 
-/* Redis puts in quotes what it repeats of a call, such as a key with an address's hash. */
+/*
+ * Redis's error is cut at its first quote, since what it quotes may be a key with an address's
+ * hash.
+ */
 static void fail_for_error(struct redis *redis, enum redis_fault fault, struct text words)
 {
     struct problem cause;
     size_t length = MIN(strcspn(words.data, "'`"), words.length);
 
     problem_set(&cause, "%.*s", (int)length, words.data);
-    go_away(redis, fault, cause.text);
+    mark_as_away(redis, fault, cause.text);
 }
 
 /* The call waits again, unless this ends it. */
-static void heed_error(struct redis *redis, struct channel *channel, struct script_call *call,
-                       struct text words)
+static void handle_error(struct redis *redis, struct channel *channel, struct script_call *call,
+                         struct text words)
 {
     struct redis_error error = redis_error_parse(words, channel->connection->address.host);
     struct call_progress *progress = &call->progress;
@@ -309,7 +312,7 @@ static void heed_error(struct redis *redis, struct channel *channel, struct scri
         progress->is_asking = false;
         progress->not_before_ms = now_ms + RETRY_PAUSE_MS;
         if (progress->deadline_ms - now_ms < LAST_RETRY_MS)
-            go_away(redis, error.fault, "the keys' slot is between two nodes");
+            mark_as_away(redis, error.fault, "the keys' slot is between two nodes");
     } else {
         progress->is_asking = false;
         redis->home.is_retired = true;
@@ -319,7 +322,7 @@ static void heed_error(struct redis *redis, struct channel *channel, struct scri
     }
 }
 
-static void heed_reply(struct redis *redis, struct channel *channel, const redisReply *reply)
+static void handle_reply(struct redis *redis, struct channel *channel, const redisReply *reply)
 {
     struct script_call *call = channel->first_sent;
 
@@ -332,14 +335,14 @@ static void heed_reply(struct redis *redis, struct channel *channel, const redis
         return;
     channel->first_sent = call->progress.next_sent;
     if (reply->type == REDIS_REPLY_ERROR) {
-        heed_error(redis, channel, call, redis_reply_text(reply));
+        handle_error(redis, channel, call, redis_reply_text(reply));
         return;
     }
     buffer_add(&call->reply, redis_reply_text(reply));
     if (reply->type == REDIS_REPLY_STRING && !call->reply.overflowed)
         call->progress.stage = CALL_DONE;
     else
-        go_away(redis, REDIS_FAULT_REFUSED, "its reply makes no sense");
+        mark_as_away(redis, REDIS_FAULT_REFUSED, "its reply makes no sense");
 }
 
 static void read_replies(struct redis *redis, struct channel *channel)
@@ -354,7 +357,7 @@ static void read_replies(struct redis *redis, struct channel *channel)
         is_sound = redis_connection_take(channel->connection, &reply, &failure) && is_sound;
         if (!reply)
             break;
-        heed_reply(redis, channel, reply);
+        handle_reply(redis, channel, reply);
         freeReplyObject(reply);
     }
     if (!is_sound)
@@ -376,19 +379,19 @@ static struct script_call *find_overdue(const struct redis *redis, int64_t now_m
     return call;
 }
 
-/* A call that was waiting for nothing but this process, which was held up, gets its time again. */
+/* A call that is late only because this process was held up gets one more timeout. */
 static void end_overdue_calls(struct redis *redis, int64_t now_ms)
 {
     for (struct script_call *call; (call = find_overdue(redis, now_ms));) {
         struct call_progress *progress = &call->progress;
 
         if (progress->stage == CALL_SENT) {
-            go_away(redis, REDIS_FAULT_SLOW, "it does not answer in time");
-        } else if (redis->dialer || progress->was_excused ||
+            mark_as_away(redis, REDIS_FAULT_SLOW, "it does not answer in time");
+        } else if (redis->dialer || progress->got_more_time ||
                    now_ms - progress->deadline_ms <= HELD_UP_MS) {
-            go_away(redis, REDIS_FAULT_SLOW, "it does not take a connection in time");
+            mark_as_away(redis, REDIS_FAULT_SLOW, "it does not take a connection in time");
         } else {
-            progress->was_excused = true;
+            progress->got_more_time = true;
             progress->deadline_ms = 0;
         }
     }
@@ -460,7 +463,7 @@ enum redis_state redis_state(const struct redis *redis)
     return is_usable(&redis->home) ? REDIS_UP : REDIS_CONNECTING;
 }
 
-void redis_aim(struct redis *redis, const struct redis_url *url, const char *prefix)
+void redis_configure(struct redis *redis, const struct redis_url *url, const char *prefix)
 {
     if (redis->route.script && sodium_memcmp(&redis->route.url, url, sizeof *url) == 0 &&
         strcmp(redis->route.prefix, prefix) == 0)

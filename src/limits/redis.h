@@ -25,7 +25,7 @@
 /* The most that a link holds at once, with those that resolving a name takes. */
 enum { REDIS_DESCRIPTORS = 6 };
 
-/* The caller's, but from redis_submit until redis_take it must not move or change. */
+/* The caller owns it, and must not move or change it from redis_submit until redis_take. */
 struct script_call {
     struct script_words words;
     struct buffer reply; /* over the caller's storage. A reply that does not fit is a fault */
@@ -43,7 +43,7 @@ struct script_call {
         bool needs_source;
         bool is_asking;
         bool has_failed_once;
-        bool was_excused;
+        bool got_more_time;
     } progress;
 };
 
@@ -58,8 +58,8 @@ typedef void redis_listener(void *context, const char *cause);
 
 struct redis_options {
     const struct redis_script *script; /* borrowed */
-    int epoll_fd;                      /* the link adds and removes its own descriptors, */
-    epoll_data_t epoll_data;           /* all with this */
+    int epoll_fd;                      /* the link adds and removes its own descriptors */
+    epoll_data_t epoll_data;           /* the data that each of those has in epoll */
     redis_listener *listener;          /* called only from within these functions */
     void *context;
 };
@@ -73,7 +73,7 @@ struct redis *redis_new(const struct redis_options *options);
 void redis_free(struct redis *redis);
 
 /* Before the first call, and after each reload. Starts to connect unless nothing has changed. */
-void redis_aim(struct redis *redis, const struct redis_url *url, const char *prefix);
+void redis_configure(struct redis *redis, const struct redis_url *url, const char *prefix);
 
 enum redis_state redis_state(const struct redis *redis);
 

@@ -1,4 +1,5 @@
-/* Redis's protocol on one stream: commands are queued and flushed, and hiredis reads the replies.
+/*
+ * Redis's protocol on one stream. Commands are queued and flushed, and hiredis reads the replies.
  */
 #pragma once
 

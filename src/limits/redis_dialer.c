@@ -52,13 +52,13 @@ static void *dial(void *argument)
 /* Signals are for the worker's loop, so the thread starts with all of them blocked. */
 static int start_thread(struct redis_dialer *dialer)
 {
-    sigset_t all, earlier;
+    sigset_t all, previous;
     pthread_t thread;
 
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
     int error = pthread_create(&thread, NULL, dial, dialer);
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (!error)
         pthread_detach(thread);
     return error;

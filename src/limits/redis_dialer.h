@@ -5,7 +5,10 @@
 
 struct redis_dialer;
 
-/* Along a copy of the route, and to `node` alone unless that is NULL. NULL, with errno, if not. */
+/*
+ * Connects by a copy of the route, or straight to `node` if that is not NULL. Returns NULL, with
+ * errno, if the attempt cannot be started.
+ */
 struct redis_dialer *redis_dialer_start(const struct redis_route *route,
                                         const struct host_port *node);
 
@@ -14,7 +17,7 @@ int redis_dialer_fd(const struct redis_dialer *dialer);
 
 bool redis_dialer_is_done(const struct redis_dialer *dialer);
 
-/* Once it is done: hands over the connection, or NULL, and gives the route what was learnt. */
+/* Once it is done: returns the connection or NULL, and updates the route with what was found. */
 struct redis_connection *redis_dialer_collect(struct redis_dialer *dialer,
                                               struct redis_route *route,
                                               struct redis_failure *failure);

@@ -57,7 +57,7 @@ static const struct directive {
     const char *field;
     const char *field_value;
     bool is_for_addresses;
-    bool field_shows_only_the_past; /* whether there has been a dump */
+    bool field_shows_only_the_past; /* the field says only whether there has been a dump */
 } directives[] = {
     {"maxmemory-policy", "noeviction", "maxmemory_policy", "noeviction", false, false},
     {"save", "", "rdb_last_bgsave_time_sec", "-1", true, true},
@@ -111,7 +111,10 @@ static struct text find_field(struct text info, const char *name)
     return TEXT("");
 }
 
-/* That there has been no dump proves nothing. Nor does one that may have gone to a replica. */
+/*
+ * If there has been no dump so far, saving may still be on. And if there has been one, it may have
+ * been made for a replica, with saving off. Neither case shows the setting.
+ */
 static enum sighting look_in_info(struct text info, const struct directive *directive)
 {
     struct text value = find_field(info, directive->field);
@@ -192,11 +195,11 @@ void redis_examine(const struct settings *settings, struct redis_findings *findi
 
     *findings = (struct redis_findings){.health = REDIS_DOWN, .remedy = "Correct REDIS_URL."};
     if (redis_url_from_settings(&url, settings, &findings->problem)) {
-        void (*earlier)(int) = signal(SIGPIPE, SIG_IGN); /* OpenSSL sends with write() */
+        void (*previous)(int) = signal(SIGPIPE, SIG_IGN); /* OpenSSL sends with write() */
         redis_route_init(&route, protocol_script(), &url, settings->redis_prefix);
         examine_route(&route, settings->max_new_logs_per_address > 0, findings);
         redis_route_free(&route);
-        signal(SIGPIPE, earlier);
+        signal(SIGPIPE, previous);
     }
     sodium_memzero(&url, sizeof url);
 }

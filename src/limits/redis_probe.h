@@ -12,8 +12,8 @@ enum redis_health {
 /* None of it holds a password. */
 struct redis_findings {
     enum redis_health health;
-    struct problem problem;   /* unless Redis is fit, */
-    const char *remedy;       /* and what to do, in sentences */
+    struct problem problem;   /* set unless Redis is fit */
+    const char *remedy;       /* what to do about the problem, in sentences */
     struct problem unchecked; /* what Redis would not show, as a list; empty if nothing */
 };
 

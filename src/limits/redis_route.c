@@ -10,7 +10,8 @@
 
 enum {
     STEP_MS = 1000,
-    GLANCE_MS = 60, /* at a Sentinel, so that the next one can still answer within a call's time */
+    /* For each Sentinel at first, so that the next one can still answer within a call's timeout. */
+    FIRST_TRY_MS = 60,
     MAX_REDIRECTIONS = 4,
     MIGRATION_TRIES = 10,
     MIGRATION_PAUSE_MS = 10,
@@ -166,8 +167,9 @@ static struct redis_connection *enter(struct redis_route *route, const struct ho
 }
 
 /*
- * The keys go without their hash tag until the server refuses that. Any node of a cluster does so
- * before it redirects, so all workers come to the same names. The trial also loads the script.
+ * Runs the trial, which also loads the script. The keys have no hash tag unless the server refuses
+ * them without it. Every node of a cluster does that before it redirects, so all workers end up
+ * with the same names for the keys.
  */
 static bool run_trial(struct redis_route *route, struct redis_connection *connection,
                       struct redis_error *error, struct redis_failure *failure)
@@ -235,7 +237,7 @@ static bool learn_nodes(struct redis_route *route, struct redis_connection *conn
     return true;
 }
 
-/* A prefix with a hash tag of its own passes a cluster's trial as it is. */
+/* If the prefix has a hash tag of its own, the trial cannot tell a cluster from a single server. */
 static bool may_be_cluster(const struct redis_route *route)
 {
     return route->is_cluster || strchr(route->prefix, '{');
@@ -263,7 +265,10 @@ static struct redis_connection *follow(struct redis_route *route, struct host_po
     return NULL;
 }
 
-/* The address of a node that has gone may have passed to a Redis that has nothing to do with us. */
+/*
+ * Tries a node that we remember. Its address may since have passed to an unrelated Redis, so the
+ * connection is kept only if it still leads to a cluster.
+ */
 static struct redis_connection *follow_node(struct redis_route *route, const struct host_port *node)
 {
     const struct host_port *seed = &route->url.hosts[0];
@@ -275,13 +280,16 @@ static struct redis_connection *follow_node(struct redis_route *route, const str
     return keep_if(connection, may_be_cluster(route));
 }
 
-static bool may_be_one_node(enum redis_fault fault)
+static bool may_affect_only_one_node(enum redis_fault fault)
 {
     return fault == REDIS_FAULT_AWAY || fault == REDIS_FAULT_SLOW ||
            fault == REDIS_FAULT_CLUSTER_DOWN;
 }
 
-/* Outside a cluster there is only the URL's host. The failure is always that of the way from it. */
+/*
+ * Tries the node that last had the keys, then the URL's host, then the cluster's other nodes. The
+ * failure that is reported is always that of the attempt from the URL's host.
+ */
 static struct redis_connection *connect_directly(struct redis_route *route,
                                                  struct redis_failure *failure)
 {
@@ -292,7 +300,8 @@ static struct redis_connection *connect_directly(struct redis_route *route,
         route->owner.port = 0;
         connection = follow(route, *seed, seed->host, failure);
     }
-    for (size_t i = 0; !connection && may_be_one_node(failure->fault) && i < route->node_count; i++)
+    for (size_t i = 0;
+         !connection && may_affect_only_one_node(failure->fault) && i < route->node_count; i++)
         connection = follow_node(route, &route->nodes[i]);
     return connection;
 }
@@ -337,7 +346,7 @@ static bool find_master(struct redis_route *route, const struct host_port *addre
 
 struct round {
     bool is_settled[REDIS_URL_MAX_HOSTS]; /* more patience with that Sentinel would not help */
-    bool has_named_master;                /* and then the failure is the master's */
+    bool has_named_master;                /* if so, the failure to report is that of the master */
 };
 
 /* Goes round the Sentinels, from the last that answered. */
@@ -373,7 +382,7 @@ static struct redis_connection *connect_through_sentinels(struct redis_route *ro
 {
     struct round round = {0};
     struct redis_connection *connection =
-        route->url.host_count > 1 ? go_round(route, &round, GLANCE_MS, failure) : NULL;
+        route->url.host_count > 1 ? go_round(route, &round, FIRST_TRY_MS, failure) : NULL;
 
     return connection ? connection : go_round(route, &round, STEP_MS, failure);
 }

@@ -1,7 +1,8 @@
 /*
- * The way to the server that takes our writes: straight there, through the Sentinels, or along a
- * cluster's redirections. A route remembers what one connection teaches about making the next.
- * Connecting blocks, for up to a second at each step, so a worker leaves it to redis_dialer.h.
+ * Finds the Redis server that takes our writes: directly, through the Sentinels, or by a cluster's
+ * redirections. A route remembers what it finds, such as a cluster's nodes, for the next
+ * connection. Connecting blocks for up to a second at each step, so a worker leaves it to
+ * redis_dialer.h.
  */
 #pragma once
 
@@ -19,7 +20,7 @@ struct redis_route {
     size_t sentinel;        /* the last that answered */
     bool is_cluster;        /* so the keys need their hash tag */
     struct host_port owner; /* the node that had the keys' slot when last heard of, or port 0 */
-    struct host_port nodes[REDIS_ROUTE_MAX_NODES]; /* to ask once it is gone */
+    struct host_port nodes[REDIS_ROUTE_MAX_NODES]; /* to ask if the owner has gone */
     size_t node_count;
     bool hides_nodes; /* it is a cluster, and would not list them */
 };

@@ -42,9 +42,10 @@ struct redis_script {
     const char *hash_tag;
 
     /*
-     * A call that leaves nothing behind, and fails wherever a real one would. A connection counts
-     * only once this has run on it. It must name the keys that a new log's call names, since a
-     * cluster is known by its refusal of keys that are in different slots.
+     * The trial is a call that changes nothing, and fails wherever a real call would. A new
+     * connection is used only once the trial has succeeded on it. It must name the same keys as a
+     * call for a new log, because we recognise a cluster by its refusal of keys that are in
+     * different slots.
      */
     struct script_words trial;
 };

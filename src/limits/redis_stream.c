@@ -137,7 +137,8 @@ SSL_CTX *redis_stream_load_trust(const struct authorities *authorities)
 }
 
 /* What to poll for after a TLS operation that returned `result`, or 0 if it has failed. */
-static short tls_wish(const struct redis_stream *stream, int result, struct redis_failure *failure)
+static short tls_events_needed(const struct redis_stream *stream, int result,
+                               struct redis_failure *failure)
 {
     int error = SSL_get_error(stream->tls, result);
 
@@ -171,14 +172,14 @@ static bool shake_hands(struct redis_stream *stream, int64_t deadline_ms,
                         struct redis_failure *failure)
 {
     for (int result; (result = SSL_connect(stream->tls)) != 1;) {
-        short wish = tls_wish(stream, result, failure);
+        short events = tls_events_needed(stream, result, failure);
         long verdict = SSL_get_verify_result(stream->tls);
         if (verdict != X509_V_OK)
             return REDIS_FAIL(failure, REDIS_FAULT_UNTRUSTED, "its certificate is not trusted: %s",
                               X509_verify_cert_error_string(verdict));
-        if (!wish)
+        if (!events)
             return false;
-        if (!redis_stream_wait(stream, wish, deadline_ms))
+        if (!redis_stream_wait(stream, events, deadline_ms))
             return REDIS_FAIL(failure, REDIS_FAULT_SLOW, "it does not answer a TLS handshake");
     }
     return true;
@@ -206,7 +207,7 @@ static ssize_t tls_outcome(const struct redis_stream *stream, int result,
 {
     if (result > 0)
         return result;
-    return tls_wish(stream, result, failure) ? 0 : -1;
+    return tls_events_needed(stream, result, failure) ? 0 : -1;
 }
 
 static ssize_t socket_outcome(ssize_t result, struct redis_failure *failure)

@@ -4,7 +4,7 @@
 
 enum { REDIS_PORT = 6379, SENTINEL_PORT = 26379 };
 
-/* As we and other clients spell them, with "valkey" for "redis" too. Ours come first. */
+/* The schemes that Redis clients use. "valkey" may stand for "redis". The manual's come first. */
 static const struct scheme {
     const char *name;
     enum redis_url_kind kind;

@@ -1,9 +1,10 @@
 /*
- * The logs that Redis has refused for their rate, so that a flood need not ask it again.
+ * Remembers the logs that Redis has refused for their rate, so that a flood need not ask it again.
  *
- * This keeps the limit exact. A refused batch uses nothing, so a full window gets room at the very
- * moment that Redis named, and no sooner. We know only that Redis spoke between our question and
- * its reply. So the memory counts from the question, and the wait that it tells from the reply.
+ * The limit stays exact. A refused batch uses nothing, so a full window gets room at the very
+ * moment that Redis named, and no sooner. Redis names it as a wait, and we know only that it
+ * decided between our question and its reply. So we refuse without asking until that wait has
+ * passed since the question, and tell the client to wait until it has passed since the reply.
  */
 #pragma once
 

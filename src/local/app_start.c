@@ -10,7 +10,7 @@ static bool is_set(const char *variable)
     return text_from(getenv(variable)).length > 0;
 }
 
-/* What shows that we run under Docker, Podman, systemd-nspawn and LXC, and Kubernetes. */
+/* Recognises Docker, Podman, systemd-nspawn, LXC and Kubernetes. */
 static bool is_in_container(void)
 {
     return access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0 ||
@@ -28,7 +28,7 @@ static const char *deployment_mode(const struct settings *settings)
 /* Empty for a field that we do not know. */
 static struct text observe(struct text field, const struct settings *settings)
 {
-    const char *facts[][2] = {
+    const char *known[][2] = {
         {"version", settings->app_version},
         {"deployment_mode", deployment_mode(settings)},
         {LAUNCH_MODE, settings->app_launch_mode},
@@ -36,9 +36,9 @@ static struct text observe(struct text field, const struct settings *settings)
         {"python_version", settings->app_python_version},
     };
 
-    for (size_t i = 0; i < COUNT_OF(facts); i++)
-        if (text_equals(field, text_from(facts[i][0])))
-            return text_from(facts[i][1]);
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (text_equals(field, text_from(known[i][0])))
+            return text_from(known[i][1]);
     return TEXT("");
 }
 
@@ -60,7 +60,7 @@ static enum app_start_result refuse(const struct schema_field *field, struct pro
     if (!text_equals(field->name, TEXT(LAUNCH_MODE))) {
         problem_set(problem, "the schema allows no value that the pool has for the field %s",
                     field->name.data);
-        return APP_START_UNFIT;
+        return APP_START_MISMATCH;
     }
     for (size_t i = 0; i < field->value_count; i++)
         if (!field->values[i].retired)

@@ -1,4 +1,7 @@
-/* The launch event of a local pool. It is the one event that the source names. */
+/*
+ * The launch event of a local pool, app_start. It is the only event whose name is in the pool's
+ * code.
+ */
 #pragma once
 
 #include "config/settings.h"
@@ -7,7 +10,7 @@
 enum app_start_result {
     APP_START_OK,
     APP_START_UNDECLARED, /* the schema has no such event */
-    APP_START_UNFIT,      /* the schema's event wants a field or value that we cannot give */
+    APP_START_MISMATCH,   /* the schema's event wants a field or value that we cannot give */
     APP_START_BAD_SETTING,
 };
 

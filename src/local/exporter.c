@@ -32,8 +32,9 @@ struct exporter {
     struct config *config; /* the pool's, so the schema changes only at a reload */
     uint64_t config_number;
     enum state state;
-    struct endpoint endpoint;                 /* of the last push */
-    int64_t not_before_ms;                    /* when that endpoint wants the next */
+    struct endpoint endpoint; /* of the last push */
+    /* The earliest time at which that endpoint wants another push. */
+    int64_t not_before_ms;
     char unknown_keys[COLLECTION_KEYS_BYTES]; /* as last warned of */
 };
 

@@ -1,4 +1,4 @@
-/* --daemon. */
+/* Puts the pool in the background, for --daemon. */
 #pragma once
 
 #include "base/macros.h"

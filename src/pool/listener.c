@@ -133,7 +133,9 @@ static int bind_path(struct listener *listener)
     return listen(listener->fd, SOMAXCONN) == 0 ? 0 : errno;
 }
 
-/* The lock on the directory keeps two pools that start at once from unlinking each other. */
+/*
+ * The lock on the directory keeps two pools that start at once from removing each other's socket.
+ */
 static int open_path(struct listener *listener)
 {
     struct sockaddr_un copy = *(const struct sockaddr_un *)&listener->address;
@@ -193,18 +195,18 @@ bool listener_open(struct listener *listener, struct problem *problem)
 }
 
 int listener_accept(const struct listener *listener, const struct config *config,
-                    enum standing *standing)
+                    enum peer_kind *peer_kind)
 {
     struct sockaddr_storage peer = {0};
     socklen_t length = sizeof peer;
     struct in6_addr ip;
     int fd = accept4(listener->fd, (struct sockaddr *)&peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
-    *standing = STANDING_WEB_SERVER;
+    *peer_kind = PEER_WEB_SERVER;
     if (fd < 0 || !address_get_ip(&ip, &peer))
         return fd;
-    *standing = allowlist_judge(&config->peers, &ip, fd);
-    if (*standing == STANDING_STRANGER) {
+    *peer_kind = allowlist_judge(&config->peers, &ip, fd);
+    if (*peer_kind == PEER_STRANGER) {
         close(fd);
         errno = EACCES;
         return -1;

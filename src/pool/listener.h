@@ -27,7 +27,7 @@ MUST_CHECK bool listener_open(struct listener *listener, struct problem *problem
 
 /* A connection that does not block, or -1 with errno; EACCES for a peer that is not allowed. */
 MUST_CHECK int listener_accept(const struct listener *listener, const struct config *config,
-                               enum standing *standing);
+                               enum peer_kind *peer_kind);
 
 /* For the master: closes the socket, and removes its file if it is ours. */
 void listener_remove(struct listener *listener);

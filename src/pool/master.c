@@ -30,7 +30,11 @@ struct master {
     size_t worker_count;
     struct child workers[SETTINGS_MAX_WORKERS];
     struct child companion;
-    int companion_stop_fd; /* no signal, which a terminal or systemd would send it too early */
+    /*
+     * Not a signal, since a terminal or systemd sends those to the companion too, before the
+     * workers have finished.
+     */
+    int companion_stop_fd;
 };
 
 static sigset_t pool_signals(void)
@@ -217,7 +221,7 @@ static void wait_for_workers(struct master *master, int64_t patience_ms)
         wait_for_signal(master, deadline_ms - master->now_ms);
 }
 
-/* One that is not done in time is killed by the kernel as the master exits. */
+/* A companion that has not ended in time is killed by the kernel when the master exits. */
 static void stop_companion(struct master *master)
 {
     int64_t deadline_ms = master->now_ms + MASTER_COMPANION_STOP_MS;
@@ -268,7 +272,10 @@ void master_run(const struct master_plan *plan)
 
     raise_descriptor_limit();
     for (int64_t before_ms = master.now_ms; !master.stopping;) {
-        /* If the master was held up too, as in a paused machine, that is no worker's silence. */
+        /*
+         * Time in which the master did not run, as in a paused machine, is not held against
+         * workers.
+         */
         int64_t elapsed_ms = master.now_ms - before_ms;
         int64_t sleep_ms = supervise(&master, elapsed_ms < 2 * TICK_MS ? elapsed_ms : TICK_MS);
         if (!master.ready)

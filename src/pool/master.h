@@ -10,9 +10,10 @@ enum { MASTER_COMPANION_STOP_MS = 3000 };
 struct master_plan;
 
 /*
- * A job beside the workers, in a process of its own that is started again if it dies. It has the
- * pool's signals blocked, and neither the listener nor `ready_fd`. `stop_fd` becomes readable once
- * the workers have finished; it then has MASTER_COMPANION_STOP_MS to return its exit status.
+ * The companion is one more process beside the workers, such as the exporter. It is started again
+ * if it dies. It has the pool's signals blocked, and neither the listener nor `ready_fd`. `stop_fd`
+ * becomes readable once the workers have finished; it then has MASTER_COMPANION_STOP_MS to return
+ * its exit status.
  */
 typedef int master_companion(const struct master_plan *plan, int stop_fd);
 
@@ -28,5 +29,5 @@ struct master_plan {
 /* Blocks the pool's signals. From then on one that arrives waits for master_run. */
 void master_hold_signals(void);
 
-/* Returns once the pool has been told to stop, and has. */
+/* Returns once the pool has stopped, after a signal has told it to. */
 void master_run(const struct master_plan *plan);

@@ -13,9 +13,11 @@
 enum {
     PAUSE_US = 1000,
     MAKE_ROOM_EVERY_US = 10 * 1000,
-    /* Closing a connection can cross a request on it, so only one this quiet is closed. */
+    /*
+     * A request may be on its way as a connection is closed, so it must have been idle this long.
+     */
     IDLE_US = 500 * 1000,
-    GIVE_WAY_ONE_IN = 8, /* of the connections, each time that room is made */
+    CLOSED_ONE_IN = 8, /* of the connections, each time that room is made */
     CROWD_OVER_US = 2000 * 1000,
     TABLE_SIZE = 2 * FASTCGI_MAX_CONNECTIONS,
 };
@@ -50,7 +52,7 @@ bool peers_start(struct peers *peers, struct service *service, struct listener *
     STAILQ_INIT(&peers->answering);
     read_limit(peers);
 
-    /* Once a process has threads, each growth of its table of descriptors sleeps for a while. */
+    /* Grows the kernel's table of descriptors now. Once there are threads, each growth blocks. */
     int high = fcntl(epoll, F_DUPFD_CLOEXEC, (int)MIN(service->descriptors.room, TABLE_SIZE - 1));
     if (high >= 0)
         close(high);
@@ -102,7 +104,7 @@ static void run(struct peers *peers, struct peer *peer)
     case WAIT_FOREVER:
         forget(peers, peer);
         break;
-    default: /* it stays watched, which costs nothing unless it speaks out of turn */
+    default: /* it stays in epoll, which costs nothing unless it sends more or hangs up */
         break;
     }
 }
@@ -111,7 +113,7 @@ void peers_serve(struct peers *peers, struct peer *peer)
 {
     if (peer->wait == WAIT_READABLE || peer->wait == WAIT_WRITABLE)
         run(peers, peer);
-    else /* it has hung up or sent more, and either is seen to once it has been answered */
+    else /* it has hung up or sent more, which is dealt with after its answer */
         watch(peers, peer, 0);
 }
 
@@ -159,11 +161,11 @@ void peers_answer(struct peers *peers)
 static int add_peer(struct peers *peers)
 {
     struct service *service = peers->service;
-    enum standing standing;
+    enum peer_kind peer_kind;
 
     if (!descriptors_allow_connection(&service->descriptors))
         return EMFILE;
-    int fd = listener_accept(peers->listener, service->config, &standing);
+    int fd = listener_accept(peers->listener, service->config, &peer_kind);
     if (fd < 0)
         return errno;
     struct peer *peer = malloc(sizeof *peer);
@@ -172,7 +174,7 @@ static int add_peer(struct peers *peers)
         return ENOMEM;
     }
     stages_open(service, &peer->exchange, fd);
-    peer->exchange.standing = standing;
+    peer->exchange.peer_kind = peer_kind;
     peer->wait = WAIT_READABLE;
     peer->watched = 0;
     TAILQ_INSERT_TAIL(&peers->all, peer, link);
@@ -197,7 +199,7 @@ void peers_accept(struct peers *peers)
     faults_begin(&service->shared->faults, FAULT_CONNECTIONS, strerror(error));
     stop_listening(peers);
     peers->crowded_at_us = peers->made_room_at_us = service->now_us;
-    service->sheds_peers = true;
+    service->closes_connections = true;
 }
 
 static bool is_readable(int fd)
@@ -221,7 +223,9 @@ static void drop_idle(struct peers *peers, size_t count)
     }
 }
 
-/* The system may refuse what our own count allows, so the listener is not tried at every turn. */
+/*
+ * The system may be out of descriptors though our own count is not, so this runs only now and then.
+ */
 void peers_make_room(struct peers *peers)
 {
     struct service *service = peers->service;
@@ -231,8 +235,8 @@ void peers_make_room(struct peers *peers)
         return;
     peers->made_room_at_us = service->now_us;
     if (is_readable(peers->listener->fd))
-        drop_idle(peers, service->descriptors.connections / GIVE_WAY_ONE_IN + 1);
-    service->sheds_peers = !listen_again(peers);
+        drop_idle(peers, service->descriptors.connections / CLOSED_ONE_IN + 1);
+    service->closes_connections = !listen_again(peers);
 }
 
 void peers_sweep(struct peers *peers)
@@ -267,14 +271,17 @@ int64_t peers_deadline_us(const struct peers *peers)
                                                      : peers->made_room_at_us + MAKE_ROOM_EVERY_US;
 }
 
-/* What is queued on our own socket would be lost. systemd keeps its queue for the next pool. */
+/*
+ * Connections that wait on our own socket would be lost, so they are accepted first. Those on
+ * systemd's socket stay there for the next pool.
+ */
 void peers_stop(struct peers *peers)
 {
     stop_listening(peers);
     while (!peers->listener->inherited && add_peer(peers) == 0)
         continue;
     close(peers->listener->fd);
-    peers->is_stopping = peers->service->sheds_peers = true;
+    peers->is_stopping = peers->service->closes_connections = true;
 }
 
 bool peers_are_idle(const struct peers *peers)

@@ -1,8 +1,10 @@
 /*
- * A worker's connections: taking them on, waking each when its wait is over, and letting them go.
+ * A worker's connections, called peers: accepting them, running each when its wait is over, and
+ * closing them.
  *
- * When there is no room for a peer that is waiting to connect, others give way. Each answer then
- * ends its connection in the way that nginx takes well, and peers that are idle are closed.
+ * When a new connection is waiting and there is no descriptor for it, the worker makes room. It
+ * closes idle connections, and closes busy ones after their next answer, in a way that costs nginx
+ * no request.
  */
 #pragma once
 
@@ -28,7 +30,7 @@ struct peers {
 
     bool is_listening;
     bool is_stopping;
-    int64_t crowded_at_us; /* when a peer last found no room; 0 once that is well over */
+    int64_t crowded_at_us; /* when a connection last found no room; 0 some seconds later */
     int64_t made_room_at_us;
 };
 
@@ -38,7 +40,7 @@ MUST_CHECK bool peers_start(struct peers *peers, struct service *service, struct
 /* For a readable listener. Takes one connection a turn, which spreads a burst over the workers. */
 void peers_accept(struct peers *peers);
 
-/* For a peer that epoll has reported. This and the next may free the peer, and no other. */
+/* For a peer that epoll has reported. This and peers_wake may free that peer, but no other. */
 void peers_serve(struct peers *peers, struct peer *peer);
 
 /* For an exchange whose wait for the limits or a job is over. */

@@ -3,17 +3,17 @@
 
 #include "service/config.h"
 
-/* A hosted root that is missing or not writable is a volume left unmounted. Makes nothing. */
+/* Fails if a hosted root is missing or not writable, as on an unmounted volume. Makes nothing. */
 MUST_CHECK bool preflight_check_root(const struct settings *settings, struct problem *problem);
 
-/* Sets room aside for the ledger, so that reclaim works even if the disk fills before its first
- * run. */
+/* Reserves disk space for the ledger, so that even the first reclaim works on a full disk. */
 void preflight_hold_room(const struct settings *settings);
 
 /* If recording is off, says so and why. */
 void preflight_report_recording(const struct settings *settings);
 
-/* For --check: warns of a Redis that is down or wrongly set up, and of logs that cannot be opened.
+/*
+ * For --check: warns of a Redis that is down or misconfigured, and of logs that cannot be opened.
  */
 void preflight_warn(const struct config *config);
 

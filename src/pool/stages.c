@@ -112,7 +112,7 @@ static enum step receive(struct service *service, struct exchange *exchange)
         return STEP_PARTIAL;
     if (progress == FASTCGI_REQUEST) {
         begin_request(service, exchange);
-        if (allowlist_permits(exchange->standing, exchange->request.path))
+        if (allowlist_permits(exchange->peer_kind, exchange->request.path))
             return STEP_DONE;
     }
     stats_add(service->stats, COUNTER_DROPPED_CONNECTIONS,
@@ -148,10 +148,10 @@ static enum step write_piece(struct service *service, struct exchange *exchange)
 
     exchange->pieces_written++;
     if (piece == PIECE_FAILED || exchange->batch.is_in_doubt) {
-        connection->finished = true; /* with no end, so the peer knows that it is not whole */
+        connection->finished = true; /* without an end record, so that nginx reports a failure */
         return STEP_DONE;
     }
-    connection->retiring = service->sheds_peers;
+    connection->closes_after_answer = service->closes_connections;
     fastcgi_send(connection, buffer_text(&text), piece == PIECE_LAST);
     return fastcgi_is_answering(connection) ? STEP_PARTIAL : STEP_DONE;
 }
@@ -177,7 +177,10 @@ static enum step end_request(struct service *service, struct exchange *exchange)
     return STEP_HANG_UP;
 }
 
-/* Someone else may keep a lock for good. The pool's own work is known to move, so it gets longer.
+/*
+ * Whether a request has been retried for too long. Another process may keep a lock for ever, so
+ * that wait ends after a second. The pool's own queue always moves, so a request may wait longer
+ * for it.
  */
 static bool is_out_of_patience(struct exchange *exchange, enum step step, int64_t now_us)
 {

@@ -1,6 +1,7 @@
 /*
- * The life of a request, as one state machine. It waits for nothing itself and has no clock but
- * `service->now_us`: it says what an exchange waits for, and the worker runs it again after that.
+ * The life of a request, as one state machine. It never blocks, and its only clock is
+ * `service->now_us`. It returns what an exchange waits for, and the worker runs it again when that
+ * has happened.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ enum wait {
     WAIT_READABLE,
     WAIT_WRITABLE,
     WAIT_LIMITS, /* until limits_take gives its admission */
-    WAIT_JOB,    /* until jobs_take gives its job, or one that it follows by `next_on_job` */
+    WAIT_JOB,    /* until jobs_take gives it, or an exchange whose `next_on_job` leads to it */
     WAIT_MOMENT, /* a millisecond or so, to try again */
     WAIT_TURN_END,
     WAIT_FOREVER,
@@ -39,7 +40,7 @@ bool stages_has_stalled(const struct exchange *exchange, int64_t now_us);
 /* Whether its job has gone on for STAGES_QUEUE_MS. Nothing can end a job early. */
 bool stages_is_stuck(const struct exchange *exchange, int64_t now_us);
 
-/* Refuses a request that is in a WAIT_MOMENT, and so has written nothing. Then run it again. */
+/* Refuses a request that is in a WAIT_MOMENT, and so has written nothing. Call stages_run next. */
 void stages_give_up(struct exchange *exchange);
 
 /* Closes the connection of an exchange that is waiting for its peer. */

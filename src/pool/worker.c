@@ -20,9 +20,9 @@ enum {
     TICK_MS = 1000,       /* an idle worker still shows the master that it lives */
     START_MS = 1000,      /* before "ready": for a first count, and for Redis to answer or fail */
     STOP_QUIET_MS = 100,  /* at a stop, for requests that nginx has already sent on their way */
-    STOP_QUEUE_MS = 1000, /* for those that wait their turn; a later sync might not end in time */
-    STOP_MS = 4500,       /* and for all of it. The master kills a worker after 5 seconds */
-    /* Each request in flight holds libfcgi's buffers; freeing them must not shrink the heap. */
+    STOP_QUEUE_MS = 1000, /* at a stop, for requests that are queued; the rest are then refused */
+    STOP_MS = 4500,       /* for the whole stop. The master kills a worker after 5 seconds */
+    /* Requests allocate and free all the time, and that must not shrink the heap each time. */
     HEAP_KEPT_BYTES = 4 * 1024 * 1024,
 };
 
@@ -33,14 +33,14 @@ struct worker {
     int64_t swept_at_ms;
     int64_t busy_at_ms;
     int64_t stopping_since_ms; /* 0 while running */
-    struct recount recount;    /* only the first worker's has a board */
+    struct recount recount;    /* only the first worker counts; the others have no `shared` */
     struct refused_writer refused;
     struct peers peers;
     struct service service;
 };
 
 /* What epoll has reported in one turn. */
-struct news {
+struct ready {
     bool signal, connection, redis, job;
     struct peer *peers[MAX_EVENTS];
     size_t peer_count;
@@ -58,7 +58,7 @@ static int timeout_ms(const struct worker *worker)
 }
 
 /* The only place where a worker waits. */
-static void wait_for_news(struct worker *worker, struct news *news)
+static void wait_for_events(struct worker *worker, struct ready *ready)
 {
     struct epoll_event events[MAX_EVENTS];
     int count = epoll_wait(worker->epoll, events, MAX_EVENTS, timeout_ms(worker));
@@ -67,20 +67,20 @@ static void wait_for_news(struct worker *worker, struct news *news)
     worker->now_ms = worker->service.now_us / 1000;
     if (count > 0)
         worker->busy_at_ms = worker->now_ms;
-    news->signal = news->connection = news->redis = news->job = false;
-    news->peer_count = 0;
+    ready->signal = ready->connection = ready->redis = ready->job = false;
+    ready->peer_count = 0;
     for (int i = 0; i < count; i++) {
         void *subject = events[i].data.ptr;
         if (subject == &worker->signals)
-            news->signal = true;
+            ready->signal = true;
         else if (subject == worker->peers.listener)
-            news->connection = true;
+            ready->connection = true;
         else if (subject == &worker->service.limits)
-            news->redis = true;
+            ready->redis = true;
         else if (subject == &worker->service.jobs)
-            news->job = true;
+            ready->job = true;
         else
-            news->peers[news->peer_count++] = subject;
+            ready->peers[ready->peer_count++] = subject;
     }
 }
 
@@ -111,42 +111,43 @@ static void wake_after_jobs(struct worker *worker)
         }
 }
 
-static void tend_recount(struct worker *worker)
+static void tick_recount(struct worker *worker)
 {
     const struct service *service = &worker->service;
 
-    if (worker->recount.board && config_uses_redis(service->config))
-        recount_tend(&worker->recount, service->settings, clock_now_ms());
+    if (worker->recount.shared && config_uses_redis(service->config))
+        recount_tick(&worker->recount, service->settings, clock_now_ms());
 }
 
 /*
- * A turn reads the next group of requests and writes the last, and only then wakes Redis and nginx.
- * Waking them earlier costs more in switching between processes than it gains.
+ * A turn reads the new requests, and writes the batches that Redis has decided since the last turn.
+ * Only at its end does it send anything to Redis or nginx. Waking them earlier costs more in
+ * switching between processes than it gains.
  */
 static void take_turn(struct worker *worker)
 {
     struct service *service = &worker->service;
     struct peers *peers = &worker->peers;
-    struct news news;
+    struct ready ready;
 
-    wait_for_news(worker, &news);
+    wait_for_events(worker, &ready);
     service_follow_reload(service);
-    if (news.signal)
+    if (ready.signal)
         begin_stop(worker);
-    if (news.connection)
+    if (ready.connection)
         peers_accept(peers);
-    if (news.peer_count > 0 || peers_retry_is_due(peers))
-        service_look(service);
+    if (ready.peer_count > 0 || peers_retry_is_due(peers))
+        service_refresh(service);
 
-    for (size_t i = 0; i < news.peer_count; i++)
-        peers_serve(peers, news.peers[i]);
-    limits_receive(&service->limits, news.redis);
-    if (news.job)
+    for (size_t i = 0; i < ready.peer_count; i++)
+        peers_serve(peers, ready.peers[i]);
+    limits_receive(&service->limits, ready.redis);
+    if (ready.job)
         wake_after_jobs(worker);
     wake_decided(worker);
     if (has_been_stopping_for(worker, STOP_QUEUE_MS))
         peers_give_up(peers);
-    /* Those that have waited for a log get into its next sync, however many others arrive. */
+    /* Batches that wait for a log join its next sync, so that new arrivals cannot starve them. */
     if (peers_retry_is_due(peers) || append_is_gathering(service))
         peers_retry(peers);
 
@@ -156,9 +157,9 @@ static void take_turn(struct worker *worker)
     peers_make_room(peers);
     if (worker->now_ms - worker->swept_at_ms >= TICK_MS) {
         peers_sweep(peers);
-        tend_recount(worker);
+        tick_recount(worker);
         cookie_watch_expire(&service->shared->stats.cookies, clock_now_ms());
-        refused_writer_tend(&worker->refused, service->settings, worker->now_ms);
+        refused_writer_tick(&worker->refused, service->settings, worker->now_ms);
         worker->swept_at_ms = worker->now_ms;
     }
 }
@@ -179,7 +180,7 @@ static void tune_process(void)
     /* libfcgi mixes small blocks with large ones, and each large one would empty the fast bins. */
     mallopt(M_MXFAST, 0);
     mallopt(M_ARENA_MAX, 1); /* threads allocate next to nothing */
-    /* A worker that wakes then lets nginx finish its turn, and so finds a larger group. */
+    /* With SCHED_BATCH, a waking worker does not preempt nginx, and so finds more requests. */
     if (sched_getscheduler(0) == SCHED_OTHER)
         sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
@@ -229,11 +230,11 @@ int worker_run(struct shared *shared, size_t index, struct listener *listener)
         diag_error("a worker cannot start: %s", strerror(errno));
         return EX_OSERR;
     }
-    worker.recount.board = index == 0 ? &shared->recount : NULL;
-    tend_recount(&worker);
+    worker.recount.shared = index == 0 ? &shared->recount : NULL;
+    tick_recount(&worker);
     recount_wait(&worker.recount, START_MS);
     do {
-        /* The pool is ready once each worker has beaten. */
+        /* The master says that the pool is ready once each worker has given a heartbeat. */
         if (worker.now_ms - started_ms >= START_MS || !awaits_redis(&worker.service))
             stats_beat(worker.service.stats);
         take_turn(&worker);

@@ -1,6 +1,7 @@
 /*
  * A worker process: one epoll loop over many kept connections, Redis and the threads that do its
- * jobs. The requests of a turn share one call to Redis, so the busier it is, the less each costs.
+ * jobs. One pass through the loop is a turn. The requests of a turn share one call to Redis, so the
+ * busier the worker is, the less each request costs.
  */
 #pragma once
 

@@ -34,7 +34,9 @@ enum answer {
     ANSWER_NOT_A_BATCH,
     ANSWER_NOT_AN_EVENT,
 
-    /* answer_blames_schema takes this group from its first to its last. */
+    /*
+     * The answers for an event that the schema refuses. answer_blames_schema needs them together.
+     */
     ANSWER_UNKNOWN_EVENT,
     ANSWER_SERVER_ONLY,
     ANSWER_LOCAL_ONLY,
@@ -57,7 +59,7 @@ enum answer {
     ANSWER_NO_MEMORY,
     ANSWER_COUNT,
 
-    ANSWER_NONE, /* so far */
+    ANSWER_NONE, /* no answer has been decided yet */
 };
 
 struct answer_form {
@@ -70,7 +72,7 @@ struct answer_form {
 const struct answer_form *answer_form(enum answer answer);
 const char *answer_outcome_name(enum outcome outcome);
 
-/* For BATCH_OUTSIDE_SCHEMA, it is the event's fault that has an answer. */
+/* For BATCH_OUTSIDE_SCHEMA, call answer_for_event with the event's fault instead. */
 enum answer answer_for_batch(enum batch_fault fault);
 enum answer answer_for_event(enum event_fault fault);
 

@@ -1,6 +1,6 @@
 /*
- * All that the pool runs on, read and checked in one step. It holds no pointer, so the master can
- * hand a worker exactly what it has checked.
+ * The pool's whole configuration: settings, keys and schema, read and checked in one step. It holds
+ * no pointer, so the master can hand a worker exactly what it has checked.
  */
 #pragma once
 
@@ -19,8 +19,9 @@ struct config {
 };
 
 /*
- * Reads the env file, the keys and the schema, and warns of what is doubtful. `running` is NULL at
- * the start; at a reload, what only a restart can change is kept from it. NULL on failure.
+ * Reads the env file, the keys and the schema, and warns of likely mistakes. Returns NULL on
+ * failure. `running` is NULL at the start. At a reload it is the settings in force, and those that
+ * need a restart keep their values from it.
  */
 struct config *config_load(const char *env_file, const struct settings *running,
                            struct problem *problem);

@@ -2,10 +2,13 @@
 
 #include <sys/param.h>
 
-/* So an alarm takes 50 batches at least, a third of them repeats, and under a tenth with an ID. */
+/*
+ * With these scores, an alarm needs at least 50 batches. Over a third of them must come from known
+ * addresses, and under a tenth may have an ID.
+ */
 enum {
-    SCORE_FOR_REPEAT = 2,
-    SCORE_FOR_FIRST = -1,
+    SCORE_FOR_KNOWN_ADDRESS = 2,
+    SCORE_FOR_NEW_ADDRESS = -1,
     SCORE_FOR_ID = -20,
     ALARM_SCORE = 100,
     MAX_SCORE = 200, /* six batches with an ID end any alarm */
@@ -28,26 +31,26 @@ static bool is_recent(unsigned entry, int64_t now_ms)
 }
 
 /* Remembers the address, and says whether it was remembered already. */
-static bool is_repeat(struct cookie_watch *watch, struct text address, int64_t now_ms)
+static bool is_known_address(struct cookie_watch *watch, struct text address, int64_t now_ms)
 {
     uint64_t hash;
 
     crypto_shorthash((unsigned char *)&hash, (const unsigned char *)address.data, address.length,
                      watch->key);
     unsigned entry = (unsigned)(now_ms / 1000) << TAG_BITS | (hash & TAG_MASK);
-    unsigned earlier =
+    unsigned previous =
         atomic_exchange(&watch->addresses[(hash >> TAG_BITS) % COOKIE_WATCH_ADDRESSES], entry);
-    return (earlier & TAG_MASK) == (entry & TAG_MASK) && is_recent(earlier, now_ms);
+    return (previous & TAG_MASK) == (entry & TAG_MASK) && is_recent(previous, now_ms);
 }
 
 void cookie_watch_note(struct cookie_watch *watch, bool had_id, struct text address, int64_t now_ms)
 {
-    int change = had_id                              ? SCORE_FOR_ID
-                 : is_repeat(watch, address, now_ms) ? SCORE_FOR_REPEAT
-                                                     : SCORE_FOR_FIRST;
+    int change = had_id                                     ? SCORE_FOR_ID
+                 : is_known_address(watch, address, now_ms) ? SCORE_FOR_KNOWN_ADDRESS
+                                                            : SCORE_FOR_NEW_ADDRESS;
     int score = atomic_load_explicit(&watch->score, memory_order_relaxed);
 
-    if (score > 0 || change > 0) /* on a healthy site the workers then share it unchanged */
+    if (score > 0 || change > 0) /* on a healthy site the score stays 0, and no worker writes it */
         atomic_store(&watch->score, MIN(MAX(score + change, 0), MAX_SCORE));
 }
 

@@ -7,9 +7,9 @@
 
 enum {
     /*
-     * What no request answers for: the standard streams, the listener, the loop's three, the root,
-     * the creation lock, three counts of the root, those that one step opens and closes, and
-     * spares.
+     * The descriptors that belong to no request: the standard streams, the listener, epoll, the
+     * signalfd, the jobs' eventfd, the root, the creation lock, three for counting the root, those
+     * that are open only for a moment, and spares.
      */
     WORKERS_OWN = 24 + REDIS_DESCRIPTORS,
     LEAST_ROOM = 12,

@@ -1,6 +1,6 @@
 /*
- * Shares out a worker's descriptors. Connections may never take them all, so however many peers
- * come, the requests that have been read can open their logs.
+ * Shares out a worker's file descriptors. Connections may never take them all, so however many
+ * clients connect, the requests that have been read can still open their logs.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "base/macros.h"
 
 struct descriptors {
-    size_t room; /* for the next two together */
+    size_t room; /* the most that `connections` and `taken` may add up to */
     size_t connections;
     size_t taken; /* by requests */
 };

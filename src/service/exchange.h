@@ -1,4 +1,4 @@
-/* One connection, and the request on it that is going through pool/stages.c. */
+/* An exchange is one connection, together with the request on it that is being served. */
 #pragma once
 
 #include "fastcgi/allowlist.h"
@@ -31,19 +31,19 @@ enum stage {
     STAGE_CLOSED,
 };
 
-/* What came of a stage's work. Only the table in stages.c turns that into the next stage. */
+/* The result of a stage's work. The table in pool/stages.c says which stage each leads to. */
 enum step {
     STEP_ANSWER,   /* there is something to tell the peer */
-    STEP_ASKED,    /* the limits have a question of ours */
-    STEP_JOB,      /* a thread has work of ours */
+    STEP_ASKED,    /* it has asked the limits, and awaits their decision */
+    STEP_JOB,      /* it has started a job, and awaits its end */
     STEP_BATCH,    /* the batch needs its log found, for the first time or again */
-    STEP_NEW_LOG,  /* it has none, and may be allowed one */
-    STEP_ADMITTED, /* its log is open, and it may go in */
+    STEP_NEW_LOG,  /* the batch has no log, and the limits may allow a new one */
+    STEP_ADMITTED, /* the batch's log is open, and the limits have admitted it */
     STEP_BUSY,     /* someone else has a lock or a lease */
     STEP_MOVED,    /* someone else has replaced or removed the log */
-    STEP_QUEUED,   /* work of the pool's own is ahead of ours */
+    STEP_QUEUED,   /* it must wait for the pool to finish other requests */
     STEP_PARTIAL,  /* more is to be received or sent */
-    STEP_DONE,     /* all has been */
+    STEP_DONE,     /* all has been received or sent */
     STEP_HANG_UP,  /* the connection is of no more use */
     STEP_KINDS,
 };
@@ -87,7 +87,7 @@ struct route;
 
 struct exchange {
     struct fastcgi connection;
-    enum standing standing;
+    enum peer_kind peer_kind;
     enum stage stage;
     int64_t stage_since_us;
 
@@ -101,18 +101,18 @@ struct exchange {
     struct batch_progress batch;
     uint64_t pieces_written; /* of the answer */
 
-    /* Until its job is back, the thread may use the exchange, and the loop must not. */
+    /* While its job runs, the job's thread may use the exchange, and the event loop must not. */
     struct job job;
     int job_error;
     uint64_t counted_logs;
     struct survey survey;
     uint64_t max_age_seconds;     /* for the survey */
-    struct exchange *next_on_job; /* another that waits for the same job, and is woken next */
+    struct exchange *next_on_job; /* another exchange that waits for the same job */
 
     /* STAGE_END frees these four, whatever the route. */
     void *storage;
     struct log log;
-    struct root job_root; /* a thread's own, since the worker may reopen the root at any time */
+    struct root job_root; /* the job's own copy, since the worker may reopen the root at any time */
     size_t descriptors;   /* taken from service/descriptors.h */
 };
 

@@ -23,7 +23,9 @@ enum { FAULTS_MAX_LOGS = 64, FAULTS_CAUSE_BYTES = 256 };
 struct faults {
     atomic_bool active[FAULT_COUNT];
     atomic_char causes[FAULT_COUNT][FAULTS_CAUSE_BYTES];
-    /* FAULT_LOG: marks of the logs that are failing, or 0, and when one last did. */
+    /*
+     * For FAULT_LOG: a fingerprint of each log that is failing, or 0, and the last failure's time.
+     */
     atomic_ullong failed_logs[FAULTS_MAX_LOGS];
     atomic_llong failed_at_ms;
     atomic_llong stuck_at_ms; /* FAULT_STUCK: when any worker last saw it */

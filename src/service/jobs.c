@@ -21,7 +21,7 @@ bool jobs_init(struct jobs *jobs)
     return jobs->done_fd >= 0;
 }
 
-/* With the mutex held, which it lets go of for the work itself. */
+/* Call it with the mutex held. It releases the mutex while the job runs. */
 static void do_next(struct jobs *jobs)
 {
     struct job *job = STAILQ_FIRST(&jobs->waiting);
@@ -36,7 +36,7 @@ static void do_next(struct jobs *jobs)
     jobs->unfinished_count--;
 }
 
-/* With the mutex held. False if no job has come for long. */
+/* Call it with the mutex held. Returns false if no job has come within IDLE_MS. */
 static bool wait_for_work(struct jobs *jobs)
 {
     struct timespec deadline = clock_timespec(clock_now_ms() + IDLE_MS);

@@ -1,6 +1,6 @@
 /*
- * Threads for work that may keep a worker waiting: syncs, and reading much of the disk. Each job
- * gets a thread at once, up to a limit, and a thread that has long been idle ends.
+ * A job is work that could keep a worker's event loop waiting, such as a sync or reading much of
+ * the disk. Each job gets a thread at once, up to a limit. A thread that has long been idle ends.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 
 enum { JOBS_MAX_THREADS = 128 };
 
-/* The caller's, but it must not move between jobs_start and jobs_take. */
+/* The caller owns it, and must not move it between jobs_start and jobs_take. */
 struct job {
     void (*work)(void *subject);
     void *subject;
@@ -33,7 +33,7 @@ struct jobs {
 
 MUST_CHECK bool jobs_init(struct jobs *jobs);
 
-/* Has `work` called with `subject`. If no thread can be had at all, that happens here and now. */
+/* Calls `work` with `subject` in a thread. If no thread can be started, it is called directly. */
 void jobs_start(struct jobs *jobs, struct job *job, void (*work)(void *), void *subject);
 
 /* The subject of a job that is done, or NULL. */

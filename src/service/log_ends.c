@@ -8,25 +8,27 @@ static size_t slot_of(const struct log *log)
 }
 
 /* The path is part of it, since the inode of a log that has gone is soon used again. */
-static uint64_t mark_of(const struct log *log)
+static uint64_t fingerprint_of(const struct log *log)
 {
     const uint64_t key[crypto_shorthash_KEYBYTES / sizeof(uint64_t)] = {
         log->status.st_ino ^ (uint64_t)log->status.st_dev << 32, (uint64_t)log->status.st_size};
-    uint64_t mark;
+    uint64_t fingerprint;
 
-    crypto_shorthash((unsigned char *)&mark, (const unsigned char *)log->place.directory,
+    crypto_shorthash((unsigned char *)&fingerprint, (const unsigned char *)log->place.directory,
                      strlen(log->place.directory), (const unsigned char *)key);
-    return mark;
+    return fingerprint;
 }
 
 void log_ends_recall(const struct log_ends *ends, struct log *log)
 {
-    if (atomic_load_explicit(&ends->marks[slot_of(log)], memory_order_relaxed) == mark_of(log))
+    if (atomic_load_explicit(&ends->fingerprints[slot_of(log)], memory_order_relaxed) ==
+        fingerprint_of(log))
         log->own_end = log->status.st_size;
 }
 
 void log_ends_note(struct log_ends *ends, const struct log *log)
 {
     if (log->own_end == log->status.st_size)
-        atomic_store_explicit(&ends->marks[slot_of(log)], mark_of(log), memory_order_relaxed);
+        atomic_store_explicit(&ends->fingerprints[slot_of(log)], fingerprint_of(log),
+                              memory_order_relaxed);
 }

@@ -1,7 +1,8 @@
 /*
- * Where this pool's last append to each recent log ended. A log that still ends there ends in a
- * whole line, so the next append need not read its last byte. Any other writer, or a write that a
- * kill tears, changes the size, and a rewrite changes the file. It lives in shared memory.
+ * Saves a read for most batches. Before an append, the log's last byte is read to see whether its
+ * last line is unfinished. That is needless if the log still ends where this pool's last append to
+ * it ended, so that place is remembered here, in shared memory. Any other writer changes the log's
+ * size, as does a write that a kill cuts short, and compaction changes its inode.
  */
 #pragma once
 
@@ -12,7 +13,7 @@
 enum { LOG_ENDS_SLOTS = 16381 }; /* a prime, since inodes' numbers come in strides */
 
 struct log_ends {
-    atomic_ullong marks[LOG_ENDS_SLOTS]; /* each is a hash of a path, a file and a size */
+    atomic_ullong fingerprints[LOG_ENDS_SLOTS]; /* each is a hash of a path, an inode and a size */
 };
 
 /* For a log that has just been locked: sets its `own_end`, if it ends where the pool left it. */

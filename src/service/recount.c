@@ -10,25 +10,25 @@ enum {
     FULL_RECOUNT_MS = 3000,
 };
 
-static void publish(struct recount_board *board, const struct recount_result *result)
+static void publish(struct recount_shared *shared, const struct recount_result *result)
 {
-    uint64_t version = atomic_load(&board->version) | 1; /* a killed writer may have left it odd */
+    uint64_t version = atomic_load(&shared->version) | 1; /* a killed writer may have left it odd */
 
-    atomic_store(&board->version, version);
+    atomic_store(&shared->version, version);
     atomic_thread_fence(memory_order_release);
-    board->result = *result;
-    atomic_store(&board->version, version + 1);
+    shared->result = *result;
+    atomic_store(&shared->version, version + 1);
 }
 
-struct recount_result recount_latest(const struct recount_board *board)
+struct recount_result recount_latest(const struct recount_shared *shared)
 {
     enum { TRIES = 100 };
 
     for (int tries = 0; tries < TRIES; tries++) {
-        uint64_t version = atomic_load(&board->version);
-        struct recount_result result = board->result;
+        uint64_t version = atomic_load(&shared->version);
+        struct recount_result result = shared->result;
         atomic_thread_fence(memory_order_acquire);
-        if (version % 2 == 0 && atomic_load(&board->version) == version)
+        if (version % 2 == 0 && atomic_load(&shared->version) == version)
             return result;
     }
     return (struct recount_result){0};
@@ -39,7 +39,10 @@ static bool is_of(const struct recount_result *result, const struct root *root)
     return result->device == root->device && result->inode == root->inode;
 }
 
-/* The names are enough while they are under the quota, and are much quicker to count. */
+/*
+ * Counting the names in the root is much quicker than looking for the log under each name. It gives
+ * an upper bound, which is all that is needed while it is under the quota.
+ */
 static bool count(const struct root *root, uint64_t max_logs, struct recount_result *result)
 {
     struct survey_names names;
@@ -68,7 +71,7 @@ static bool still_holds(const struct recount *recount, const struct recount_resu
 static void *check_root(void *argument)
 {
     struct recount *recount = argument;
-    struct recount_result result = recount_latest(recount->board);
+    struct recount_result result = recount_latest(recount->shared);
     struct root root;
 
     root_init(&root, recount->path);
@@ -79,13 +82,13 @@ static void *check_root(void *argument)
     }
     root_close(&root);
     result.checked_at_ms = clock_now_ms();
-    publish(recount->board, is_known ? &result : &(struct recount_result){0});
+    publish(recount->shared, is_known ? &result : &(struct recount_result){0});
     recount->due_ms = result.checked_at_ms + PAUSE_MS;
     return NULL;
 }
 
-/* The thread ends after each count, since a process with just one makes cheaper system calls. */
-void recount_tend(struct recount *recount, const struct settings *settings, int64_t now_ms)
+/* The thread ends after each count, since system calls are cheaper in a process with one thread. */
+void recount_tick(struct recount *recount, const struct settings *settings, int64_t now_ms)
 {
     if (recount->is_running)
         recount->is_running = pthread_tryjoin_np(recount->thread, NULL) != 0;
@@ -110,7 +113,8 @@ void recount_wait(struct recount *recount, int64_t patience_ms)
 bool recount_estimate(const struct recount_result *result, const struct root *root, uint64_t serial,
                       uint64_t max_logs, int64_t now_ms, uint64_t *logs)
 {
-    uint64_t made = serial - result->serial; /* vast, if the serial has not simply counted on */
+    /* Huge if an earlier release has scrambled the serial number. */
+    uint64_t made = serial - result->serial;
 
     if (result->logs < RECOUNT_FEWEST_LOGS || !is_of(result, root) ||
         now_ms - result->checked_at_ms > RECOUNT_GOOD_FOR_MS || made >= max_logs)

@@ -54,7 +54,7 @@ static void *write_all(void *subject)
     return NULL;
 }
 
-void refused_writer_tend(struct refused_writer *writer, const struct settings *settings,
+void refused_writer_tick(struct refused_writer *writer, const struct settings *settings,
                          int64_t now_ms)
 {
     if (writer->has_thread && pthread_tryjoin_np(writer->thread, NULL) != 0)

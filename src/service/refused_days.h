@@ -1,7 +1,8 @@
 /*
- * The batches that the pool has refused on each day, on their way to the root (store/refused.h).
- * Workers count them in shared memory, so that a worker's death loses none, and a thread writes
- * them. What cannot be written, as on a full disk, is kept and tried again.
+ * Counts the batches that the pool refuses on each day, until the counts are written to the root
+ * (store/refused.h). Workers count in shared memory, so that a worker's death loses none, and a
+ * thread does the writing. A count that cannot be written, as on a full disk, is kept and tried
+ * again.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ struct refused_days {
     atomic_ullong slots[REFUSED_DAYS_KEPT]; /* each has a day in its top bits, and then a count */
 };
 
-/* One worker's part in writing them. Zeroed but for `days`, it is ready. */
+/* One worker's state for writing the counts. To set it up, zero it and set `days`. */
 struct refused_writer {
     struct refused_days *days;
     int64_t due_ms; /* 0 while nothing is waiting */
@@ -30,7 +31,7 @@ struct refused_writer {
 void refused_days_add(struct refused_days *days, int day, uint64_t batches);
 
 /* Call it about once a second. It never waits. */
-void refused_writer_tend(struct refused_writer *writer, const struct settings *settings,
+void refused_writer_tick(struct refused_writer *writer, const struct settings *settings,
                          int64_t now_ms);
 
 /* Writes what is left, as the worker stops. */

@@ -35,7 +35,7 @@ static bool claim(struct refused_kind *kind, enum event_fault fault, const char 
     return true;
 }
 
-/* The first places are those of the faults alone, each at its fault's number. */
+/* Each fault starts with a kind that has no names. Its place in the table is the fault's number. */
 void refused_events_init(struct refused_events *table)
 {
     for (size_t fault = 0; fault < COUNT_OF(phrases); fault++)
@@ -85,8 +85,11 @@ static bool is_recent(int64_t seen_at_ms, int64_t now_ms)
     return seen_at_ms != 0 && now_ms - seen_at_ms < SYMPTOM_LASTS_MS;
 }
 
-/* A local-only event is meant to be lost. Without skipping, it takes its batch with it. */
-static bool needs_a_cure(const struct refused_kind *kind, bool skips_unknown)
+/*
+ * Whether the operator should act. A hosted site is meant to lose local-only events, so they matter
+ * only without USAGE_SKIP_UNKNOWN, when the rest of their batch is refused with them.
+ */
+static bool needs_attention(const struct refused_kind *kind, bool skips_unknown)
 {
     return kind->fault == EVENT_LOCAL_ONLY ? !skips_unknown : kind->fault != EVENT_SERVER_ONLY;
 }
@@ -95,7 +98,7 @@ bool refused_events_lose_events(const struct refused_events *table,
                                 const struct refused_kind_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
-        if (needs_a_cure(&table->kinds[list->places[i]], true))
+        if (needs_attention(&table->kinds[list->places[i]], true))
             return true;
     return false;
 }
@@ -121,7 +124,7 @@ static void note(struct refused_kind *kind, bool skips_unknown, const char *cons
     struct buffer description = BUFFER_OVER(storage);
 
     if (is_recent(atomic_exchange(&kind->seen_at_ms, now_ms), now_ms) ||
-        !needs_a_cure(kind, skips_unknown))
+        !needs_attention(kind, skips_unknown))
         return;
     refused_kind_describe(kind, &description);
     diag_warning("the frontend sends %.*s, so %s; %s", TEXT_ARGS(buffer_text(&description)),
@@ -149,7 +152,7 @@ void refused_events_note_refusal(struct refused_events *table, const struct batc
 bool refused_kind_shows_schema_behind(const struct refused_kind *kind, bool skips_unknown,
                                       int64_t now_ms)
 {
-    return kind->fault != EVENT_BAD_NUMBER && needs_a_cure(kind, skips_unknown) &&
+    return kind->fault != EVENT_BAD_NUMBER && needs_attention(kind, skips_unknown) &&
            is_recent(atomic_load(&kind->seen_at_ms), now_ms);
 }
 

@@ -1,7 +1,8 @@
 /*
- * The kinds of event that the schema has refused, for the whole pool. A kind is a fault with the
- * schema's own names for the event and the field, so nothing here comes from a request. The table
- * lives in shared memory and only grows. Once it is full, a new kind counts under its fault alone.
+ * Counts the events that the schema has refused, for the whole pool, by their kind. A kind is a
+ * fault together with the schema's own names for the event and the field, so nothing here comes
+ * from a request. The table is in shared memory and only grows. Once it is full, a new kind is
+ * counted under its fault alone, without the names.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 #include "base/problem.h"
 #include "events/batch.h"
 
-/* As many as the metrics can list in one piece of an answer. */
+/* The most that the metrics can list in one piece of their response. */
 enum { REFUSED_KINDS_MAX = 96 };
 
 struct refused_kind {
@@ -26,7 +27,7 @@ struct refused_events {
     struct refused_kind kinds[REFUSED_KINDS_MAX];
 };
 
-/* A batch's skipped events, as places in the table. Unlike the schema, these outlast a reload. */
+/* A batch's skipped events, as places in the table. These stay valid if the schema is reloaded. */
 struct refused_kind_list {
     uint8_t count;
     uint8_t places[BATCH_MAX_EVENTS];
@@ -41,20 +42,20 @@ void refused_events_forget_sightings(struct refused_events *table);
 void refused_events_list(struct refused_events *table, const struct refused_event *found,
                          size_t count, struct refused_kind_list *list);
 
-/* Both warn of a kind that has not been seen lately. */
+/* These two log a warning for each kind that has not been seen within SYMPTOM_LASTS_MS. */
 void refused_events_note_skips(struct refused_events *table, const struct refused_kind_list *list,
                                int64_t now_ms);
 void refused_events_note_refusal(struct refused_events *table, const struct batch_reader *reader,
                                  int64_t now_ms);
 
-/* Whether any of them is an event that the site should have had. */
+/* Whether any of the skipped events is one that the site was meant to record. */
 bool refused_events_lose_events(const struct refused_events *table,
                                 const struct refused_kind_list *list);
 
 /* NULL if that place is not in use. */
 const struct refused_kind *refused_events_get(const struct refused_events *table, size_t place);
 
-/* Whether it has been seen lately, and loses events that the site should have. */
+/* Whether it has been seen lately, and suggests that the frontend is newer than the schema. */
 bool refused_kind_shows_schema_behind(const struct refused_kind *kind, bool skips_unknown,
                                       int64_t now_ms);
 

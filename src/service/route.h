@@ -11,8 +11,8 @@ enum piece {
 };
 
 /*
- * None of a route's functions may wait. What a request needs between them goes in the exchange:
- * `storage`, `log` and `job_root` are freed for it, however it ends.
+ * None of a route's functions may block. A request keeps its state between them in the exchange.
+ * However the request ends, the exchange's `storage`, `log` and `job_root` are then freed.
  */
 struct route {
     const char *path;    /* after BASE_PATH. NULL ends a table */

@@ -60,7 +60,7 @@ bool service_start(struct service *service, struct shared *shared, size_t worker
     return service->config != NULL;
 }
 
-void service_look(struct service *service)
+void service_refresh(struct service *service)
 {
     line_stamp_set_time(&service->stamp, time(NULL));
     service->root_error = root_refresh(&service->root);
@@ -72,7 +72,7 @@ bool service_is_in_wrong_mode(const struct service *service, const struct reques
     return request->expects_hosted && !service->settings->hosted;
 }
 
-int service_lend_root(const struct service *service, struct exchange *exchange)
+int service_open_job_root(const struct service *service, struct exchange *exchange)
 {
     root_close(&exchange->job_root);
     exchange->job_root = service->root;
@@ -101,6 +101,6 @@ static void count_logs(void *subject)
 
 void service_count_logs(struct service *service, struct exchange *exchange)
 {
-    exchange->job_error = service_lend_root(service, exchange);
+    exchange->job_error = service_open_job_root(service, exchange);
     jobs_start(&service->jobs, &exchange->job, count_logs, exchange);
 }

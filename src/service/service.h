@@ -1,10 +1,10 @@
-/* What one worker serves requests with. */
+/* The resources with which one worker serves requests. */
 #pragma once
 
 #include "service/descriptors.h"
 #include "service/exchange.h"
 #include "service/shared.h"
-#include "session/recall.h"
+#include "session/day_tracker.h"
 #include "store/creation_lock.h"
 
 struct service {
@@ -20,9 +20,9 @@ struct service {
 
     /* The worker sets these for each turn. */
     int64_t now_us;
-    bool sheds_peers; /* each answer is its connection's last */
+    bool closes_connections; /* while set, each connection is closed after its next answer */
 
-    /* As of the last service_look. */
+    /* As of the last service_refresh. */
     struct root root;
     int root_error;
     bool disabled;
@@ -35,12 +35,12 @@ struct service {
     struct creation {
         const struct exchange *maker; /* the one exchange that has the lock, or NULL */
         struct creation_lock lock;
-        struct root root; /* as it was when the lock was taken; only to compare */
+        struct root root; /* as it was when the lock was taken, to notice its replacement */
     } creation;
-    LIST_HEAD(, exchange) syncs; /* those that lead one, the newest first */
+    LIST_HEAD(, exchange) syncs; /* the exchanges that lead a sync, newest first */
 
     struct identifier identifier;
-    struct recall recall;
+    struct day_tracker day_tracker;
     char scratch[FRAME_MAX_BYTES];
 };
 
@@ -54,18 +54,18 @@ MUST_CHECK bool service_start(struct service *service, struct shared *shared, si
 /* Takes up a config that the master has published since the last call. */
 void service_follow_reload(struct service *service);
 
-/* Reads the date and looks at the root. Call it after requests arrive, and before they run. */
-void service_look(struct service *service);
+/* Reads the time, and checks the root's state. Call it after requests arrive, before they run. */
+void service_refresh(struct service *service);
 
 /* Whether the web server says that it expects a hosted pool, and this is a local one. */
 bool service_is_in_wrong_mode(const struct service *service, const struct request *request);
 
 /* Opens the exchange's `job_root`. Returns 0 or an errno value. */
-MUST_CHECK int service_lend_root(const struct service *service, struct exchange *exchange);
+MUST_CHECK int service_open_job_root(const struct service *service, struct exchange *exchange);
 
 /* As recount_estimate, for this root and its quota. */
 MUST_CHECK bool service_estimate_logs(const struct service *service, uint64_t serial,
                                       uint64_t *logs);
 
-/* Starts the exchange's job, to set its `counted_logs` or its `job_error`. */
+/* Starts a job that counts the logs. It sets the exchange's `counted_logs` or `job_error`. */
 void service_count_logs(struct service *service, struct exchange *exchange);

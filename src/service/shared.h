@@ -12,7 +12,7 @@ struct shared {
     struct line_stamp stamp; /* this launch's run_id */
     struct faults faults;
     struct stats stats;
-    struct recount_board recount;
+    struct recount_shared recount;
     struct refused_days refused;
     struct log_ends log_ends;
     atomic_ullong config_number; /* odd while the master is writing `config` */

@@ -36,22 +36,22 @@ uint64_t stats_total(const struct stats *stats, size_t workers, size_t counter)
     return total;
 }
 
-/* Never 0, which is a mark that has not been used. */
+/* Never 0, since that stands for an entry of the ring that has not been used. */
 static int64_t minute_of(int64_t now_ms)
 {
     return now_ms / 60000 + STATS_RECENT_MINUTES;
 }
 
-void stats_mark_minute(struct worker_stats *stats, int64_t now_ms)
+void stats_start_minute(struct worker_stats *stats, int64_t now_ms)
 {
     int64_t minute = minute_of(now_ms);
-    struct stats_mark *mark = &stats->marks[minute % STATS_RECENT_MINUTES];
+    struct stats_minute *start = &stats->minutes[minute % STATS_RECENT_MINUTES];
 
-    if (atomic_load_explicit(&mark->minute, memory_order_relaxed) == minute)
+    if (atomic_load_explicit(&start->minute, memory_order_relaxed) == minute)
         return;
     for (size_t i = 0; i < COUNTER_COUNT; i++)
-        atomic_store(&mark->counters[i], atomic_load(&stats->counters[i]));
-    atomic_store(&mark->minute, minute);
+        atomic_store(&start->counters[i], atomic_load(&stats->counters[i]));
+    atomic_store(&start->minute, minute);
 }
 
 /* Since the start of the minute `first`. */
@@ -59,9 +59,9 @@ static uint64_t growth_in_worker(const struct worker_stats *stats, size_t counte
                                  int64_t now)
 {
     for (int64_t minute = first; minute <= now; minute++) {
-        const struct stats_mark *mark = &stats->marks[minute % STATS_RECENT_MINUTES];
-        if (atomic_load(&mark->minute) == minute) {
-            uint64_t before = atomic_load(&mark->counters[counter]);
+        const struct stats_minute *start = &stats->minutes[minute % STATS_RECENT_MINUTES];
+        if (atomic_load(&start->minute) == minute) {
+            uint64_t before = atomic_load(&start->counters[counter]);
             return atomic_load(&stats->counters[counter]) - before;
         }
     }

@@ -32,10 +32,10 @@ struct worker_stats {
     alignas(STATS_CACHE_LINE_BYTES) atomic_ullong heartbeat;
     atomic_ullong counters[COUNTER_COUNT];
     /* A ring: the counters as they were at the start of each recent minute that had a request. */
-    struct stats_mark {
+    struct stats_minute {
         atomic_llong minute;
         atomic_ullong counters[COUNTER_COUNT];
-    } marks[STATS_RECENT_MINUTES];
+    } minutes[STATS_RECENT_MINUTES];
 };
 
 struct stats {
@@ -58,7 +58,7 @@ struct stats {
     struct worker_stats workers[SETTINGS_MAX_WORKERS];
 };
 
-/* Shows the master that the worker is getting on. */
+/* Shows the master that the worker has not hung. */
 void stats_beat(struct worker_stats *stats);
 
 void stats_add(struct worker_stats *stats, enum stats_counter counter, uint64_t amount);
@@ -68,7 +68,7 @@ void stats_add_answer(struct worker_stats *stats, enum answer answer, int64_t la
 uint64_t stats_total(const struct stats *stats, size_t workers, size_t counter);
 
 /* Call it before adding to a counter that stats_recent is asked about. */
-void stats_mark_minute(struct worker_stats *stats, int64_t now_ms);
+void stats_start_minute(struct worker_stats *stats, int64_t now_ms);
 
 /* As stats_total, but over this minute and the STATS_RECENT_MINUTES - 1 before it. */
 uint64_t stats_recent(const struct stats *stats, size_t workers, size_t counter, int64_t now_ms);

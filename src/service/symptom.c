@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-/* More failures in a row than this are no chance, however long the good run before them. */
+/* More failures in a row than this are not bad luck, however many successes came before them. */
 enum { MAX_CHANCE_RUN = 20 };
 
 static bool is_fresh(const struct symptom *symptom, struct symptom_moment moment)

@@ -2,22 +2,25 @@
 
 #include <errno.h>
 
-/* Bad logs among good ones are one fault: it ends when they all work, or are long forgotten. */
+/*
+ * All the logs that fail are one fault. It ends when each has been written again, or at the first
+ * success after this long without a failure.
+ */
 enum { LOG_FAULT_QUIET_MS = 10 * 60 * 1000 };
 
-/* Longer than between two reports of a worker, which may also be killed and report no more. */
+/* FAULT_STUCK ends this long after any worker last reported it. Workers report each second. */
 enum { STUCK_QUIET_MS = 3000 };
 
-/* No log has this mark, so only time ends a fault of more logs than are remembered. */
+/* Stands for the logs that do not fit in the list. No log has it, so only time can clear it. */
 #define MANY_LOGS UINT64_MAX
 
-/* Enough to tell logs apart, too little to stand for an ID, and never 0. */
-static uint64_t mark_of(const struct log *log)
+/* The first four characters of the ID, which tell logs apart but do not reveal it. Never 0. */
+static uint64_t fingerprint_of(const struct log *log)
 {
-    uint32_t mark;
+    uint32_t fingerprint;
 
-    memcpy(&mark, log->place.directory, sizeof mark);
-    return (uint64_t)mark + 1;
+    memcpy(&fingerprint, log->place.directory, sizeof fingerprint);
+    return (uint64_t)fingerprint + 1;
 }
 
 bool volume_lacks_root(const struct service *service)
@@ -32,7 +35,7 @@ int volume_error(const struct service *service)
     return root_check_writable(&service->root);
 }
 
-static bool replace_mark(struct faults *faults, uint64_t old, uint64_t new)
+static bool replace_fingerprint(struct faults *faults, uint64_t old, uint64_t new)
 {
     for (size_t i = 0; i < FAULTS_MAX_LOGS; i++)
         if (atomic_load(&faults->failed_logs[i]) == old &&
@@ -45,9 +48,10 @@ static bool replace_mark(struct faults *faults, uint64_t old, uint64_t new)
 static void begin_log_fault(struct service *service, const struct log *log, const char *cause)
 {
     struct faults *faults = &service->shared->faults;
-    uint64_t mark = mark_of(log);
+    uint64_t fingerprint = fingerprint_of(log);
 
-    if (!replace_mark(faults, mark, mark) && !replace_mark(faults, 0, mark))
+    if (!replace_fingerprint(faults, fingerprint, fingerprint) &&
+        !replace_fingerprint(faults, 0, fingerprint))
         atomic_store(&faults->failed_logs[0], MANY_LOGS);
     atomic_store(&faults->failed_at_ms, service->now_us / 1000);
     faults_begin(faults, FAULT_LOG, cause);
@@ -61,10 +65,10 @@ static void end_log_fault(struct service *service, const struct log *log)
     bool is_over = true;
 
     for (size_t i = 0; i < FAULTS_MAX_LOGS; i++) {
-        uint64_t mark = atomic_load(&faults->failed_logs[i]);
-        if (mark != 0 && (is_quiet || mark == mark_of(log)))
+        uint64_t fingerprint = atomic_load(&faults->failed_logs[i]);
+        if (fingerprint != 0 && (is_quiet || fingerprint == fingerprint_of(log)))
             atomic_store(&faults->failed_logs[i], 0);
-        else if (mark != 0)
+        else if (fingerprint != 0)
             is_over = false;
     }
     if (is_over)

@@ -12,7 +12,11 @@ struct flask_session {
     bool has_id;
     struct log_id id;
     bool is_empty;
-    struct text id_slot; /* the value under the ID's key, valid or not; else empty, at the end */
+    /*
+     * The value of the ID's key, valid or not. Without that key, the empty text before the closing
+     * brace.
+     */
+    struct text id_slot;
 };
 
 /* False unless `json` is an object. The session points into it. */

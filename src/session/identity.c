@@ -172,7 +172,8 @@ static bool is_flask_permanent(struct identifier *identifier, const struct crede
         return false;
     crypto_shorthash((unsigned char *)hash, (const unsigned char *)credentials->flask_cookie.data,
                      credentials->flask_cookie.length, identifier->keyring.hashing);
-    uint32_t *remembered = &identifier->passing_sessions[hash[0] % IDENTITY_REMEMBERED_SESSIONS];
+    uint32_t *remembered =
+        &identifier->non_permanent_sessions[hash[0] % IDENTITY_REMEMBERED_SESSIONS];
     if (*remembered == hash[1])
         return false;
     struct flask_reading flask = read_flask(identifier, credentials, identity);
@@ -212,7 +213,9 @@ static void follow_own_cookie(struct identifier *identifier, const struct creden
         identity_renew(identifier, credentials, identity);
 }
 
-/* Flask drops a session from its future, so one that we start is dated a little early. */
+/*
+ * Flask rejects a session that is dated after its own clock, so a new one is dated a little early.
+ */
 static bool start_session(struct flask_reading *flask, time_t now)
 {
     flask->signed_at = (uint64_t)now - COOKIE_CLOCK_SKEW_SECONDS;

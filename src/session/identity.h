@@ -7,7 +7,7 @@
 #include "session/days_cookie.h"
 #include "session/own_cookie.h"
 
-/* A cookie's 4 KiB inflate to far less than this, unless they were made to. */
+/* The 4 KiB of a real session's cookie decompress to far less than this. */
 enum { IDENTITY_SESSION_MAX_BYTES = 256 * 1024 };
 
 enum { IDENTITY_REMEMBERED_SESSIONS = 32 * 1024 };
@@ -16,14 +16,15 @@ struct identifier {
     const struct settings *settings;
     struct keyring keyring;
     /*
-     * Beside our own cookie, Flask's matters only if it has become permanent. These are hashes of
-     * valid ones that had not, to spare inflating them for each batch. They never yield an ID.
+     * When a request has our own cookie, Flask's is read only to see whether the session has become
+     * permanent. These are hashes of valid Flask cookies that were not, so that they need not be
+     * decompressed for each batch. No ID is ever taken from here.
      */
-    uint32_t passing_sessions[IDENTITY_REMEMBERED_SESSIONS];
+    uint32_t non_permanent_sessions[IDENTITY_REMEMBERED_SESSIONS];
     char session[IDENTITY_SESSION_MAX_BYTES]; /* scratch */
 };
 
-/* What a request shows of its sender. */
+/* The cookies of a request, and what else is needed to judge them. */
 struct credentials {
     struct text own_cookie; /* the data of each is NULL if the request has no such cookie */
     struct text flask_cookie;
@@ -39,14 +40,15 @@ struct identity {
     struct log_id id;
     bool permanent;           /* our cookie outlasts the browser session */
     uint64_t signed_at;       /* of the cookie that holds the ID */
-    struct visitor_days days; /* as our two cookies have them together */
+    struct visitor_days days; /* merged from the ID's cookie and USAGE_REMEMBER's */
     struct days_cookie remembered;
     bool has_days_cookie; /* even one that is not valid */
     bool overrides_flask; /* it replaces an erased ID, which Flask's session may still hold */
-    bool is_new;          /* drawn just now, so it has no log */
+    bool is_new;          /* the ID has just been generated, so it has no log */
     bool own_cookie_failed;
     bool flask_cookie_failed;
-    struct buffer set_cookie; /* the caller's COOKIE_MAX_BYTES; empty if no cookie is to be set */
+    /* Over COOKIE_MAX_BYTES of the caller's; empty if no cookie is to be set. */
+    struct buffer set_cookie;
 };
 
 /* Notes the cookies in one Cookie header. A request may have several, and the first wins. */
@@ -58,15 +60,16 @@ MUST_CHECK bool identity_find(struct identifier *identifier, const struct creden
                               struct identity *identity);
 
 /*
- * Gives a visitor whose log has been erased a new ID with no days; identity_renew then makes its
- * cookie. That is ours in either mode. Flask's session is left alone, since Flask may set it again
- * at any moment, with the old ID and with uploads that we have not seen.
+ * Gives a visitor whose log has been erased a new ID with no days. Call identity_renew next, which
+ * puts the ID in our own cookie, even with USAGE_COOKIE=flask. Flask's session is left alone, since
+ * Flask may set it again at any moment, with the old ID and with uploads that we have not seen.
  */
 void identity_start_afresh(struct identity *identity);
 
 /*
- * Writes the value of a Set-Cookie that tells the browser client that the ID's cookie is there. It
- * holds only the base path, and ends when that cookie does.
+ * Writes the Set-Cookie value of the receipt: a cookie that a script can read, from which the
+ * browser client learns that the ID's cookie is there. It holds only the base path, and expires
+ * together with the ID's cookie.
  */
 void identity_write_receipt(const struct settings *settings, const struct credentials *credentials,
                             const struct identity *identity, struct buffer *header);
@@ -74,7 +77,7 @@ void identity_write_receipt(const struct settings *settings, const struct creden
 /* Whether our cookie carries days, with these settings. */
 bool identity_keeps_days(const struct settings *settings);
 
-/* Makes `set_cookie` our cookie as the identity now stands, such as after its days have moved. */
+/* Signs our cookie again with the identity's present values, and puts it in `set_cookie`. */
 void identity_renew(const struct identifier *identifier, const struct credentials *credentials,
                     struct identity *identity);
 

@@ -9,7 +9,7 @@ enum key_purpose { KEY_FOR_ID, KEY_FOR_DAYS, KEY_PURPOSES };
 
 struct cookie_key {
     unsigned char own[KEY_PURPOSES][KEYS_DERIVED_BYTES];
-    struct hmac_sha1_ctx flask; /* keyed, and fed nothing yet */
+    struct hmac_sha1_ctx flask; /* has its key, and no data yet */
 };
 
 /* The first key signs, and all of them verify. */

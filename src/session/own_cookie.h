@@ -1,8 +1,9 @@
 /*
  * Our own cookie: 1.ID.TIME.KIND[.DAYS].SIGNATURE. 1 is the format, TIME is Unix seconds, KIND is s
  * for the browser session or p for permanent, DAYS are those of events/visitor_days.h, and the
- * signature is keyed BLAKE2b of all before it. Every release finds the ID whatever KIND is, and
- * whatever follows it. A capital KIND means that it overrides the ID in Flask's session.
+ * signature is keyed BLAKE2b of all before it. A capital KIND means that this ID overrides the one
+ * in Flask's session. Every release ignores a KIND that it does not know and any parts after it, so
+ * it can read the ID from a later release's cookie.
  */
 #pragma once
 

@@ -10,9 +10,11 @@
 #define DAYS_COOKIE_NAME "usage_log_days"
 
 enum cookie_kind {
-    /* The browser is not to be recorded. Like the next, it is unsigned and outlives every key. */
+    /*
+     * The browser is not to be recorded. This and the next are unsigned, so a new key keeps them.
+     */
     COOKIE_STOP,
-    /* The ID in Flask's session, which may outlast our cookie, is never to be used again. */
+    /* The visitor has erased their log, so the ID in Flask's session must never be used again. */
     COOKIE_ERASED,
     /* How many entries were erased a moment ago, for the page to say so. */
     COOKIE_JUST_ERASED,

@@ -11,9 +11,11 @@
 #include "visitor/reply.h"
 
 enum {
-    /* In one worker. The rest wait their turn, so batches keep their threads and their CPU. */
+    /*
+     * In each worker. Other requests wait, so that these routes leave threads and CPU to batches.
+     */
     MAX_JOBS = 2,
-    /* Each keeps a descriptor for as long as its reader likes, so downloads get only a share. */
+    /* A download keeps a descriptor for as long as its reader takes, so their number is limited. */
     MAX_DOWNLOADS = 256,
     DOWNLOADS_ONE_IN = 6,
     DESCRIPTORS_TO_READ = 2,  /* the root and the log */
@@ -36,7 +38,7 @@ static struct credentials credentials_of(const struct service *service,
     return request_credentials(&exchange->request, &service->identifier, service->stamp.second);
 }
 
-/* False if the cookies name no log. Whatever cookie a batch would have been given is dropped. */
+/* False if the cookies name no log. The Set-Cookie that a batch would have got is thrown away. */
 static bool find_visitor(struct service *service, const struct exchange *exchange,
                          struct identity *identity)
 {
@@ -57,7 +59,8 @@ static enum step start_task(struct service *service, struct exchange *exchange,
     if (service->visitor_jobs == MAX_JOBS ||
         !descriptors_take(&service->descriptors, &exchange->descriptors, descriptors))
         return STEP_QUEUED;
-    int error = service->root_error ? service->root_error : service_lend_root(service, exchange);
+    int error =
+        service->root_error ? service->root_error : service_open_job_root(service, exchange);
     struct task *task = error ? NULL : calloc(1, sizeof *task);
     if (!task)
         return visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
@@ -87,8 +90,8 @@ static void free_task(struct task *task)
     free(task);
 }
 
-/* Whether the log was there, or else was surely not. */
-static bool is_settled(const struct task *task)
+/* Whether the job has either found the log or made sure that there is none. */
+static bool is_conclusive(const struct task *task)
 {
     return task->result == LOG_OK || task->result == LOG_MISSING;
 }
@@ -121,7 +124,10 @@ static void read_log(void *subject)
     log_close(log);
 }
 
-/* The log is opened first, so that it can still be counted once no batch can be added to it. */
+/*
+ * The log is opened before it is erased, so that its entries can be counted afterwards, when no
+ * batch can add to them.
+ */
 static void erase(void *subject)
 {
     struct exchange *exchange = subject;
@@ -191,8 +197,8 @@ enum step me_read_log(struct service *service, struct exchange *exchange)
 enum step me_make_page(struct service *service, struct exchange *exchange)
 {
     struct task *task = end_task(service, exchange);
-    enum step step = is_settled(task) ? send_page(service, exchange, task)
-                                      : visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
+    enum step step = is_conclusive(task) ? send_page(service, exchange, task)
+                                         : visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
 
     free_task(task);
     return step;
@@ -210,7 +216,7 @@ enum step me_open_log(struct service *service, struct exchange *exchange)
     return start_task(service, exchange, &identity, open_log, DESCRIPTORS_TO_READ);
 }
 
-/* The file is open, so what compacts, erases or reclaims it from now on changes nothing here. */
+/* The file is open, so a later compaction, erasure or reclaim does not affect the download. */
 static enum step send_log(struct service *service, struct exchange *exchange)
 {
     descriptors_give_back(&service->descriptors, &exchange->descriptors);
@@ -231,7 +237,10 @@ enum step me_begin_download(struct service *service, struct exchange *exchange)
                                       result == LOG_MISSING ? VISITOR_NO_LOG : VISITOR_TRY_AGAIN);
 }
 
-/* Also if the request has no such cookie, as the answer to a batch may be about to bring one. */
+/*
+ * Removes USAGE_REMEMBER's cookie. While that setting is on, it does so even if the request has no
+ * such cookie, because the answer to a batch may be about to set one.
+ */
 static void forget_days(struct cookie_writer writer, const struct credentials *credentials)
 {
     if (credentials->days_cookie.length > 0 || writer.settings->remember_seconds > 0)
@@ -239,8 +248,10 @@ static void forget_days(struct cookie_writer writer, const struct credentials *c
 }
 
 /*
- * `erased` is what the page is to say has gone, or empty. With or without that, events that still
- * wait in the browser are not to be sent.
+ * Sets the cookies that follow an erasure, and redirects to the page. `erased` tells the page what
+ * has gone: the number of entries, "all" if that is not known, or nothing if there was no log. It
+ * becomes "0" if only the cookie's days have gone. In every case, the browser client is told to
+ * discard the events that it has not yet sent.
  */
 static enum step confirm_erasure(const struct service *service, struct exchange *exchange,
                                  struct identity identity, struct text erased)
@@ -288,7 +299,7 @@ enum step me_confirm_erasure(struct service *service, struct exchange *exchange)
         buffer_add_number(&erased, task->overview.entries);
     else if (task->result == LOG_OK)
         buffer_add(&erased, TEXT("all"));
-    enum step step = is_settled(task)
+    enum step step = is_conclusive(task)
                          ? confirm_erasure(service, exchange, task->identity, buffer_text(&erased))
                          : visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
     free_task(task);
@@ -296,8 +307,9 @@ enum step me_confirm_erasure(struct service *service, struct exchange *exchange)
 }
 
 /*
- * The page's form tells the browser client of the choice, by cookies that it can read. The client's
- * own request, which is JSON, must not: its answer could come after a later choice, and undo it.
+ * After the page's form, cookies that a script can read tell the browser client of the choice. The
+ * client's own request, which is JSON, gets no such cookies: its answer could arrive after a later
+ * choice, and undo it.
  */
 static enum step set_recording(const struct service *service, struct exchange *exchange, bool on)
 {

@@ -1,6 +1,7 @@
 /*
  * What a visitor is shown of their log: its totals and its last lines, in a bounded amount of
- * memory. Reading needs no schema, so a thread can do it while a reload replaces that.
+ * memory. Reading does not use the schema, so a thread can do it while a reload replaces the
+ * schema.
  */
 #pragma once
 
@@ -20,12 +21,12 @@ struct overview_line {
     bool is_cut;
 };
 
-/* A zeroed one is that of no log. */
+/* A zeroed overview stands for a visitor who has no log. */
 struct overview {
     struct counters *totals; /* by combination; NULL if no log has been read */
     uint64_t other_lines;    /* malformed, or of a combination that there was no room for */
     uint64_t lines;          /* all but blank ones */
-    uint64_t entries;        /* as lines, but a summary is as many as it stands for */
+    uint64_t entries;        /* like `lines`, but a compacted line counts as all its events */
     int first_day;           /* or DATE_NONE */
     struct overview_line latest[OVERVIEW_LATEST_LINES]; /* a ring */
 };

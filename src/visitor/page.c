@@ -30,7 +30,7 @@ static void put_value(FILE *out, const struct schema_field *field, struct text v
     }
 }
 
-/* What {NAME} stands for in page.html. */
+/* Writes what {NAME} stands for in page.html. */
 static void put_variable(FILE *out, const struct visitor_page *page, struct text name)
 {
     uint64_t erased;
@@ -47,7 +47,7 @@ static void put_variable(FILE *out, const struct visitor_page *page, struct text
         words_put_amount(out, erased, "entry", "entries");
 }
 
-/* What follows the line <!-- NAME --> in page.html, up to the next such line. */
+/* Writes what follows the line <!-- NAME --> in page.html, up to the next such line. */
 static void put_part(FILE *out, const struct visitor_page *page, const char *name)
 {
     char mark[sizeof "<!-- the longest name of any part -->\n"];
@@ -64,7 +64,10 @@ static void put_part(FILE *out, const struct visitor_page *page, const char *nam
     }
 }
 
-/* The first sentence of its description, or else its name. The rest is for those who analyse. */
+/*
+ * Writes the first sentence of the event's description, or else its name. The rest of a description
+ * is meant for the site's team.
+ */
 static void put_title(FILE *out, const struct schema_event *type)
 {
     struct text description = type->description;
@@ -253,7 +256,7 @@ static void put_no_record(FILE *out, const struct visitor_page *page)
         put_part(out, page, "look again");
 }
 
-/* Ends a paragraph that comes before the first mention of a view. */
+/* Ends a paragraph, first explaining the word "view" if the schema has views. */
 static void put_view_meaning(FILE *out, const struct visitor_page *page)
 {
     if (page->schema->roles.view_opened.event)
@@ -307,7 +310,7 @@ static void put_field(FILE *out, const struct schema_field *field)
     fputs("</dd>\n", out);
 }
 
-/* All that a browser can have a hosted site record. */
+/* Lists every event, field and value that this site accepts from a browser. */
 static void put_vocabulary(FILE *out, const struct visitor_page *page)
 {
     put_part(out, page, "vocabulary");

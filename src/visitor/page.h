@@ -28,7 +28,7 @@ struct visitor_page {
     enum visitor_treatment treatment;
     bool has_stopped;
     bool has_days;           /* in a cookie of this browser */
-    struct text just_erased; /* the number of entries, or another word if that is not known */
+    struct text just_erased; /* empty, or what me.c's confirm_erasure says has been erased */
 };
 
 /* What the visitor asked for. */

@@ -164,7 +164,7 @@ enum piece visitor_reply_write(struct service *service, struct exchange *exchang
                                struct buffer *piece)
 {
     (void)service;
-    if (exchange->answer != ANSWER_NONE && !exchange->storage) /* its turn never came */
+    if (exchange->answer != ANSWER_NONE && !exchange->storage) /* it waited too long to be served */
         visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
     struct reply *reply = exchange->storage;
     if (!reply)

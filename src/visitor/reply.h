@@ -1,5 +1,4 @@
-/* The answers on the visitor's routes. Each is put together in the exchange's storage, then sent.
- */
+/* The answers on the visitor's routes. Each is built in the exchange's storage, and then sent. */
 #pragma once
 
 #include "service/route.h"

@@ -18,7 +18,7 @@ static void serve(struct fastcgi *connection)
                  (struct text){connection->body, connection->body_length});
     struct text origin = request_find_origin(&request, TEXT("https://a.example,http://b"));
     FUZZ_REQUIRE(!memchr(origin.data, '\n', origin.length));
-    connection->retiring =
+    connection->closes_after_answer =
         request_is_json(&request) && !request_is_longer_than(&request, BODY_LIMIT);
     fastcgi_send(connection, TEXT("Status: 204 No Content\r\n\r\n"), true);
 }

@@ -14,7 +14,7 @@
 #include "model/compare.h"
 #include "model/machine.h"
 #include "retention/reclaim.h"
-#include "session/recall.h"
+#include "session/day_tracker.h"
 #include "store/erase.h"
 #include "store/note.h"
 #include "store/refused.h"
@@ -47,7 +47,7 @@ struct site {
     uint64_t seed;
     struct root root;
     struct schema schema;
-    struct recall recall;
+    struct day_tracker day_tracker;
     struct browser browsers[MAX_BROWSERS];
     uint32_t browser_count;
     uint64_t threshold;
@@ -128,8 +128,9 @@ static void write_batch(struct site *site, struct browser *browser, struct text 
     if (log.status.st_size == 0 && visitor_days_known(&browser->days))
         assert_int_equal(note_write(&log, &browser->days), 0);
     assert_int_equal(log_append(&log, lines, settings.max_log_bytes), LOG_OK);
-    recall_add_batch(&site->recall, &(struct keyring){0},
-                     &(struct recall_batch){&log, &site->schema, lines, day, day}, &browser->days);
+    day_tracker_add_batch(&site->day_tracker, &(struct keyring){0},
+                          &(struct written_batch){&log, &site->schema, lines, day, day},
+                          &browser->days);
     assert_int_equal(futimens(log.fd, now), 0);
     browser->bytes = log.status.st_size;
     log_close(&log);

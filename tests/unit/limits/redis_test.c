@@ -140,7 +140,7 @@ static int set_up(void **state)
     assert_int_equal(listen(t.listener, 8), 0);
     t.redis = redis_new(
         &(struct redis_options){.script = &script, .epoll_fd = t.epoll_fd, .listener = note});
-    redis_aim(t.redis, &t.url, "p:");
+    redis_configure(t.redis, &t.url, "p:");
     pass_trial("p:trial");
     return 0;
 }
@@ -259,7 +259,7 @@ TEST(a_reload_lets_the_old_connection_answer_what_it_was_asked)
 {
     submit(0);
     expect("EVALSHA", "p:key");
-    redis_aim(t.redis, &t.url, "q:");
+    redis_configure(t.redis, &t.url, "q:");
     submit(1);
     answer("$1\r\na\r\n");
     take_answer(0, "a");

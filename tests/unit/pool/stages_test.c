@@ -66,9 +66,9 @@ static int set_up(void **state)
 {
     support_enter_scratch(state);
     service.config->settings = (struct settings){.base_path = "/", .max_log_bytes = 1 << 20};
-    service.sheds_peers = false;
+    service.closes_connections = false;
     descriptors_set_limit(&service.descriptors, 1024);
-    service_look(&service);
+    service_refresh(&service);
     for (size_t i = 0; i < CLIENTS; i++) {
         int ends[2];
         assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
@@ -215,7 +215,7 @@ TEST(a_batch_that_waits_is_not_recorded_once_recording_is_off)
     assert_int_equal(post(client, "/events", 0), WAIT_MOMENT);
     log_close(&other);
     support_write_file("disabled", "");
-    service_look(&service);
+    service_refresh(&service);
     assert_int_equal(run_after_ms(1), WAIT_READABLE);
     assert_contains(answer(client), "Usage-Outcome: disabled");
     assert_int_equal(count_lines(), 0);
@@ -319,7 +319,7 @@ TEST(a_peer_that_is_shed_gets_its_answer_and_one_stray_byte)
     char storage[1024];
     struct buffer records = BUFFER_OVER(storage);
 
-    service.sheds_peers = true;
+    service.closes_connections = true;
     assert_int_equal(post(client, "/events", 0), WAIT_FOREVER);
     drain(client, &records);
     assert_non_null(memmem(storage, records.length, "written", strlen("written")));

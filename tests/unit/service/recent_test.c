@@ -15,7 +15,7 @@ TEST(recent_counts_cover_15_minutes_of_every_worker)
     for (int64_t minute = 0; minute < 40; minute++) {
         struct worker_stats *worker = &stats.workers[minute % 2];
         for (int64_t ms = 0; ms < 3; ms++) {
-            stats_mark_minute(worker, minute * MINUTE_MS + ms);
+            stats_start_minute(worker, minute * MINUTE_MS + ms);
             stats_add(worker, COUNTER_NEW_LOGS, 1);
         }
         assert_int_equal(stats_recent(&stats, 2, COUNTER_NEW_LOGS, minute * MINUTE_MS + 5),
@@ -32,7 +32,7 @@ TEST(the_busiest_minute_adds_up_workers_and_counters)
 
     for (int64_t minute = 0; minute < 10; minute++) {
         for (size_t worker = 0; worker < 2; worker++) {
-            stats_mark_minute(&stats.workers[worker], minute * MINUTE_MS);
+            stats_start_minute(&stats.workers[worker], minute * MINUTE_MS);
             stats_add(&stats.workers[worker], counters[worker], minute == 4 ? 50 : 3);
         }
     }

@@ -1,4 +1,4 @@
-#include "session/recall.h"
+#include "session/day_tracker.h"
 
 #include <sodium.h>
 
@@ -9,7 +9,10 @@
 
 enum { MEMORY_MS = 60 * 1000 };
 
-/* Old lines may have an earlier name for it. */
+/*
+ * A quick test of whether the lines could hold the event that means engagement. If the schema has
+ * renamed anything, old lines may have another name for that event, so any line could.
+ */
 static bool may_engage(struct text lines, const struct schema *schema)
 {
     const struct schema_event *event = schema->roles.view_engaged.event;
@@ -18,7 +21,7 @@ static bool may_engage(struct text lines, const struct schema *schema)
                      memmem(lines.data, lines.length, event->name.data, event->name.length));
 }
 
-/* Parses only a line that could move a day on, as few do. Returns whether it did. */
+/* Returns whether the line has changed the days. Few lines could, and only those are parsed. */
 static bool add_line(struct visitor_days *days, struct text line, int day,
                      const struct schema *schema)
 {
@@ -34,7 +37,7 @@ static bool add_line(struct visitor_days *days, struct text line, int day,
            visitor_days_add(days, day, event.type == engaged);
 }
 
-static bool add_lines(struct visitor_days *days, const struct recall_batch *batch)
+static bool add_lines(struct visitor_days *days, const struct written_batch *batch)
 {
     bool moved = false;
 
@@ -43,14 +46,14 @@ static bool add_lines(struct visitor_days *days, const struct recall_batch *batc
     return moved;
 }
 
-/* The lines of a batch share their day, so most batches need only this look. */
-static bool could_move(const struct visitor_days *days, const struct recall_batch *batch)
+/* All the lines of a batch have one day, so this quick test rules out most batches. */
+static bool could_move(const struct visitor_days *days, const struct written_batch *batch)
 {
     return batch->day > days->last_active ||
            (batch->day > days->last_engaged && may_engage(batch->lines, batch->schema));
 }
 
-/* Knows nothing if the log cannot be read, so that the next batch tries again. */
+/* Returns unknown days if the log cannot be read, so that the next batch tries again. */
 static struct visitor_days read_days(const struct log *log, const struct schema *schema)
 {
     struct visitor_days days;
@@ -65,24 +68,24 @@ static struct visitor_days read_days(const struct log *log, const struct schema 
     return reader.error ? (struct visitor_days){0} : days;
 }
 
-/* The slot is emptied unless it is about this very file, in this minute. */
-static struct recall_slot *find_slot(struct recall *recall, const struct keyring *keyring,
-                                     const struct log *log)
+/* The slot comes back empty unless it was filled for this very file, within this minute. */
+static struct day_tracker_slot *find_slot(struct day_tracker *day_tracker,
+                                          const struct keyring *keyring, const struct log *log)
 {
     uint32_t hash[crypto_shorthash_BYTES / sizeof(uint32_t)];
 
     crypto_shorthash((unsigned char *)hash, (const unsigned char *)log->place.directory,
                      LOG_ID_LENGTH, keyring->hashing);
-    struct recall_slot *slot = &recall->slots[hash[0] % RECALL_MEMORY_SLOTS];
-    uint32_t mark =
+    struct day_tracker_slot *slot = &day_tracker->slots[hash[0] % DAY_TRACKER_SLOTS];
+    uint32_t fingerprint =
         hash[1] + (uint32_t)log->status.st_ino + (uint32_t)(clock_now_ms() / MEMORY_MS << 20);
-    if (slot->mark != mark)
-        *slot = (struct recall_slot){.mark = mark};
+    if (slot->fingerprint != fingerprint)
+        *slot = (struct day_tracker_slot){.fingerprint = fingerprint};
     return slot;
 }
 
-bool recall_add_batch(struct recall *recall, const struct keyring *keyring,
-                      const struct recall_batch *batch, struct visitor_days *days)
+bool day_tracker_add_batch(struct day_tracker *day_tracker, const struct keyring *keyring,
+                           const struct written_batch *batch, struct visitor_days *days)
 {
     if (batch->today != DATE_NONE && date_is_future(days->last_active, batch->today)) {
         *days = visitor_days_as_of(*days, batch->today);
@@ -92,7 +95,7 @@ bool recall_add_batch(struct recall *recall, const struct keyring *keyring,
     if (visitor_days_known(days))
         return could_move(days, batch) && add_lines(days, batch);
 
-    struct visitor_days *remembered = &find_slot(recall, keyring, batch->log)->days;
+    struct visitor_days *remembered = &find_slot(day_tracker, keyring, batch->log)->days;
     bool is_first_batch = (size_t)batch->log->status.st_size == batch->lines.length;
     if (is_first_batch || !visitor_days_known(remembered))
         *remembered = read_days(batch->log, batch->schema);
