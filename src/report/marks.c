@@ -1,5 +1,6 @@
 #include "report/marks.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -12,6 +13,7 @@
 struct reader {
     struct text rest; /* the lines after the current one */
     char line_end;
+    size_t header_lines;
     bool is_past_header;
     bool is_in_code; /* between two of Markdown's fences */
 };
@@ -62,15 +64,27 @@ static bool add_mark(json_t *marks, struct text line, enum mark_syntax syntax,
            FAIL(problem, "out of memory");
 }
 
-/* Every line must be a mark, but for comments, empty rows and a header. */
+static bool has_digit(struct text text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (isdigit((unsigned char)text.data[i]))
+            return true;
+    return false;
+}
+
+/*
+ * Every line must be a mark, except for comments, empty rows and a header. The first line is a
+ * header if it has no date. A spreadsheet may put a title above its header, so the header goes on
+ * over lines that have no digit. One with a digit may be a mark whose date is written another way.
+ */
 static bool is_plain_mark(struct reader *reader, struct text line)
 {
     if (line.length == 0 || line.data[0] == '#' || text_is_made_of(line, ",;\t \""))
         return false;
-    bool is_header = !reader->is_past_header && !mark_line_resembles_date(line);
-
-    reader->is_past_header = true;
-    return !is_header;
+    if (reader->header_lines == 0 ? mark_line_resembles_date(line) : has_digit(line))
+        reader->is_past_header = true;
+    reader->header_lines += !reader->is_past_header;
+    return reader->is_past_header;
 }
 
 static bool is_underlined(const struct reader *reader)

@@ -100,10 +100,13 @@ TEST(a_label_keeps_its_own_punctuation)
     assert_label("0645c65 2026-03-02 Fix the graph", MARK_PLAIN, "0645c65 Fix the graph");
 }
 
-TEST(only_the_first_line_may_be_a_header)
+TEST(a_header_may_come_before_the_first_mark)
 {
     assert_label("# Releases\n\ndate,label\n,\n2026-03-02,v1\n", MARK_PLAIN, "v1");
     assert_label("date,label\r2026-03-02,v1\r", MARK_PLAIN, "v1");
+    assert_label("Releases of 2026,\n,\ndate,label\n2026-03-02,v1\n", MARK_PLAIN, "v1");
+    assert_label("sep=;\ndate;label\n2026-03-02;v1\n", MARK_PLAIN, "v1");
+    assert_contains(read_as("date,label\n02/03/2026,v1\n", MARK_PLAIN), "line 2: expected a date");
     assert_contains(read_as("2026-03-02 v1\ndate,label\n", MARK_PLAIN), "line 2: expected a date");
     assert_contains(read_as("2026-3-2 v1\n", MARK_PLAIN), "line 1: expected a date");
     assert_contains(read_as("2026-03-02,\n", MARK_PLAIN), "line 1: expected a date and a label");
@@ -136,7 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(separators_quotes_and_times_are_no_part_of_a_label),
         cmocka_unit_test(a_label_keeps_its_own_punctuation),
-        cmocka_unit_test(only_the_first_line_may_be_a_header),
+        cmocka_unit_test(a_header_may_come_before_the_first_mark),
         cmocka_unit_test(a_changelog_has_its_marks_in_its_headings),
     };
 
