@@ -195,9 +195,9 @@ for (const hasVisits of [true, false]) {
     const failureFactor = (day, kind) => (day >= 157 && kind === 0 ? 20 : 1);
     for (let seed = 1; seed <= 3; seed++) {
       const site = timelineOf(simulate(seed, 30000, { failureFactor }), hasVisits);
-      const [{ measure, where, step }] = changesIn(site, "4w").changes;
+      const [{ measure, where, turnDay }] = changesIn(site, "4w").changes;
       assert.deepEqual([measure.id, where], ["failure-rate", { which: ["v0"] }]);
-      assert.ok(Math.abs(step.day - (MONDAY + 157)) <= 1);
+      assert.ok(Math.abs(turnDay - (MONDAY + 157)) <= 1);
     }
   });
 }

@@ -25,6 +25,8 @@ const SCHEMA = JSON.parse(readFileSync(path.join(SOURCE, "data/events.json"), "u
 const BUCKETS = ["0-90", "90-300", "300-1000", "1000+"]; // as text they would sort otherwise
 const DURATIONS = [0, 1, 1, 0, 1, 2, 0, 1, 2, 1, 3, 2].map((index) => BUCKETS[index]);
 
+const MARK = "2026-02-19"; // the bad release, though another day fits the rise better
+
 let url, visits;
 
 /** Most failures gain a duration. The others are from before the schema had the field. */
@@ -66,7 +68,7 @@ function checkUse([, uses, rate, share, trend], { now, earlier }, event, wanted)
 describe("the report's figures", () => {
   before(async () => {
     await setUp();
-    url = makeReport(fill, { editSchema, options: ["--min-sessions", "1"] });
+    url = makeReport(fill, { editSchema, options: ["--min-sessions", "1"], marks: `${MARK} v2` });
     visits = visitsBehind(url);
     for (const event of visits.flat()) event.duration ??= "unknown";
   });
@@ -101,19 +103,21 @@ describe("the report's figures", () => {
           assert.deepEqual(cards["overview: "].rows[2].slice(0, 2), ["Visits", whole(now.all)]);
           for (const [name, , shown] of cards["overview: Events"].rows)
             assert.equal(shown, inVisits(name));
-          for (const [name, , shown] of cards["overview: Most used features"].rows)
-            assert.equal(shown, percent(now.visits(name), now.all));
+          for (const [name, ...shown] of cards["overview: Most used features"].rows)
+            assert.deepEqual(shown, [whole(now.count(name)), percent(now.visits(name), now.all)]);
           for (const [view, , , , ...shown] of cards["views: All views"].cells) {
             const expected = ["view_opened", "view_engaged"].map((e) => inVisits(e, { view }));
             assert.deepEqual(shown, expected);
           }
-          for (const [view, , shown] of cards["views: Visits"].rows)
-            assert.equal(shown, percent(now.visits("view_opened", { view }), now.all));
+          for (const [view, ...shown] of cards["views: Visits"].rows) {
+            const opened = now.visits("view_opened", { view });
+            assert.deepEqual(shown, [whole(opened), percent(opened, now.all)]);
+          }
           for (const [kind, source, , , shown] of cards["reports: Loads"].cells)
             assert.equal(shown, inVisits("report_loaded", { kind, source }));
-          assert.equal(
-            cards["reports: "].rows[2][2],
-            `in ${inVisits("report_load_failed")} visits`,
+          assert.deepEqual(
+            cards["reports: "].rows.slice(1, 3).map((row) => row[2]),
+            ["report_loaded", "report_load_failed"].map((event) => `in ${inVisits(event)} visits`),
           );
           // Visits do not add up over the durations, so a failure with several of them has none.
           for (const [kind, reason_class, , , shown] of cards["reports: Failures"].cells) {
@@ -128,6 +132,24 @@ describe("the report's figures", () => {
             assert.equal(shown, count === "0" ? "0" : inVisits(name, Object.fromEntries(wanted)));
           }
         }
+      }));
+
+    test(`gives the levels of what changed, and those on each side of its mark, in ${browser}`, () =>
+      withPage(url, async (page) => {
+        const { now, earlier } = await show(page, "#overview?range=4w");
+        const rate = (days) => {
+          const [failed, loaded] = ["report_load_failed", "report_loaded"].map((event) =>
+            days.count(event, { kind: "profiler" }),
+          );
+          return percent(failed, failed + loaded);
+        };
+        const beforeMark = counterOf(visits, "2026-01-19", "2026-02-18");
+        const sinceMark = counterOf(visits, MARK, "2026-03-15");
+        assert.equal(
+          (await texts(page, ".changes span")).find((text) => text.includes("profiler loads")),
+          `The share of profiler loads that fail rose from ${rate(earlier)} to ${rate(now)}. ` +
+            `It turned at v2, from ${rate(beforeMark)} to ${rate(sinceMark)}.`,
+        );
       }));
 
     test(`narrows a trend by any number of fields, in ${browser}`, () =>

@@ -98,7 +98,7 @@ describe("the weekly report", () => {
         }
         assert.match(await textOf(page, ".covers"), /Compared with 4 – 10 Jun 2026/);
         await show(page, "#overview?range=after-2026-06-04");
-        assert.match(await textOf(page, ".lead"), /would have shown at about \d\.\d times/);
+        assert.match(await textOf(page, ".lead"), /would have had to rise by about \d+% to/);
       }));
 
     for (const viewport of browser === "Firefox" ? [PHONE] : [DESKTOP, PHONE]) {
@@ -256,7 +256,7 @@ describe("the weekly report", () => {
     });
   });
 
-  test("has nothing unknown on the schema that usagelog schema init writes", () => {
+  test("has nothing unknown on the schema of usagelog schema init, and shows its number", () => {
     let fill;
     const editSchema = (schema) => {
       const { stdout } = usagelogIn(path.dirname(new URL(steady).pathname), [
@@ -282,7 +282,23 @@ describe("the weekly report", () => {
           await openTab(page, name);
           assert.equal(await count(page, "main .unknown"), 0, name);
         }
+        const histogram = "search_finished: duration, in ms";
+        assert.ok((await texts(page, "h2")).includes(histogram));
+        assert.ok(`events: ${histogram}` in (await printed(page, "#events/view_opened")));
       },
+    );
+  });
+
+  test("charts the most frequent of many buckets in their own order", () => {
+    const buckets = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
+    const names = buckets.map((bound) => `${bound - 1}-${bound}`);
+    const editSchema = ({ events }) => (events.npe_playback_started.fields.steps = { buckets });
+    const events = names.flatMap((name, n) =>
+      Array(n + 1).fill(`npe_playback_started steps=${name}`),
+    );
+    const url = makeReport(everyDay(2, events), { editSchema });
+    return withPage(`${url}#trends/npe_playback_started?split=steps`, async (page) =>
+      assert.deepEqual(await texts(page, "thead th"), ["Period", ...names.slice(2)]),
     );
   });
 

@@ -2,17 +2,19 @@
 import { linkTo } from "../address.js";
 import { marks, measures, report, timeline } from "../data.js";
 import { blank, card, html, nameOf } from "../dom.js";
-import { formatAverage, formatPercent, plural } from "../figures.js";
+import { formatAverage, formatCount, formatPercent, plural } from "../figures.js";
 import { findChanges } from "../time/changes.js";
 import { describeGaps } from "../time/controls.js";
 import { dayOf, formatDates } from "../time/dates.js";
 import { marksIn } from "../time/marks.js";
 import { compareWithin, rangeOf } from "../time/range.js";
+import { ratesAround } from "../time/statistics.js";
 
 /** @typedef {import("../time/changes.js").Change} Change */
 /** @typedef {import("../time/range.js").DateRange} DateRange */
+/** @typedef {import("../time/range.js").Mark} Mark */
 
-const MARK_SLACK_DAYS = 2;
+const MOST_DAYS_FROM_MARK = 2; // a change that began further from a mark is not put down to it
 const LEVEL_UNITS = {
   share: "",
   visits: " of visits",
@@ -33,31 +35,47 @@ function chartOf({ measure, where }) {
 
 /**
  * @param {Change} change
- * @param {import("../time/range.js").Mark | undefined} chosen the mark that is compared already
+ * @param {number} level
+ */
+function formatLevel({ per }, level) {
+  if (per === "share" || per === "visits") return formatPercent(level);
+  return formatAverage(per === "days" ? level : 100 * level);
+}
+
+/**
+ * Names the mark at which a figure changed, if there is one, with the levels on its two sides.
+ * @param {Change} change
+ * @param {Mark | undefined} chosen the mark that is compared already, and so needs no note
+ */
+function turnNote(change, chosen) {
+  const distance = (/** @type {Mark} */ { date }) => Math.abs(dayOf(date) - change.turnDay);
+  const [mark] = marks
+    .filter((each) => distance(each) <= MOST_DAYS_FROM_MARK)
+    .sort((a, b) => distance(a) - distance(b));
+  // Visitors often grow steadily. They then have a likeliest day too, which means nothing.
+  if (!mark || mark === chosen || change.per === "days") return null;
+  const levels = ratesAround(change.samples(), dayOf(mark.date));
+  if (!levels.every(Number.isFinite)) return null;
+  const [was, is] = levels.map((level) => formatLevel(change, level));
+  return html("small", {}, ` It turned at ${mark.label}, from ${was} to ${is}.`);
+}
+
+/**
+ * @param {Change} change
+ * @param {Mark | undefined} chosen the mark that is compared already
  */
 function changeRow(change, chosen) {
-  const { measure, subject, per, before, now, step } = change;
-  const format = (/** @type {number} */ level) =>
-    per === "share" || per === "visits"
-      ? formatPercent(level)
-      : formatAverage(per === "days" ? level : 100 * level);
-  const [was, is] = [before, now].map((level) => html("b", {}, format(level)));
+  const { measure, subject, per, before, now } = change;
+  const [was, is] = [before, now].map((level) => html("b", {}, formatLevel(change, level)));
   const way = Math.sign(now - before);
   const tone = ["bad", "", "good"][way * measure.good + 1];
   const verb = way > 0 ? "rose" : "fell";
-  const distance = (/** @type {{date: string}} */ { date }) => Math.abs(dayOf(date) - step.day);
-  const near = marks.filter((mark) => distance(mark) <= MARK_SLACK_DAYS);
-  // Steady growth has a likeliest step too, which would fall at a mark only by chance.
-  const mark = per !== "days" && near.sort((a, b) => distance(a) - distance(b))[0];
-  const sides = `from ${format(step.before)} to ${format(step.since)}`;
-  const turn =
-    mark && mark !== chosen && html("small", {}, ` It turned at ${mark.label}, ${sides}.`);
   const words = [...nameOf(subject), ` ${verb} from `, was, " to ", is, `${LEVEL_UNITS[per]}.`];
   const link = html(
     "a",
     { href: chartOf(change) },
     html("i", { class: `change ${tone}`, "aria-hidden": "true" }, way > 0 ? "↑" : "↓"),
-    html("span", {}, ...words, turn),
+    html("span", {}, ...words, turnNote(change, chosen)),
   );
   return html("li", {}, link);
 }
@@ -66,9 +84,11 @@ function changeRow(change, chosen) {
 function whyNothing({ tested, sensitivity }) {
   if (!sensitivity) return "There is too little to tell a change from chance.";
   const { subject, factor } = sensitivity;
+  const verb = factor > 1 ? "rise" : "fall";
+  const percent = formatCount(100 * Math.abs(factor - 1));
   return (
     `Nothing moved by more than chance would explain. ${plural(tested, "figure")} tested. ` +
-    `${subject} would have shown at about ${factor.toFixed(1)} times its earlier level.`
+    `${subject} would have had to ${verb} by about ${percent}% to be listed.`
   );
 }
 

@@ -127,6 +127,9 @@ export const eventsTab = {
     );
     const heads = ["Event", "Count", ...(scope.range ? ["Visits"] : [])];
     const list = barList(bars, { current: event?.name, heads });
+    // Until the reader chooses an event, and on paper, every number has its histogram.
+    const isChosen = event?.name === scope.place.detail && !scope.printing;
+    const withHistograms = isChosen ? [event] : scope.events;
     return [
       visitsNotice(scope),
       ...scope.events.filter(isTooLarge).map(tooLargeNotice),
@@ -136,8 +139,8 @@ export const eventsTab = {
         card("Events", scope.printing ? "" : "Choose one to chart it.", list),
         event && selection(eventCard(event)),
       ),
-      ...histogramCards(scope, event?.name),
       event && eventOverTime(scope, event.name),
+      ...withHistograms.flatMap(({ name }) => histogramCards(scope, name)),
       card("Every combination", "", eventsTable(scope).element),
     ];
   },

@@ -9,12 +9,15 @@ import { describeWhere, exactValue } from "../time/measures.js";
 import { totalIn } from "../time/series.js";
 import { unknownPanel } from "./panels.js";
 
+/** @typedef {import("../time/measures.js").Line} Line */
 /** @typedef {import("../time/measures.js").Measure} Measure */
 /** @typedef {import("../time/measures.js").Where} Where */
 /** @typedef {import("../time/range.js").DateRange} DateRange */
 
 const MOST_LINES = 8; // as many as there are colours
 const FILTER_PREFIX = "with."; // of a key in the address; the rest is a field's name
+const JOINED_VISITORS_NOTE =
+  " The visitors of some joined periods are unknown, since one visitor may be in several parts.";
 
 /**
  * The filters in the address that fit a measure. The field that splits it has its own menu.
@@ -65,12 +68,25 @@ function splitLines({ periods }, measure, where, field, only) {
     const [part, whole] = [line.part, line.whole].map((each) => (each ? totalIn(each, drawn) : 0));
     return { name, line, size: part + whole };
   });
-  const isNumber = eventNamed(measure.id)?.fields.some(
-    (each) => each.name === field && each.buckets,
-  );
-  const ordered =
-    isNumber && lines.length <= MOST_LINES ? lines : ranked(lines, ({ size }) => size);
+  const fields = eventNamed(measure.topic ?? measure.id)?.fields ?? [];
+  const hasBuckets = fields.some(({ name, buckets }) => name === field && buckets);
+  const ordered = hasBuckets ? lines : ranked(lines, ({ size }) => size);
   return ordered.filter(({ name, size }) => size > 0 || name === only);
+}
+
+/**
+ * The most frequent lines, in the order that they have, or the one that the reader has chosen.
+ * @param {{name: string, line: Line, size: number}[]} lines
+ * @param {string} only
+ */
+function tracesOf(lines, only) {
+  const largest = ranked(lines, ({ size }) => size).slice(0, MOST_LINES);
+  const shown = lines.filter((line) => largest.includes(line));
+  // A line keeps its colour when it is shown alone.
+  return (only ? lines.filter(({ name }) => name === only) : shown).map((line) => ({
+    ...line,
+    colour: Math.max(0, shown.indexOf(line)),
+  }));
 }
 
 function visitorLines() {
@@ -116,7 +132,7 @@ function valueMenu(values, only) {
 /**
  * @param {import("../scope.js").Scope} scope
  * @param {DateRange} range
- * @param {{name: string, line: import("../time/measures.js").Line}[]} traces
+ * @param {{name: string, line: Line}[]} traces
  */
 function periodsCard(scope, { periods, by }, traces) {
   const columns = traces.map(({ name, line }) => ({
@@ -132,8 +148,10 @@ function periodsCard(scope, { periods, by }, traces) {
     return { cells: [periodLabel(period), ...values], order: [period.from, ...levels] };
   });
   const table = new Table(scope, "periods", [{ title: "Period" }, ...columns], rows.reverse());
+  const lacksVisitors = periods.some(({ joined, visitors }) => joined && visitors === null);
   const explanation =
-    "Every figure is exact for its dates. Counts sort by their average for a day.";
+    "Every figure is exact for its dates. Counts sort by their average for a day." +
+    (lacksVisitors && traces.some(({ line }) => line.distinct) ? JOINED_VISITORS_NOTE : "");
   return card(`Each ${by}`, explanation, table.element);
 }
 
@@ -151,12 +169,10 @@ export const trendsTab = {
     const where = filtersOf(place, measure, field);
     const lines = field
       ? splitLines(range, measure, where, field, place.get("only"))
-      : [{ name: measure.title, line: measure.line(where) }];
+      : [{ name: measure.title, line: measure.line(where), size: 0 }];
     const names = lines.map(({ name }) => name);
     const only = field && names.includes(place.get("only")) ? place.get("only") : "";
-    const traces = lines
-      .map((each, index) => ({ ...each, colour: index % MOST_LINES }))
-      .filter(({ name }, index) => (only ? name === only : index < MOST_LINES));
+    const traces = tracesOf(lines, only);
     const isCut = !only && lines.length > MOST_LINES;
     const cut = ` These are the ${MOST_LINES} most frequent of ${lines.length} values.`;
     const subject = measure.title + describeWhere(where);

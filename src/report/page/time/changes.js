@@ -1,14 +1,14 @@
 // "What changed": the largest moves between two spans that are too large to be chance.
 import { ranked } from "../figures.js";
 import { MoveMeter } from "./moves.js";
-import { chanceAbove, likeliestStep, MOST_DEGREES } from "./statistics.js";
+import { chanceAbove, likeliestTurnDay, MOST_DEGREES } from "./statistics.js";
 
 /** @typedef {import("./measures.js").Measure} Measure */
 /** @typedef {import("./measures.js").Where} Where */
 /** @typedef {import("./timeline.js").Timeline} Timeline */
 /**
  * @typedef {import("./moves.js").Move & {measure: Measure, where: Where}} MeasuredMove
- * @typedef {MeasuredMove & {step: ReturnType<typeof likeliestStep>}} Change
+ * @typedef {MeasuredMove & {turnDay: number}} Change
  * @typedef {{subject: string, factor: number}} Sensitivity the least move that would have shown
  */
 
@@ -167,7 +167,7 @@ export function findChanges(timeline, measures, { views }, comparison) {
   const changes = withoutRepeats(ranked(real, ({ size }) => size))
     .sort((a, b) => Number(isForTheWorse(b)) - Number(isForTheWorse(a)))
     .slice(0, MOST_CHANGES)
-    .map((move) => ({ ...move, step: likeliestStep(move.samples(), move.test.isShare) }));
+    .map((move) => ({ ...move, turnDay: likeliestTurnDay(move.samples(), move.test.isShare) }));
   const sensitivities = yardsticksOf(moves).map((move) => sensitivityOf(move, levelOf(move)));
   const sensitivity = sensitivities.find(Boolean) ?? null;
   return { tested: moves.length, changes, sensitivity, gaps: meter.gaps };

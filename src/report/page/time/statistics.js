@@ -117,23 +117,31 @@ export function compareRates(sides, isShare) {
 }
 
 /**
- * The day from which one new rate best explains the samples, with the rates on its two sides.
+ * The day on which the rate most likely changed, if it changed just once. NaN if it never differs.
  * @param {Sample[]} samples in order of time
  * @param {boolean} isShare
  */
-export function likeliestStep(samples, isShare) {
+export function likeliestTurnDay(samples, isShare) {
   const all = pooled(samples);
   const early = { count: 0, exposure: 0 };
-  let best = { deviance: 0, day: NaN, before: all.rate, since: all.rate };
+  let best = { deviance: 0, day: NaN };
   for (const { day, count, exposure } of samples) {
     const late = { count: all.count - early.count, exposure: all.exposure - early.exposure };
     const deviance = devianceOf([early, late], isShare);
-    if (deviance > best.deviance) {
-      const [before, since] = [early, late].map((side) => side.count / side.exposure);
-      best = { deviance, day, before, since };
-    }
+    if (deviance > best.deviance) best = { deviance, day };
     early.count += count;
     early.exposure += exposure;
   }
-  return best;
+  return best.day;
+}
+
+/**
+ * The rate before a day, and the rate from that day on. A side with no samples gives NaN.
+ * @param {Sample[]} samples
+ * @param {number} day
+ */
+export function ratesAround(samples, day) {
+  const before = samples.filter((sample) => sample.day < day);
+  const since = samples.filter((sample) => sample.day >= day);
+  return [pooled(before).rate, pooled(since).rate];
 }
