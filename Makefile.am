@@ -41,6 +41,7 @@ include src/session/local.mk
 include src/limits/local.mk
 include src/library/local.mk
 include src/browser/local.mk
+include src/style/local.mk
 include src/schema/local.mk
 include src/fastcgi/local.mk
 include src/service/local.mk

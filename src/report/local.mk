@@ -12,9 +12,9 @@ libprogram_la_SOURCES += \
 
 # Each module comes after those that it imports, and the frame comes last.
 report_page = \
-	src/report/page/logo.svg \
+	src/style/logo.svg \
 	src/report/page/theme.js \
-	src/report/page/base.css \
+	src/style/base.css \
 	src/report/page/charts.css \
 	src/report/page/table.css \
 	src/report/page/time/time.css \
@@ -66,8 +66,6 @@ src/report/bundle.html: src/report/bundle.awk $(report_page) Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	(cd $(srcdir) && $(AWK) -f src/report/bundle.awk $(report_page)) >$@.new && mv $@.new $@
 
-# The visitor's page shows the logo too.
-EMBEDDED += src/report/page/logo.svg.inc
 BUILT_SOURCES += src/report/bundle.html.inc
 CLEANFILES += src/report/bundle.html src/report/bundle.html.inc
 EXTRA_DIST += src/report/bundle.awk $(report_page)

@@ -5,12 +5,12 @@ libprogram_la_SOURCES += \
 	src/visitor/reply.c src/visitor/reply.h \
 	src/visitor/words.c src/visitor/words.h
 
-# The page has the report's styles. With no script to choose a theme, the browser does.
-src/visitor/styles.css: src/report/page/base.css src/visitor/page.css Makefile
+# The page has no script, so the browser's own preference chooses its theme.
+src/visitor/styles.css: src/style/base.css src/visitor/page.css Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	(cd $(srcdir) && $(SED) -e '/^\/\*.*\*\/$$/d' -e 's/^  :root\[data-theme="dark"\]/  :root/' \
 		-e 's/^@media screen {/@media screen and (prefers-color-scheme: dark) {/' \
-		src/report/page/base.css src/visitor/page.css) >$@.new && mv $@.new $@
+		src/style/base.css src/visitor/page.css) >$@.new && mv $@.new $@
 
 EMBEDDED += src/visitor/page.html.inc
 BUILT_SOURCES += src/visitor/styles.css.inc

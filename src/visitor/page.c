@@ -14,7 +14,7 @@ static const char parts[] = {
 };
 
 static const char logo[] = {
-#include "report/page/logo.svg.inc"
+#include "style/logo.svg.inc"
 };
 
 static const char styles[] = {

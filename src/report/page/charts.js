@@ -5,7 +5,7 @@ import { figure, formatBriefly, formatCount, magnitude, sum, WITHHELD_HEADING } 
 /** @typedef {import("./figures.js").Figure} Figure */
 /** @typedef {import("./figures.js").Format} Format */
 
-const SERIES_COLOURS = 8; // --series-0 and on, in base.css
+const SERIES_COLOURS = 8; // --series-0 and on, in style/base.css
 const NOTHING_YET = "None recorded.";
 
 /**
