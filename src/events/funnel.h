@@ -28,18 +28,7 @@ MUST_CHECK bool funnel_read_all(struct schema *schema, struct json_t *funnels,
 MUST_CHECK bool funnel_read_step(const struct schema *schema, struct funnel_step *step,
                                  struct json_t *object, struct problem *problem);
 
-/*
- * The key of a step is "STEP DEFINITION", as ledger format 2 stores it. The caller frees it; NULL
- * if memory has run out.
- */
-MUST_CHECK char *funnel_step_key(const struct funnel *funnel, size_t step);
-
-bool funnel_is_step_key(struct text text);
-
-/* A key with today's names, or else as it was. The caller frees it; NULL if memory has run out. */
-MUST_CHECK char *funnel_rename_key(const struct schema *schema, struct text key);
-
-/* NULL if the schema has no funnel with that definition. */
-const struct funnel *funnel_find_by_key(const struct schema *schema, struct text key, size_t *step);
+/* Sets `definition` from the steps. False if memory has run out. */
+MUST_CHECK bool funnel_write_definition(struct funnel *funnel);
 
 void funnel_free_all(struct schema *schema);

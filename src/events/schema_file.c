@@ -6,6 +6,7 @@
 #include "events/buckets.h"
 #include "events/feature.h"
 #include "events/funnel.h"
+#include "events/role.h"
 #include "events/schema_json.h"
 
 static bool has_word(const json_t *object, const char *key, const char *word)
@@ -257,48 +258,7 @@ static bool read_events(struct schema *schema, json_t *events, struct problem *p
     return true;
 }
 
-static bool read_role(const struct schema *schema, struct schema_role *role, const json_t *object,
-                      const char *event_key, const char *field_key, struct problem *problem)
-{
-    struct text event = schema_json_text(object, event_key);
-    struct text field = schema_json_text(object, field_key);
-
-    if (event.length == 0 || field.length == 0)
-        return FAIL(problem, "%s: expected the name of %s", event.length ? field_key : event_key,
-                    event.length ? "a field" : "an event");
-    role->event = schema_find_event(schema, event);
-    if (!role->event)
-        return FAIL(problem, "%s: \"%.80s\" is not an event of this schema", event_key, event.data);
-    role->field = schema_find_field(role->event, field);
-    if (!role->field || role->field->shape != SHAPE_NONE)
-        return FAIL(problem, "%s: %s has no field \"%.80s\" with a list of values", field_key,
-                    event.data, field.data);
-    return true;
-}
-
-static bool read_view_roles(struct schema *schema, json_t *views, struct problem *problem)
-{
-    struct schema_roles *roles = &schema->roles;
-    const json_t *engaged = json_object_get(views, "engaged");
-
-    return schema_json_check_object(views, "opened, engaged, field", problem) &&
-           read_role(schema, &roles->view_opened, views, "opened", "field", problem) &&
-           (!engaged || json_is_null(engaged) ||
-            read_role(schema, &roles->view_engaged, views, "engaged", "field", problem));
-}
-
-static bool read_load_roles(struct schema *schema, json_t *loads, struct problem *problem)
-{
-    struct schema_roles *roles = &schema->roles;
-
-    return schema_json_check_object(loads, "loaded, failed, kind, source, reason", problem) &&
-           read_role(schema, &roles->loaded_kind, loads, "loaded", "kind", problem) &&
-           read_role(schema, &roles->loaded_source, loads, "loaded", "source", problem) &&
-           read_role(schema, &roles->failed_kind, loads, "failed", "kind", problem) &&
-           read_role(schema, &roles->failed_reason, loads, "failed", "reason", problem);
-}
-
-static bool read_roles(struct schema *schema, json_t *report, struct problem *problem)
+static bool read_report(struct schema *schema, json_t *report, struct problem *problem)
 {
     json_t *views = json_object_get(report, "views");
     json_t *loads = json_object_get(report, "loads");
@@ -306,9 +266,9 @@ static bool read_roles(struct schema *schema, json_t *report, struct problem *pr
     json_t *features = json_object_get(report, "features");
 
     return schema_json_check_object(report, "views, loads, funnels, features", problem) &&
-           (!views || read_view_roles(schema, views, problem) ||
+           (!views || role_read_views(schema, views, problem) ||
             schema_json_at(problem, "views")) &&
-           (!loads || read_load_roles(schema, loads, problem) ||
+           (!loads || role_read_loads(schema, loads, problem) ||
             schema_json_at(problem, "loads")) &&
            (!funnels || funnel_read_all(schema, funnels, problem) ||
             schema_json_at(problem, "funnels")) &&
@@ -332,7 +292,7 @@ static bool read_document(struct schema *schema, json_t *document, struct proble
         return FAIL(problem, "service: expected " SCHEMA_SERVICE_RULE);
     return read_events(schema, json_object_get(document, "events"), problem) &&
            read_renamed(&schema->renamed, document, &event_names, schema, problem) &&
-           (!report || read_roles(schema, report, problem) || schema_json_at(problem, "report"));
+           (!report || read_report(schema, report, problem) || schema_json_at(problem, "report"));
 }
 
 bool schema_file_parse(struct schema *schema, struct text source, struct problem *problem)

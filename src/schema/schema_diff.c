@@ -5,7 +5,7 @@
 
 #include "events/buckets.h"
 #include "events/feature.h"
-#include "events/funnel.h"
+#include "events/funnel_key.h"
 
 enum effect {
     HARMLESS = 0,

@@ -1,6 +1,7 @@
 #include "store/ledger_lines.h"
 
 #include "events/entry.h"
+#include "events/funnel_key.h"
 
 const struct ledger_kind_form ledger_kinds[] = {
     [LEDGER_OF_ROOT] = {"usagelog-ledger", "ledger", "restore it from a backup"},

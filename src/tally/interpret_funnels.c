@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "events/funnel_key.h"
 #include "events/pattern.h"
 #include "tally/interpret.h"
 
