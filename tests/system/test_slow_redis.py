@@ -2,6 +2,7 @@
 failed."""
 
 import contextlib
+import datetime
 import fcntl
 import itertools
 import os
@@ -16,6 +17,7 @@ from collections import Counter
 import pytest
 
 from harness import new_id, wait_until
+from harness.clock import Clock
 from harness.fastcgi import encode_request
 from harness.verdicts import CREATION_LIMITED, QUOTA_FULL, UNAVAILABLE, WRITTEN
 from test_storage import start_traced
@@ -56,6 +58,49 @@ def start_behind_relay(stack):
     stack.start_pool(USAGE_WORKERS=1, REDIS_URL=relay.url)
     wait_until(lambda: stack.probe("readyz").text.strip() == "ok")
     return relay, stack.pool.workers()[0]
+
+
+class DistantRedis:
+    """Starts a pool whose clock then moves only by the delays of Redis's replies. So which of its
+    waits run out does not depend on how busy the machine is."""
+
+    def __init__(self, stack):
+        self._stack = stack
+        self._relay = Relay(stack)
+        self._now = datetime.datetime.utcnow().replace(microsecond=0)
+        self._clock = Clock(stack, self._now, is_monotonic_too=True)
+        self._clock.run_from(self._now)
+        stack.configure(USAGE_WORKERS=1, REDIS_URL=self._relay.url)
+        stack.redis.start()
+        stack.pool.start(env=self._clock.environment)
+        wait_until(lambda: stack.probe("readyz").text.strip() == "ok")
+        self._advance(hours=1)
+        # The pool needs a running clock to stop.
+        stack.defer(self._clock.run_from, self._now + datetime.timedelta(hours=1))
+
+    def _advance(self, **duration):
+        self._now += datetime.timedelta(**duration)
+        self._clock.set(self._now)
+
+    @contextlib.contextmanager
+    def delaying(self, milliseconds, held_reply=None):
+        """Each reply takes that long. The one with the number `held_reply` then stays on its way
+        until the block ends. Gives a list that has an item for each reply so far."""
+        replies, may_pass = [], threading.Event()
+
+        def before_reply():
+            # Once the worker has answered this, it has noted the time at which it sent its call.
+            self._stack.probe("healthz")
+            self._advance(milliseconds=milliseconds)
+            replies.append(self._now)
+            if len(replies) == held_reply:
+                may_pass.wait()
+        self._relay.before_reply = before_reply
+        try:
+            yield replies
+        finally:
+            self._relay.before_reply = lambda: None
+            may_pass.set()
 
 
 def test_a_crowd_of_newcomers_is_served_though_redis_is_some_way_off(stack):
@@ -107,25 +152,26 @@ def test_the_creation_lock_is_waited_for_as_long_as_logs_are_being_made(stack, m
 
 
 def test_a_redis_that_is_far_away_admits_newcomers(stack):
-    relay, _ = start_behind_relay(stack)
-    relay.before_reply = lambda: time.sleep(0.075)  # Time for two calls, and not for three.
-    wait_until(lambda: stack.request().verdict == WRITTEN, timeout=10)
-    stack.write_log(new_id())  # Redis's count is now fresh, but wrong.
-    wait_until(lambda: stack.request().verdict == WRITTEN, timeout=4)
+    """At 75 ms a call, a newcomer has time for two calls and not for three."""
+    redis = DistantRedis(stack)
+    with redis.delaying(75) as replies:
+        assert (stack.request().verdict, len(replies)) == (WRITTEN, 2)
+    # Redis's count is now fresh but wrong, and finding that out takes a third call.
+    stack.write_log(new_id())
+    with redis.delaying(75, held_reply=3):
+        assert stack.request().verdict == UNAVAILABLE
+    assert stack.probe("readyz").text.strip() == "ok"
+    with redis.delaying(75) as replies:
+        assert (stack.request().verdict, len(replies)) == (WRITTEN, 2)
 
 
 def test_a_newcomer_that_runs_out_of_time_does_not_take_redis_for_lost(stack):
-    relay, _ = start_behind_relay(stack)
-    relay.before_reply = lambda: time.sleep(0.12)
-
-    def fails_alone():
-        """False if the machine was so slow that one call took the whole timeout."""
-        wait_until(lambda: stack.probe("readyz").text.strip() == "ok")
-        before = stack.pool.output()
-        verdict = stack.request().verdict
-        return (verdict == UNAVAILABLE and stack.probe("readyz").text.strip() == "ok"
-                and stack.pool.output() == before)
-    wait_until(fails_alone, timeout=10)
+    redis = DistantRedis(stack)
+    before = stack.pool.output()
+    with redis.delaying(120, held_reply=2):
+        assert stack.request().verdict == UNAVAILABLE
+    assert stack.probe("readyz").text.strip() == "ok"
+    assert stack.pool.output() == before
 
 
 # A newcomer's two calls share one allowance of time.
@@ -168,24 +214,13 @@ def test_with_redis_stalled_the_worker_asks_to_sleep_for_under_250_ms_and_only_o
 
 
 def test_a_call_that_redis_has_not_answered_holds_up_no_other_request(stack):
-    relay, _ = start_behind_relay(stack)
+    redis = DistantRedis(stack)
     log_id = stack.write_log(new_id()).parent.name
-    request = encode_request(HTTP_COOKIE=stack.session_cookie(log_id))
-    waiting, other = stack.fastcgi(), stack.fastcgi()
-    is_held, may_pass = threading.Event(), threading.Event()
-    relay.before_reply = lambda: (is_held.set(), may_pass.wait())
-    stack.defer(may_pass.set)
-
-    def overtakes():
-        """False if the machine was so slow that the call timed out first."""
-        wait_until(lambda: may_pass.set() or stack.probe("readyz").text.strip() == "ok")
-        is_held.clear()
-        may_pass.clear()
-        waiting.socket.sendall(request)
-        assert is_held.wait(30)
-        assert other.get("/api/event-log/healthz").status == 200
-        still_waits = not select.select([waiting.socket], [], [], 0)[0]
-        may_pass.set()
-        assert waiting.read_response().verdict == WRITTEN
-        return still_waits
-    wait_until(overtakes, timeout=10)
+    waiting = stack.fastcgi()
+    with redis.delaying(0, held_reply=1) as replies:
+        waiting.socket.sendall(encode_request(HTTP_COOKIE=stack.session_cookie(log_id)))
+        wait_until(lambda: replies)
+        assert stack.probe("healthz").status == 200
+        assert not select.select([waiting.socket], [], [], 0)[0]
+    assert waiting.read_response().verdict == WRITTEN
+    assert len(stack.lines(log_id)) == 1

@@ -8,23 +8,31 @@ LIBRARIES = ["/usr/lib/*/faketime/libfaketimeMT.so.1", "/usr/lib*/faketime/libfa
 
 
 class Clock:
-    """It stands still between settings. File times and the monotonic clock stay real."""
+    """It stands still between settings. File times stay real. So does the monotonic clock, on
+    which timeouts run, unless `is_monotonic_too`."""
 
-    def __init__(self, stack, moment):
+    def __init__(self, stack, moment, is_monotonic_too=False):
         found = [path for pattern in LIBRARIES for path in glob.glob(pattern)]
         assert found, "libfaketime is not installed: run scripts/setup test"
         self._path = stack.directory / "clock"
         self.set(moment)
         self.environment = {
             "LD_PRELOAD": found[0], "FAKETIME_TIMESTAMP_FILE": self._path, "TZ": "UTC",
-            "FAKETIME_NO_CACHE": 1, "FAKETIME_DONT_FAKE_MONOTONIC": 1, "NO_FAKE_STAT": 1,
-            "FAKETIME_DISABLE_SHM": 1,
+            "FAKETIME_NO_CACHE": 1, "NO_FAKE_STAT": 1, "FAKETIME_DISABLE_SHM": 1,
+            "FAKETIME_DONT_FAKE_MONOTONIC": int(not is_monotonic_too),
             "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
     def set(self, moment):
         """To a naive datetime in UTC, or to such a one in ISO form."""
         if isinstance(moment, str):
             moment = datetime.datetime.fromisoformat(moment)
+        self._write(f"{moment:%Y-%m-%d %H:%M:%S.%f}")
+
+    def run_from(self, moment):
+        """As set(), but the clock then runs, starting when a program first reads it."""
+        self._write(f"@{moment:%Y-%m-%d %H:%M:%S}")
+
+    def _write(self, setting):
         draft = self._path.with_suffix(".new")
-        draft.write_text(f"{moment:%Y-%m-%d %H:%M:%S}\n")
+        draft.write_text(f"{setting}\n")
         draft.replace(self._path)
