@@ -293,3 +293,10 @@ def test_the_probes_are_never_cached_whatever_the_http_block_sets(stack):
         assert monitor.get("/counts").text == text
     for path in ("/counts", "/api/event-log/metrics", "/api/event-log/readyz"):
         assert monitor.get(path).header("Cache-Control") == "no-store"
+
+
+def test_the_sizes_of_maps_can_be_set_where_the_manual_says(stack):
+    include = "include usagelog/http.conf;"
+    stack.nginx.edit("example-site.conf", include,
+                     f"map_hash_bucket_size 128;\nmap_hash_max_size 4096;\n{include}")
+    assert stack.start().visitor().post().verdict == WRITTEN
