@@ -2,25 +2,28 @@
 // and never throws into the page. `usagelog schema gen typescript` gives it the types of a schema.
 //
 // Each event is written once, and all of a person's events go to one log:
-// - An event joins an open batch in localStorage at once, since a browser ends a busy tab without
-//   warning it. Every 2 seconds, and when it is hidden or left, the page seals its batches.
-// - A batch stays until the pool has answered for it. The pool knows a repeat by its batch_id, so
-//   any of the site's tabs may send any sealed batch, as often as there is doubt.
-// - A page says hello before it sends a batch, and again after any failure. The answer brings a
-//   newcomer's cookie. The hellos of two tabs may bring two cookies, of which the browser keeps the
-//   last, so no tab sends a batch while a hello is on its way.
+// - An event is stored in localStorage at once, since a browser may end a busy tab with no warning.
+//   It joins an open batch. Every 2 seconds, and when it is hidden or left, the page seals its
+//   batches: they take no more events, and may be sent.
+// - A batch stays in storage until the pool (usagelogd) has answered for it. The pool recognises a
+//   second copy by its batch_id. So any of the site's tabs may send any sealed batch, and may send
+//   it again whenever it is not sure that the batch arrived.
+// - A page sends a hello, which is a request with no events, before its first batch and after any
+//   failure. The answer gives a newcomer the cookie with their ID. If two tabs say hello at once,
+//   each gets a cookie and the browser keeps the later one. So no tab sends a batch while any tab's
+//   hello is on its way.
 //
-// An older pool knows neither hello nor batch_id. It gets each batch once, unless it proves that it
-// wrote nothing, and only one at a time until the browser has its cookie.
+// An older pool knows neither hello nor batch_id. A batch is sent to it again only if its answer
+// proves that nothing was written. Until the browser has its cookie, batches go one at a time.
 
 const SEND_INTERVAL_MS = 2000;
 const MAX_BACKOFF_MS = 30_000;
 const REQUEST_TIMEOUT_MS = 15_000;
-// The server's limits are for a minute, so this suits a refusal that names no time.
+// For a 429 without Retry-After. The server's limits are all for one minute.
 const DEFAULT_PAUSE_MS = 60_000;
 const KEEP_MS = 30 * 60_000;
-// An open batch counts as sealed after this long, in case its page has died. It takes no event in
-// the last part of that time, so that every tab has seen all of it by then.
+// An open batch counts as sealed after OPEN_MS, in case its page has died. It takes no event in the
+// last HANDOVER_MS of that time, because a change to localStorage reaches other tabs with a delay.
 const OPEN_MS = 5000;
 const HANDOVER_MS = 2000;
 const ENGAGED_AFTER_MS = 10_000;
@@ -42,9 +45,10 @@ const VALUE = /^[A-Za-z0-9._:+-]{1,128}$/;
  * @typedef {"done" | "retrying" | "dropped"} State
  * @typedef {(outcome: string, events: UsageEvent[], state: State) => void} OnBatch
  * @typedef {{status: number, outcome: string, cookie?: string, pauseMs?: number}} Answer
- * @typedef {{id: string, until: number, openUntil: number, events: UsageEvent[], sent?: Sent}} Batch
+ * @typedef {{id: string, until: number, openUntil: number, events: UsageEvent[], sent?: Sent}}
+ *   Batch It is kept until `until`, and is open until `openUntil`. Both are times of Date.now().
  * @typedef {"repeatable" | "once"} Sent
- *   The batch may have been written. "once" is for an older pool, and is never sent again.
+ *   Set once a batch has been sent. With "once" it went to an older pool, and is never resent.
  */
 
 /** @type {<T>(action: () => T) => T | undefined} Gives undefined if `action` throws. */
@@ -57,7 +61,8 @@ const attempt = (action) => {
 };
 
 const isAmount = (/** @type {unknown} */ value) => Number.isFinite(value) && Number(value) >= 0;
-// The Flask route names no outcome. A 200 is some other page, such as a proxy's login.
+// The Flask route that came before the pool answers 204 with no Usage-Outcome, which `post` calls
+// "failed". A 200 comes from something else, such as a proxy's login page.
 const isFromFlask = (/** @type {Answer} */ { status, outcome }) =>
   status === 204 && outcome === "failed";
 const isPrerendering = () => Reflect.get(document, "prerendering") === true;
@@ -69,7 +74,7 @@ const hasCookie = (/** @type {string} */ pair) =>
 /** Deletes a cookie, and says whether it did. */
 function takeCookie(/** @type {string} */ pair) {
   if (!hasCookie(pair)) return false;
-  // A script cannot read a cookie's path, but it is a start of the page's own.
+  // A script cannot read a cookie's path, so this tries each folder of the page's own path.
   let path = "";
   for (const part of location.pathname.split("/"))
     document.cookie = `${pair}; Path=${(path += `${part}/`)}; Max-Age=0`;
@@ -125,7 +130,7 @@ const copyEvent = (event, details) => {
 };
 
 /**
- * The status is 0 if no answer comes in time.
+ * Never rejects. The status is 0 if no answer comes in time.
  * @type {(url: string, body: object, more: RequestInit, end?: AbortController) => Promise<Answer>}
  */
 const post = (url, body, more, end = new AbortController()) =>
@@ -161,9 +166,9 @@ const post = (url, body, more, end = new AbortController()) =>
 function createOutbox(site, onBatch) {
   const prefix = `${BATCH_KEY} ${site} `;
   const page = crypto.getRandomValues(new Uint32Array(3)).join("-").padEnd(16, "-");
-  /** @type {Map<string, Batch>} Those that onBatch is yet to hear the end of. */
-  const followed = new Map();
-  /** @type {Batch[]} Those that this page has begun and not sealed. The last may take more. */
+  /** @type {Map<string, Batch>} The batches whose final state onBatch has not yet been told. */
+  const unreported = new Map();
+  /** @type {Batch[]} This page's open batches. Only the last may take more events. */
   const open = [];
   let serial = 0;
 
@@ -173,6 +178,7 @@ function createOutbox(site, onBatch) {
       .filter(({ id, events }) => typeof id === "string" && Array.isArray(events))
       .sort((a, b) => a.until - b.until || a.id.localeCompare(b.id, "en", { numeric: true }));
   const size = () => stored().reduce((sum, { events }) => sum + events.length, 0);
+  // False once any tab has sent or discarded the batch.
   const isUntouched = (/** @type {Batch} */ batch) =>
     load(prefix + batch.id) === JSON.stringify(batch);
 
@@ -183,10 +189,10 @@ function createOutbox(site, onBatch) {
 
   /** @type {(batch: Batch, outcome: string, state: State) => void} */
   const settle = (batch, outcome, state) => {
-    const { events } = followed.get(batch.id) ?? batch;
+    const { events } = unreported.get(batch.id) ?? batch;
     queueMicrotask(() => attempt(() => onBatch?.(outcome, [...events], state)));
-    if (state === "retrying") return void followed.set(batch.id, { ...batch, events });
-    followed.delete(batch.id);
+    if (state === "retrying") return void unreported.set(batch.id, { ...batch, events });
+    unreported.delete(batch.id);
     store(prefix + batch.id, null);
   };
 
@@ -204,17 +210,17 @@ function createOutbox(site, onBatch) {
       const [id, now] = [`${page}_${++serial}`, Date.now()];
       batch = { id, until: now + KEEP_MS, openUntil: now + OPEN_MS, events: [] };
       open.push(batch);
-      followed.set(id, batch);
+      unreported.set(id, batch);
     }
     batch.events.push(event);
     save(batch);
     return true;
   }
 
-  /** Lets the open batches be sent, and reports those that have left the storage by another way. */
+  /** Lets the open batches be sent. Reports those that have expired, or another tab has removed. */
   function seal() {
     for (const batch of open.splice(0)) if (isUntouched(batch)) save({ ...batch, openUntil: 0 });
-    for (const batch of followed.values()) {
+    for (const batch of unreported.values()) {
       if (batch.until <= Date.now()) settle(batch, "failed", "dropped");
       else if (!load(prefix + batch.id)) settle(batch, "beacon", "done");
     }
@@ -228,26 +234,27 @@ function createOutbox(site, onBatch) {
     settle,
     seal,
     has: (/** @type {Batch} */ { id }) => Boolean(load(prefix + id)),
-    isEmpty: () => size() + followed.size === 0,
+    isEmpty: () => size() + unreported.size === 0,
     discard() {
-      for (const batch of followed.values()) settle(batch, "opted_out", "dropped");
+      for (const batch of unreported.values()) settle(batch, "opted_out", "dropped");
       for (const key of storedKeys(BATCH_KEY)) store(key, null);
     },
   };
 }
 
 /**
- * The visitor's switch. The site's pages have it in storage, and the pool has it in the cookie that
- * Stop sets. The visitor's page reports a change by a cookie, and the client by a request.
+ * The visitor's choice of whether to be recorded. It is kept twice: in localStorage for the client,
+ * and in a cookie for the pool. After Stop or Resume on the visitor's page, the pool tells the
+ * client by a cookie that scripts can read. After setEnabled, the client sends the pool a request.
  * @param {URL} site
  */
 function createSwitch(site) {
   const toldKey = `usagelog.told ${site}`;
   /** @type {Promise<Answer | undefined> | undefined} */
   let telling;
-  // Each key holds "off", or nothing for on.
+  // SWITCH_KEY has the choice, and toldKey what the pool was last told: "off", or nothing for on.
   const choice = () => (load(SWITCH_KEY) === "off" ? "off" : null);
-  // The pool lets no other origin tell it.
+  // The pool refuses Stop and Resume from another origin.
   const mustTell = () => site.origin === location.origin && (load(toldKey) ?? null) !== choice();
 
   async function tellLatest() {
@@ -261,7 +268,7 @@ function createSwitch(site) {
   }
 
   return {
-    // The pool's last answer says that the visitor has pressed Stop, and no cookie reported that.
+    // The pool's last answer was opted_out, though localStorage has recording on.
     stoppedAtPool: false,
     isOn: () => !choice(),
     mustTell,
@@ -280,12 +287,13 @@ function createSwitch(site) {
  * @param {{route: URL, site: URL}} addresses
  * @param {ReturnType<typeof createOutbox>} outbox
  * @param {ReturnType<typeof createSwitch>} choice
- * @param {() => void} obeyVisitor
+ * @param {() => void} applyChoice
  */
-function createSender({ route, site }, outbox, choice, obeyVisitor) {
+function createSender({ route, site }, outbox, choice, applyChoice) {
   const url = `${route}${route.search ? "&" : "?"}receipt=1`;
   const helloPrefix = `usagelog.hello ${site} `;
-  // "current", or else the page that last greeted an older pool. It alone sends others' batches.
+  // Holds "current" if the pool knows hello and batch_id. With an older pool it names the page that
+  // last said hello, and only that page sends the batches that other pages have left.
   const poolKey = `usagelog.pool ${site}`;
   /** The IDs of the batches that are on their way, in requests that would outlive the page. */
   const inFlight = new Set();
@@ -293,9 +301,10 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
   let timer;
   /** @type {AbortController | undefined} The latest hello. */
   let hello;
-  /** @type {"never" | "earlier" | "now"} When a hello was answered. Any doubt ends "now". */
+  /** @type {"never" | "earlier" | "now"} When a hello was answered. A failure ends "now". */
   let greeted = "never";
-  // Times of performance.now(). A pause is the server's wish, so it holds a flush back too.
+  // Times of performance.now(). `retryAt` is our own backoff. `pausedUntil` is the server's
+  // Retry-After, which even a page that is being left obeys.
   let [retryAt, pausedUntil, failures] = [0, 0, 0];
   let [busy, owesFlush, lastCookieWasNew, keptWithoutReceipt] = [false, false, false, false];
 
@@ -304,7 +313,7 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
   const hasId = () => keptWithoutReceipt || hasReceipt();
   const isCurrent = () => load(poolKey) === "current";
   const isPaused = () => performance.now() < pausedUntil;
-  const doubt = () => greeted === "now" && (greeted = "earlier");
+  const requireHello = () => greeted === "now" && (greeted = "earlier");
   const waiting = () =>
     outbox.batches().filter(({ id, sent }) => sent !== "once" && !inFlight.has(id));
 
@@ -316,7 +325,7 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
     return hasId() || (greeted !== "never" && !outbox.batches().some((batch) => batch.sent));
   }
 
-  /** A new log, or an older pool, would not know these for repeats. */
+  /** Drops what may have been written, since a new log or an older pool would write it again. */
   function dropSent(exceptId = "") {
     for (const batch of outbox.batches())
       if (batch.sent === "repeatable" && batch.id !== exceptId)
@@ -326,7 +335,7 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
   /** @type {(answer: Answer, batches: Batch[]) => void} */
   const retryLater = ({ outcome, pauseMs }, batches) => {
     const now = performance.now();
-    doubt();
+    requireHello();
     if (pauseMs) pausedUntil = now + pauseMs;
     // Requests that fail together are one failure.
     if (now >= retryAt)
@@ -335,18 +344,18 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
   };
 
   /**
-   * Takes in what an answer says of the visitor. `cookieWasSet` is whether an earlier answer had
-   * just set one when the request left.
+   * Notes what an answer says about the visitor's cookie and choice. `cookieWasSet` is whether the
+   * answer before this request gave a new cookie. If this one does too, the browser keeps none.
    * @type {(answer: Answer, cookieWasSet: boolean) => void}
    */
-  const hear = ({ outcome, cookie }, cookieWasSet) => {
+  const noteAnswer = ({ outcome, cookie }, cookieWasSet) => {
     const optedOut = outcome === "opted_out";
-    if (optedOut || outcome === "disabled") doubt();
+    if (optedOut || outcome === "disabled") requireHello();
     if (optedOut || cookie) choice.stoppedAtPool = optedOut && !asksForPrivacy();
     if (cookie) lastCookieWasNew = cookie === "new";
     if (cookie) keptWithoutReceipt = cookie === "kept" && !hasReceipt();
     sender.stopped ||= (cookie === "new" && cookieWasSet) || (optedOut && asksForPrivacy());
-    obeyVisitor();
+    applyChoice();
   };
 
   async function greet() {
@@ -365,7 +374,7 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
       retryLater(answer, waiting());
     }
     store(helloPrefix + outbox.page, null);
-    hear(answer, cookieWasSet);
+    noteAnswer(answer, cookieWasSet);
     // Without a receipt, only a second hello shows whether the browser has kept the cookie.
     if (cookie === "new" && !hasId() && !sender.stopped) await greet();
     else if (owesFlush) sender.flush();
@@ -384,9 +393,10 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
     if (sender.gone && status === 0) return;
 
     const isWritten = outcome === "written" || (once && isFromFlask(answer));
-    // Neither the Flask route nor the first pool names the cookie.
+    // Neither the Flask route nor the pool's first release sends Usage-Cookie.
     if (isWritten) answer.cookie ??= navigator.cookieEnabled ? "kept" : "new";
-    // The pool's own refusal is a 503, or a 204 if it is quiet. nginx's 502 proves nothing.
+    // The pool's own refusal is a 503, or a 204 with USAGE_QUIET_REFUSALS. After nginx's 502, the
+    // batch may have been written.
     const isUnwritten =
       status === 429 ||
       outcome.endsWith("_limited") ||
@@ -403,7 +413,7 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
       retryLater(answer, [batch]);
     }
     if (answer.cookie === "new") dropSent(batch.id);
-    hear(answer, cookieWasSet);
+    noteAnswer(answer, cookieWasSet);
   };
 
   /** Says hello if that is due, and sends the batches in their order. */
@@ -412,16 +422,18 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
     [timer, busy] = [undefined, true];
     const isTime = () => !sender.gone && !isPaused() && performance.now() >= retryAt;
     const failure = await (isTime() ? choice.tell() : undefined);
-    obeyVisitor();
+    applyChoice();
     const mustGreet = greeted !== "now" || (isCurrent() && !hasId());
     if (failure) retryLater(failure, waiting());
     else if (mustGreet && isTime() && !outbox.isEmpty()) await greet();
-    // A hello that found no ID may have crossed another tab's, which takes a moment to show here.
-    const isSettled = !failure && !(mustGreet && (lastCookieWasNew || !isCurrent()));
-    while (isSettled && isTime() && greeted === "now") {
+    // After a hello that found no ID, batches wait for the next step. Another tab may have said
+    // hello at the same time, and that takes a moment to show in this tab's localStorage.
+    const canSendNow = !failure && !(mustGreet && (lastCookieWasNew || !isCurrent()));
+    while (canSendNow && isTime() && greeted === "now") {
       const ready = waiting().filter(maySend);
       if (ready.length === 0) break;
-      // Repeats go together, and without keepalive, for which the page may have no room left.
+      // Batches that are sent again all go at once. They go without keepalive, since they may have
+      // failed because the page had used up its 64 KiB for such requests.
       const repeats = ready.filter(({ sent }) => sent).map((batch) => send(batch, false));
       await (repeats.length > 0 ? Promise.all(repeats) : send(ready[0], true));
     }
@@ -430,35 +442,36 @@ function createSender({ route, site }, outbox, choice, obeyVisitor) {
   }
 
   const sender = {
-    // The browser keeps no cookie, or asks for privacy, so this page tries no more.
+    // Set if the browser keeps no cookie, or asks for privacy. This page then sends nothing more.
     stopped: false,
     // Between pagehide and pageshow.
     gone: false,
     retrySoon: () => (retryAt = 0),
 
-    /** Keeps a timer going while there is work. The hello for a first event does not wait. */
+    /** Keeps a timer going while there is work. A page's first event causes a hello at once. */
     schedule({ hasNewEvent = false } = {}) {
       if (this.gone || busy || isPrerendering() || (outbox.isEmpty() && !choice.mustTell())) return;
       if (hasNewEvent && !hello) step();
       else timer ??= setTimeout(() => (outbox.seal(), step()), SEND_INTERVAL_MS);
     },
 
-    /** Sends all that it may at once. Only a page that is gone does so without a fresh hello. */
+    /** Sends all that it may, now. Unless the page is gone, a hello that is due comes first. */
     flush() {
-      obeyVisitor();
+      applyChoice();
       outbox.seal();
-      // If the page stays after all, as after a download, WebKit delivers no answer that it awaits.
+      // If the page stays after all, as after a download, WebKit never delivers the answer that
+      // step() is awaiting.
       if (greeted === "now") busy = false;
       this.schedule();
       owesFlush = !this.gone && greeted !== "now";
       if (owesFlush || isPrerendering() || choice.mustTell() || isPaused()) return;
-      // An older pool gets one try, which is not to be spent when it is likely to fail.
+      // An older pool gets each batch only once, so none is sent while that is likely to fail.
       if (!isCurrent() && (failures > 0 || !navigator.onLine)) return;
       for (const batch of waiting())
         if ((this.gone || !batch.sent) && maySend(batch)) send(batch, true);
     },
 
-    /** A hello ends with its page, so that its cookie cannot replace the next page's. */
+    /** Aborts the page's hello, so that its cookie cannot replace the next page's. */
     leave() {
       this.gone = true;
       hello?.abort();
@@ -519,26 +532,30 @@ export function createClient(options) {
   const site = attempt(() => new URL(route.pathname.replace(/api\/[a-z/-]+$/, ""), route)) ?? route;
   const outbox = createOutbox(site, options?.onBatch);
   const choice = createSwitch(site);
-  const sender = createSender({ route, site }, outbox, choice, obeyVisitor);
+  const sender = createSender({ route, site }, outbox, choice, applyChoice);
   /** @type {{name: string, content: Element | null, open?: boolean, stop?: () => void} | null} */
   let view = null;
   // The page's own handlers for being hidden or left are running, and may record.
   let isLeaving = false;
 
   /** Follows the switch and the visitor's page, and says whether recording is on. */
-  function obeyVisitor() {
+  function applyChoice() {
     if (takeCookie("usagelog_switch=off")) turn(false, { byPool: true });
     if (takeCookie("usagelog_switch=on")) turn(true, { byPool: true });
     if (takeCookie("usagelog_discard=1") || !choice.isOn() || sender.stopped) outbox.discard();
     if (!choice.isOn() || sender.gone) suspendView();
-    // After the page's own handlers, which may open another view.
+    // The view is opened again only after the page's own handlers, which may open another.
     else if (view && !view.open) setTimeout(beginView);
     return choice.isOn() && !choice.stoppedAtPool;
   }
 
   /** @type {typeof choice.set} */
   const turn = (on, source) => {
-    if (choice.stoppedAtPool) suspendView();
+    // The view was opened, and the events that wait were made, while the pool had recording off.
+    if (choice.stoppedAtPool) {
+      suspendView();
+      outbox.discard();
+    }
     choice.set(on, source);
   };
 
@@ -562,7 +579,7 @@ export function createClient(options) {
    * @param {Record<string, string | number | undefined>} [details]
    */
   function record(event, details = {}) {
-    const copy = attempt(() => (obeyVisitor(), copyEvent(event, details)));
+    const copy = attempt(() => (applyChoice(), copyEvent(event, details)));
     if (!copy || !choice.isOn() || sender.stopped || !outbox.add(copy)) return false;
     if (isLeaving || sender.gone) queueMicrotask(() => sender.flush());
     attempt(() => sender.schedule({ hasNewEvent: true }));
@@ -594,9 +611,9 @@ export function createClient(options) {
     attempt(wake);
   }
 
-  const isEnabled = () => attempt(obeyVisitor) ?? choice.isOn();
+  const isEnabled = () => attempt(applyChoice) ?? choice.isOn();
   const wake = () => {
-    obeyVisitor();
+    applyChoice();
     sender.schedule();
   };
   const flush = () => {

@@ -329,7 +329,8 @@ static enum step set_recording(const struct service *service, struct exchange *e
     }
     if (tells_client)
         set_cookie(writer, COOKIE_SWITCH, on ? TEXT("on") : TEXT("off"));
-    if (tells_client && !on)
+    /* What waits at Resume comes from a client that had not heard of the Stop. */
+    if (tells_client && (!on || credentials.has_stopped))
         set_cookie(writer, COOKIE_DISCARD, TEXT("1"));
     return visitor_reply_with_redirect(exchange, buffer_text(&headers));
 }

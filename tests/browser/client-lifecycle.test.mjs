@@ -331,6 +331,27 @@ function choices(scenario) {
       assert.ok(!visitor.logged().flat().includes(1));
     });
   }
+
+  scenario("Resume sends no click from before it, after storage is cleared", async (visitor) => {
+    const { network } = visitor;
+    const page = await visitor.arrive();
+    await visitor.hears(page, "written done");
+    await page.goto(network.url + ME);
+    await press(page, "stop");
+    await page.goto(network.url + PAGE);
+    await see(page, () => !usage.isEnabled());
+    // Safari does this after a week without a visit, and keeps the pool's cookie.
+    await page.evaluate(() => localStorage.clear());
+    await page.evaluate(stopTimers);
+    await visitor.click(page);
+    await page.kill();
+    const next = await visitor.open(ME);
+    await press(next, "resume");
+    await next.goto(`${network.url}${PAGE}?click=2`);
+    await waitUntil(() => visitor.logged().flat().includes(2));
+    await see(next, () => !Object.keys(localStorage).some((key) => key.includes(".batch")));
+    assert.deepEqual(visitor.logged(), [[0, 2]]);
+  });
 }
 
 function outages(scenario) {

@@ -517,6 +517,14 @@ describe("the client", () => {
       assert.deepEqual(requests(), ["hello", 1, "stop", "resume", "hello", 3]);
     });
 
+    scenario("turning it on sends nothing from the time when the pool had it off", async () => {
+      script.hello.push(answer(204, "opted_out"));
+      await add(1);
+      await run(() => (record(2), usage.setEnabled(true), record(4)));
+      await advance(2000, 2000, 2000);
+      assert.deepEqual(requests(), ["hello", "resume", "hello", 4]);
+    });
+
     scenario("the pool hears the last choice before any event, even after an outage", async () => {
       script.choice.push(USUAL.choice, answer(502, "unavailable"));
       await run(() => (usage.setEnabled(false), usage.setEnabled(true), record()));

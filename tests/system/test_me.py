@@ -283,7 +283,7 @@ def test_the_page_says_why_a_browser_is_not_recorded_and_erases_even_so(stack):
     visitor = stack.start(USAGE_HONOR_GPC="true", USAGE_IGNORE_BOTS="true").visitor()
     visitor.post()
     for headers, phrase in [({}, "Recording is on"), ({"Sec-GPC": "1"}, "not to track you"),
-                            ({"User-Agent": "Googlebot/2.1"}, "automatic program")]:
+                            ({"User-Agent": "Googlebot/2.1"}, "like a robot")]:
         assert phrase in words(visitor.get(ME, headers), "status")
     stack.usagelog("disable")
     stack.redis.stop()
@@ -360,6 +360,12 @@ def test_only_the_page_tells_the_browser_client_of_a_choice(stack):
         switch = act(visitor, action).cookies["usagelog_switch"]
         assert switch.value == choice and "httponly" not in switch.attributes
         assert list(visitor.post(b"{}", f"{ME}/{action}").cookies) == ["usage_log_stop"]
+
+
+def test_resume_discards_waiting_events_only_if_recording_was_stopped(stack):
+    visitor = stack.start().visitor()
+    assert ["usagelog_discard" in act(visitor, action).cookies
+            for action in ("resume", "stop", "resume")] == [False, True, True]
 
 
 def assert_says(answer, path, status, heading):
