@@ -6,7 +6,7 @@
 #include "base/progress.h"
 #include "cli/commands.h"
 #include "cli/key_values.h"
-#include "cli/quantity.h"
+#include "cli/parse_option.h"
 #include "cli/workspace.h"
 #include "retention/compact.h"
 #include "store/ledger_file.h"
@@ -95,7 +95,7 @@ static int compact(struct workspace *workspace, const struct invocation *invocat
     struct key_values values;
     struct problem problem;
 
-    if (!quantity_bytes("--over", invocation->options[OPTION_OVER], &over_bytes) ||
+    if (!parse_option_bytes("--over", invocation->options[OPTION_OVER], &over_bytes) ||
         !key_values_choose_format(&values, invocation->options[OPTION_FORMAT]))
         return EX_USAGE;
     if (!workspace_check_mode(workspace, &problem)) {

@@ -17,7 +17,10 @@ static const struct format *chosen_format(const struct invocation *invocation)
     return name ? format_find(text_from(name)) : &format_table;
 }
 
-/* Totals that are too low would read as a reset, so a file keeps those that it has. */
+/*
+ * Prometheus would take totals that are too low for a reset. So after a failed read, the output
+ * file keeps its previous totals, and only scan_errors changes.
+ */
 static int write_failure(const struct format *format, const struct output *output,
                          const struct tally *tally)
 {

@@ -4,7 +4,7 @@
 #include "base/diag.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/quantity.h"
+#include "cli/parse_option.h"
 #include "cli/reading.h"
 #include "report/marks.h"
 
@@ -64,9 +64,9 @@ static int answer(struct workspace *workspace, const struct invocation *invocati
     };
     struct problem problem;
 
-    if (!quantity_choice("--format", options[OPTION_FORMAT], FORMATS, &request.format) ||
-        !quantity_positive("--min-sessions", options[OPTION_MIN_SESSIONS],
-                           &request.history.min_sessions))
+    if (!parse_option_choice("--format", options[OPTION_FORMAT], FORMATS, &request.format) ||
+        !parse_option_positive("--min-sessions", options[OPTION_MIN_SESSIONS],
+                               &request.history.min_sessions))
         return EX_USAGE;
     if (options[OPTION_MARKS]) {
         request.marks = marks_read(options[OPTION_MARKS], &problem);

@@ -46,7 +46,7 @@ static bool read_id(struct log_id *id, const struct invocation *invocation)
     return false;
 }
 
-/* It also finishes other erasures, such as one of its own that was interrupted. */
+/* It also deletes other erased logs, such as one that an interrupted `forget` left. */
 static int fold_erased_logs(const struct workspace *workspace)
 {
     struct reclaim_request request = {

@@ -1,7 +1,7 @@
 #include "base/diag.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/quantity.h"
+#include "cli/parse_option.h"
 #include "cli/reading.h"
 #include "history/print.h"
 
@@ -46,12 +46,13 @@ static bool read_question(struct question *question, const struct invocation *in
         diag_error("unexpected argument %s; see usagelog history --help", invocation->operands[1]);
         return false;
     }
-    if (!quantity_choice("history", word, TOPICS, &question->topic) ||
-        !quantity_choice("--by", options[OPTION_BY], UNITS, &unit) ||
-        !quantity_choice("--format", options[OPTION_FORMAT], FORMATS, &question->format) ||
-        !quantity_date("--since", options[OPTION_SINCE], &request->since) ||
-        !quantity_date("--until", options[OPTION_UNTIL], &request->until) ||
-        !quantity_positive("--min-sessions", options[OPTION_MIN_SESSIONS], &request->min_sessions))
+    if (!parse_option_choice("history", word, TOPICS, &question->topic) ||
+        !parse_option_choice("--by", options[OPTION_BY], UNITS, &unit) ||
+        !parse_option_choice("--format", options[OPTION_FORMAT], FORMATS, &question->format) ||
+        !parse_option_date("--since", options[OPTION_SINCE], &request->since) ||
+        !parse_option_date("--until", options[OPTION_UNTIL], &request->until) ||
+        !parse_option_positive("--min-sessions", options[OPTION_MIN_SESSIONS],
+                               &request->min_sessions))
         return false;
     request->unit = (enum history_unit)unit;
     request->is_sealed = options[OPTION_SEALED] != NULL;
@@ -80,7 +81,7 @@ static bool read_selection(struct question *question, const struct schema *schem
     return false;
 }
 
-/* CSV has no place for them. */
+/* CSV has no place for the notes, so they go to standard error. */
 static void tell_notes(const struct history *history, size_t topic)
 {
     for (size_t i = 0; i < history->note_count; i++)

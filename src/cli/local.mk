@@ -12,8 +12,8 @@ libprogram_la_SOURCES += \
 	src/cli/help.c src/cli/help.h \
 	src/cli/key_values.c src/cli/key_values.h \
 	src/cli/output.c src/cli/output.h \
+	src/cli/parse_option.c src/cli/parse_option.h \
 	src/cli/previous_output.c src/cli/previous_output.h \
-	src/cli/quantity.c src/cli/quantity.h \
 	src/cli/reading.c src/cli/reading.h \
 	src/cli/site_access.c src/cli/site_access.h \
 	src/cli/site_ping.c src/cli/site_ping.h \

@@ -9,7 +9,7 @@
 #include "base/diag.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/quantity.h"
+#include "cli/parse_option.h"
 #include "cli/workspace.h"
 #include "retention/reclaim.h"
 #include "retention/schedule.h"
@@ -29,15 +29,20 @@ enum {
 
 enum {
     MINUTE_MS = 60 * 1000,
-    MARGIN_MINUTES = 2, /* a minute's new logs may come at once, which leaves one to reclaim in */
+    /*
+     * Free slots to keep, in minutes' worth of new logs: one minute's may all come at once, and
+     * reclaim gets another minute.
+     */
+    MARGIN_MINUTES = 2,
 };
 
 struct maintenance {
     const struct invocation *invocation;
-    struct workspace workspace; /* the last that loaded; only the steps' processes open its root */
-    struct problem warned_of;   /* why a newer one does not load, or empty */
-    struct survey_names names;  /* in the root */
-    uint64_t names_revision;    /* the root's when they were counted, or 0 */
+    /* The last settings and schema that loaded; only child processes open its root. */
+    struct workspace workspace;
+    struct problem warned_of;  /* why a newer one does not load, or empty */
+    struct survey_names names; /* in the root */
+    uint64_t names_revision;   /* the root's when they were counted, or 0 */
 };
 
 struct quota {
@@ -59,7 +64,10 @@ static struct quota quota_for(const struct settings *settings, const struct invo
     return quota;
 }
 
-/* As the pool does, it goes on with what it has if an edit is bad. Or else the quota would fill. */
+/*
+ * After a bad edit it keeps the last good settings and schema, as the pool does. If it stopped, the
+ * quota would fill.
+ */
 static void reload(void *context)
 {
     struct maintenance *maintain = context;
@@ -221,7 +229,10 @@ static bool check_archive(const char *path, const struct root *root)
     return archive >= 0;
 }
 
-/* The settings may change while it runs, and no doubt about them should stop the deleting. */
+/*
+ * These are only warnings, because the settings can be corrected while it runs, and old logs must
+ * still be deleted meanwhile.
+ */
 static void warn_of_settings(const struct settings *settings, const struct invocation *invocation,
                              uint64_t max_age_seconds)
 {
@@ -239,15 +250,15 @@ static void warn_of_settings(const struct settings *settings, const struct invoc
                      "is false");
 }
 
-/* What no later run could put right is refused at the start. */
+/* Refuses bad options at the start, since they would make every run of a step fail. */
 static int check(const struct workspace *workspace, const struct invocation *invocation)
 {
     const char *const *options = invocation->options;
     uint64_t number, max_age_seconds = 0;
 
-    if (!quantity_seconds("--idle", options[OPTION_IDLE], &number) ||
-        !quantity_seconds("--max-age", options[OPTION_MAX_AGE], &max_age_seconds) ||
-        !quantity_count("--keep", options[OPTION_KEEP], &number))
+    if (!parse_option_seconds("--idle", options[OPTION_IDLE], &number) ||
+        !parse_option_seconds("--max-age", options[OPTION_MAX_AGE], &max_age_seconds) ||
+        !parse_option_count("--keep", options[OPTION_KEEP], &number))
         return EX_USAGE;
     if (!workspace_is_hosted(workspace, invocation))
         return EX_CONFIG;

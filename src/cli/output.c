@@ -25,7 +25,9 @@ static bool lock_while_named(int fd, const char *path)
     return !is_held && file_has_name(fd, AT_FDCWD, path);
 }
 
-/* Returns 0 or an errno value. Another user's draft cannot be opened, and so has to be waited for.
+/*
+ * Returns 0 or an errno value. A draft that belongs to another user cannot be opened, so it is
+ * left, and the caller goes on waiting.
  */
 static int remove_if_abandoned(const char *path)
 {

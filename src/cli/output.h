@@ -1,8 +1,9 @@
 /*
  * Where a command's result goes: standard output, or the file that --output names.
  *
- * Runs with the same file take turns, from output_open until it is closed. So open it before
- * reading the root, and an older reading can never replace a newer one.
+ * Commands that write the same file take turns: each has it locked from output_open until it is
+ * closed. Open the output before reading the root, so that an older reading can never replace a
+ * newer one.
  */
 #pragma once
 

@@ -23,8 +23,10 @@ enum { READING_BAD_LEDGER = EX_DATAERR, READING_WRONG_MODE = EX_CONFIG };
             "to hand out again and again, as they cannot be subtracted."                           \
     }
 
-/* `parts` (enum figures_part), of the root and of each site that --add names, which is the
-   command's first repeating option. */
+/*
+ * Asks for `parts` (enum figures_part) of the root and of each site that --add names. "add" must be
+ * the first of the command's `repeating` options.
+ */
 struct tally_wants reading_wants(const struct invocation *invocation, unsigned parts);
 
 /*

@@ -4,7 +4,7 @@
 #include "base/diag.h"
 #include "cli/commands.h"
 #include "cli/key_values.h"
-#include "cli/quantity.h"
+#include "cli/parse_option.h"
 #include "cli/workspace.h"
 #include "retention/reclaim.h"
 #include "store/archive.h"
@@ -104,11 +104,14 @@ static int open_places(struct workspace *workspace, const struct invocation *inv
     return request->archive < 0 ? EX_CANTCREAT : EX_OK;
 }
 
-/* At a quarter, a log is taken long before compact, at a half, would lose its visits. */
+/*
+ * "auto" is a quarter of the largest size of a log. compact begins at a half, and loses the visits,
+ * so reclaim normally takes a log long before that.
+ */
 static bool read_size(const char *argument, const struct settings *settings, uint64_t *bytes)
 {
     if (!text_equals_any_case(text_trim(text_from(argument)), TEXT("auto")))
-        return quantity_bytes("--over", argument, bytes);
+        return parse_option_bytes("--over", argument, bytes);
     *bytes = settings->max_log_bytes / 4;
     return true;
 }
@@ -131,10 +134,11 @@ static int reclaim_root(struct workspace *workspace, const struct invocation *in
         .progress = &(struct progress){.activity = "Reclaiming logs"},
     };
 
-    if (!quantity_seconds("--idle", options[OPTION_IDLE], &request.rules.idle_seconds) ||
-        !quantity_seconds("--max-age", options[OPTION_MAX_AGE], &request.rules.max_age_seconds) ||
+    if (!parse_option_seconds("--idle", options[OPTION_IDLE], &request.rules.idle_seconds) ||
+        !parse_option_seconds("--max-age", options[OPTION_MAX_AGE],
+                              &request.rules.max_age_seconds) ||
         !read_size(options[OPTION_OVER], &workspace->settings, &request.rules.over_bytes) ||
-        !quantity_count("--keep", options[OPTION_KEEP], &request.rules.keep) ||
+        !parse_option_count("--keep", options[OPTION_KEEP], &request.rules.keep) ||
         !key_values_choose_format(&values, options[OPTION_FORMAT]))
         return EX_USAGE;
     int status = open_places(workspace, invocation, &request);

@@ -11,7 +11,7 @@
 #include "events/line.h"
 #include "store/local_log.h"
 
-/* What may stand in a word's place. A diagnostic has room for about this much. */
+/* The valid choices, listed for an error message, which has room for about this much. */
 struct choices {
     char text[512];
 };
@@ -64,7 +64,7 @@ static bool refuse(struct text word, enum event_fault fault, struct choices choi
     return false;
 }
 
-/* Standard error may go to a log, so a number that missed its field is not repeated. */
+/* Standard error may go to a log, so a number that was given for the wrong field is not printed. */
 static struct text without_number(const char *word)
 {
     const char *equals = strchr(word, '=');

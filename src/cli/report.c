@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/quantity.h"
+#include "cli/parse_option.h"
 #include "cli/reading.h"
 #include "history/history.h"
 #include "report/data.h"
@@ -134,8 +134,8 @@ static int make_report(struct workspace *workspace, const struct invocation *inv
         .with_history = workspace->settings.history && !options[OPTION_NO_HISTORY],
     };
 
-    if (!quantity_positive("--min-sessions", options[OPTION_MIN_SESSIONS],
-                           &report.request.min_sessions))
+    if (!parse_option_positive("--min-sessions", options[OPTION_MIN_SESSIONS],
+                               &report.request.min_sessions))
         return EX_USAGE;
     if (options[OPTION_MARKS]) {
         struct problem problem;
@@ -153,7 +153,10 @@ static int make_report(struct workspace *workspace, const struct invocation *inv
     return status;
 }
 
-/* Whoever reads that file from now on will take it for a sealed report. */
+/*
+ * After --sealed has failed, an unsealed report must not stay at that path, where its readers now
+ * expect a sealed one.
+ */
 static void remove_if_unsealed(const char *path)
 {
     struct file_content file;

@@ -233,7 +233,7 @@ static int use_own_schema(struct workspace *workspace, const struct invocation *
     return is_call(invocation, "gen", 1) ? generate(invocation, path) : import(invocation, path);
 }
 
-/* Given its files it reads no settings, so that a build works whatever the machine has. */
+/* If all its files are named, it reads no settings, so that it works in a build on any machine. */
 static int run(const struct invocation *invocation)
 {
     char **operands = invocation->operands;

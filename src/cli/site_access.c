@@ -28,7 +28,10 @@ static bool read_url(struct endpoint *base, const char *url)
         rest.length--;
     if (text_ends_with_any_case(rest, TEXT(SITE_INGEST_PATH)))
         rest.length -= strlen(SITE_INGEST_PATH);
-    /* The export's grammar keeps curl to the host that is named. Here plain HTTP will do too. */
+    /*
+     * endpoint_parse makes sure that curl reaches only the host that is named. It insists on HTTPS,
+     * so it checks a copy with that scheme, and plain HTTP is allowed here too.
+     */
     return (text_equals_any_case(scheme, TEXT("http")) ||
             text_equals_any_case(scheme, TEXT("https"))) &&
            snprintf(secure, sizeof secure, "https:%.*s/", TEXT_ARGS(rest)) < (int)sizeof secure &&

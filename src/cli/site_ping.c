@@ -48,7 +48,7 @@ static size_t count_headers(const struct curl_answer *answer, const char *name)
     return curl_find_header(answer, name, &(struct text){0});
 }
 
-static void blame_socket(const struct settings *settings, struct findings *failures)
+static void explain_socket(const struct settings *settings, struct findings *failures)
 {
     struct stat socket;
 
@@ -68,7 +68,7 @@ static void blame_socket(const struct settings *settings, struct findings *failu
 }
 
 /* nginx gives one answer for a pool that is stopped and one that it may not talk to. */
-static void explain_silence(const struct settings *settings, struct findings *failures)
+static void explain_bad_gateway(const struct settings *settings, struct findings *failures)
 {
     struct ping_reply reply;
     struct problem here;
@@ -83,7 +83,7 @@ static void explain_silence(const struct settings *settings, struct findings *fa
                     "nginx gets no answer from the pool, which is stopped or has a socket of the "
                     "wrong group");
     else
-        blame_socket(settings, failures);
+        explain_socket(settings, failures);
 }
 
 static bool is_unknown_to_pool(const struct curl_answer *answer)
@@ -93,8 +93,8 @@ static bool is_unknown_to_pool(const struct curl_answer *answer)
     return answer->status == 404 && text_skip(&body, TEXT("{\"error\":\"" RESPONSE_UNKNOWN_PATH));
 }
 
-/* For an answer with no outcome. Nothing of it is repeated but its status. */
-static void explain_stranger(const struct curl_answer *answer, struct findings *failures)
+/* For an answer with no Usage-Outcome header. Only its status is printed, never its text. */
+static void explain_other_answer(const struct curl_answer *answer, struct findings *failures)
 {
     uint64_t status = answer->status;
 
@@ -130,9 +130,9 @@ static bool has_reached_pool(const struct curl_answer *answer, const struct sett
     struct text outcome;
 
     if (curl_find_header(answer, "Usage-Outcome", &outcome) == 0)
-        explain_stranger(answer, failures);
+        explain_other_answer(answer, failures);
     else if (answer->status == 502)
-        explain_silence(settings, failures);
+        explain_bad_gateway(settings, failures);
     else if (text_equals(outcome, TEXT("unavailable")))
         problem_set(findings_add(failures, "not_hosted",
                                  "Set SERVER_MODE=true in usagelog.env, and restart usagelogd."),
@@ -206,8 +206,9 @@ static bool may_be_cached(const struct curl_answer *answer)
 }
 
 /*
- * Asks as a visitor, and then as a stranger, who must not get the visitor's answer. The query is
- * new each time, so a cache that keeps the answer gives it to nobody else. False if it went badly.
+ * Asks for a private route as a visitor, and then as a stranger, who must not get the visitor's
+ * answer. The query is random, so a cache that keeps the answer serves it to no real visitor. True
+ * if the route is known to be safe.
  */
 static bool check_private(const struct site_access *site, const char *route, const char *name,
                           struct site_ping *result)
@@ -243,7 +244,10 @@ static bool check_private(const struct site_access *site, const char *route, con
     return false;
 }
 
-/* The site's own add_header lines reach the pool's answers, and not nginx's refusals. */
+/*
+ * Checks the headers that the site's own add_header lines give. nginx adds them to the pool's
+ * answers, but not to its own refusals.
+ */
 static void check_headers(const struct site_access *site, struct findings *warnings)
 {
     struct text origins = text_from(site->settings->allowed_origins);

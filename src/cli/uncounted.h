@@ -1,6 +1,6 @@
 /*
- * For `usagelogd --check`, which has no earlier schema to compare with as a reload has. It reads
- * what is stored instead.
+ * For `usagelogd --check`. A reload can compare the new schema with the old one. --check has no old
+ * one, so it compares the schema with the stored lines.
  */
 #pragma once
 

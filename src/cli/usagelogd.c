@@ -21,9 +21,9 @@
 enum { OPTION_CHECK, OPTION_DAEMON, OPTION_WATCH, OPTION_VERSION };
 
 /*
- * A core would hold the key and visitors' cookies. The limit stops only a core that goes to a file.
- * The flag stops any, but also shuts out the user's own strace and perf, so it is kept for the
- * rest.
+ * A core dump would hold the key and visitors' cookies. RLIMIT_CORE stops only a core that goes to
+ * a file. PR_SET_DUMPABLE stops any, but also shuts out the user's own strace and perf. So that is
+ * used only if cores go to a program or a socket, or if we cannot tell.
  */
 static void forbid_cores(void)
 {

@@ -8,7 +8,7 @@
 struct format {
     const char *name;
     void (*write)(FILE *stream, const struct tally *tally);
-    /* What comes just before the last figure that it writes, scan_errors; NULL if it has none. */
+    /* The text that comes just before the value of scan_errors; NULL if the format has none. */
     const char *scan_errors_label;
 };
 
@@ -40,13 +40,14 @@ struct csv_columns {
 };
 
 /*
- * The columns of the event and its fields, and then `last`. After the columns `from` and `to`, a
- * field with such a name, or with that of the `last` column, is headed as in "field.from".
+ * Writes the headings `event`, the fields' names and `last`. `follows_bounds` says that the row
+ * began with `from` and `to`. A field with one of those names, or with the name `last`, then gets a
+ * heading such as "field.from".
  */
 void format_csv_head(FILE *stream, struct csv_columns *columns, const struct schema *schema,
                      bool follows_bounds, const char *last);
 
-/* The cells before the last, each followed by its comma. */
+/* Writes the cells of the event and its fields, each followed by a comma. */
 void format_csv_event(FILE *stream, const struct csv_columns *columns,
                       const struct schema_event *type, const struct text *values);
 
@@ -54,10 +55,13 @@ struct table_widths {
     int count, event;
 };
 
-/* `heading` is that of the figure, which comes first and is no wider than the totals' counts. */
+/*
+ * Writes the headings, and returns the widths of the columns. `heading` is for the first column,
+ * which is made wide enough for the largest of the `totals`.
+ */
 struct table_widths format_table_head(FILE *stream, const char *heading,
                                       const struct tally_total *totals, size_t count);
 
-/* All that follows the figure, with the line end. */
+/* Writes the rest of a row after its first column: the event, its fields and the line end. */
 void format_table_event(FILE *stream, struct table_widths widths, const struct schema_event *type,
                         const struct text *values);

@@ -1,4 +1,7 @@
-/* Not through jansson, whose integers stop at 63 bits. No name or value needs escaping. */
+/*
+ * A total may be as large as 2^64 - 1, and must be printed exactly. jansson's integers stop at 2^63
+ * - 1, so this file uses printf. No name or value needs escaping.
+ */
 #include <inttypes.h>
 
 #include "counts/format.h"

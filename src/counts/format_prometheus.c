@@ -53,7 +53,7 @@ static void write_zeros(FILE *stream, const char *name, const struct tally *tall
     }
 }
 
-/* After a failed read, nobody knows what has not happened. */
+/* After a failed read it writes no zeros, since an unread log may have those events. */
 static void write_event(FILE *stream, const struct tally *tally, const struct schema_event *type,
                         const struct tally_total *totals, size_t count)
 {

@@ -8,7 +8,7 @@ enum metric_health_index {
     METRIC_PARSE_ERRORS,
     METRIC_SCAN_ERRORS,
     METRIC_HEALTH_COUNT,
-    /* The export has none of those from here on. */
+    /* The export leaves out the metrics from here on. */
     METRIC_SESSIONS = METRIC_HEALTH_COUNT,
     METRIC_VISITORS,
     METRIC_OWN_COUNT,

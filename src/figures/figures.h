@@ -22,7 +22,9 @@ enum {
     FIGURES_MAX_DATED = 20 * 1000000,    /* cells in a timeline: 240 MB */
 };
 
-/* In a step, where a visit was before its first view and after its last. No value is like it. */
+/*
+ * In a step between views, stands for the start or the end of a visit. No view can have this name.
+ */
 #define FIGURES_OUTSIDE "*"
 
 /* Between the members of a key that is a list. No name or value holds it. */
@@ -39,7 +41,7 @@ enum figures_part {
 /* A session is a log with at least one well-formed line. */
 enum figures_number {
     NUMBER_LOGS,
-    NUMBER_MALFORMED_LINES,  /* but for those in TABLE_TOTALS */
+    NUMBER_MALFORMED_LINES,  /* not counting those that are kept in TABLE_TOTALS */
     NUMBER_UNFINISHED_LINES, /* at the end of a log, with no line end */
     NUMBER_SESSIONS,
     NUMBER_FOLLOWED,    /* sessions that are in TABLE_REACH and TABLE_STEPS */
@@ -54,16 +56,21 @@ enum figures_number {
 };
 
 /*
- * In the last three tables, a key that is a list has names that the schema had merged, and counts
- * the sessions that had just those. Such a session is not counted under the single names.
+ * Some keys are lists, with FIGURES_SEPARATOR between their members.
+ *
+ * The last three tables need that when the schema has merged several views into one. A session that
+ * used several of the old names is counted once, under the list of those names, and not under each
+ * name. It thus counts once while they are merged, and once for each if the merge is undone.
  */
 enum figures_table {
     TABLE_TOTALS, /* by combination (events/entry.h): events, and lines */
     TABLE_EVENTS, /* by the name of an event: visits */
-    /* By a list of combinations that a schema may take for one: the visits that had just those.
-       figures/spelling.h says which are listed. */
+    /*
+     * By a list of combinations that a schema may treat as one: the visits that had exactly those.
+     * See figures/spelling.h.
+     */
     TABLE_OVERLAPS,
-    TABLE_ALIASES,     /* the list of a combination or an event, and what it was renamed to */
+    TABLE_ALIASES,     /* by "OLD|NEW": what the schema renamed a combination or an event to */
     TABLE_LOG_FUNNELS, /* of ledger format 2, by "STEP DEFINITION": sessions; all pass step 0 */
     TABLE_REACH,       /* by view: openings, and sessions */
     TABLE_STEPS,       /* by "FROM TO": transitions, and sessions */
@@ -75,13 +82,16 @@ enum figures_timeline {
     TIMELINE_VISITORS, /* the columns of enum visitor_column */
     TIMELINE_VISITS,   /* the columns of enum visit_column */
     TIMELINE_TOTALS,   /* a column for each entry of TABLE_TOTALS; the rest of a total is undated */
-    TIMELINE_COMBINATION_VISITS, /* likewise, the visits that had it */
-    TIMELINE_EVENT_VISITS,       /* likewise for TABLE_EVENTS */
-    TIMELINE_OVERLAPS,           /* likewise for TABLE_OVERLAPS */
+    TIMELINE_COMBINATION_VISITS, /* the same columns: the visits that had each */
+    TIMELINE_EVENT_VISITS,       /* a column for each entry of TABLE_EVENTS */
+    TIMELINE_OVERLAPS,           /* a column for each entry of TABLE_OVERLAPS */
     TIMELINE_FUNNELS,            /* FUNNEL_MAX_STEPS columns for each funnel of the rules: visits */
     TIMELINE_LOG_FUNNELS,        /* a column for each entry of TABLE_LOG_FUNNELS */
-    /* On the figures_cohort_day of their first day, the visitors who were active, or engaged, in
-       the week after that day's (column 0), in the next, and so on. */
+    /*
+     * A row for each week's new visitors, stored on that week's figures_cohort_day. Column 0 has
+     * those of them who were active, or engaged, one week later, column 1 two weeks later, and so
+     * on.
+     */
     TIMELINE_RETURNED,
     TIMELINE_RETURNED_ENGAGED,
     TIMELINE_COUNT,
@@ -117,15 +127,16 @@ struct figures {
 /* The table whose entries are a timeline's columns, or TABLE_COUNT if those are fixed. */
 enum figures_table figures_columns_of(enum figures_timeline timeline);
 
-/* The first valid day of the week. */
+/* The Monday of that day's week, or DATE_FIRST if that is later. */
 int figures_cohort_day(int day);
 
 /* Whether `more` could be added within the limits. */
 bool figures_have_room(const struct figures *figures, const struct figures *more);
 
 /*
- * Adds `more`, but for its entries that are all 0. Returns 0, or COUNTERS_FULL with nothing changed
- * if a limit would be passed, or ENOMEM, which leaves the figures fit only to be freed.
+ * Adds `more`, leaving out its entries that are all 0. Returns 0 on success. It returns
+ * COUNTERS_FULL, and changes nothing, if a limit would be passed. After ENOMEM the figures can only
+ * be freed.
  */
 MUST_CHECK int figures_add(struct figures *figures, const struct figures *more);
 

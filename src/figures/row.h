@@ -25,8 +25,8 @@ struct row {
 #define ROW_NO_COLUMN UINT32_MAX
 
 /*
- * Adds cells, which may be in any order and may share a column. It uses them as scratch. This and
- * the next are false if memory has run out.
+ * Adds cells, which may be in any order and may share a column. It may overwrite `cells`. This
+ * function and the next are false if memory has run out.
  */
 MUST_CHECK bool row_add(struct row *row, struct cell *cells, size_t count);
 

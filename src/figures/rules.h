@@ -19,7 +19,10 @@
 #define RULES_PREFIX "rule "
 #define RULES_BY_LOG RULES_PREFIX "by_log\n"
 
-/* Two patterns for each funnel of a schema, and as many again from earlier schemas. */
+/*
+ * A schema needs up to two patterns for each funnel. There is room for as many from earlier
+ * schemas.
+ */
 enum { RULES_MAX_FUNNELS = 4 * FUNNEL_MAX_COUNT };
 
 struct rules {
@@ -37,7 +40,10 @@ struct rules {
 MUST_CHECK bool rules_make(struct rules *rules, const struct schema *schema,
                            const struct rules *earlier);
 
-/* Takes `text`, which is from malloc or NULL. False, with nothing to free, unless it is rules. */
+/*
+ * Takes ownership of `text`, which is from malloc or NULL. If it is not valid, it is freed and the
+ * result is false.
+ */
 MUST_CHECK bool rules_parse(struct rules *rules, char *text);
 
 /* The index of a funnel with that very pattern, or `funnel_count`. */

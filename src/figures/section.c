@@ -13,15 +13,6 @@ struct section *section_create(struct rules *rules)
     return section;
 }
 
-void section_free(struct section *section)
-{
-    if (!section)
-        return;
-    rules_free(&section->rules);
-    figures_free(&section->figures);
-    free(section);
-}
-
 struct section *sections_choose(struct sections *sections, const struct schema *schema)
 {
     struct section *section = SLIST_FIRST(sections);
@@ -63,6 +54,8 @@ void sections_free(struct sections *sections)
 {
     for (struct section *first; (first = SLIST_FIRST(sections));) {
         SLIST_REMOVE_HEAD(sections, link);
-        section_free(first);
+        rules_free(&first->rules);
+        figures_free(&first->figures);
+        free(first);
     }
 }

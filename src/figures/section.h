@@ -18,11 +18,11 @@ struct section {
 /* The one that was used last comes first. A zeroed list is empty. */
 SLIST_HEAD(sections, section);
 
-/* An empty section that takes the rules, which are freed if memory has run out and this is NULL. */
+/*
+ * Makes an empty section that owns the rules. If memory has run out, it frees them and returns
+ * NULL.
+ */
 MUST_CHECK struct section *section_create(struct rules *rules);
-
-/* It may be NULL. */
-void section_free(struct section *section);
 
 /*
  * The section for logs that are counted under `schema` from now on, made if need be and put first.

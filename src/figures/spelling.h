@@ -1,12 +1,16 @@
 /*
- * Several combinations may be one under a schema, through `renamed` or a field's default. Each is
- * then a spelling of it. Their events add up, but their visits do not, as one visit may have
- * several. So whenever a visit has two spellings that are "paired", it is also counted in
- * TABLE_OVERLAPS, and a reading can take the double count off again.
+ * A schema may read several stored combinations as the same one, through `renamed` or a field's
+ * default. Each is then called a spelling of it. Their events can simply be added, but their visits
+ * cannot, since one visit may have had several spellings. So a visit that has two "paired"
+ * spellings is also counted in TABLE_OVERLAPS, and a reading subtracts that.
  *
- * Two combinations are paired if the schema that counted them renamed them to the same text. They
- * are also paired if they are of one event and differ in which fields they have, since a later
- * schema may make them one by a default. Of other combinations nothing is known together.
+ * Recording every pair would take too much room. Two combinations of an event are paired only if:
+ *
+ *   - the schema that counted them renamed them to the same text, or
+ *   - they have different sets of fields, so that a later default may make them the same.
+ *
+ * If a later schema merges two combinations that were not paired, their visits are unknown on each
+ * day that had both.
  */
 #pragma once
 

@@ -93,14 +93,6 @@ uint64_t timeline_sum(const struct timeline *timeline, int from, int to, uint32_
     return sum;
 }
 
-void timeline_clear_day(struct timeline *timeline, int day)
-{
-    if (!covers(timeline, day))
-        return;
-    timeline->cell_count -= timeline->rows[day - timeline->start].length;
-    row_free(&timeline->rows[day - timeline->start]);
-}
-
 void timeline_free(struct timeline *timeline)
 {
     for (int day = timeline->start; day < timeline->end; day++)

@@ -36,8 +36,5 @@ static inline uint64_t timeline_get(const struct timeline *timeline, int day, ui
 /* Of the days from `from` to `to`, both included. */
 uint64_t timeline_sum(const struct timeline *timeline, int from, int to, uint32_t column);
 
-/* Gives back the memory of one day, which is then empty. */
-void timeline_clear_day(struct timeline *timeline, int day);
-
 /* Leaves an empty timeline. */
 void timeline_free(struct timeline *timeline);

@@ -28,24 +28,25 @@ bool calendar_is_whole(enum history_unit unit, int from, int to)
     return from == calendar_start(unit, from) && to + 1 == start_of_next(unit, from);
 }
 
-/* The cut that is nearest to a day between the first event's and the last's. */
-static int nearest_cut(const struct cuts *cuts, int day)
+/* The bound that is nearest to a day between the first event's and the last's. */
+static int nearest_bound(const struct bounds *bounds, int day)
 {
     for (int distance = 0;; distance++) {
-        if (cuts_allow(cuts, day - distance))
+        if (bounds_allow(bounds, day - distance))
             return day - distance;
-        if (cuts_allow(cuts, day + distance))
+        if (bounds_allow(bounds, day + distance))
             return day + distance;
     }
 }
 
-int calendar_end_of_period(const struct cuts *cuts, enum history_unit unit, int from)
+int calendar_end_of_period(const struct bounds *bounds, enum history_unit unit, int from)
 {
-    for (int bound = start_of_next(unit, from);; bound = start_of_next(unit, bound)) {
-        if (bound > cuts->last)
+    for (int next = start_of_next(unit, from);; next = start_of_next(unit, next)) {
+        if (next > bounds->last)
+            return next - 1;
+        int bound = unit == HISTORY_MONTH ? nearest_bound(bounds, next) : next;
+        if (bounds_allow(bounds, bound) && bound > MAX(from, bounds->first) &&
+            bound <= bounds->last)
             return bound - 1;
-        int cut = unit == HISTORY_MONTH ? nearest_cut(cuts, bound) : bound;
-        if (cuts_allow(cuts, cut) && cut > MAX(from, cuts->first) && cut <= cuts->last)
-            return cut - 1;
     }
 }

@@ -1,7 +1,7 @@
-/* Periods by day, week or month, with their bounds at the cuts. */
+/* Periods by day, week or month. Each begins where history/bounds.h allows. */
 #pragma once
 
-#include "history/cuts.h"
+#include "history/bounds.h"
 
 enum history_unit { HISTORY_DAY, HISTORY_WEEK, HISTORY_MONTH, HISTORY_UNIT_COUNT };
 
@@ -15,7 +15,8 @@ int calendar_start(enum history_unit unit, int day);
 bool calendar_is_whole(enum history_unit unit, int from, int to);
 
 /*
- * The last day of the period that begins at `from`. Days and weeks with no cut between them are
- * joined. A month ends at the nearest cut instead, or a site with quiet days would have few months.
+ * The last day of the period that begins at `from`. Days and weeks with no bound between them are
+ * joined. A month ends at the nearest bound instead, or a site with quiet days would have few
+ * months.
  */
-int calendar_end_of_period(const struct cuts *cuts, enum history_unit unit, int from);
+int calendar_end_of_period(const struct bounds *bounds, enum history_unit unit, int from);

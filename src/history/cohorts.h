@@ -3,6 +3,6 @@
 
 #include "history/history.h"
 
-/* The cuts have some day. False if memory has run out. */
+/* `bounds->first` must be a day. False if memory has run out. */
 MUST_CHECK bool cohorts_add(struct history *history, const struct tally *tally,
-                            const struct cuts *cuts);
+                            const struct bounds *bounds);

@@ -38,14 +38,14 @@ static const struct row_form {
 struct maker {
     struct history *history;
     const struct tally *tally;
-    struct cuts cuts;
+    struct bounds bounds;
     uint32_t *column_of_total; /* for each of the tally's; NULL if the history has them all */
     size_t period_capacity;
 };
 
 /* Totals */
 
-/* `dated` has, for each of the tally's totals, its part between the first and the last cut. */
+/* `dated` has, for each of the tally's totals, its part between the first and the last bound. */
 static bool choose_totals(struct maker *maker, struct cell *dated)
 {
     struct history *history = maker->history;
@@ -74,7 +74,7 @@ static bool add_totals(struct maker *maker)
     struct history *history = maker->history;
     struct cell *dated = calloc(tally->total_count + 1, sizeof *dated);
 
-    for (int day = maker->cuts.first; dated && day <= maker->cuts.last; day++) {
+    for (int day = maker->bounds.first; dated && day <= maker->bounds.last; day++) {
         const struct row *row = timeline_row(&tally->days[DAYS_TOTALS], day);
         for (const struct cell *cell = row->cells; cell && cell < row->cells + row->length; cell++)
             dated[cell->column].count = count_sum(dated[cell->column].count, cell->count);
@@ -140,13 +140,14 @@ static bool add_period(struct maker *maker, int from, int to)
 static bool add_periods(struct maker *maker)
 {
     const struct history_request *request = &maker->history->request;
-    const struct cuts *cuts = &maker->cuts;
+    const struct bounds *bounds = &maker->bounds;
 
-    for (int from = calendar_start(request->unit, cuts->first), to; from <= cuts->last;
+    for (int from = calendar_start(request->unit, bounds->first), to; from <= bounds->last;
          from = to + 1) {
-        to = calendar_end_of_period(cuts, request->unit, from);
-        /* Where the last month ends depends on cuts that are still to come. */
-        bool may_change = request->is_sealed && request->unit == HISTORY_MONTH && to >= cuts->last;
+        to = calendar_end_of_period(bounds, request->unit, from);
+        /* Where the last month ends depends on bounds that are still to come. */
+        bool may_change =
+            request->is_sealed && request->unit == HISTORY_MONTH && to >= bounds->last;
         if (!may_change && history_touches(maker->history, from, to) &&
             !add_period(maker, from, to))
             return false;
@@ -156,16 +157,16 @@ static bool add_periods(struct maker *maker)
 
 /* The whole */
 
-static bool find_cuts(struct maker *maker)
+static bool find_bounds(struct maker *maker)
 {
     const struct tally *tally = maker->tally;
     uint64_t threshold = maker->history->threshold;
     int settled_before = (int)((tally->now - SEAL_DELAY_SECONDS - 1) / DATE_DAY_SECONDS);
 
     if (!maker->history->request.is_sealed)
-        return cuts_find(&maker->cuts, tally, threshold);
-    return cuts_find_sealed(&maker->cuts, tally, threshold,
-                            date_week_start(MIN(settled_before, tally->complete_before)));
+        return bounds_find(&maker->bounds, tally, threshold);
+    return bounds_find_sealed(&maker->bounds, tally, threshold,
+                              date_week_start(MIN(settled_before, tally->complete_before)));
 }
 
 static void count_all_visitors(struct history *history, const struct tally *tally)
@@ -188,12 +189,12 @@ bool history_make(struct history *history, const struct tally *tally,
     *history = (struct history){.schema = tally->schema,
                                 .request = *request,
                                 .threshold = tally->is_own ? 1 : MAX(request->min_sessions, 1)};
-    bool made = find_cuts(&maker) && add_totals(&maker) &&
-                (maker.cuts.first == DATE_NONE ||
-                 (add_periods(&maker) && cohorts_add(history, tally, &maker.cuts)));
+    bool made = find_bounds(&maker) && add_totals(&maker) &&
+                (maker.bounds.first == DATE_NONE ||
+                 (add_periods(&maker) && cohorts_add(history, tally, &maker.bounds)));
     count_all_visitors(history, tally);
-    notes_add(history, tally, &maker.cuts);
-    cuts_free(&maker.cuts);
+    notes_add(history, tally, &maker.bounds);
+    bounds_free(&maker.bounds);
     free(maker.column_of_total);
     return made;
 }

@@ -1,7 +1,7 @@
 /*
  * The table of figures that `usagelog history` and the report are made from. All of it may be
- * shown: every date is at one of the cuts of history/cuts.h, and what rests on too few visitors has
- * been withheld. So a printer walks it and decides nothing, and never looks at the tally.
+ * shown: every date is at one of the bounds of history/bounds.h, and what rests on too few visitors
+ * has been withheld. So a printer walks it and decides nothing, and never looks at the tally.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ enum { HISTORY_DEFAULT_THRESHOLD = 5 };
 #define HISTORY_RETURNS_NOTE                                                                       \
     "Returns are a lower bound: whoever comes back without their cookie is a new visitor."
 
-/* A figure that cannot be known, or is withheld. A count of events is never either. */
+/* A figure that cannot be known, or is withheld. Counts of events are always known and shown. */
 #define HISTORY_NULL TALLY_UNKNOWN
 
 /* The tables of `usagelog history`. */
@@ -26,7 +26,10 @@ enum history_topic {
     HISTORY_TOPIC_COUNT,
 };
 
-/* A period has one number of each. A new one needs only its row in period_figures. */
+/*
+ * The figures that are one number for each period. The printers and the report take them from
+ * period_figures, so a new one needs only a name here and a row there.
+ */
 enum period_figure {
     PERIOD_VISITORS,
     PERIOD_ENGAGED_VISITORS,
@@ -50,7 +53,7 @@ struct period_figure_form {
 
 extern const struct period_figure_form period_figures[PERIOD_FIGURE_COUNT];
 
-/* And one row of each. */
+/* The figures that are a row of numbers for each period. */
 enum period_row {
     PERIOD_TOTALS,             /* events; a column is an index in the history's totals */
     PERIOD_COMBINATION_VISITS, /* likewise */
@@ -63,7 +66,8 @@ enum period_row {
 struct period {
     int from, to; /* its first and last day */
     uint64_t figures[PERIOD_FIGURE_COUNT];
-    struct row rows[PERIOD_ROW_COUNT]; /* both of visits are empty if PERIOD_VISITS is null */
+    /* The two rows of visits are empty if PERIOD_VISITS is null. */
+    struct row rows[PERIOD_ROW_COUNT];
     bool owns_rows;
 };
 
@@ -71,7 +75,7 @@ struct period {
 struct cohort {
     int from, to;
     uint64_t visitors;
-    size_t week_count; /* those that can be told so far */
+    size_t week_count; /* how many later weeks can be shown so far */
     /* In the week after their own first, the next, and so on. */
     uint64_t returned[FIGURES_COHORT_WEEKS], engaged[FIGURES_COHORT_WEEKS];
 };

@@ -1,7 +1,7 @@
 libprogram_la_SOURCES += \
+	src/history/bounds.c src/history/bounds.h \
 	src/history/calendar.c src/history/calendar.h \
 	src/history/cohorts.c src/history/cohorts.h \
-	src/history/cuts.c src/history/cuts.h \
 	src/history/history.c src/history/history.h \
 	src/history/notes.c src/history/notes.h \
 	src/history/print.h \

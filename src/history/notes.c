@@ -12,7 +12,7 @@ enum {
     ON_ALL = (1 << HISTORY_TOPIC_COUNT) - 1,
 };
 
-enum { VISITS_FOR_EACH_CUT = 100 }; /* more cuts than this are worth a note */
+enum { VISITS_PER_CUT_VISIT = 100 }; /* a larger share of cut visits gets a note */
 
 PRINTF_LIKE(3, 4)
 static void add(struct history *history, unsigned topics, const char *format, ...)
@@ -30,7 +30,10 @@ struct quantity {
     char text[sizeof "18446744073709551615"];
 };
 
-/* A number for all time, which two sealed readings must not be able to subtract. */
+/*
+ * Spells a number that is for all time. A sealed history says "some" in its place, so that two
+ * readings cannot be subtracted.
+ */
 static struct quantity how_many(const struct history *history, uint64_t number)
 {
     struct quantity quantity = {"some"};
@@ -52,9 +55,9 @@ static size_t count_periods(const struct history *history, bool (*is_so)(const s
 /* Dates and lines */
 
 static void note_missing_dates(struct history *history, const struct tally *tally,
-                               const struct cuts *cuts)
+                               const struct bounds *bounds)
 {
-    bool has_none = cuts->first == DATE_NONE;
+    bool has_none = bounds->first == DATE_NONE;
 
     if (!tally->has_dates)
         add(history, ON_ALL, "Everything is undated, since USAGE_HISTORY is false.");
@@ -153,15 +156,15 @@ static bool lacks_merged_visits(const struct period *period)
            has_null(&period->rows[PERIOD_COMBINATION_VISITS]);
 }
 
-static bool has_many_cuts(const struct period *period)
+static bool has_many_cut_visits(const struct period *period)
 {
     return !lacks_visits(period) && period->figures[PERIOD_CUT_VISITS] >
-                                        period->figures[PERIOD_VISITS] / VISITS_FOR_EACH_CUT;
+                                        period->figures[PERIOD_VISITS] / VISITS_PER_CUT_VISIT;
 }
 
 static void note_visits(struct history *history)
 {
-    size_t with_cuts = count_periods(history, has_many_cuts);
+    size_t with_cut_visits = count_periods(history, has_many_cut_visits);
 
     if (count_periods(history, lacks_visits) > 0)
         add(history, ON_VISITS,
@@ -169,11 +172,11 @@ static void note_visits(struct history *history)
     if (count_periods(history, lacks_merged_visits) > 0)
         add(history, ON_VISITS,
             "The visits of names that were merged are unknown for the reclaimed days with both.");
-    if (with_cuts > 0)
+    if (with_cut_visits > 0)
         add(history, ON_VISITS | ON_FUNNELS,
             "In %zu of the periods over 1%% of the visits were cut short, as their logs were taken "
             "while in use. Raise USAGE_MAX_LOGS, and with it any --keep that reclaim is given.",
-            with_cuts);
+            with_cut_visits);
 }
 
 static bool lacks_funnel(const struct history *history, size_t funnel)
@@ -203,9 +206,9 @@ static void note_funnels(struct history *history, const struct tally *tally)
             how_many(history, compacted).text);
 }
 
-void notes_add(struct history *history, const struct tally *tally, const struct cuts *cuts)
+void notes_add(struct history *history, const struct tally *tally, const struct bounds *bounds)
 {
-    note_missing_dates(history, tally, cuts);
+    note_missing_dates(history, tally, bounds);
     note_lost_events(history, tally);
     note_visitors(history, tally);
     note_visits(history);

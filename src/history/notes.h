@@ -3,5 +3,8 @@
 
 #include "history/history.h"
 
-/* For a history that has its periods. A sealed one gets no number that is not in them. */
-void notes_add(struct history *history, const struct tally *tally, const struct cuts *cuts);
+/*
+ * Call it once the history has its periods. The notes of a sealed history give no number that its
+ * periods do not.
+ */
+void notes_add(struct history *history, const struct tally *tally, const struct bounds *bounds);

@@ -1,4 +1,7 @@
-/* Not through jansson, whose integers stop at 63 bits. No name, value or note needs escaping. */
+/*
+ * It uses printf for the same reason as counts/format_json.c. No name, value or note needs
+ * escaping.
+ */
 #include <inttypes.h>
 
 #include "counts/format.h"

@@ -4,7 +4,10 @@
 #include "base/problem.h"
 #include "events/event.h"
 
-/* Those that are given are alternatives: among the events, and among the values of one field. */
+/*
+ * A combination is selected if it is of any of the events, and if, for each field that the
+ * conditions name, it has any of the values that they give.
+ */
 struct selection {
     const struct schema *schema;
     const char *const *events; /* names */

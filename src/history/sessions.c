@@ -23,8 +23,8 @@ uint64_t sessions_returned_visitors(const struct tally *tally, uint64_t threshol
 }
 
 /*
- * The groups add up to all sessions. While each visitor has one log, those after the first also add
- * up to the visitors who came back, so neither total may uncover one.
+ * A withheld group must not be found by subtraction. The groups add up to all sessions. And as long
+ * as each visitor has one log, all but the first add up to the visitors who came back.
  */
 static void find_groups(struct sessions *sessions, const struct tally *tally, uint64_t threshold)
 {

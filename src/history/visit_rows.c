@@ -1,6 +1,6 @@
 #include "history/visit_rows.h"
 
-/* That of the next cell, or NULL. */
+/* The combination of the next cell of the period's totals, or NULL after the last. */
 static const struct event *next_combination(const struct visit_rows *rows)
 {
     const struct row *totals = &rows->period->rows[PERIOD_TOTALS];
@@ -17,7 +17,7 @@ static bool take_combination(struct visit_rows *rows, struct visit_row *row)
 
     *row = (struct visit_row){event->type, event->values,
                               period_visits(rows->period, PERIOD_COMBINATION_VISITS, column)};
-    return event->type->field_count > 0; /* or else the whole event has said it all */
+    return event->type->field_count > 0; /* with no fields, it would repeat the event's row */
 }
 
 static bool take_event(struct visit_rows *rows, struct visit_row *row)

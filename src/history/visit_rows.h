@@ -9,7 +9,7 @@ struct visit_row {
     uint64_t visits;
 };
 
-/* Zeroed but for its first two members, it is before the first row. */
+/* To start before the first row, zero it and set `history` and `period`. */
 struct visit_rows {
     const struct history *history;
     const struct period *period;

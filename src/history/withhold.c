@@ -84,7 +84,10 @@ static struct cover cover_of(const struct table *table, struct step *step)
     return (struct cover){step, &table->rows[step->from], &table->columns[step->to]};
 }
 
-/* A view's repeats cover nothing, since they are often just its opens less its reach. */
+/*
+ * Whether hiding this step helps to hide a rare one. A step from a view to itself does not, since a
+ * reader can often work it out as the view's openings less its reach.
+ */
 static bool can_cover(const struct table *table, const struct step *step)
 {
     return step->sessions >= table->min_sessions && step->from != step->to;
@@ -158,7 +161,9 @@ static bool is_bare(const struct margin *margin)
     return margin->exposed && margin->covers == 0;
 }
 
-/* An exposed margin that could be joined to no other still must not be left with only rare steps.
+/*
+ * A margin that has a rare step may have no edge of the forest. One of its common steps is hidden
+ * all the same, or its rare steps could be found by subtraction.
  */
 static void cover_bare_margins(struct table *table)
 {

@@ -1,8 +1,9 @@
 /*
- * Which session-derived figures may be shown. A figure is "rare" if it rests on at least
- * one session but fewer than `min_sessions`, and "common" from there on. Rare figures are withheld,
- * and with them enough common ones that every subtraction which reaches a rare figure also holds an
- * unknown common one. With a `min_sessions` of 1 nothing is rare.
+ * Decides which of the figures that count sessions may be shown. A figure is "rare" if it rests on
+ * at least one session but fewer than `min_sessions`, and "common" if it rests on that many or
+ * more. Rare figures are withheld. Some common ones are withheld too, so that a reader who
+ * subtracts the shown figures from a total never gets a rare one alone. With a `min_sessions` of 1
+ * nothing is rare.
  */
 #pragma once
 
@@ -12,7 +13,10 @@
 
 #include "base/macros.h"
 
-/* Whether to withhold that `reach` of all `sessions` opened a view: the rest is a figure too. */
+/*
+ * Whether to withhold that `reach` of all `sessions` opened a view. It is also withheld if those
+ * who did not are rare.
+ */
 bool withhold_reach(uint64_t reach, uint64_t sessions, uint64_t min_sessions);
 
 /* Whether to withhold `groups[index]`, where the groups divide a total that is shown. */

@@ -71,7 +71,10 @@ static bool continues_batch(struct span *span, struct text line)
            text_equals(entry.time, text_from(span->batch_time));
 }
 
-/* Of every line, since a compacted log is not in order, and a malformed line has an age too. */
+/*
+ * It reads every line, because a compacted log is not in order, and a malformed line has an age
+ * too.
+ */
 static struct span read_span(struct reader *reader, const struct log *log, uint64_t over_bytes)
 {
     struct span span = {.holds_one_batch = log->status.st_size <= ONE_BATCH_MAX_BYTES};
@@ -102,6 +105,10 @@ static enum plan_reason find_reason(const struct plan *plan, const struct span *
                : PLAN_LONGEST_IDLE;
 }
 
+/*
+ * Whether the log was already too old or too large at the last midnight, and has had no pause since
+ * before then. Waiting for its visit to end could go on for ever.
+ */
 static bool never_pauses(const struct plan *plan, const struct span *span)
 {
     time_t midnight = plan->rules.now - plan->rules.now % DATE_DAY_SECONDS;

@@ -27,7 +27,7 @@ enum plan_reason {
 enum plan_urgency {
     PLAN_DUE,        /* it goes, however few logs there are */
     PLAN_SPARE,      /* it goes if there are too many */
-    PLAN_LAST_RESORT /* likewise, but its visit may still go on, and would be cut short */
+    PLAN_LAST_RESORT /* the same, but it goes last, as its visit may be cut short */
 };
 
 struct plan_candidate {
@@ -37,7 +37,7 @@ struct plan_candidate {
     bool never_pauses; /* it has been due since before midnight, and in use all that time */
     off_t size;
     struct timespec written; /* the file's time */
-    time_t active;           /* that, or its last line's if earlier, as in a copied root */
+    time_t active; /* the earlier of that and its last line's time, as copying renews the file's */
 };
 
 struct plan {
@@ -47,17 +47,22 @@ struct plan {
     size_t next;
     uint64_t remaining_logs; /* the caller counts it down for each that goes */
     uint64_t unreadable_logs;
-    int error; /* why one of those was */
+    int error; /* the cause for one of the unreadable logs */
 };
 
 /* Returns 0 or an errno value. The plan is to be freed either way. */
 MUST_CHECK int plan_make(struct plan *plan, const struct root *root, struct plan_rules rules);
 
-/* Whether a candidate is still due. One that could not be taken makes a later one due. */
+/*
+ * Whether another log is to be taken. If one could not be, a later one may have to go in its place.
+ */
 bool plan_has_next(const struct plan *plan);
 const struct plan_candidate *plan_take_next(struct plan *plan);
 
-/* False if the log, as it is under its lock, has been written since and need no longer go. */
+/*
+ * Call it with the log locked. False if the log has been written since the plan was made, and need
+ * no longer be taken.
+ */
 bool plan_still_wants(const struct plan *plan, const struct plan_candidate *candidate,
                       const struct log *log);
 

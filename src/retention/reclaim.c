@@ -22,13 +22,16 @@ enum {
     ROUND_MAX_MS = 1000, /* from its first log: reading and archiving count too */
 };
 
-/* A writer makes a log's directory a moment before the file. After this long it will not. */
+/*
+ * A writer makes a log's directory a moment before the file. A directory that has been empty for
+ * this long has been abandoned.
+ */
 enum { EMPTY_DIRECTORY_SECONDS = 60 };
 
 struct round {
     uint64_t number;
     size_t max_logs;
-    struct log_list folded;
+    struct log_list logs; /* those that it has added to the ledger */
     int64_t deadline_ms;
 };
 
@@ -53,32 +56,32 @@ struct run {
 };
 
 /* What the round's section holds, by today's schema. */
-struct holdings {
+struct counts {
     uint64_t logs, events, malformed_lines, unfinished_lines;
 };
 
-static struct holdings survey(const struct run *run)
+static struct counts count_section(const struct run *run)
 {
     const struct figures *figures = &run->section->figures;
     const struct counters *totals = &figures->tables[TABLE_TOTALS];
-    struct holdings holdings = {.logs = figures->numbers[NUMBER_LOGS],
-                                .malformed_lines = figures->numbers[NUMBER_MALFORMED_LINES],
-                                .unfinished_lines = figures->numbers[NUMBER_UNFINISHED_LINES]};
+    struct counts counts = {.logs = figures->numbers[NUMBER_LOGS],
+                            .malformed_lines = figures->numbers[NUMBER_MALFORMED_LINES],
+                            .unfinished_lines = figures->numbers[NUMBER_UNFINISHED_LINES]};
 
     for (size_t i = 0; i < totals->length; i++) {
         const struct counter *total = &totals->entries[i];
         struct event event;
         if (entry_combination_to_event(total->key, run->request->gathered.schema, &event))
-            count_up(&holdings.events, total->amount.count);
+            count_up(&counts.events, total->amount.count);
         else
-            count_up(&holdings.malformed_lines, total->amount.lines);
+            count_up(&counts.malformed_lines, total->amount.lines);
     }
-    return holdings;
+    return counts;
 }
 
-static void note_gains(struct run *run, const struct holdings *before)
+static void add_to_outcome(struct run *run, const struct counts *before)
 {
-    struct holdings after = survey(run);
+    struct counts after = count_section(run);
 
     run->outcome->erased_dates |= run->ledger.left_out_parts;
     run->outcome->bytes += run->bytes;
@@ -102,7 +105,8 @@ static void note_failure(struct run *run, uint64_t *logs, int error)
 }
 
 /* Reads a log into the ledger in memory. False only if that has become unusable. */
-static bool add_log(struct run *run, const struct log_place *place, enum log_result *result)
+static bool read_into_ledger(struct run *run, const struct log_place *place,
+                             enum log_result *result)
 {
     struct log log;
 
@@ -153,59 +157,58 @@ static bool take_log(struct run *run, const struct plan_candidate *candidate, ui
 /* Logs that fail take none of a round's room, so they cannot keep the others out. */
 static bool has_room(const struct round *round)
 {
-    return round->folded.length == 0 ||
-           (round->folded.length < round->max_logs && clock_now_ms() < round->deadline_ms);
+    return round->logs.length == 0 ||
+           (round->logs.length < round->max_logs && clock_now_ms() < round->deadline_ms);
 }
 
-static bool fold_log(struct run *run, struct round *round, const struct log_place *taken)
+static bool add_to_round(struct run *run, struct round *round, const struct log_place *taken)
 {
     int archive = taken_name_of(taken).is_erased ? -1 : run->request->archive;
     enum log_result result;
 
-    if (round->folded.length == 0)
+    if (round->logs.length == 0)
         round->deadline_ms = clock_now_ms() + ROUND_MAX_MS;
-    if (!add_log(run, taken, &result))
+    if (!read_into_ledger(run, taken, &result))
         return false;
     if (result == LOG_OK && archive >= 0 &&
         !succeeded(run, "archive a log", archive_add(archive, run->root, taken)))
         return false;
-    return result == LOG_FAILED ||
-           succeeded(run, "list a log", log_list_add(&round->folded, *taken));
+    return result == LOG_FAILED || succeeded(run, "list a log", log_list_add(&round->logs, *taken));
 }
 
-static bool list_unfolded(const struct run *run, struct log_list *taken)
+static bool list_not_in_ledger(const struct run *run, struct log_list *taken)
 {
     return succeeded(run, "list the root",
                      log_list_add_taken(taken, run->root, &run->ledger, false));
 }
 
-static bool fold_leftover(struct run *run, struct round *round, struct log_place *taken)
+static bool add_leftover(struct run *run, struct round *round, struct log_place *taken)
 {
     if (!taken_name_of(taken).is_erased)
-        return run->request->erased_only || fold_log(run, round, taken);
+        return run->request->erased_only || add_to_round(run, round, taken);
     int error = taken_move(run->root, taken, round->number);
     if (error)
         note_failure(run, &run->stuck_logs, error);
-    return error || fold_log(run, round, taken);
+    return error || add_to_round(run, round, taken);
 }
 
-/* The erased logs, and those that an earlier round took and did not fold. */
-static bool fold_leftovers(struct run *run, struct round *round)
+/* Adds the erased logs, and those that an earlier round took but did not add. */
+static bool add_leftovers(struct run *run, struct round *round)
 {
     struct log_list taken = {0};
-    bool usable = list_unfolded(run, &taken);
+    bool usable = list_not_in_ledger(run, &taken);
     size_t tried = 0;
 
     for (size_t i = 0; i < taken.length; i++)
         round->number = MAX(round->number, taken_name_of(&taken.places[i]).round);
     while (usable && tried < taken.length && has_room(round))
-        usable = fold_leftover(run, round, &taken.places[tried++]);
+        usable = add_leftover(run, round, &taken.places[tried++]);
     run->has_leftovers = tried < taken.length;
     log_list_free(&taken);
     return usable;
 }
 
-static bool fold_due_logs(struct run *run, struct round *round)
+static bool add_due_logs(struct run *run, struct round *round)
 {
     size_t expected = plan_expected_length(&run->plan);
     int64_t deadline_ms = clock_now_ms() + ROUND_MAX_MS; /* for logs that stay locked */
@@ -215,20 +218,23 @@ static bool fold_due_logs(struct run *run, struct round *round)
         struct log_place taken;
         progress_show(run->request->progress, run->plan.next, expected);
         if (take_log(run, plan_take_next(&run->plan), round->number, &taken))
-            usable = fold_log(run, round, &taken);
+            usable = add_to_round(run, round, &taken);
     }
     return usable;
 }
 
-/* The ledger is about to cover this round, so what it lacks moves to the next. */
-static bool put_off_the_rest(struct run *run, const struct round *round)
+/*
+ * Once the ledger is saved, every taken log of this round counts as being in it. So the taken logs
+ * that were not added are first moved to the next round.
+ */
+static bool postpone_the_rest(struct run *run, const struct round *round)
 {
     struct log_list taken = {0};
-    bool done = list_unfolded(run, &taken);
+    bool done = list_not_in_ledger(run, &taken);
 
     for (size_t i = 0; done && i < taken.length; i++)
         if (taken_name_of(&taken.places[i]).round != TAKEN_NO_ROUND &&
-            !log_list_has(&round->folded, &taken.places[i]))
+            !log_list_has(&round->logs, &taken.places[i]))
             done = succeeded(run, "set a log aside",
                              taken_move(run->root, &taken.places[i], round->number + 1));
     log_list_free(&taken);
@@ -236,94 +242,97 @@ static bool put_off_the_rest(struct run *run, const struct round *round)
 }
 
 /* Deletes the taken logs that the ledger includes, and uses their room for the next ledger. */
-static bool delete_folded(struct run *run)
+static bool delete_reclaimed(struct run *run)
 {
-    struct log_list folded = {0};
-    int error = log_list_add_taken(&folded, run->root, &run->ledger, true);
+    struct log_list reclaimed = {0};
+    int error = log_list_add_taken(&reclaimed, run->root, &run->ledger, true);
 
     /* A run that was killed may have renamed its ledger into place, and not synced that. */
-    if (!error && folded.length > 0)
+    if (!error && reclaimed.length > 0)
         error = file_sync_directory(run->root->fd);
     run->outcome->cluttered_directories = 0;
-    for (size_t i = 0; !error && i < folded.length; i++) {
-        int refusal = taken_delete(run->root, &folded.places[i]);
+    for (size_t i = 0; !error && i < reclaimed.length; i++) {
+        int refusal = taken_delete(run->root, &reclaimed.places[i]);
         if (refusal == ENOTEMPTY)
             run->outcome->cluttered_directories++;
         else if (refusal)
             note_failure(run, &run->stuck_logs, refusal);
     }
-    log_list_free(&folded);
+    log_list_free(&reclaimed);
     if (!error)
         refused_free_taken(run->root, &run->ledger);
     ledger_file_reserve(run->root);
     return succeeded(run, "delete reclaimed logs", error);
 }
 
-static bool commit(struct run *run, const struct round *round, const struct holdings *before)
+static bool commit(struct run *run, const struct round *round, const struct counts *before)
 {
     struct ledger *ledger = &run->ledger;
     bool is_outdated = ledger->version != 0 && ledger->version < LEDGER_VERSION;
     bool took_refused = refused_take(run->root, ledger, round->number);
 
-    if (round->folded.length == 0 && !took_refused && !is_outdated && !ledger->left_out_parts)
+    if (round->logs.length == 0 && !took_refused && !is_outdated && !ledger->left_out_parts)
         return true;
     if (run->request->erases_dates) {
         ledger->left_out_parts |= took_refused;
         timeline_free(&ledger->refused);
     }
     data_loss_record_missing_ledger(run->root);
-    if (!put_off_the_rest(run, round) ||
+    if (!postpone_the_rest(run, round) ||
         !succeeded(run, "sync the root", file_sync_directory(run->root->fd)))
         return false;
     ledger->round = round->number;
     ledger->version = LEDGER_VERSION;
     int error = ledger_file_save(run->root, ledger);
-    /* On a full disk the spare may hold a smaller round, whose logs then make room for more. */
-    if (file_is_out_of_room(error) && round->folded.length > 1) {
-        run->max_logs = round->folded.length / 2;
+    /*
+     * On a full disk, try again with half as many logs. That ledger may fit in the spare, and
+     * deleting those logs then makes room for more.
+     */
+    if (file_is_out_of_room(error) && round->logs.length > 1) {
+        run->max_logs = round->logs.length / 2;
         run->has_leftovers = true;
         return true;
     }
     if (!succeeded(run, "write the ledger", error))
         return false;
     run->max_logs = ROUND_MAX_LOGS;
-    note_gains(run, before);
-    return delete_folded(run);
+    add_to_outcome(run, before);
+    return delete_reclaimed(run);
 }
 
-static bool reclaim_round(struct run *run, const struct holdings *before)
+static bool reclaim_round(struct run *run, const struct counts *before)
 {
     struct round round = {.number = run->ledger.round + 1, .max_logs = run->max_logs};
 
-    if (!delete_folded(run))
+    if (!delete_reclaimed(run))
         return false;
     run->stuck_logs = 0;
     bool done =
-        fold_leftovers(run, &round) && fold_due_logs(run, &round) && commit(run, &round, before);
-    log_list_free(&round.folded);
+        add_leftovers(run, &round) && add_due_logs(run, &round) && commit(run, &round, before);
+    log_list_free(&round.logs);
     return done;
 }
 
-/* Reads what would be folded, all in one go, and saves nothing. */
-static bool rehearse(struct run *run, const struct holdings *before)
+/* For a dry run: reads all the logs that would be added, in one round, and saves nothing. */
+static bool dry_run_round(struct run *run, const struct counts *before)
 {
     struct log_list taken = {0};
     size_t expected = plan_expected_length(&run->plan);
     enum log_result result;
-    bool usable = list_unfolded(run, &taken);
+    bool usable = list_not_in_ledger(run, &taken);
 
     for (size_t i = 0; usable && i < taken.length; i++)
-        usable = add_log(run, &taken.places[i], &result);
+        usable = read_into_ledger(run, &taken.places[i], &result);
     log_list_free(&taken);
     while (usable && plan_has_next(&run->plan)) {
         progress_show(run->request->progress, run->plan.next, expected);
         const struct plan_candidate *candidate = plan_take_next(&run->plan);
-        usable = add_log(run, &candidate->place, &result);
+        usable = read_into_ledger(run, &candidate->place, &result);
         run->plan.remaining_logs -= result == LOG_MISSING;
         if (result == LOG_OK)
             count_taken(run, candidate);
     }
-    note_gains(run, before);
+    add_to_outcome(run, before);
     return usable;
 }
 
@@ -339,9 +348,9 @@ static bool run_locked(struct run *run)
             analyser_create(run->request->gathered, &run->section->rules, &run->ledger.sections);
     if (!run->analyser)
         return succeeded(run, "read the logs", ENOMEM);
-    struct holdings before = survey(run);
+    struct counts before = count_section(run);
     run->bytes = run->erased_logs = 0;
-    return run->request->dry_run ? rehearse(run, &before) : reclaim_round(run, &before);
+    return run->request->dry_run ? dry_run_round(run, &before) : reclaim_round(run, &before);
 }
 
 static bool lock_and_run(struct run *run)

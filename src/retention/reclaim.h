@@ -1,5 +1,5 @@
 /*
- * Folds logs into the ledger and deletes them, each exactly once. It works in short rounds, each
+ * Adds logs to the ledger and deletes them, each exactly once. It works in short rounds, each
  * under the exclusive ledger lock, and each of them also finishes what an earlier one left:
  *
  *   1. Take a log (store/taken.h), holding its own lock for just that rename.
@@ -23,7 +23,7 @@ struct reclaim_request {
     int archive; /* from archive_open, or -1 */
     bool dry_run;
     bool erased_only;          /* leaves every other log as it is, whatever the rules */
-    bool erases_dates;         /* of the ledger, which otherwise keeps those that it has */
+    bool erases_dates;         /* removes every date from the ledger */
     struct progress *progress; /* may be NULL */
 };
 
@@ -34,7 +34,7 @@ struct reclaim_outcome {
     /* What went into the ledger. */
     uint64_t logs, bytes, events, malformed_lines, unfinished_lines;
 
-    bool erased_dates; /* the ledger had some */
+    bool erased_dates; /* the ledger had dates, and `erases_dates` removed them */
 
     uint64_t remaining_logs;
     uint64_t busy_logs;

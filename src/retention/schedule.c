@@ -72,7 +72,10 @@ static bool is_due(struct job *job, void *context, int64_t now_ms)
     return job->is_urgent(context);
 }
 
-/* The jobs inherit the mask, so a signal to the whole group is not taken for their failure. */
+/*
+ * Blocks the signals that stop the schedule. The jobs inherit that, so a signal to the whole
+ * process group does not kill them first and get logged as a failure.
+ */
 static sigset_t hold_signals(void)
 {
     sigset_t stops;

@@ -6,9 +6,9 @@
 #include "events/schema.h"
 
 /*
- * Reads the first `size` bytes of `log`, and appends to `draft` what stands for the first
- * `covered` of them: all but a line without its end. Malformed lines are copied byte for byte and
- * blank ones dropped. Returns 0 or an errno value.
+ * Reads the first `size` bytes of `log`, and appends their summaries to `draft`. `covered` is set
+ * to how many bytes those replace, which is all of them except a last line with no line end.
+ * Malformed lines are copied byte for byte and blank ones dropped. Returns 0 or an errno value.
  */
 MUST_CHECK int summarise(const struct schema *schema, int log, off_t size, int draft,
                          off_t *covered);

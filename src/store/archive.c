@@ -82,7 +82,10 @@ static int copy_log(int archive, const char *name, const struct log *log)
     return error;
 }
 
-/* On the root's own volume a second name needs no room. */
+/*
+ * If the archive is on the same volume as the root, a hard link stores the log without using any
+ * room.
+ */
 static bool link_log(int archive, const char *name, const struct log *log)
 {
     if ((log->status.st_mode & 0777) != 0600)

@@ -37,7 +37,7 @@ int batch_list_open(struct batch_list *list, const struct log *log)
 {
     list->log = log;
     list->count = 0;
-    /* Beside an empty log, a list is left from one that a script has removed. */
+    /* If the log is empty, any list is left over from a log that a script has removed. */
     int error = open_file(list, log->status.st_size == 0 ? O_TRUNC : 0);
     if (error)
         return error == ENOENT ? 0 : error;
@@ -106,7 +106,10 @@ static int store_entry(struct batch_list *list, size_t index, struct batch_entry
     return 0;
 }
 
-/* Their lines never came. Another batch with the same lines must not be taken for them. */
+/*
+ * Frees the entries whose lines were never appended, so that a later batch with the same lines is
+ * not mistaken for one of them.
+ */
 static int free_unwritten(struct batch_list *list)
 {
     int error = 0;

@@ -1,15 +1,17 @@
 /*
- * The list, beside a log, of its latest batches that had an ID, so that a batch that is sent again
- * is written once. It is used only under the log's lock, so it holds for every worker and host, and
- * needs no Redis. It has a batch's key, which is a hash, and never its ID.
+ * The file .batches, beside a log, lists the log's latest batches that came with an ID, so that a
+ * batch that is sent again is written only once. It is used only under the log's lock, so it works
+ * for every worker and host, and needs no Redis. It stores a batch's key, which is a hash, and
+ * never the ID.
  *
  * A batch cannot be listed and appended in one step, and its writer may be killed between the two.
  * So an entry does not claim that its batch was written. It is made before the append, and says
  * where the lines will be and what their checksum is. The batch counts as written if the log has
- * those lines there. Nothing needs repair after a kill, a refusal or an append that is taken back,
- * and a list that no longer fits its log can make a batch count twice, but cannot lose one. Only a
- * batch without an ID could be taken for one that failed: it would have to come next, in the same
- * second, with the same events.
+ * those lines there. Nothing needs repair after a kill, a refusal or an append that is taken back.
+ * A list that no longer matches its log can make a batch count twice, but cannot lose one.
+ *
+ * There is one exception. If an append fails, and a batch without an ID then writes the same events
+ * in the same second and at the same place, the failed batch looks as if it was written.
  *
  * Rewriting a log moves its lines. So the rewriter first looks for each entry's lines, and marks as
  * confirmed those that it finds.
@@ -21,7 +23,7 @@
 #include "store/log.h"
 
 enum {
-    BATCH_LIST_PROMISED = 256,
+    BATCH_LIST_PROMISED = 256, /* a repeat of any of this many latest batches is recognised */
     /* Batches that were listed and then not written take up entries too. */
     BATCH_LIST_ENTRIES = BATCH_LIST_PROMISED + 64,
 };
@@ -53,7 +55,10 @@ MUST_CHECK int batch_list_find(const struct batch_list *list, uint64_t key,
 /* Lists a batch whose lines are to be the log's next. */
 MUST_CHECK int batch_list_add(struct batch_list *list, uint64_t key, struct text lines, int day);
 
-/* Before the append, so that another host sees the entry. Passes `error` on, or gives its own. */
+/*
+ * Call it before the append, so that other hosts see the entry. Returns `error` if that is not 0,
+ * and otherwise the result of closing the file.
+ */
 MUST_CHECK int batch_list_close(struct batch_list *list, int error);
 
 /* Makes the entries durable. Call it before log_sync, which does the same for a new list's name. */

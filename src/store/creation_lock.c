@@ -9,10 +9,10 @@
 
 #define LOCK_NAME ".creation.lock"
 
-/* Each of the file's two lines has twenty digits, so that a new number covers the last. */
+/* Each of the file's two lines has twenty digits, so that a new number fully overwrites the old. */
 enum { LINE_BYTES = 21, FILE_BYTES = 2 * LINE_BYTES };
 
-/* One that is missing or damaged reads as 0. */
+/* A number that is missing or damaged reads as 0. */
 static uint64_t take_number(struct text *rest)
 {
     uint64_t number;

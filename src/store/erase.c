@@ -12,7 +12,10 @@ enum {
     LATE_SECONDS = 60,  /* a browser gives up on a request after 30, and the pool after 10 */
 };
 
-/* Anyone can erase nothing as often as they like, so such tombstones are the first to make room. */
+/*
+ * Anyone can ask to erase an ID that has no log, as often as they like. Such a tombstone ends
+ * sooner, so it is the first to be dropped when the file is full.
+ */
 static struct tombstone tombstone_for(enum erase_requester requester, bool had_log, time_t now)
 {
     return (struct tombstone){
@@ -28,7 +31,10 @@ static enum log_result erase_locked(struct log *log, const struct creation_lock 
     bool had_log = log->fd >= 0;
 
     log->error = tombstones_add(lock, id, tombstone_for(requester, had_log, now), now);
-    /* A full disk must not keep anyone from erasing, and it takes no new log either. */
+    /*
+     * A full disk must not keep anyone from erasing. The tombstone is not needed then, since no new
+     * log can be made either.
+     */
     if (log->error && !file_is_out_of_room(log->error))
         return LOG_FAILED;
     log->error = taken_erase(log->root, &log->place); /* with no log, there may still be a note */

@@ -19,7 +19,7 @@ struct parser {
     struct text line; /* the one that is to be parsed next, without its line end */
     bool has_line;    /* false at the checksum, at the end, and at what is no whole line */
     size_t bytes;     /* of all lines up to that one */
-    uLong checksum;   /* likewise */
+    uLong checksum;   /* of the same lines */
 };
 
 /* Lines */

@@ -9,7 +9,7 @@
  *   site                    A number by which --add tells sites apart.
  *   day_refused DATE...     The batches that the pool refused on that day.
  *
- * Then come the sections (figures/section.h), the one that was used last first. Each has:
+ * Then come the sections (figures/section.h), starting with the most recently used. Each has:
  *
  *   rule ...                The rules that its logs were counted by, as in figures/rules.h.
  *   logs                    Logs reclaimed.
@@ -30,7 +30,7 @@
  *                           One combination, with its fields in the order of their names.
  *   event VISITS 0 EVENT    An event, whatever its fields.
  *   overlap VISITS 0 COMBINATION|COMBINATION...
- *                           Visits that had just these of an event's paired combinations.
+ *                           Visits that had exactly these spellings (figures/spelling.h).
  *   alias DAYS 0 OLD|NEW    What the schema renamed a combination or an event to.
  *   funnel SESSIONS SESSIONS STEP DEFINITION
  *                           From format 2: sessions that passed a step. Step 0 is all that were
@@ -102,9 +102,9 @@ struct ledger {
 MUST_CHECK struct text ledger_format(const struct ledger *ledger);
 
 /*
- * Fills a ledger that is zeroed but for its `kind`, and is to be freed either way. It leaves out
- * all but the `parts` (enum figures_part). It reads only the first line of a stream that is no
- * ledger. The problem quotes nothing of the stream.
+ * Reads into a ledger that is zeroed except for its `kind`. Free the ledger whatever the result.
+ * Only the `parts` (enum figures_part) are kept. If the stream is not a ledger, only its first line
+ * is read. The problem never quotes the stream.
  */
 MUST_CHECK bool ledger_read(struct ledger *ledger, FILE *stream, unsigned parts,
                             struct problem *problem);

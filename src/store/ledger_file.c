@@ -56,7 +56,7 @@ bool ledger_file_load(const struct root *root, struct ledger *ledger, unsigned p
     *ledger = (struct ledger){.kind = LEDGER_OF_ROOT};
     bool loaded = load(root, ledger, parts, problem);
     if (ledger->site == 0)
-        ledger->site = root_mark(root);
+        ledger->site = root_fingerprint(root);
     return loaded;
 }
 
@@ -96,7 +96,10 @@ int ledger_file_save(const struct root *root, const struct ledger *ledger)
     return error;
 }
 
-/* A rescued ledger still has a log's lines in it, whose room may be all that there is. */
+/*
+ * A ledger in the rescued form still holds the lines of a log. This frees their blocks, which may
+ * be the only room on the disk. It returns the size of the ledger's text.
+ */
 static off_t trim_ledger(const struct root *root)
 {
     struct file_content text;

@@ -9,13 +9,13 @@
 #include "store/root.h"
 
 /*
- * As ledger_read. A root without a ledger gives an empty one, and one without a `site` gets the
- * root's mark. It is to be freed either way.
+ * As ledger_read. A root without a ledger gives an empty one. If the ledger has no `site`, that is
+ * set to the root's fingerprint. Free the ledger whatever the result.
  */
 MUST_CHECK bool ledger_file_load(const struct root *root, struct ledger *ledger, unsigned parts,
                                  struct problem *problem);
 
-/* Atomic and durable. It uses up the spare. */
+/* Saves atomically and durably. The spare becomes the ledger, so call ledger_file_reserve next. */
 MUST_CHECK int ledger_file_save(const struct root *root, const struct ledger *ledger);
 
 /* Makes the spare, as large as there is room for. It also calls data_loss_remember_ledger. */

@@ -38,7 +38,10 @@ static bool is_step(struct text text)
     return is_place(text_take(&text, ' ')) && is_place(text);
 }
 
-/* A renamed combination keeps the order of its fields, so it need not be a combination. */
+/*
+ * Checks one member of an alias. Renaming may leave a combination's fields out of order, so
+ * entry_is_combination would be too strict.
+ */
 static bool is_words(struct text text)
 {
     do {

@@ -8,7 +8,7 @@
 #define LEDGER_REFUSED_NAME "day_refused"
 
 enum {
-    /* Past a day's line with the most combinations, each at the largest count. */
+    /* Longer than a day's line with the most combinations, each at the largest count. */
     LEDGER_LINE_MAX_BYTES = 32 * 1024 * 1024,
 };
 

@@ -13,7 +13,10 @@
 
 enum { POLL_MS = 2 };
 
-/* A backup's flock(1) may have made the file as root. Only NFS needs it open for writing. */
+/*
+ * A backup script that runs flock(1) as root may have made the file, so that we cannot write to it.
+ * Opening it to read is enough, except on NFS.
+ */
 static int open_for_exclusive(const struct root *root, const char *name)
 {
     int fd = root_open_own(root, root->fd, name, O_RDWR);

@@ -1,7 +1,8 @@
 /*
- * Keeps a reading of the whole root apart from the moving of logs into the ledger. Writers of logs
- * never take it. It is a flock on a file, which works on NFS too, and those who want it queue at a
- * second file, so that neither a run of readers nor one of reclaims shuts the others out.
+ * Keeps reclaim from moving logs into the ledger while the whole root is being read. Writers of
+ * logs never take this lock. It is a flock on a file, which works on NFS too. Whoever wants it
+ * first locks a second file as a queue, so that readers cannot starve reclaim, nor reclaim the
+ * readers.
  */
 #pragma once
 
@@ -26,8 +27,8 @@ MUST_CHECK bool ledger_lock_acquire(struct ledger_lock *lock, const struct root 
                                     struct problem *problem);
 
 /*
- * Until the first reclaim there is no file for a reader to lock. False if one has come since, or
- * has been replaced: what was read under the lock must then be read again.
+ * Until the first reclaim there is no file for a reader to lock. This is false if the file has been
+ * made or replaced since ledger_lock_acquire, and the caller must then read everything again.
  */
 bool ledger_lock_has_held(const struct ledger_lock *lock, const struct root *root);
 

@@ -13,8 +13,8 @@ static int compare_keys(const void *a, const void *b, void *entries)
 }
 
 /*
- * In the order of the keys, which says nothing of the order in which things happened. Returns the
- * line of each entry, for the caller to free, or NULL if memory has run out.
+ * Writes the entries sorted by key, so that the ledger does not show which came first. Returns the
+ * position of each entry among the lines, for the caller to free, or NULL if memory has run out.
  */
 static uint32_t *write_table(FILE *stream, const struct counters *table, enum figures_table which)
 {

@@ -44,7 +44,7 @@ bool local_log_is_disabled(const struct local_log *local)
     return lstat(local->marker_path, &status) == 0;
 }
 
-/* Whether `path` is the file that was opened; errno is 0 if it is another. */
+/* Whether `path` is the file that was opened. If it is a different file, errno is 0. */
 static bool is_same_file(const struct log *log, int directory, const char *path, off_t *size)
 {
     struct stat found;

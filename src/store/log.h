@@ -44,9 +44,10 @@ struct log {
 void log_init(struct log *log, const struct root *root, struct log_place place);
 
 /*
- * Fills in just the type, device, inode and size of `path`, or of `directory` itself if that is "".
- * Returns 0 or an errno value. Once a file's times have been read, Linux 6.13 and later make the
- * next write to it twice as slow, so log_try_open and log_try_lock too know no more than this.
+ * Like stat, but fills in only the type, device, inode and size of `path`, or of `directory` itself
+ * if the path is "". Returns 0 or an errno value. It avoids the file's times because, on Linux 6.13
+ * and later, reading them makes the next write twice as slow. log_try_open and log_try_lock use it,
+ * so they too leave the rest of `status` unset.
  */
 MUST_CHECK int log_look(int directory, const char *path, struct stat *status);
 
@@ -72,12 +73,14 @@ MUST_CHECK enum log_result log_acquire(struct log *log, enum log_access access,
  */
 void log_mark_unsettled(const struct log *log);
 
-/* Whether another writer has done so, and is thus known to be waiting for the disk. */
+/*
+ * Whether another writer has marked the log as unsettled, which means it is waiting for the disk.
+ */
 bool log_is_unsettled(const struct log *log);
 
 /*
- * For a reader: brings `status` to a size that no writer will take back. It does without if the
- * log stays locked for some milliseconds by one that has not marked it.
+ * For a reader: sets the size in `status` to one that no writer will take back. If a writer keeps
+ * the log locked for some milliseconds without marking it as unsettled, `status` is left as it is.
  */
 void log_settle(struct log *log);
 
@@ -88,8 +91,8 @@ void log_settle(struct log *log);
 MUST_CHECK enum log_result log_append(struct log *log, struct text lines, uint64_t cap_bytes);
 
 /*
- * Hands our appends on, as closing the log would, but keeps the lock. A network filesystem may
- * only now say that they failed.
+ * Sends our appends to a network filesystem's server, as closing the log would, but keeps the lock.
+ * Such a filesystem may only now report that they failed.
  */
 MUST_CHECK enum log_result log_flush(struct log *log);
 

@@ -11,7 +11,7 @@ struct search {
     struct log_list *list;
     const struct root *root;
     const struct ledger *ledger;
-    bool folded;
+    bool in_ledger;
     int error;
 };
 
@@ -35,7 +35,9 @@ bool log_list_has(const struct log_list *list, const struct log_place *place)
     return false;
 }
 
-/* What cannot be examined stays in the list, so that reading it fails in the open. */
+/*
+ * An entry that cannot be examined stays in the list, so that the failure to read it is reported.
+ */
 static bool add_directory(struct search *search, struct log_place place)
 {
     struct stat status;
@@ -57,7 +59,7 @@ static bool add_taken(const char *name, void *context)
     struct taken_name taken;
 
     if (!taken_parse_name(&taken, name) ||
-        taken_is_folded(&taken, search->ledger) != search->folded)
+        taken_is_in_ledger(&taken, search->ledger) != search->in_ledger)
         return true;
     return add_directory(search, taken_place(&taken));
 }
@@ -72,9 +74,9 @@ int log_list_add_live(struct log_list *list, const struct root *root, bool hoste
 }
 
 int log_list_add_taken(struct log_list *list, const struct root *root, const struct ledger *ledger,
-                       bool folded)
+                       bool in_ledger)
 {
-    struct search search = {.list = list, .root = root, .ledger = ledger, .folded = folded};
+    struct search search = {.list = list, .root = root, .ledger = ledger, .in_ledger = in_ledger};
     int error = root_each_name(root, add_taken, &search);
 
     return error ? error : search.error;

@@ -18,9 +18,11 @@ bool log_list_has(const struct log_list *list, const struct log_place *place);
 /* Adds the local log, or each directory named like an ID. Not every one need hold a log. */
 MUST_CHECK int log_list_add_live(struct log_list *list, const struct root *root, bool hosted);
 
-/* Adds the taken logs (store/taken.h) that the ledger includes, or those that it does not. */
+/*
+ * Adds the taken logs (store/taken.h) that the ledger includes if `in_ledger`, or else the others.
+ */
 MUST_CHECK int log_list_add_taken(struct log_list *list, const struct root *root,
-                                  const struct ledger *ledger, bool folded);
+                                  const struct ledger *ledger, bool in_ledger);
 
 enum log_list_kind {
     LOG_LIST_NOTHING, /* or the root cannot be listed */

@@ -1,7 +1,8 @@
 /*
- * The note beside a returning visitor's log: the days for which their earlier logs have counted
- * them. It is written under the log's lock and before the log's first line, so whoever has seen a
- * line finds the note whole. A function that returns an int gives 0 or an errno value.
+ * A note is the file .visitor, beside the log of a returning visitor. It has the days for which the
+ * visitor's earlier logs have already counted them. It is written under the log's lock and before
+ * the log's first line, so a reader that has seen a line finds the note complete. A function that
+ * returns an int gives 0 or an errno value.
  */
 #pragma once
 

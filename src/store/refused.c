@@ -106,7 +106,7 @@ int refused_add(const struct root *root, int day, uint64_t batches)
     return error;
 }
 
-static bool is_lacking(const struct record *record, const struct ledger *ledger)
+static bool is_missing_from(const struct record *record, const struct ledger *ledger)
 {
     return record->day != DATE_NONE &&
            (record->round == OPEN_ROUND || record->round > ledger->round);
@@ -120,7 +120,7 @@ int refused_read(const struct root *root, struct ledger *ledger)
     if (fd < 0)
         return errno == ENOENT ? 0 : errno;
     for (struct record record = BEFORE_THE_FIRST; !error && read_next(fd, &record);)
-        if (is_lacking(&record, ledger) &&
+        if (is_missing_from(&record, ledger) &&
             !timeline_add_one(&ledger->refused, record.day, 0, record.batches))
             error = ENOMEM;
     close(fd);
@@ -135,7 +135,7 @@ bool refused_take(const struct root *root, struct ledger *ledger, uint64_t round
     if (fd < 0)
         return false;
     for (struct record record = BEFORE_THE_FIRST; read_next(fd, &record);) {
-        if (!is_lacking(&record, ledger))
+        if (!is_missing_from(&record, ledger))
             continue;
         record.round = round;
         took |= write_record(fd, &record) == 0 &&
@@ -154,7 +154,7 @@ void refused_free_taken(const struct root *root, const struct ledger *ledger)
     if (fd < 0)
         return;
     for (struct record record = BEFORE_THE_FIRST; read_next(fd, &record);)
-        if (record.day != DATE_NONE && !is_lacking(&record, ledger) &&
+        if (record.day != DATE_NONE && !is_missing_from(&record, ledger) &&
             write_record(fd, &(struct record){.offset = record.offset}) != 0)
             break;
     close(fd);

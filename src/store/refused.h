@@ -5,7 +5,7 @@
  * It is a list of records of 32 bytes, each changed in place under a flock on the file. A record is
  * "DATE ROUND COUNT", with 8 and 11 digits, or blanks if it is free. Pools add to records of round
  * 0. Reclaim writes its round into each record before it saves the ledger, and frees them after.
- * So, as with taken logs, a record is in the ledger just if its round is from 1 to the ledger's.
+ * So, as with taken logs, the ledger includes exactly the records whose round is from 1 to its own.
  */
 #pragma once
 

@@ -13,9 +13,12 @@
 
 enum {
     DRAFT_PATIENCE_MS = 5000, /* for another process to finish rewriting the same log */
-    /* The log is locked while stragglers finish, so this is well under what a writer waits. */
-    STRAGGLER_PATIENCE_MS = LOG_LOCK_PATIENCE_MS / 2,
-    OPENING_MS = 10, /* for an open() that has found the old file but not yet counted itself */
+    /*
+     * The log stays locked while writers that take no lock finish with the old file. So this must
+     * be well under the time that other writers wait for the lock.
+     */
+    LATE_WRITER_PATIENCE_MS = LOG_LOCK_PATIENCE_MS / 2,
+    OPENING_MS = 10, /* for an open() that has found the old file, but that leases do not see yet */
 };
 
 static enum log_result conclude(struct rewrite *rewrite, int error)
@@ -118,7 +121,7 @@ static int catch_up(struct rewrite *rewrite, off_t *copied)
     return error;
 }
 
-static int seal_draft(const struct rewrite *rewrite)
+static int sync_draft(const struct rewrite *rewrite)
 {
     const struct stat *old = &rewrite->log.status;
     int error = file_copy_access(rewrite->draft, old);
@@ -129,14 +132,14 @@ static int seal_draft(const struct rewrite *rewrite)
     return error;
 }
 
-static int carry_over_stragglers(struct rewrite *rewrite, off_t *copied)
+static int carry_over_late_lines(struct rewrite *rewrite, off_t *copied)
 {
     int error = catch_up(rewrite, copied);
 
     if (error)
         return error;
     clock_sleep_ms(OPENING_MS);
-    wait_for_no_writer(rewrite, STRAGGLER_PATIENCE_MS);
+    wait_for_no_writer(rewrite, LATE_WRITER_PATIENCE_MS);
     return catch_up(rewrite, copied);
 }
 
@@ -150,14 +153,14 @@ static int replace_locked(struct rewrite *rewrite, struct log *locked, off_t rep
         return ENOENT;
     int error = catch_up(rewrite, &copied);
     if (!error && copied > replaced)
-        error = seal_draft(rewrite);
+        error = sync_draft(rewrite);
     if (!error)
         error = batch_list_confirm_all(locked);
     if (error || renameat(directory, ROOT_DRAFT_NAME, directory, ROOT_LOG_NAME) != 0)
         return error ? error : errno;
     log_close(locked);
     if (log_place_is_local(&rewrite->log.place))
-        error = carry_over_stragglers(rewrite, &copied);
+        error = carry_over_late_lines(rewrite, &copied);
     /* Before any writer gets the lock, or a crash could undo the rename under a synced batch. */
     return error && error != ESTALE ? error : file_sync_directory(directory);
 }
@@ -167,7 +170,7 @@ enum log_result rewrite_commit(struct rewrite *rewrite, off_t replaced)
     struct log locked;
 
     /* The slow part, while the log is still unlocked. */
-    int error = seal_draft(rewrite);
+    int error = sync_draft(rewrite);
     if (error)
         return conclude(rewrite, error);
     if (rewrite->has_leases && !log_is_kept_open(&rewrite->log) &&

@@ -273,7 +273,7 @@ int root_count_logs(const struct root *root, uint64_t *logs)
     return error;
 }
 
-uint64_t root_mark(const struct root *root)
+uint64_t root_fingerprint(const struct root *root)
 {
     struct statx status = {0};
     struct statvfs volume = {0};

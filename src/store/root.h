@@ -36,8 +36,8 @@ uint64_t root_current_revision(const struct root *root);
 MUST_CHECK int root_create(struct root *root);
 
 /*
- * Opens the directory of a place as a root of its own, whose local log is that place's log. Its
- * files stay within reach, and its `inode` the same, when the directory is renamed.
+ * Opens a log's directory as if it were a local root, so that its log is at LOG_PLACE_LOCAL. If the
+ * directory is renamed meanwhile, its files can still be opened and its `inode` stays the same.
  */
 MUST_CHECK int root_enter(struct root *inner, const struct root *root,
                           const struct log_place *place);
@@ -50,13 +50,17 @@ void root_close(struct root *root);
  */
 MUST_CHECK int root_open(const struct root *root, const char *path, int flags);
 
-/* Run as root, gives something just made the root's owner, so that the pool can still use it. */
+/*
+ * If this process runs as the superuser, gives a new file to the owner of the root directory, so
+ * that the pool can still use it.
+ */
 MUST_CHECK int root_adopt(const struct root *root, int fd);
 
 /*
- * Opens or makes a working file of ours in `directory`, which is the root or one below it. Run as
- * root, it makes the file as the root's owner, so that no kill can leave one that shuts the owner
- * out. Refuses all but a regular file with one name. Returns -1 and sets errno on failure.
+ * Opens or makes one of our working files in `directory`, which is the root or one below it. The
+ * superuser makes the file under the ID of the root's owner, so that a kill cannot leave a file
+ * that the owner may not open. Only a regular file with no other hard link is accepted. Returns -1
+ * and sets errno on failure.
  */
 MUST_CHECK int root_open_own(const struct root *root, int directory, const char *name, int flags);
 
@@ -75,7 +79,10 @@ MUST_CHECK int root_each_name(const struct root *root, root_name_visitor *visit,
 typedef bool root_visitor(const struct log_id *id, void *context);
 MUST_CHECK int root_each_id(const struct root *root, root_visitor *visit, void *context);
 
-/* What the quota counts: directories named like an ID that hold an events.log, or may. */
+/*
+ * What the quota counts: directories named like an ID that hold an events.log, or that cannot be
+ * examined.
+ */
 bool root_has_log(const struct root *root, const struct log_id *id);
 MUST_CHECK int root_count_logs(const struct root *root, uint64_t *logs);
 
@@ -83,7 +90,7 @@ MUST_CHECK int root_count_logs(const struct root *root, uint64_t *logs);
  * A number that tells this directory from any other, on this host or another, and from which
  * nothing can be learned. Working it out writes nothing. It is never 0.
  */
-uint64_t root_mark(const struct root *root);
+uint64_t root_fingerprint(const struct root *root);
 
 MUST_CHECK int root_free_bytes(const struct root *root, uint64_t *bytes);
 

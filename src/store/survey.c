@@ -29,7 +29,7 @@ int survey_names(const struct root *root, struct survey_names *names)
 
 struct surveyor {
     const struct root *root;
-    time_t oldest_line; /* that is not overdue; 0 if none is */
+    time_t oldest_line; /* a line before this time is overdue; 0 if there is no limit */
     time_t oldest_erasure;
     struct survey found;
 };

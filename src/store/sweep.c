@@ -20,7 +20,9 @@ static bool lacks(const struct root *root, const struct log_place *place, const 
            errno == ENOENT;
 }
 
-/* Under the lock with which pools make logs, or the companions might be those of a new one. */
+/*
+ * It takes the creation lock, so that it cannot remove the files of a log that is just being made.
+ */
 static void remove_with_companions(const struct root *root, const struct log_place *place)
 {
     struct creation_lock lock;

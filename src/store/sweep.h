@@ -4,8 +4,8 @@
 #include "store/root.h"
 
 /*
- * Removes those that hold only a log's companions, and the empty ones that are unchanged since
- * `latest`: a writer makes a directory a moment before its log. What it cannot remove is left for
- * next time.
+ * Removes each directory that has no log but still has a note or a list of batches. An empty one is
+ * removed only if it has not changed since `latest`, because a writer makes the directory a moment
+ * before the log. What cannot be removed is left for next time.
  */
 void sweep_directories(const struct root *root, time_t latest);

@@ -60,10 +60,10 @@ struct taken_name taken_name_of(const struct log_place *place)
 }
 
 /*
- * If a run is killed after it has put an erased log in a round, an earlier release may commit a
- * round of that number without it. Such a release leaves a ledger in format 1.
+ * A ledger in format 1 never includes an erased log, whatever its round. A release that writes that
+ * format ignores erased logs, so it may have committed the round in which a killed run left one.
  */
-bool taken_is_folded(const struct taken_name *taken, const struct ledger *ledger)
+bool taken_is_in_ledger(const struct taken_name *taken, const struct ledger *ledger)
 {
     if (taken->is_erased && (taken->round == TAKEN_NO_ROUND || ledger->version < 2))
         return false;

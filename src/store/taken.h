@@ -34,7 +34,7 @@ struct log_place taken_place(const struct taken_name *taken);
 struct taken_name taken_name_of(const struct log_place *place);
 
 /* Whether the ledger includes that log. */
-bool taken_is_folded(const struct taken_name *taken, const struct ledger *ledger);
+bool taken_is_in_ledger(const struct taken_name *taken, const struct ledger *ledger);
 
 /* Takes a live log that the caller has locked, and gives its new place. */
 MUST_CHECK int taken_take(const struct log *log, uint64_t round, struct log_place *place);

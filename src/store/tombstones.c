@@ -42,8 +42,11 @@ static struct record record_for(const struct log_id *id)
     return record;
 }
 
-/* An end that is too far ahead comes from a clock that has since been set back. */
-static bool parse_standing(struct record *record, struct text line, time_t now)
+/*
+ * False if the line is damaged or has ended. It is also false if the end is too far ahead, which
+ * means that the clock has been set back since.
+ */
+static bool parse_record(struct record *record, struct text line, time_t now)
 {
     uint64_t late_until;
     uint64_t until;
@@ -70,7 +73,7 @@ static void load(struct table *table, const struct root *root, time_t now)
     close(fd);
     struct text rest = {storage, length < 0 ? 0 : (size_t)length};
     while (rest.length > 0 && table->length < MAX_RECORDS)
-        if (parse_standing(&table->records[table->length], text_take(&rest, '\n'), now))
+        if (parse_record(&table->records[table->length], text_take(&rest, '\n'), now))
             table->length++;
 }
 

@@ -12,16 +12,16 @@
 
 #include "store/creation_lock.h"
 
-/* Until when an erased ID means what, in Unix seconds. */
+/* Both times are in Unix seconds. */
 struct tombstone {
-    time_t late_until; /* a batch was sent before its browser got a fresh ID */
-    time_t until;      /* and after that, its browser has no other ID */
+    time_t late_until; /* until then, a batch is taken to have been sent before the erasure */
+    time_t until;      /* from then until this, its browser is taken to have missed the fresh ID */
 };
 
 enum tombstone_state {
     TOMBSTONE_NONE,
-    TOMBSTONE_LATE,
-    TOMBSTONE_STALE,
+    TOMBSTONE_LATE,  /* before `late_until` */
+    TOMBSTONE_STALE, /* from then until `until` */
 };
 
 /* No tombstone may last longer. */
@@ -30,9 +30,11 @@ enum { TOMBSTONE_MAX_SECONDS = 10 * 60 };
 MUST_CHECK int tombstones_add(const struct creation_lock *held, const struct log_id *id,
                               struct tombstone tombstone, time_t now);
 
-/* A file that cannot be read has none, so that it never keeps visitors from being recorded. */
+/* If the file cannot be read, the result is TOMBSTONE_NONE, so that visitors are still recorded. */
 enum tombstone_state tombstones_find(const struct creation_lock *held, const struct log_id *id,
                                      time_t now);
 
-/* Drops those that have ended, and the file with the last. What fails is left for next time. */
+/*
+ * Drops the tombstones that have ended, and removes the file if none is left. It ignores failures.
+ */
 void tombstones_sweep(const struct root *root);

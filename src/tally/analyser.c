@@ -20,13 +20,13 @@
 #include "tally/unknown.h"
 #include "tally/visits.h"
 
-/* Past this many combinations, the next log starts without those of earlier logs. */
+/* Combinations are remembered from log to log, for speed, until there are more than this. */
 enum { MAX_CARRIED = 1000 };
 
 /* How often a combination has come since the day changed. */
 struct combination {
     uint64_t lines;
-    uint64_t summarised; /* the events that summaries among those lines have beyond one each */
+    uint64_t summarised; /* the further events in those lines that are summaries */
     bool is_engaged;
 };
 
@@ -39,7 +39,7 @@ struct analyser {
 
     /* Both have room for every entry of the totals. */
     struct combination *combinations;
-    struct cell *of_day; /* a column for each that has come since the day changed */
+    struct cell *of_day; /* a cell for each combination that this day has had */
     size_t combination_capacity, of_day_capacity, of_day_count;
 
     char date[DATE_BYTES]; /* how the last line's time began */
@@ -53,7 +53,7 @@ struct analyser {
     struct funnels funnels;
     struct paths paths;
 
-    struct line_cache cache; /* a line's meaning is the index of its combination */
+    struct line_cache cache; /* gives the index of a line's combination */
     struct reader reader;
 };
 
@@ -161,7 +161,7 @@ static int add_dated_totals(struct analyser *analyser, int day, size_t count)
     return timeline_add_row(timeline, day, &row, NULL) ? 0 : ENOMEM;
 }
 
-/* Moves what has come since the day changed into the log's figures. */
+/* Moves the counts of the day that is ending into the log's figures. */
 static int end_day(struct analyser *analyser)
 {
     struct figures *log = &analyser->log;
@@ -217,7 +217,10 @@ static void change_date(struct analyser *analyser, struct text time)
         memcpy(analyser->date, time.data, DATE_BYTES);
 }
 
-/* For each line that counts, before it is counted. */
+/*
+ * Ends the visit, and the day, if a line of this time is not part of it. Call it before counting
+ * the line.
+ */
 static inline int follow_time(struct analyser *analyser, struct text time)
 {
     if (!analyser->follows_time)

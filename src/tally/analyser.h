@@ -12,11 +12,14 @@ struct analyser_options {
     bool links_visitors; /* false if the site's cookies carry no days, and each log is a visitor */
 };
 
-/* For gathering `parts` as far as the settings allow. */
+/* The options for gathering `parts`, without the dates if USAGE_HISTORY is false. */
 struct analyser_options analyser_options_for(const struct settings *settings,
                                              const struct schema *schema, unsigned parts);
 
-/* For one thread. It gets quicker as it sees more logs. */
+/*
+ * An analyser belongs to one thread. It caches the lines that it has seen, so later logs are
+ * quicker.
+ */
 struct analyser;
 
 /*
@@ -28,8 +31,8 @@ MUST_CHECK struct analyser *analyser_create(struct analyser_options options,
                                             const struct sections *stored);
 
 /*
- * Reads the first `size` bytes, in place of the last log. `taken_at` is when the log was taken, or
- * 0. Returns 0 or an errno value.
+ * Reads the first `size` bytes of a log. Its figures replace those of the previous log. `taken_at`
+ * is when the log was taken, or 0. Returns 0 or an errno value.
  */
 MUST_CHECK int analyser_read(struct analyser *analyser, int fd, off_t size,
                              const struct visitor_days *note, time_t taken_at);

@@ -17,7 +17,7 @@ enum {
 struct funnels {
     const struct rules *rules;
     size_t word_count;
-    uint64_t *passed_by; /* a set for each combination */
+    uint64_t *passed_by; /* for each combination, the set of steps that it passes */
     size_t length, capacity;
     uint64_t awaited[FUNNELS_WORDS];  /* the step that this visit is to pass next in each funnel */
     uint64_t visits[FUNNELS_COLUMNS]; /* that have passed each step on this day */
@@ -28,7 +28,7 @@ MUST_CHECK bool funnels_learn(struct funnels *funnels, struct text combination);
 
 void funnels_begin_visit(struct funnels *funnels);
 
-/* For funnels_add_event: passes `steps`, of one word. */
+/* Only for funnels_add_event. It counts the `steps` in one word of a set as passed. */
 void funnels_pass(struct funnels *funnels, size_t word, uint64_t steps);
 
 static inline void funnels_add_event(struct funnels *funnels, uint32_t combination)

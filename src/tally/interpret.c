@@ -93,8 +93,8 @@ static bool add_days(const struct interpretation *interpretation, enum tally_tim
 }
 
 /*
- * Ledger format 2 does not say which event engaged. It is taken to be today's on a day with engaged
- * visitors, and to be none on other days.
+ * Ledger format 2 does not say which event counted as engagement. If a day has engaged visitors, we
+ * assume that it was today's event. On other days, we assume that none was declared.
  */
 static bool has_engaged_by_log(const struct section *section, int day)
 {
@@ -177,20 +177,20 @@ static void find_days(struct interpretation *interpretation)
 }
 
 /* The large timelines are freed as soon as they are used, so that few are in memory twice. */
-static bool add_all_days(const struct interpretation *with, struct section *section,
+static bool add_all_days(const struct interpretation *interpretation, struct section *section,
                          const struct rules *wanted, const uint32_t *uncounted_of_entry)
 {
-    if (!interpret_visits(with))
+    if (!interpret_visits(interpretation))
         return false;
     timeline_free(&section->figures.timelines[TIMELINE_COMBINATION_VISITS]);
-    note_future_days(with);
-    return add_days(with, DAYS_VISITORS, TIMELINE_VISITORS, NULL) &&
-           add_days(with, DAYS_RETURNED, TIMELINE_RETURNED, NULL) &&
-           add_days(with, DAYS_RETURNED_ENGAGED, TIMELINE_RETURNED_ENGAGED, NULL) &&
-           check_engaged(with, wanted) && interpret_funnels(with) &&
-           (!section->rules.by_log || mark_refusals_unknown(with)) &&
-           add_days(with, DAYS_UNCOUNTED, TIMELINE_TOTALS, uncounted_of_entry) &&
-           add_days(with, DAYS_TOTALS, TIMELINE_TOTALS, with->total_of_entry);
+    note_future_days(interpretation);
+    return add_days(interpretation, DAYS_VISITORS, TIMELINE_VISITORS, NULL) &&
+           add_days(interpretation, DAYS_RETURNED, TIMELINE_RETURNED, NULL) &&
+           add_days(interpretation, DAYS_RETURNED_ENGAGED, TIMELINE_RETURNED_ENGAGED, NULL) &&
+           check_engaged(interpretation, wanted) && interpret_funnels(interpretation) &&
+           (!section->rules.by_log || mark_refusals_unknown(interpretation)) &&
+           add_days(interpretation, DAYS_UNCOUNTED, TIMELINE_TOTALS, uncounted_of_entry) &&
+           add_days(interpretation, DAYS_TOTALS, TIMELINE_TOTALS, interpretation->total_of_entry);
 }
 
 static bool interpret_dates(struct tally *tally, struct section *section,
@@ -216,7 +216,7 @@ static bool interpret_dates(struct tally *tally, struct section *section,
     return done;
 }
 
-/* Whether a section's sessions were followed from view to view is for interpret_paths to say. */
+/* It leaves out the numbers of followed sessions, which interpret_paths adds if they are usable. */
 static void add_numbers(struct tally *tally, const struct section *section)
 {
     const uint64_t *numbers = section->figures.numbers;

@@ -1,7 +1,7 @@
 /*
- * Applies today's schema to stored figures, which are by the text of lines and were counted by the
- * rules of their own time. A stored figure stands for today's if the two rules agree on every
- * combination that the section has on that day. Otherwise it is TALLY_UNKNOWN.
+ * Applies today's schema to stored figures. Those have the names that the lines had, and were
+ * counted by the rules of their own time. A stored figure can be used for a day if the old rules
+ * and today's treat every combination of that day alike. Otherwise the figure is TALLY_UNKNOWN.
  */
 #pragma once
 
@@ -13,14 +13,19 @@
  */
 MUST_CHECK bool interpret_sections(struct tally *tally, unsigned parts);
 
-/* The rest is for the files that each interpret one kind of figure, and return likewise. */
+/*
+ * The rest is shared with the files that each interpret one kind of figure. Their functions too are
+ * false if memory has run out.
+ */
 
 struct interpretation {
     struct tally *tally;
     const struct section *section;
     int first_day, last_day; /* the section has no day outside these, but for future ones */
-    /* Maps of columns: for each entry of its TABLE_TOTALS a total of the tally, and for each of its
-       TABLE_EVENTS an event of the schema. */
+    /*
+     * For each entry of the section's TABLE_TOTALS, its index in the tally's totals. For each entry
+     * of its TABLE_EVENTS, its index in the schema's events. ROW_NO_COLUMN if the schema has none.
+     */
     uint32_t *total_of_entry, *event_of_entry;
 };
 

@@ -8,10 +8,10 @@
 
 /* One funnel of the schema, in one section. */
 struct search {
-    const struct interpretation *with;
+    const struct interpretation *interpretation;
     const struct funnel *funnel;
     uint32_t first_column; /* in DAYS_FUNNELS */
-    bool *is_missing;      /* by day from the first: nothing that stands for it has been found */
+    bool *is_missing;      /* for each day from the first: no usable figures have been found yet */
 };
 
 static bool add_steps(const struct search *search, int day, const uint64_t *visits)
@@ -20,15 +20,18 @@ static bool add_steps(const struct search *search, int day, const uint64_t *visi
 
     for (uint32_t step = 0; step < search->funnel->step_count; step++)
         cells[step] = (struct cell){search->first_column + step, visits[step]};
-    return timeline_add(&search->with->tally->days[DAYS_FUNNELS], day, cells,
+    return timeline_add(&search->interpretation->tally->days[DAYS_FUNNELS], day, cells,
                         search->funnel->step_count);
 }
 
-/* `stored` is the index of a funnel in the section's rules. */
+/*
+ * Uses the funnel at index `stored` of the section's rules for each day that is still missing, if
+ * it treats all that day's combinations as the `wanted` pattern does.
+ */
 static bool use_where_it_agrees(const struct search *search, struct text wanted, size_t stored)
 {
-    const struct interpretation *with = search->with;
-    const struct section *section = with->section;
+    const struct interpretation *interpretation = search->interpretation;
+    const struct section *section = interpretation->section;
     const struct counters *totals = &section->figures.tables[TABLE_TOTALS];
     struct text pattern = section->rules.funnels[stored];
     bool is_same = text_equals(pattern, wanted);
@@ -38,9 +41,9 @@ static bool use_where_it_agrees(const struct search *search, struct text wanted,
     for (size_t i = 0; differs && !is_same && i < totals->length; i++)
         differs[i] = pattern_steps_passed(pattern, totals->entries[i].key) !=
                      pattern_steps_passed(wanted, totals->entries[i].key);
-    for (int day = with->first_day; added && day <= with->last_day; day++) {
+    for (int day = interpretation->first_day; added && day <= interpretation->last_day; day++) {
         uint64_t visits[FUNNEL_MAX_STEPS];
-        bool *is_missing = &search->is_missing[day - with->first_day];
+        bool *is_missing = &search->is_missing[day - interpretation->first_day];
         if (!*is_missing || (!is_same && interpret_day_has_any(section, day, differs)))
             continue;
         for (size_t step = 0; step < FUNNEL_MAX_STEPS; step++)
@@ -55,8 +58,8 @@ static bool use_where_it_agrees(const struct search *search, struct text wanted,
 
 static bool search_rules(const struct search *search)
 {
-    const struct rules *rules = &search->with->section->rules;
-    char *pattern = pattern_of_funnel(search->with->tally->schema, search->funnel);
+    const struct rules *rules = &search->interpretation->section->rules;
+    char *pattern = pattern_of_funnel(search->interpretation->tally->schema, search->funnel);
     struct text wanted = text_from(pattern);
     size_t same = rules_find_funnel(rules, wanted);
     bool searched = pattern;
@@ -70,13 +73,14 @@ static bool search_rules(const struct search *search)
 }
 
 /*
- * Fills `map` for TABLE_LOG_FUNNELS, and gives the sessions that were read with this funnel. Those
- * are TALLY_UNKNOWN if it now stands for two of the stored ones.
+ * Fills `map` for TABLE_LOG_FUNNELS, and sets `sessions` to the number that were read with this
+ * funnel. That is TALLY_UNKNOWN if a rename has merged two stored funnels into this one.
  */
 static bool map_log_funnel(const struct search *search, uint32_t *map, uint64_t *sessions)
 {
-    const struct schema *schema = search->with->tally->schema;
-    const struct counters *table = &search->with->section->figures.tables[TABLE_LOG_FUNNELS];
+    const struct schema *schema = search->interpretation->tally->schema;
+    const struct counters *table =
+        &search->interpretation->section->figures.tables[TABLE_LOG_FUNNELS];
 
     for (size_t i = 0; i < table->length; i++) {
         char *key = funnel_rename_key(schema, table->entries[i].key);
@@ -93,13 +97,15 @@ static bool map_log_funnel(const struct search *search, uint32_t *map, uint64_t 
 }
 
 /*
- * Format 2 does not say on which days a funnel was followed. It is used if it ever was, unless it
- * stands for two. So does one with more sessions than there were, which that release had merged.
+ * Format 2 does not say on which days a funnel was followed, so its figures are used for all days
+ * if it was followed at all. They are not used if two funnels were merged, since a session may be
+ * in both. A funnel with more sessions than the section has was merged by the release that stored
+ * it.
  */
 static bool search_log_funnels(const struct search *search, uint64_t *missed)
 {
-    const struct interpretation *with = search->with;
-    const struct figures *figures = &with->section->figures;
+    const struct interpretation *interpretation = search->interpretation;
+    const struct figures *figures = &interpretation->section->figures;
     uint64_t all = figures->numbers[NUMBER_SESSIONS];
     uint64_t followed = 0;
     uint32_t *map = calloc(figures->tables[TABLE_LOG_FUNNELS].length + 1, sizeof *map);
@@ -107,9 +113,10 @@ static bool search_log_funnels(const struct search *search, uint64_t *missed)
     bool is_usable = followed > 0 && followed <= all;
 
     *missed = all - MIN(all, followed);
-    for (int day = with->first_day; added && is_usable && day <= with->last_day; day++) {
-        search->is_missing[day - with->first_day] = false;
-        added = timeline_add_row(&with->tally->days[DAYS_FUNNELS], day,
+    for (int day = interpretation->first_day; added && is_usable && day <= interpretation->last_day;
+         day++) {
+        search->is_missing[day - interpretation->first_day] = false;
+        added = timeline_add_row(&interpretation->tally->days[DAYS_FUNNELS], day,
                                  timeline_row(&figures->timelines[TIMELINE_LOG_FUNNELS], day), map);
     }
     free(map);
@@ -118,23 +125,26 @@ static bool search_log_funnels(const struct search *search, uint64_t *missed)
 
 static bool interpret_funnel(const struct search *search)
 {
-    const struct interpretation *with = search->with;
+    const struct interpretation *interpretation = search->interpretation;
     uint64_t unknown[FUNNEL_MAX_STEPS];
     uint64_t missed = 0;
 
     for (size_t step = 0; step < FUNNEL_MAX_STEPS; step++)
         unknown[step] = TALLY_UNKNOWN;
-    for (int day = with->first_day; day <= with->last_day; day++)
-        search->is_missing[day - with->first_day] = interpret_has_day(with->section, day);
-    bool added =
-        with->section->rules.by_log ? search_log_funnels(search, &missed) : search_rules(search);
-    for (int day = with->first_day; added && day <= with->last_day; day++) {
-        if (!search->is_missing[day - with->first_day])
+    for (int day = interpretation->first_day; day <= interpretation->last_day; day++)
+        search->is_missing[day - interpretation->first_day] =
+            interpret_has_day(interpretation->section, day);
+    bool added = interpretation->section->rules.by_log ? search_log_funnels(search, &missed)
+                                                       : search_rules(search);
+    for (int day = interpretation->first_day; added && day <= interpretation->last_day; day++) {
+        if (!search->is_missing[day - interpretation->first_day])
             continue;
-        missed = with->section->figures.numbers[NUMBER_SESSIONS];
+        missed = interpretation->section->figures.numbers[NUMBER_SESSIONS];
         added = add_steps(search, day, unknown);
     }
-    count_up(&with->tally->funnel_missed_sessions[search->first_column / FUNNEL_MAX_STEPS], missed);
+    count_up(
+        &interpretation->tally->funnel_missed_sessions[search->first_column / FUNNEL_MAX_STEPS],
+        missed);
     return added;
 }
 

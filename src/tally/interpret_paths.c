@@ -1,4 +1,6 @@
-/* Reach and steps are for all time, so a section's either stand for today's whole, or not at all.
+/*
+ * Reach and steps have no dates. So a section's are either used whole, if its rules agree with
+ * today's, or left out.
  */
 #include "events/pattern.h"
 #include "tally/interpret.h"
@@ -15,7 +17,10 @@ static bool rules_agree(const struct section *section, struct text stored, struc
     return true;
 }
 
-/* Formats 1 and 2 do not say which event they followed, but only how many sessions. */
+/*
+ * How many of the section's sessions have usable paths. Formats 1 and 2 do not say which event they
+ * followed, so we trust their own number.
+ */
 static uint64_t count_followed(const struct section *section, enum figures_number followed,
                                struct text stored, struct text wanted)
 {

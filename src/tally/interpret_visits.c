@@ -16,14 +16,14 @@ struct source {
 
 /* An event or combination of today. */
 struct column {
-    int day; /* the last that had it, which the next two are about */
+    int day; /* the last day that had it; `cell` and `sources` are for that day */
     struct cell *cell;
     const struct source *sources;
     uint64_t last_overlap;
 };
 
 struct merger {
-    const struct interpretation *with;
+    const struct interpretation *interpretation;
     enum figures_timeline from;
     enum tally_timeline to;
     const uint32_t *column_of_entry;
@@ -39,7 +39,8 @@ struct merger {
 
 static void find_spellings(const struct merger *merger)
 {
-    const struct counters *aliases = &merger->with->section->figures.tables[TABLE_ALIASES];
+    const struct counters *aliases =
+        &merger->interpretation->section->figures.tables[TABLE_ALIASES];
     const struct counters *table = merger->table;
 
     for (size_t i = 0; i < table->length; i++)
@@ -73,7 +74,10 @@ static void add_source(struct merger *merger, int day, struct cell stored)
     column->sources = source;
 }
 
-/* Of the members that are one today, all but the first have counted these visits again. */
+/*
+ * `visits` had all of the `members`. Where several members are the same column today, those visits
+ * were added once for each, so this subtracts all but one.
+ */
 static void take_off_overlap(struct merger *merger, int day, struct text members, uint64_t visits)
 {
     uint64_t number = ++merger->overlap_number;
@@ -96,7 +100,7 @@ static void take_off_overlap(struct merger *merger, int day, struct text members
 
 static bool merge_day(struct merger *merger, int day)
 {
-    const struct figures *figures = &merger->with->section->figures;
+    const struct figures *figures = &merger->interpretation->section->figures;
     const struct row *stored = timeline_row(&figures->timelines[merger->from], day);
     const struct row *overlaps = timeline_row(&figures->timelines[TIMELINE_OVERLAPS], day);
 
@@ -107,22 +111,22 @@ static bool merge_day(struct merger *merger, int day)
         take_off_overlap(merger, day,
                          figures->tables[TABLE_OVERLAPS].entries[overlaps->cells[i].column].key,
                          overlaps->cells[i].count);
-    return timeline_add(&merger->with->tally->days[merger->to], day, merger->cells,
+    return timeline_add(&merger->interpretation->tally->days[merger->to], day, merger->cells,
                         merger->cell_count);
 }
 
 static bool merge(struct merger merger)
 {
-    const struct interpretation *with = merger.with;
+    const struct interpretation *interpretation = merger.interpretation;
 
-    merger.table = &with->section->figures.tables[figures_columns_of(merger.from)];
+    merger.table = &interpretation->section->figures.tables[figures_columns_of(merger.from)];
     merger.sources = calloc(merger.table->length + 1, sizeof *merger.sources);
     merger.columns = calloc(merger.column_count + 1, sizeof *merger.columns);
     merger.cells = calloc(merger.column_count + 1, sizeof *merger.cells);
     bool merged = merger.sources && merger.columns && merger.cells;
     if (merged)
         find_spellings(&merger);
-    for (int day = with->first_day; merged && day <= with->last_day; day++)
+    for (int day = interpretation->first_day; merged && day <= interpretation->last_day; day++)
         merged = merge_day(&merger, day);
     free(merger.sources);
     free(merger.columns);
@@ -130,14 +134,15 @@ static bool merge(struct merger merger)
     return merged;
 }
 
-static bool add_visits(const struct interpretation *with, int day)
+static bool add_visits(const struct interpretation *interpretation, int day)
 {
-    const struct row *row = timeline_row(&with->section->figures.timelines[TIMELINE_VISITS], day);
-    bool is_known = !with->section->rules.by_log && row_get(row, VISITS_COMPACTED) == 0;
+    const struct row *row =
+        timeline_row(&interpretation->section->figures.timelines[TIMELINE_VISITS], day);
+    bool is_known = !interpretation->section->rules.by_log && row_get(row, VISITS_COMPACTED) == 0;
     struct cell cells[] = {{VISITS_ALL, is_known ? row_get(row, VISITS_ALL) : TALLY_UNKNOWN},
                            {VISITS_CUT, is_known ? row_get(row, VISITS_CUT) : TALLY_UNKNOWN}};
 
-    return timeline_add(&with->tally->days[DAYS_VISITS], day, cells, COUNT_OF(cells));
+    return timeline_add(&interpretation->tally->days[DAYS_VISITS], day, cells, COUNT_OF(cells));
 }
 
 bool interpret_visits(const struct interpretation *interpretation)
@@ -147,12 +152,12 @@ bool interpret_visits(const struct interpretation *interpretation)
     for (int day = interpretation->first_day; day <= interpretation->last_day; day++)
         if (interpret_has_day(interpretation->section, day) && !add_visits(interpretation, day))
             return false;
-    return merge((struct merger){.with = interpretation,
+    return merge((struct merger){.interpretation = interpretation,
                                  .from = TIMELINE_EVENT_VISITS,
                                  .to = DAYS_EVENT_VISITS,
                                  .column_of_entry = interpretation->event_of_entry,
                                  .column_count = tally->schema->event_count}) &&
-           merge((struct merger){.with = interpretation,
+           merge((struct merger){.interpretation = interpretation,
                                  .from = TIMELINE_COMBINATION_VISITS,
                                  .to = DAYS_COMBINATION_VISITS,
                                  .column_of_entry = interpretation->total_of_entry,

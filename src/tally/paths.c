@@ -40,7 +40,7 @@ bool paths_add_summary(struct paths *paths, uint32_t combination)
 {
     if (paths->views[combination].opened.length == 0)
         return true;
-    paths->is_broken = true;
+    paths->has_summary = true;
     return paths_end_visit(paths);
 }
 
@@ -82,7 +82,10 @@ static bool count_views(const struct paths *paths, struct counters *tables)
     return true;
 }
 
-/* Counts the log under the list of an entry and those that follow it in `next`. */
+/*
+ * Counts the log once, under a key that lists entry `first` and all that are chained to it in
+ * `next`.
+ */
 static bool count_log_in_list(struct counters *table, const size_t *next, size_t first)
 {
     struct string_stream list;
@@ -96,7 +99,10 @@ static bool count_log_in_list(struct counters *table, const size_t *next, size_t
     return counted;
 }
 
-/* `names` gets an entry for each of today's names, whose `lines` is the first entry with it. */
+/*
+ * Chains together, through `next`, the entries that have the same name today. `names` gets an entry
+ * for each such name, whose `lines` is used for the index at which its chain starts.
+ */
 static bool chain_by_name(const struct counters *table, const struct schema_role *role,
                           struct counters *names, size_t *next)
 {
@@ -143,8 +149,8 @@ bool paths_end_log(struct paths *paths, struct figures *figures)
 
     figures->numbers[NUMBER_FOLLOWED] = roles->view_opened.event != NULL;
     figures->numbers[NUMBER_FOLLOWED_ENGAGEMENT] = roles->view_engaged.event != NULL;
-    figures->numbers[NUMBER_UNORDERED] = paths->is_broken;
-    paths->is_broken = false;
+    figures->numbers[NUMBER_UNORDERED] = paths->has_summary;
+    paths->has_summary = false;
     counters_free(&paths->steps);
     return counted;
 }

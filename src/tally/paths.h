@@ -8,12 +8,12 @@
 #include "figures/figures.h"
 #include "figures/rules.h"
 
-/* Either is empty for a combination that is no such event. */
+/* The view that a combination opens, and the one that it engages with. Either may be empty. */
 struct paths_views {
     struct text opened, engaged;
 };
 
-/* Zeroed but for its schema and rules, it is ready. */
+/* To start, zero it and set `schema` and `rules`. */
 struct paths {
     const struct schema *schema;
     const struct rules *rules;
@@ -23,7 +23,7 @@ struct paths {
     /* A place is the index of a combination that opens a view, plus 1. Outside a visit it is 0. */
     uint32_t place;
     struct counters steps; /* of this log, by the bytes of two places */
-    bool is_broken;
+    bool has_summary;      /* of openings, whose order is unknown */
 };
 
 /* The text is borrowed. */
@@ -37,7 +37,7 @@ MUST_CHECK static inline bool paths_add_event(struct paths *paths, uint32_t comb
     return paths->views[combination].opened.length == 0 || paths_go_to(paths, combination + 1);
 }
 
-/* Nobody knows what came before or after a summary of openings. */
+/* A summary of openings has no order, so it ends the path as the end of a visit does. */
 MUST_CHECK bool paths_add_summary(struct paths *paths, uint32_t combination);
 
 MUST_CHECK bool paths_end_visit(struct paths *paths);

@@ -1,9 +1,9 @@
 /*
  * The days on which one log was active, and what they add to the figures of visitors.
  *
- * A visitor's logs follow one another in time. So all that a log needs to know of the earlier ones
- * is the first day and the last: a day, week or month counts for it only if it is later than that
- * of the last day.
+ * A visitor's logs follow one another in time. So a log needs to know only the first and the last
+ * active day of the earlier ones, which its note has. It counts the visitor for a day, a week or a
+ * month only if that begins after the last active day.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 /* A zeroed one has no day. */
 struct presence {
     struct visitor_days bounds;
-    int opening_day; /* the one that was added first, on which the note was written */
+    int opening_day; /* the day of the log's first line, on which the note was written */
     unsigned char days[DATE_LAST + 1 - DATE_FIRST]; /* flags */
 };
 

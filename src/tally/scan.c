@@ -15,18 +15,18 @@ enum {
     FULL_MARGIN_SHARE = 10,   /* but under a small cap, no more than a tenth of it */
 };
 
-/* Threads read logs apart, and take turns at adding them. */
+/* Threads read logs in parallel, and add their figures under a mutex. */
 struct job {
     const struct scan *scan;
     const struct log_list *logs;
-    size_t met_before;  /* so many of `met` are from earlier scans, and do not change */
+    size_t seen_before; /* the first entries of `seen` are from earlier scans, and do not change */
     atomic_size_t next; /* the index of the first log that no thread has begun */
     atomic_bool failed;
 
-    pthread_mutex_t turn;    /* for the rest */
+    pthread_mutex_t mutex;   /* guards the members below */
     struct section *section; /* its rules do not change */
     struct scan_coverage *coverage;
-    struct scan_inodes *met;
+    struct scan_inodes *seen;
 };
 
 static bool is_full(uint64_t bytes, uint64_t max_log_bytes)
@@ -34,7 +34,9 @@ static bool is_full(uint64_t bytes, uint64_t max_log_bytes)
     return bytes >= max_log_bytes - MIN(FULL_MARGIN_BYTES, max_log_bytes / FULL_MARGIN_SHARE);
 }
 
-/* A log that reclaim could not add to the ledger is reported by every reading, and not only there.
+/*
+ * It also fails for a log that would not fit in the ledger. That way every reading reports such a
+ * log, and not only reclaim.
  */
 static int add_figures(struct job *job, const struct figures *figures)
 {
@@ -69,7 +71,9 @@ static int compare_inodes(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* Through its directory, so that a log that is erased meanwhile is still read with its note. */
+/*
+ * It opens the directory first, so that a log that is erased meanwhile is still read with its note.
+ */
 static void read_log(struct job *job, struct analyser *analyser, const struct log_place *place)
 {
     time_t taken_at = taken_name_of(place).time;
@@ -78,18 +82,19 @@ static void read_log(struct job *job, struct analyser *analyser, const struct lo
 
     log_init(&log, &directory, LOG_PLACE_LOCAL);
     log.error = root_enter(&directory, job->scan->root, place);
-    bool is_due = log.error ? log.error != ENOENT
-                            : !bsearch(&directory.inode, job->met->inodes, job->met_before,
-                                       sizeof(ino_t), compare_inodes) &&
-                                  analyser_read_log(analyser, &log, taken_at) != LOG_MISSING;
+    bool is_to_be_added = log.error
+                              ? log.error != ENOENT
+                              : !bsearch(&directory.inode, job->seen->inodes, job->seen_before,
+                                         sizeof(ino_t), compare_inodes) &&
+                                    analyser_read_log(analyser, &log, taken_at) != LOG_MISSING;
     root_close(&directory);
-    if (!is_due)
+    if (!is_to_be_added)
         return;
-    pthread_mutex_lock(&job->turn);
-    job->met->inodes[job->met->length++] = directory.inode;
+    pthread_mutex_lock(&job->mutex);
+    job->seen->inodes[job->seen->length++] = directory.inode;
     if (!job->failed)
         add_log(job, analyser, &log);
-    pthread_mutex_unlock(&job->turn);
+    pthread_mutex_unlock(&job->mutex);
 }
 
 static void work(struct job *job, struct progress *progress)
@@ -106,7 +111,7 @@ static void work(struct job *job, struct progress *progress)
     analyser_free(analyser);
 }
 
-static void *help(void *job)
+static void *run_thread(void *job)
 {
     work(job, NULL);
     return NULL;
@@ -121,15 +126,15 @@ static size_t count_cores(void)
 }
 
 bool scan_logs(const struct scan *scan, const struct log_list *logs, struct section *section,
-               struct scan_coverage *coverage, struct scan_inodes *met)
+               struct scan_coverage *coverage, struct scan_inodes *seen)
 {
     struct job job = {.scan = scan,
                       .logs = logs,
-                      .met_before = met->length,
-                      .turn = PTHREAD_MUTEX_INITIALIZER,
+                      .seen_before = seen->length,
+                      .mutex = PTHREAD_MUTEX_INITIALIZER,
                       .section = section,
                       .coverage = coverage,
-                      .met = met};
+                      .seen = seen};
     pthread_t helpers[MAX_THREADS - 1];
     size_t cores = count_cores();
     size_t threads = MIN(MIN(cores, MAX_THREADS), logs->length);
@@ -137,16 +142,16 @@ bool scan_logs(const struct scan *scan, const struct log_list *logs, struct sect
 
     if (logs->length == 0)
         return true;
-    ino_t *inodes = reallocarray(met->inodes, met->length + logs->length, sizeof *inodes);
+    ino_t *inodes = reallocarray(seen->inodes, seen->length + logs->length, sizeof *inodes);
     if (!inodes)
         return false;
-    met->inodes = inodes;
-    while (started + 1 < threads && pthread_create(&helpers[started], NULL, help, &job) == 0)
+    seen->inodes = inodes;
+    while (started + 1 < threads && pthread_create(&helpers[started], NULL, run_thread, &job) == 0)
         started++;
     work(&job, scan->progress);
     while (started > 0)
         pthread_join(helpers[--started], NULL);
-    qsort(inodes, met->length, sizeof *inodes, compare_inodes);
+    qsort(inodes, seen->length, sizeof *inodes, compare_inodes);
     progress_clear(scan->progress);
     return !job.failed;
 }

@@ -11,7 +11,7 @@ struct scan_coverage {
     uint64_t full_logs;      /* too near the cap to be sure of taking another line */
     uint64_t compacted_logs; /* with a summary */
     uint64_t bytes;
-    int error; /* why one of the unreadable logs was, for analyser_error_text */
+    int error; /* the cause for one of the unreadable logs, for analyser_error_text */
 };
 
 /* A zeroed one is empty. The caller frees `inodes`. */
@@ -29,12 +29,13 @@ struct scan {
 };
 
 /*
- * Adds to `section` and `coverage`. A log that the figures have no room for is an unreadable one.
- * `met` has the inodes of the directories whose logs have been added, under whatever name: those
- * are passed over, and it gains the rest. False if memory has run out.
+ * Adds the logs to `section` and `coverage`. A log that would pass the limits of the figures counts
+ * as unreadable. `seen` has the inodes of the directories that have been read already, perhaps
+ * under another name. Those are skipped, and the others are added to it. False if memory has run
+ * out.
  */
 MUST_CHECK bool scan_logs(const struct scan *scan, const struct log_list *logs,
                           struct section *section, struct scan_coverage *coverage,
-                          struct scan_inodes *met);
+                          struct scan_inodes *seen);
 
 void scan_coverage_add(struct scan_coverage *coverage, const struct scan_coverage *more);

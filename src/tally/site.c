@@ -9,13 +9,16 @@
 #include "store/ledger_lock.h"
 #include "store/refused.h"
 
-/* A second reading is needed at most once in a root's life, unless someone deletes the lock. */
+/*
+ * The root is read again if the ledger's lock file appeared meanwhile. That happens once in a
+ * root's life, unless someone deletes the file.
+ */
 enum { MAX_READINGS = 3 };
 
 /*
  * The taken logs are those that a reclaim has not put in the ledger yet. The ledger's lock does not
  * hold erasing off, so a live log may become a taken one at any moment. That is why those are
- * listed only after the live ones have been read: none is missed, and `met` keeps any from
+ * listed only after the live ones have been read: none is missed, and `seen` keeps any from
  * counting twice.
  */
 static int add_logs(struct site *site, const struct scan *scan, bool hosted,
@@ -25,21 +28,21 @@ static int add_logs(struct site *site, const struct scan *scan, bool hosted,
     struct log_list live = {0};
     struct log_list taken = {0};
     struct scan_coverage of_taken = {0};
-    struct scan_inodes met = {0};
+    struct scan_inodes seen = {0};
     int error = log_list_add_live(&live, scan->root, hosted);
 
-    if (!error && !scan_logs(scan, &live, section, &site->live, &met))
+    if (!error && !scan_logs(scan, &live, section, &site->live, &seen))
         error = ENOMEM;
     uint64_t live_logs = *logs;
     if (!error && hosted)
         error = log_list_add_taken(&taken, scan->root, &site->ledger, false);
-    if (!error && !scan_logs(scan, &taken, section, &of_taken, &met))
+    if (!error && !scan_logs(scan, &taken, section, &of_taken, &seen))
         error = ENOMEM;
     site->reclaimed_logs = count_sum(sections_sum(scan->stored, NUMBER_LOGS), *logs - live_logs);
     site->unreadable_logs = of_taken.unreadable_logs + site->live.unreadable_logs;
     if (!site->live.error)
         site->live.error = of_taken.error;
-    free(met.inodes);
+    free(seen.inodes);
     log_list_free(&taken);
     log_list_free(&live);
     return error;
@@ -65,7 +68,7 @@ static bool read_once(struct site *site, const struct scan *scan, bool hosted,
 {
     *site = (struct site){0};
     if (!hosted)
-        site->ledger.site = root_mark(scan->root);
+        site->ledger.site = root_fingerprint(scan->root);
     else if (!ledger_file_load(scan->root, &site->ledger, scan->options.parts, problem))
         return false;
     int error = add_section(site, *scan, hosted);

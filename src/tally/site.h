@@ -10,7 +10,7 @@
 
 /* It is to be freed with ledger_free, whatever the result of reading it. */
 struct site {
-    struct ledger ledger; /* with a section for the logs, and always with its `site` */
+    struct ledger ledger; /* it has a section for the live logs, and `site` is always set */
     struct scan_coverage live;
     uint64_t reclaimed_logs;
     uint64_t unreadable_logs; /* live or taken; `live.error` says why */

@@ -14,7 +14,7 @@ struct reading {
     struct tally *tally;
     struct scan scan;
     struct ledger *as_stored;
-    uint64_t *marks; /* of the sites so far */
+    uint64_t *site_numbers; /* of the sites so far */
     size_t site_count;
     const char *partial_site; /* an added one with an unreadable log, or NULL */
     struct problem *problem;
@@ -27,7 +27,10 @@ static bool fail(struct problem *problem, const char *action, int error)
 
 /* Sites */
 
-/* Format 2 does not say when a snapshot was taken, but it was not before its last day. */
+/*
+ * The day on which a snapshot was taken. Format 2 does not say, so its last day with an event is
+ * used.
+ */
 static int complete_before(const struct ledger *snapshot, int today)
 {
     const struct section *section = SLIST_FIRST(&snapshot->sections);
@@ -58,10 +61,10 @@ static bool include(struct reading *reading, struct site *site)
     struct tally *tally = reading->tally;
 
     for (size_t i = 0; i < reading->site_count; i++)
-        if (reading->marks[i] == site->ledger.site)
+        if (reading->site_numbers[i] == site->ledger.site)
             return FAIL_AS(reading->problem, EX_USAGE,
                            "that site is counted already; give each site once");
-    reading->marks[reading->site_count++] = site->ledger.site;
+    reading->site_numbers[reading->site_count++] = site->ledger.site;
     scan_coverage_add(&tally->live, &site->live);
     count_up(&tally->reclaimed_logs, site->reclaimed_logs);
     tally->scan_errors += site->unreadable_logs;
@@ -192,7 +195,7 @@ static void merge_totals(struct tally *tally)
 }
 
 /* The schema of today decides what the stored combinations are, not that of their time. */
-static bool conclude(struct tally *tally, unsigned parts)
+static bool apply_schema(struct tally *tally, unsigned parts)
 {
     for (const struct section *section = SLIST_FIRST(&tally->sections); section;
          section = SLIST_NEXT(section, link)) {
@@ -224,7 +227,7 @@ bool tally_read(struct tally *tally, const struct settings *settings, const stru
                  .options = analyser_options_for(settings, schema, wanted.parts),
                  .progress = wanted.progress},
         .as_stored = wanted.as_stored,
-        .marks = calloc(wanted.added_count + 1, sizeof *reading.marks),
+        .site_numbers = calloc(wanted.added_count + 1, sizeof *reading.site_numbers),
         .problem = problem,
     };
 
@@ -236,13 +239,13 @@ bool tally_read(struct tally *tally, const struct settings *settings, const stru
                                          settings->remember_seconds == 0,
                        .now = time(NULL),
                        .complete_before = DATE_LAST};
-    bool read =
-        reading.marks ? read_own_root(&reading, settings) : fail(problem, "read the root", ENOMEM);
+    bool read = reading.site_numbers ? read_own_root(&reading, settings)
+                                     : fail(problem, "read the root", ENOMEM);
     for (size_t i = 0; read && i < wanted.added_count; i++)
         read = add_site(&reading, wanted.added[i]);
-    free(reading.marks);
-    if (read &&
-        (conclude(tally, reading.scan.options.parts) || fail(problem, "list the totals", ENOMEM)))
+    free(reading.site_numbers);
+    if (read && (apply_schema(tally, reading.scan.options.parts) ||
+                 fail(problem, "list the totals", ENOMEM)))
         return check_complete(&reading);
     tally_free(tally);
     tally->scan_errors = 1;

@@ -6,7 +6,9 @@
 #include "store/ledger.h"
 #include "tally/scan.h"
 
-/* A figure that cannot be known. Sums stop at this number, so a sum with one is unknown too. */
+/*
+ * A figure that cannot be known. count_sum stops at this number, so any sum with it is unknown too.
+ */
 #define TALLY_UNKNOWN UINT64_MAX
 
 struct tally_total {
@@ -17,7 +19,7 @@ struct tally_total {
 /* What is wanted besides the totals of the settings' root. */
 struct tally_wants {
     unsigned parts;           /* enum figures_part; USAGE_HISTORY=false takes the dates out */
-    struct ledger *as_stored; /* if not NULL, it gets the root's figures, and the tally none */
+    struct ledger *as_stored; /* if not NULL, the root's figures go here, and not into the tally */
     const char *const *added; /* the paths of other roots and of snapshots */
     size_t added_count;
     struct progress *progress; /* may be NULL */
@@ -29,7 +31,7 @@ enum tally_timeline {
     DAYS_VISITS,             /* VISITS_ALL and VISITS_CUT; if unknown, so are the next two */
     DAYS_EVENT_VISITS,       /* a column for each event of the schema */
     DAYS_COMBINATION_VISITS, /* a column for each of the totals */
-    DAYS_TOTALS,             /* likewise, the events; the rest of a total is undated */
+    DAYS_TOTALS,             /* the same columns: events; the rest of a total is undated */
     DAYS_UNCOUNTED, /* for each event of the schema, those whose fields do not fit the schema */
     DAYS_FUNNELS,   /* FUNNEL_MAX_STEPS columns for each funnel of the schema */
     DAYS_REFUSED,   /* batches, in column 0 */
@@ -44,8 +46,8 @@ struct tally {
     struct tally_total *totals;
     size_t total_count;
 
-    bool root_missing;     /* hosted, that is a volume left unmounted */
-    bool is_own;           /* a local install's alone, and so its owner's own data */
+    bool root_missing;     /* in hosted mode, most likely because the volume is not mounted */
+    bool is_own;           /* it has only a local install, so nothing needs to be withheld */
     bool has_dates;        /* FIGURES_DATES were wanted, and the settings allow them */
     bool could_remember;   /* USAGE_REMEMBER is off, and would work here */
     bool refused_addition; /* the problem is about an added site, which it names */
@@ -63,7 +65,7 @@ struct tally {
 
     time_t now;
     uint64_t future_events; /* dated after tomorrow, and so taken as undated */
-    int complete_before;    /* no added snapshot lacks events of a day before this one */
+    int complete_before; /* every added snapshot has all the events of the days before this one */
     /* For each funnel, the sessions that were reclaimed before it was declared. */
     uint64_t funnel_missed_sessions[FUNNEL_MAX_COUNT];
 
@@ -88,7 +90,9 @@ static inline int tally_today(const struct tally *tally)
 /* NULL if the event has never happened. */
 const struct tally_total *tally_find(const struct tally *tally, const struct event *event);
 
-/* Adds to `counts`, which has one for each event of the schema, all those whose fields do not fit.
+/*
+ * `counts` has an element for each event of the schema. This adds to each the stored events of that
+ * name whose fields do not fit the schema.
  */
 void tally_add_uncounted(const struct tally *tally, uint64_t *counts);
 

@@ -1,6 +1,7 @@
 /*
- * Which combinations are kept although the schema does not have them. They are kept because the
- * schema may be old or wrong. But a stray line may hold anything, so not all of them are.
+ * Decides whether to store a combination that the schema does not have. Most are stored, because
+ * the schema may be old or wrong. But a stray line may hold anything, so their number is limited,
+ * and those that could identify a visitor are not stored.
  */
 #pragma once
 

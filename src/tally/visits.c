@@ -86,7 +86,7 @@ static int count_key(struct figures *figures, enum figures_timeline timeline, in
 
 /* Overlaps */
 
-/* Puts those of one event together, and among them those that were renamed to the same. */
+/* Sorts combinations by their event, and within it by what they are renamed to. */
 static int compare_spellings(const void *first, const void *second, void *combinations)
 {
     const struct visits_combination *all = combinations;

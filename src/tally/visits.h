@@ -23,7 +23,7 @@ struct visits_event {
     uint64_t shape; /* of its first combination in that visit */
 };
 
-/* Zeroed but for its schema, it is ready. */
+/* To start, zero it and set `schema`. */
 struct visits {
     const struct schema *schema;
     struct visits_combination *combinations;
@@ -57,7 +57,7 @@ static inline void visits_add_event(struct visits *visits, uint32_t combination)
 /* These two add nothing to the figures for DATE_NONE. */
 MUST_CHECK int visits_end(struct visits *visits, int day, struct figures *figures);
 
-/* `cells` have a column for each combination of the day, and are then used as scratch. */
+/* `cells` has a cell for each combination of the day. Their counts are overwritten. */
 MUST_CHECK int visits_end_day(struct visits *visits, int day, struct cell *cells, size_t count,
                               struct figures *figures);
 

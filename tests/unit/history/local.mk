@@ -1,2 +1,2 @@
 check_PROGRAMS += tests/unit/history/withhold_test
-check_PROGRAMS += tests/unit/history/cuts_test
+check_PROGRAMS += tests/unit/history/bounds_test

@@ -1,4 +1,4 @@
-#include "cli/quantity.h"
+#include "cli/parse_option.h"
 
 #include <sys/param.h>
 
@@ -20,18 +20,18 @@ static bool parse_or_refuse(const char *option, const char *argument, const stru
 
 static const struct unit no_units[] = {{"", 1}, {0}};
 
-bool quantity_count(const char *option, const char *argument, uint64_t *value)
+bool parse_option_count(const char *option, const char *argument, uint64_t *value)
 {
     return parse_or_refuse(option, argument, no_units, "a whole number, 0 or more", value);
 }
 
-bool quantity_positive(const char *option, const char *argument, uint64_t *value)
+bool parse_option_positive(const char *option, const char *argument, uint64_t *value)
 {
     return !argument || (units_parse(text_from(argument), no_units, value) && *value > 0) ||
            refuse(option, "a whole number, 1 or more");
 }
 
-bool quantity_date(const char *option, const char *argument, int *value)
+bool parse_option_date(const char *option, const char *argument, int *value)
 {
     static const struct unit days[] = {{"d", 1}, {"w", DATE_WEEK_DAYS}, {0}};
     int today = date_of_time(time(NULL));
@@ -47,7 +47,8 @@ bool quantity_date(const char *option, const char *argument, int *value)
                           "weeks ago, such as 7d or 4w");
 }
 
-bool quantity_choice(const char *option, const char *argument, const char *choices, size_t *value)
+bool parse_option_choice(const char *option, const char *argument, const char *choices,
+                         size_t *value)
 {
     struct text rest = text_from(choices);
 
@@ -60,13 +61,13 @@ bool quantity_choice(const char *option, const char *argument, const char *choic
     return !argument || refuse(option, choices);
 }
 
-bool quantity_seconds(const char *option, const char *argument, uint64_t *value)
+bool parse_option_seconds(const char *option, const char *argument, uint64_t *value)
 {
     return parse_or_refuse(option, argument, units_of_time,
                            "a whole number and a unit, such as 90s, 30m, 12h, 7d or 2w", value);
 }
 
-bool quantity_bytes(const char *option, const char *argument, uint64_t *value)
+bool parse_option_bytes(const char *option, const char *argument, uint64_t *value)
 {
     static const struct unit units[] = {
         {"", 1},          {"K", 1 << 10}, {"KiB", 1 << 10}, {"M", 1 << 20},
