@@ -47,24 +47,16 @@ static bool read_id(struct log_id *id, const struct invocation *invocation)
 }
 
 /* It also deletes other erased logs, such as one that an interrupted `forget` left. */
-static int fold_erased_logs(const struct workspace *workspace)
+static int delete_erased_logs(const struct workspace *workspace)
 {
-    struct reclaim_request request = {
-        .root = &workspace->root,
-        .gathered = analyser_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
-        .rules.now = time(NULL),
-        .archive = -1,
-        .erased_only = true,
-    };
-    struct reclaim_outcome outcome;
+    struct analyser_options gathered =
+        analyser_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL);
     struct problem problem;
-    bool done = reclaim(&request, &outcome, &problem);
 
-    if (done && outcome.failed_logs == 0)
+    if (reclaim_erased(&workspace->root, gathered, &problem))
         return EX_OK;
-    diag_error("the ID is gone, but erased lines stay until reclaim succeeds: %s",
-               done ? analyser_error_text(outcome.error) : problem.text);
-    return done ? EX_IOERR : problem.status;
+    diag_error("the ID is gone, but erased lines stay until reclaim succeeds: %s", problem.text);
+    return problem.status;
 }
 
 static int erase_and_report(const struct workspace *workspace, const struct log_id *id,
@@ -82,7 +74,7 @@ static int erase_and_report(const struct workspace *workspace, const struct log_
                    log_error_text(error));
         return error == EACCES ? EX_NOPERM : EX_IOERR;
     }
-    int status = fold_erased_logs(workspace);
+    int status = delete_erased_logs(workspace);
     if (status != EX_OK)
         return status;
     if (result == LOG_MISSING)

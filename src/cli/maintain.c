@@ -168,25 +168,15 @@ static int run_erasure(void *context)
 {
     struct maintenance *maintain = context;
     struct workspace *workspace = &maintain->workspace;
-    struct reclaim_request request = {
-        .root = &workspace->root,
-        .gathered = analyser_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL),
-        .rules.now = time(NULL),
-        .archive = -1,
-        .erased_only = true,
-    };
-    struct reclaim_outcome outcome;
+    struct analyser_options gathered =
+        analyser_options_for(&workspace->settings, &workspace->schema, FIGURES_ALL);
     struct problem problem;
-
     int status = workspace_open_hosted(workspace, maintain->invocation);
-    if (status != EX_OK)
+
+    if (status != EX_OK || reclaim_erased(&workspace->root, gathered, &problem))
         return status;
-    bool done = reclaim(&request, &outcome, &problem);
-    if (done && outcome.failed_logs == 0)
-        return EX_OK;
-    diag_error("cannot delete the erased logs: %s",
-               done ? analyser_error_text(outcome.error) : problem.text);
-    return done ? EX_IOERR : problem.status;
+    diag_error("cannot delete the erased logs: %s", problem.text);
+    return problem.status;
 }
 
 static int run_compact(void *context)

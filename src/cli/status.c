@@ -143,11 +143,12 @@ static void check_retention(struct checkup *checkup)
 static const char *choose_cure_for_volume(const struct checkup *checkup,
                                           const struct scan_coverage *live)
 {
-    if (checkup->settings->hosted && live->logs > 0 &&
-        !ledger_file_has_spare(&checkup->workspace->root))
+    bool can_reclaim = checkup->settings->hosted && live->logs > 0;
+
+    if (can_reclaim && !ledger_file_has_spare(&checkup->workspace->root))
         return "Enlarge the volume, or remove other files from it. Once 1 MiB is free, usagelog "
                "reclaim --idle 0s frees all that the logs take, and keeps their counts.";
-    if (checkup->settings->hosted && live->logs > 0)
+    if (can_reclaim)
         return "Enlarge the volume, or remove other files from it. To free all that the logs "
                "take, and keep their counts, run usagelog reclaim --idle 0s.";
     if (live->bytes > 0)
@@ -288,6 +289,7 @@ static void check_site(struct checkup *checkup, const struct site_access *site)
 static int check_host(struct checkup *checkup)
 {
     struct workspace *workspace = checkup->workspace;
+    bool is_hosted = checkup->settings->hosted;
     struct tally tally;
     struct problem problem, pool_problem;
     int status =
@@ -296,7 +298,7 @@ static int check_host(struct checkup *checkup)
     enum ping_result asked =
         ping_for_diagnosis(checkup->settings, &checkup->diagnosis, &pool_problem);
 
-    if (has_root && checkup->settings->hosted &&
+    if (has_root && is_hosted &&
         survey_logs(&workspace->root, checkup->settings->max_age_seconds, time(NULL),
                     &checkup->survey) != 0)
         checkup->survey = (struct survey){0}; /* the reading has failed likewise, and says why */
@@ -307,11 +309,11 @@ static int check_host(struct checkup *checkup)
         check_logs(checkup, &tally);
     if (has_root)
         check_volume(checkup, &tally.live);
-    if (has_root && checkup->settings->hosted) {
+    if (has_root && is_hosted) {
         check_ledger(checkup);
         check_retention(checkup);
     }
-    if (checkup->settings->hosted)
+    if (is_hosted)
         check_redis(checkup);
     check_pool(checkup, asked, &pool_problem);
     if (checkup->diagnosis) {

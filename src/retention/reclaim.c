@@ -409,3 +409,15 @@ bool reclaim(const struct reclaim_request *request, struct reclaim_outcome *outc
     plan_free(&run.plan);
     return done;
 }
+
+bool reclaim_erased(const struct root *root, struct analyser_options gathered,
+                    struct problem *problem)
+{
+    struct reclaim_request request = {
+        .root = root, .gathered = gathered, .archive = -1, .erased_only = true};
+    struct reclaim_outcome outcome;
+
+    return reclaim(&request, &outcome, problem) &&
+           (outcome.failed_logs == 0 ||
+            FAIL_AS(problem, EX_IOERR, "%s", analyser_error_text(outcome.error)));
+}

@@ -46,3 +46,7 @@ struct reclaim_outcome {
 /* True even if some logs were busy or failed. No count is lost whatever the result. */
 MUST_CHECK bool reclaim(const struct reclaim_request *request, struct reclaim_outcome *outcome,
                         struct problem *problem);
+
+/* Adds only the erased logs to the ledger, and deletes them. False if any of them is left. */
+MUST_CHECK bool reclaim_erased(const struct root *root, struct analyser_options gathered,
+                               struct problem *problem);

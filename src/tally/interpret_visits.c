@@ -139,9 +139,10 @@ static bool add_visits(const struct interpretation *interpretation, int day)
     const struct row *row =
         timeline_row(&interpretation->section->figures.timelines[TIMELINE_VISITS], day);
     bool is_known = !interpretation->section->rules.by_log && row_get(row, VISITS_COMPACTED) == 0;
-    struct cell cells[] = {{VISITS_ALL, is_known ? row_get(row, VISITS_ALL) : TALLY_UNKNOWN},
-                           {VISITS_CUT, is_known ? row_get(row, VISITS_CUT) : TALLY_UNKNOWN}};
+    struct cell cells[VISITS_COLUMN_COUNT];
 
+    for (uint32_t column = 0; column < VISITS_COLUMN_COUNT; column++)
+        cells[column] = (struct cell){column, is_known ? row_get(row, column) : TALLY_UNKNOWN};
     return timeline_add(&interpretation->tally->days[DAYS_VISITS], day, cells, COUNT_OF(cells));
 }
 

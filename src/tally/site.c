@@ -21,20 +21,19 @@ enum { MAX_READINGS = 3 };
  * listed only after the live ones have been read: none is missed, and `seen` keeps any from
  * counting twice.
  */
-static int add_logs(struct site *site, const struct scan *scan, bool hosted,
-                    struct section *section)
+static int add_logs(struct site *site, const struct scan *scan, struct section *section)
 {
     const uint64_t *logs = &section->figures.numbers[NUMBER_LOGS];
     struct log_list live = {0};
     struct log_list taken = {0};
     struct scan_coverage of_taken = {0};
     struct scan_inodes seen = {0};
-    int error = log_list_add_live(&live, scan->root, hosted);
+    int error = log_list_add_live(&live, scan->root, scan->is_hosted);
 
     if (!error && !scan_logs(scan, &live, section, &site->live, &seen))
         error = ENOMEM;
     uint64_t live_logs = *logs;
-    if (!error && hosted)
+    if (!error && scan->is_hosted)
         error = log_list_add_taken(&taken, scan->root, &site->ledger, false);
     if (!error && !scan_logs(scan, &taken, section, &of_taken, &seen))
         error = ENOMEM;
@@ -49,7 +48,7 @@ static int add_logs(struct site *site, const struct scan *scan, bool hosted,
 }
 
 /* The ledger's own sections stay as they are, so that threads can look into them. */
-static int add_section(struct site *site, struct scan scan, bool hosted)
+static int add_section(struct site *site, struct scan scan)
 {
     struct rules rules;
     struct section *section =
@@ -58,38 +57,36 @@ static int add_section(struct site *site, struct scan scan, bool hosted)
     if (!section)
         return ENOMEM;
     scan.stored = &site->ledger.sections;
-    int error = add_logs(site, &scan, hosted, section);
+    int error = add_logs(site, &scan, section);
     SLIST_INSERT_HEAD(&site->ledger.sections, section, link);
     return error;
 }
 
-static bool read_once(struct site *site, const struct scan *scan, bool hosted,
-                      struct problem *problem)
+static bool read_once(struct site *site, const struct scan *scan, struct problem *problem)
 {
     *site = (struct site){0};
-    if (!hosted)
+    if (!scan->is_hosted)
         site->ledger.site = root_fingerprint(scan->root);
     else if (!ledger_file_load(scan->root, &site->ledger, scan->options.parts, problem))
         return false;
-    int error = add_section(site, *scan, hosted);
+    int error = add_section(site, *scan);
     if (!error && scan->options.parts & FIGURES_DATES)
         error = refused_read(scan->root, &site->ledger);
-    return !error ||
-           FAIL(problem, "cannot read the %s: %s", hosted ? "root" : "log", strerror(error));
+    return !error || FAIL(problem, "cannot read the %s: %s", scan->is_hosted ? "root" : "log",
+                          strerror(error));
 }
 
-bool site_read_root(struct site *site, const struct scan *scan, bool hosted,
-                    struct problem *problem)
+bool site_read_root(struct site *site, const struct scan *scan, struct problem *problem)
 {
     *site = (struct site){0};
-    if (!hosted)
-        return read_once(site, scan, hosted, problem);
+    if (!scan->is_hosted)
+        return read_once(site, scan, problem);
     for (int reading = 0; reading < MAX_READINGS; reading++) {
         struct ledger_lock lock;
         if (!ledger_lock_acquire(&lock, scan->root, LEDGER_LOCK_SHARED, LEDGER_LOCK_PATIENCE_MS,
                                  problem))
             return false;
-        bool read = read_once(site, scan, hosted, problem);
+        bool read = read_once(site, scan, problem);
         bool undisturbed = ledger_lock_has_held(&lock, scan->root);
         ledger_lock_release(&lock);
         if (undisturbed)

@@ -18,8 +18,7 @@ struct site {
 
 /* The scan's root is open. A problem holds no path and no ID, and is an EX_DATAERR if the ledger
  * or snapshot is damaged, unreadable or of a newer format. */
-MUST_CHECK bool site_read_root(struct site *site, const struct scan *scan, bool hosted,
-                               struct problem *problem);
+MUST_CHECK bool site_read_root(struct site *site, const struct scan *scan, struct problem *problem);
 
 MUST_CHECK bool site_read_snapshot(struct site *site, const char *path, unsigned parts,
                                    struct problem *problem);

@@ -28,7 +28,7 @@ struct tally_wants {
 /* The figures of each day, up to tomorrow. Those of events are never TALLY_UNKNOWN. */
 enum tally_timeline {
     DAYS_VISITORS,           /* the columns of enum visitor_column */
-    DAYS_VISITS,             /* VISITS_ALL and VISITS_CUT; if unknown, so are the next two */
+    DAYS_VISITS,             /* enum visit_column; if these are unknown, so are the next two */
     DAYS_EVENT_VISITS,       /* a column for each event of the schema */
     DAYS_COMBINATION_VISITS, /* a column for each of the totals */
     DAYS_TOTALS,             /* the same columns: events; the rest of a total is undated */
