@@ -132,7 +132,9 @@ static void print_cohorts(FILE *stream, const struct history *history)
     fputc('\n', stream);
     print_cohort_matrix(stream, history, true);
     if (history->threshold > 1)
-        fprintf(stream, "\nA dash stands for fewer than %" PRIu64 " visitors.\n",
+        fprintf(stream,
+                "\nA dash stands for fewer than %" PRIu64
+                " visitors, or for engagement that is not known.\n",
                 history->threshold);
 }
 

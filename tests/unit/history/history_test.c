@@ -1,7 +1,9 @@
 /* The rules by which the figures of days become periods, cohorts and notes. */
 #include "history/history.h"
 
+#include "base/string_stream.h"
 #include "events/schema_file.h"
+#include "history/print.h"
 #include "unit/support.h"
 
 enum {
@@ -142,6 +144,23 @@ TEST(returns_that_rest_on_too_few_visitors_are_withheld)
     assert_int_equal(history.returned_visitors, HISTORY_NULL);
 }
 
+TEST(the_table_of_cohorts_does_not_explain_unknown_engagement_as_too_few_visitors)
+{
+    struct string_stream table;
+
+    schema.roles.view_engaged = (struct schema_role){0};
+    add_visitors(MONDAY, 20);
+    add_visitors(MONDAY + WEEK, 20);
+    add(DAYS_RETURNED, MONDAY, 0, 20);
+    make(HISTORY_WEEK, false);
+    assert_int_equal(history.cohorts[0].engaged[0], HISTORY_NULL);
+    assert_true(string_stream_open(&table));
+    history_print_table(table.stream, &history, HISTORY_COHORTS);
+    char *text = string_stream_close(&table);
+    assert_contains(text, "or for engagement that is not known");
+    free(text);
+}
+
 TEST(cut_visits_get_a_note_once_they_are_over_one_in_a_hundred)
 {
     add_visitors(MONDAY, 200);
@@ -175,6 +194,7 @@ int main(void)
         history_test(a_week_is_sealed_over_an_hour_after_its_end_and_once_every_snapshot_has_it),
         history_test(a_sealed_month_waits_for_the_next_and_ends_at_the_nearest_bound),
         history_test(returns_that_rest_on_too_few_visitors_are_withheld),
+        history_test(the_table_of_cohorts_does_not_explain_unknown_engagement_as_too_few_visitors),
         history_test(cut_visits_get_a_note_once_they_are_over_one_in_a_hundred),
         history_test(refused_batches_outside_every_period_are_noted_unless_sealed),
     };
