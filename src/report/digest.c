@@ -89,7 +89,7 @@ static int length_of(const struct period *period)
 static struct cell_text describe_change(const struct digest_rows *rows,
                                         const struct digest_row *row)
 {
-    if (!is_known(row, row->now) || !is_known(row, row->before))
+    if (!rows->before || !is_known(row, row->now) || !is_known(row, row->before))
         return (struct cell_text){""};
     if (row->is_rate)
         return cell_of("%+.1f pts", percent_of(row->now) - percent_of(row->before));

@@ -343,9 +343,10 @@ static bool run_locked(struct run *run)
     if (!ledger_file_load(run->root, &run->ledger, kept, run->problem))
         return false;
     run->section = sections_choose(&run->ledger.sections, run->request->gathered.schema);
-    if (run->section)
-        run->analyser =
-            analyser_create(run->request->gathered, &run->section->rules, &run->ledger.sections);
+    if (!run->section)
+        return succeeded(run, "read the logs", ENOMEM);
+    run->analyser =
+        analyser_create(run->request->gathered, &run->section->rules, &run->ledger.sections);
     if (!run->analyser)
         return succeeded(run, "read the logs", ENOMEM);
     struct counts before = count_section(run);

@@ -17,9 +17,9 @@ struct job {
     void (*prepare)(void *context); /* before each run, in the schedule's own process */
     /* Optional, and asked every few seconds: whether the job must not wait for its time. */
     bool (*is_urgent)(void *context);
-    bool runs_only_if_urgent; /* or to try again after a failure */
     /* Optional: a job earlier in the array. This one does not start while that one is running. */
     const struct job *after;
+    bool runs_only_if_urgent; /* or to try again after a failure */
 
     /* The schedule's own. Zeroed, the job is due at once. */
     pid_t pid;

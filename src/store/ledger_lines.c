@@ -54,14 +54,14 @@ static bool is_words(struct text text)
 }
 
 const struct ledger_table_form ledger_tables[TABLE_COUNT] = {
-    [TABLE_TOTALS] = {"total", 0, entry_is_combination, false},
-    [TABLE_EVENTS] = {"event", FIGURES_DATES, schema_is_name, false},
-    [TABLE_OVERLAPS] = {"overlap", FIGURES_DATES, entry_is_combination, true},
-    [TABLE_ALIASES] = {"alias", FIGURES_DATES, is_words, true},
-    [TABLE_LOG_FUNNELS] = {"funnel", FIGURES_DATES, funnel_is_step_key, false},
-    [TABLE_REACH] = {"reach", FIGURES_PATHS, schema_is_value, true},
-    [TABLE_STEPS] = {"step", FIGURES_PATHS, is_step, true},
-    [TABLE_ENGAGEMENT] = {"engagement", FIGURES_PATHS, schema_is_value, true},
+    [TABLE_TOTALS] = {"total", entry_is_combination, 0, false},
+    [TABLE_EVENTS] = {"event", schema_is_name, FIGURES_DATES, false},
+    [TABLE_OVERLAPS] = {"overlap", entry_is_combination, FIGURES_DATES, true},
+    [TABLE_ALIASES] = {"alias", is_words, FIGURES_DATES, true},
+    [TABLE_LOG_FUNNELS] = {"funnel", funnel_is_step_key, FIGURES_DATES, false},
+    [TABLE_REACH] = {"reach", schema_is_value, FIGURES_PATHS, true},
+    [TABLE_STEPS] = {"step", is_step, FIGURES_PATHS, true},
+    [TABLE_ENGAGEMENT] = {"engagement", schema_is_value, FIGURES_PATHS, true},
 };
 
 const struct ledger_timeline_form ledger_timelines[TIMELINE_COUNT] = {

@@ -19,8 +19,8 @@ struct ledger_kind_form {
 /* An entry's line is NAME, its count, its lines or sessions, and its key. */
 struct ledger_table_form {
     const char *name;
-    unsigned part;
     bool (*is_member)(struct text key);
+    unsigned part;
     bool has_lists; /* a key may have several members */
 };
 

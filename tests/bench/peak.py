@@ -1,4 +1,4 @@
-"""A site's busiest hour on a fast clock, with `maintain`, for each row of the manual's sizing table.
+"""A site's busiest hour on a fast clock, with `maintain`, for each row of the sizing table.
 
 The hour has a tenth of the day's visitors, and the root starts as full as the hours before would
 have left it. A visit is a hello and three batches, each with an ID, over up to 20 minutes. The run

@@ -64,7 +64,8 @@ TEST(the_serial_counts_logs_and_leaps_when_an_earlier_release_makes_one)
     assert_int_equal(creation_lock_settled_serial(&root), 1);
 
     assert_true(text_copy(text_from(support_read_file(".creation.lock")), earlier, sizeof earlier));
-    memcpy(earlier, "08849452671435249484\n", 21);
+    static const char first_line[] = "08849452671435249484\n";
+    memcpy(earlier, first_line, sizeof first_line - 1);
     support_write_file(".creation.lock", earlier);
     assert_true(creation_lock_settled_serial(&root) > UINT32_MAX);
     root_close(&root);
