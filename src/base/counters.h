@@ -7,10 +7,10 @@
 
 enum {
     COUNTERS_MAX = 1100000, /* room for a step between any two of 1,024 views */
-    COUNTERS_FULL = E2BIG,  /* the errno value for passing it */
+    COUNTERS_FULL = E2BIG,  /* the errno value for a table that is full */
 };
 
-/* Each table uses those that make sense for it. */
+/* A table uses only the members that make sense for what it counts. */
 struct amount {
     uint64_t count;    /* how often it happened */
     uint64_t lines;    /* in how many lines of logs */

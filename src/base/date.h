@@ -26,7 +26,7 @@ static inline bool date_is_valid(int64_t day)
     return day >= DATE_FIRST && day <= DATE_LAST;
 }
 
-/* Tomorrow is not, since two hosts' clocks may stand on either side of midnight. */
+/* Tomorrow does not count as the future: two hosts' clocks may be on either side of midnight. */
 static inline bool date_is_future(int day, int today)
 {
     return day > today + 1;
@@ -38,16 +38,18 @@ int date_at_start(struct text text);
 /* As date_at_start, for a text that is a date and nothing more. */
 int date_parse(struct text text);
 
-/* The second that a time such as 2026-12-25T09:30:00Z names. With only a date it is that day's
-   first, and with none 0. */
+/*
+ * The Unix time of a text such as 2026-12-25T09:30:00Z. A date alone gives the start of that day,
+ * and a text with no date gives 0.
+ */
 time_t date_parse_time(struct text text);
 
-/* Likewise the second within its day, whatever the date. */
+/* The seconds since midnight in such a text, or 0. Its date is not checked. */
 int date_parse_second(struct text text);
 
 int date_of_time(time_t time);
 
-/* These also take the days of a week or month that is only partly in the range. */
+/* These also take days just outside 2000 to 2099, where the first or last week may reach. */
 struct date_text date_format(int day);
 int date_week_start(int day);
 int date_month_start(int day);

@@ -34,7 +34,7 @@ MUST_CHECK int file_write_all(int fd, struct text text);
  */
 MUST_CHECK int file_replace(int directory, const char *path, struct text text, mode_t mode);
 
-/* The first and last step of file_replace, for a caller that makes and fills the draft itself. */
+/* The first and last steps of file_replace, for a caller that writes the temporary file itself. */
 MUST_CHECK int file_keep_owner(int fd, int directory, const char *path);
 MUST_CHECK int file_publish(int fd, int directory, const char *draft, const char *path,
                             mode_t mode);
@@ -48,7 +48,7 @@ MUST_CHECK int file_copy_range(int from, off_t start, off_t end, int to);
 /* Gives `fd` the mode and owner of `model`. Only root can give a file to another user. */
 MUST_CHECK int file_copy_access(int fd, const struct stat *model);
 
-/* Makes the names in a directory durable, on a filesystem that has a way to. */
+/* Syncs a directory. It is no error if the filesystem cannot do that. */
 MUST_CHECK int file_sync_directory(int fd);
 
 /* Whether `name` in `directory` is, at this moment, the file that `fd` has open. */

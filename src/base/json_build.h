@@ -1,12 +1,12 @@
 /*
- * Building JSON with jansson. NULL stands for "out of memory" and spreads, here as in json_pack,
- * so one check of the finished document covers all its parts.
+ * Building JSON with jansson. NULL means that memory ran out. As in json_pack, a NULL part makes
+ * the whole result NULL, so one check of the finished document covers all its parts.
  */
 #pragma once
 
 #include <jansson.h>
 
-/* Takes both, and gives the array back. */
+/* Takes over both references. Returns the array, or NULL if either was NULL or memory ran out. */
 static inline json_t *json_build_append(json_t *array, json_t *item)
 {
     if (json_array_append_new(array, item) == 0)

@@ -123,7 +123,10 @@ static bool skip_scalar(struct json_scan *scan)
            skip_word(scan, TEXT("null")) || skip_word(scan, TEXT("NaN")) || skip_number(scan);
 }
 
-/* Stops right after the closer, if that comes next, so that a taken value ends exactly. */
+/*
+ * Moves to the next item, and returns false at the closing bracket. It leaves the whitespace after
+ * that bracket, so that json_scan_take returns none of it.
+ */
 static bool next(struct json_scan *scan, int closer, struct text *key)
 {
     bool is_first = scan->is_first;
@@ -173,7 +176,7 @@ bool json_scan_next_item(struct json_scan *scan)
     return found;
 }
 
-/* Each turn passes one scalar or opener, and then the closers that follow it. */
+/* Each turn of the loop skips one scalar or opening bracket, and any closing ones after it. */
 static bool skip_value(struct json_scan *scan)
 {
     char closers[JSON_SCAN_MAX_DEPTH];

@@ -34,14 +34,15 @@ MUST_CHECK bool json_scan_enter(struct json_scan *scan, char opener);
 MUST_CHECK bool json_scan_next_member(struct json_scan *scan, struct text *key);
 MUST_CHECK bool json_scan_next_item(struct json_scan *scan);
 
-/* Passes the next value, and returns exactly its bytes, with any quotes or brackets. */
+/* Skips the next value, and returns exactly its bytes, with any quotes or brackets. */
 struct text json_scan_take(struct json_scan *scan);
 
 /* Whether all was well formed, and nothing follows. */
 MUST_CHECK bool json_scan_finish(const struct json_scan *scan);
 
 /*
- * What a key or a taken string holds, for comparing with ASCII words: escapes of other characters
- * give 0xff. The result is in `value` or `scratch`, and is empty for no string or too long a one.
+ * Decodes a key, or a string from json_scan_take, for comparing with ASCII words. An escaped
+ * character outside ASCII becomes the byte 0xff. The result points into `value` or `scratch`. It is
+ * empty if the value is not a string, or does not fit.
  */
 struct text json_scan_string(struct text value, char scratch[static JSON_SCAN_STRING_BYTES]);

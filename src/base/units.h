@@ -12,7 +12,7 @@ struct unit {
 /* s, m, h, d and w, in seconds. */
 extern const struct unit units_of_time[];
 
-/* Spaces and letter case do not matter, and 0 needs no unit. False past 64 bits. */
+/* Spaces and letter case do not matter, and 0 needs no unit. False if 64 bits cannot hold it. */
 MUST_CHECK bool units_parse(struct text text, const struct unit *units, uint64_t *value);
 
 /* Writes the value in the largest unit that divides it, and 0 with no unit. */

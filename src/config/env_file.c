@@ -116,8 +116,9 @@ static bool take_statement(struct text *rest, struct text *name, struct buffer *
 }
 
 /*
- * Expands the reference that starts `rest`, if one does. The environment wins over the file.
- * `rest` ends in a '}', so a search that fails has gone no further than a name's length.
+ * If `rest` starts with ${NAME} or ${NAME:-default}, stores its value and skips it. The environment
+ * wins over the file. The caller makes `rest` end in a '}', and the search for the name is limited,
+ * so a file full of "${" cannot take quadratic time.
  */
 static bool expand_reference(struct env_file *file, struct text *rest)
 {

@@ -28,7 +28,7 @@ struct env_file {
     bool has_bom;
 };
 
-/* Fails only on what passes a bound or is not text. Free `file` whatever the result. */
+/* Fails only if the file is too large or is not text. Free `file` whatever the result. */
 MUST_CHECK bool env_file_parse(struct env_file *file, struct text source, struct problem *problem);
 
 /* The last entry that gives `name` a value, and that value; or NULL. */

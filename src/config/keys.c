@@ -7,12 +7,12 @@
 #include "base/file.h"
 #include "base/utf8.h"
 
-enum { FLOOR_BYTES = 8, STRONG_BYTES = 32 };
+enum { MINIMUM_BYTES = 8, STRONG_BYTES = 32 };
 
 #define VISUALIZER_DEFAULT_KEY "90909"
 #define REMEDY "make a strong one with `usagelog keygen`, and give Flask the same"
 
-/* The floor applies to the trimmed key, but Flask signs with the key as it is. */
+/* The minimum length applies to the trimmed key, but Flask signs with the key as it is. */
 static bool add_key(struct keys *keys, struct text key, const char *name, settings_warner *warn,
                     struct problem *problem)
 {
@@ -21,9 +21,9 @@ static bool add_key(struct keys *keys, struct text key, const char *name, settin
 
     if (text_equals(trimmed, TEXT(VISUALIZER_DEFAULT_KEY)))
         return FAIL(problem, "%s is the visualizer's public default; " REMEDY, name);
-    if (trimmed.length < FLOOR_BYTES)
+    if (trimmed.length < MINIMUM_BYTES)
         return FAIL(problem, "%s has under %d bytes, not counting whitespace around it; " REMEDY,
-                    name, FLOOR_BYTES);
+                    name, MINIMUM_BYTES);
     if (keys->count == COUNT_OF(keys->ends) || key.length > sizeof keys->bytes - start)
         return FAIL(problem, "SECRET_KEY_FALLBACKS has more than %d keys; drop the oldest",
                     KEYS_MAX_FALLBACKS);

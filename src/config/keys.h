@@ -1,4 +1,4 @@
-/* The secret keys of hosted mode, and the floor that each must meet. */
+/* The secret keys of hosted mode, and the minimum strength that each must have. */
 #pragma once
 
 #include "base/text.h"
@@ -6,7 +6,9 @@
 
 enum { KEYS_MAX_FALLBACKS = 8, KEYS_DERIVED_BYTES = 32 };
 
-/* Holds no pointer. The first key signs, and all of them verify. */
+/*
+ * The first key signs, and all of them verify. With no pointer, it can be copied between processes.
+ */
 struct keys {
     size_t count;
     size_t ends[1 + KEYS_MAX_FALLBACKS];
@@ -19,6 +21,9 @@ MUST_CHECK bool keys_load(struct keys *keys, const struct settings *settings, se
 
 struct text keys_get(const struct keys *keys, size_t index);
 
-/* A key for one `purpose` alone: BLAKE2b of the secret key, keyed with 16 to 64 bytes of text. */
+/*
+ * Derives a key that is used for one purpose alone. It is the BLAKE2b hash of the secret key, with
+ * `purpose` (16 to 64 bytes) as the hash's key.
+ */
 void keys_derive(const struct keys *keys, size_t index, const char *purpose,
                  unsigned char derived[static KEYS_DERIVED_BYTES]);

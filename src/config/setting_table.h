@@ -26,8 +26,8 @@ struct setting {
     size_t offset;      /* of its member in struct settings */
     size_t size;
     uint64_t minimum, maximum;
-    const char *fallback;      /* the default, if it is a fixed value */
-    const char *fallback_note; /* else the default in words, if there is one */
+    const char *default_value; /* the default, if it is a fixed value */
+    const char *default_note;  /* else the default in words, if there is one */
     const char *help;
 };
 

@@ -20,7 +20,7 @@ static bool read_boolean(struct text value, bool *flag)
     return *flag || text_equals_any_case(value, TEXT("false")) || text_equals(value, TEXT("0"));
 }
 
-/* Someone who wrote "yes" wanted recording off, so doubt disables. */
+/* Any value but false or 0 disables recording: someone who wrote "yes" wanted it off. */
 static void parse_opt_out(struct text value, struct opt_out *opt_out)
 {
     if (read_boolean(value, &opt_out->active))
@@ -113,7 +113,7 @@ static void add_ipv6(struct buffer *origins, const char *host)
     buffer_add_byte(origins, ']');
 }
 
-/* A browser leaves out the scheme's own port. An authority that is not understood stays. */
+/* A browser leaves out the scheme's default port. What cannot be parsed is only lower-cased. */
 static void add_authority(struct buffer *origins, struct text scheme, struct text authority)
 {
     uint16_t usual = text_equals_any_case(scheme, TEXT("https"))  ? HTTPS_PORT

@@ -133,7 +133,7 @@ static bool read_env_file(struct env_file *file, const char *given, struct probl
 static struct text look_up(const struct setting *setting, const struct env_file *file)
 {
     const char *sources[] = {getenv(setting->name), env_file_get(file, setting->name),
-                             setting->fallback};
+                             setting->default_value};
 
     if (is_empty_opt_out(setting, file))
         return TEXT("true");

@@ -27,7 +27,7 @@ struct opt_out {
     char unrecognised[SETTINGS_NAME_BYTES]; /* the value, if it was no boolean */
 };
 
-/* Whom TLS trusts in place of the system's store. */
+/* The certificate authorities that TLS trusts in place of the system's. */
 struct authorities {
     char file[SETTINGS_PATH_BYTES];
     char directory[SETTINGS_PATH_BYTES];
@@ -79,7 +79,7 @@ struct settings {
     char tt_metal_home[SETTINGS_PATH_BYTES];
 };
 
-/* Told of each line or name that is ignored but looks like a mistake. */
+/* Is called for each line or name that is ignored but looks like a mistake. */
 typedef void settings_warner(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /*

@@ -2,7 +2,7 @@
 
 #include "base/json_scan.h"
 
-/* The details are taken whole, since the event's name may come after them. */
+/* Finds an event's name and details. The details are read later, as the name may follow them. */
 static bool split_event(struct json_scan *scan, struct text *name, struct text *details)
 {
     char scratch[JSON_SCAN_STRING_BYTES];
@@ -34,7 +34,10 @@ static struct text value_of(const struct schema_field *field, struct text json,
                : json_scan_string(json, scratch);
 }
 
-/* A client event has no field with a shape, so it keeps no pointer into `scratch`. */
+/*
+ * `event` cannot come to point into `scratch`: only the value of a field with a shape is not
+ * replaced by the schema's own text, and a client event has no such field.
+ */
 static enum event_fault read_details(struct event *event, struct json_scan *details,
                                      const struct schema_field **culprit)
 {
@@ -111,7 +114,7 @@ static enum batch_fault read_events(struct batch_reader *reader, struct json_sca
         else
             fault = read_event(reader, scan);
     }
-    /* A batch that skipping cannot save is refused for its refused event, as without skipping. */
+    /* If nothing can be written even with skipping, the answer is the same as without skipping. */
     if (reader->refused_count > 0 && (fault || reader->refused_count == count))
         fault = BATCH_OUTSIDE_SCHEMA;
     bool fits = count > 0 && count <= BATCH_MAX_EVENTS && !reader->lines.overflowed;

@@ -43,8 +43,8 @@ struct batch_reader {
 };
 
 /*
- * Whether a sound frontend could cause the fault, by being of another version or by a measurement
- * that went wrong. Such an event may be skipped.
+ * Whether an event with this fault may be skipped. That is so if a correct frontend could cause it,
+ * by being older or newer than the schema, or through a measurement that went wrong.
  */
 bool batch_may_skip(enum event_fault fault);
 

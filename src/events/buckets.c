@@ -91,11 +91,13 @@ static uint64_t append_digit(uint64_t number, char digit)
     return number >= BUCKETS_MAX_BOUND ? number : number * 10 + (uint64_t)(digit - '0');
 }
 
-/* Appends `digits` for as long as they stand before the decimal point, `*places` further on. */
+/* Appends the digits before the decimal point. `*places` counts how many of those are left. */
 static uint64_t append_digits(uint64_t number, struct text digits, int64_t *places)
 {
-    for (size_t i = 0; i<digits.length && * places> 0; i++, --*places)
+    for (size_t i = 0; i < digits.length && *places >= 1; i++) {
         number = append_digit(number, digits.data[i]);
+        --*places;
+    }
     return number;
 }
 

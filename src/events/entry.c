@@ -2,7 +2,7 @@
 
 #define DIGITS "0123456789"
 
-/* The values of a line's own keys, before they are checked. */
+/* The values of the keys that every line has, and of `count`, before they are checked. */
 struct head {
     struct text time, run_id, event, version, count;
 };
@@ -107,7 +107,7 @@ struct text entry_find_time(struct text line)
     return TEXT("");
 }
 
-/* After a fault of a field that the entry has, `culprit` is its name. */
+/* If one of the entry's fields is at fault, `culprit` is set to its name. */
 static enum event_fault read_event(const struct entry *entry, const struct schema *schema,
                                    struct event *event, struct text *culprit)
 {

@@ -36,8 +36,7 @@ struct entry {
 /* `line` is without its '\n'. */
 MUST_CHECK enum entry_form entry_parse(struct entry *entry, struct text line);
 
-/* The value of the first `ts`, found quickly and with no check of the line. Empty if it has none.
- */
+/* The value of the first `ts`, or the empty text. For speed, the line is not checked. */
 struct text entry_find_time(struct text line);
 
 /*
@@ -49,7 +48,7 @@ MUST_CHECK bool entry_to_event(const struct entry *entry, const struct schema *s
 
 void entry_write_combination(const struct entry *entry, struct buffer *combination);
 
-/* What starts a time and looks like a date, real or not; or else the empty text. */
+/* The first ten bytes of a time if they have the form of a date, real or not. Else empty. */
 struct text entry_day(struct text time);
 
 /* Whether `text` is a combination, exactly as entry_write_combination would write it. */
@@ -60,7 +59,7 @@ MUST_CHECK bool entry_combination_to_event(struct text combination, const struct
                                            struct event *event);
 
 /*
- * Adds why the schema refuses a combination, as in "report_loaded.size has no default", or else
- * nothing. It repeats no value.
+ * Adds the reason why the schema refuses a combination, as in "report_loaded.size has no default".
+ * Adds nothing if the schema accepts it. The reason never quotes a value.
  */
 void entry_explain(struct text combination, const struct schema *schema, struct buffer *cause);

@@ -7,7 +7,7 @@
 
 #include "events/schema.h"
 
-/* Who has the event, which decides what it may hold. */
+/* Where the event comes from, which decides what it may hold. */
 enum event_source {
     SOURCE_HOSTED_CLIENT, /* client events, and nothing that is local only */
     SOURCE_LOCAL_CLIENT,  /* client events */
@@ -44,11 +44,10 @@ MUST_CHECK enum event_fault event_finish(struct event *event);
 /* After EVENT_MISSING_FIELD, the first field that is missing. */
 const struct schema_field *event_missing_field(const struct event *event);
 
-/* As strcmp, for finished events of one schema: in its order of events, and then by their values.
- */
+/* As strcmp, for finished events of one schema: by the schema's order, and then by values. */
 int event_compare(const struct event *a, const struct event *b);
 
-/* The field that event_set would take that name for, or NULL. */
+/* The event's field with that name, which may be an earlier name of it, or NULL. */
 const struct schema_field *event_find_field(const struct event *event, struct text name);
 
 /* What was expected. It repeats nothing of the event and needs no escaping in JSON. */

@@ -8,7 +8,7 @@
 
 struct feature {
     const struct schema_event *event;
-    struct funnel_step chance; /* its `event` is NULL if the feature is read against nothing */
+    struct funnel_step against; /* its `event` is NULL if the feature is read against nothing */
 };
 
 /* Reads the object `report.features` into a schema that has its events. */

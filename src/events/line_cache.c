@@ -1,6 +1,9 @@
 #include "events/line_cache.h"
 
-/* A usual line is HEAD, an event's name, MIDDLE and the fields. The bounds are for each byte. */
+/*
+ * A usual line is a head, an event's name, MIDDLE, the run_id and the fields. Each byte of its head
+ * lies between the bytes at the same place in HEAD_LOW and HEAD_HIGH.
+ */
 #define HEAD_LOW "ts=0000-00-00T00:00:00Z event="
 #define HEAD_HIGH "ts=9999-99-99T99:99:99Z event="
 #define MIDDLE " schema_version=1 run_id="
@@ -34,7 +37,7 @@ static inline uint64_t load_word(const char *bytes)
     return loaded;
 }
 
-/* All ones in each of 16 bytes that is within its bounds. */
+/* Compares 16 bytes at once. A byte of the result is 0xff if that byte is within its bounds. */
 static inline lanes within(const char *bytes, const char *low, const char *high)
 {
     return (lanes)(load_lanes(bytes) - load_lanes(low) <= load_lanes(high) - load_lanes(low));
@@ -77,7 +80,7 @@ static inline bool split(struct text line, struct usual_line *usual)
     return true;
 }
 
-/* Samples the text, since a loop over all of it would cost more than the rare collision. */
+/* Hashes only a few words of the text: hashing it all would cost more than the rare collision. */
 static inline size_t first_slot(const struct usual_line *usual)
 {
     struct text fields = usual->fields;
@@ -91,7 +94,7 @@ static inline size_t first_slot(const struct usual_line *usual)
     return (size_t)((hash * 0x9e3779b97f4a7c15) >> (64 - LINE_CACHE_HASH_BITS));
 }
 
-/* Most names fit two words that overlap, which spares a call. */
+/* Most names are 8 to 16 bytes, so comparing two overlapping words saves a call of memcmp. */
 static inline bool starts_with(const char *key, struct text text)
 {
     size_t last = text.length - WORD_BYTES;

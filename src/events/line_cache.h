@@ -1,13 +1,14 @@
 /*
- * Remembers what lines meant, so that few of them need parsing. Nearly every line is just as
- * line_write makes it, and differs from an earlier one only in its time and run_id.
+ * Remembers what lines meant, so that few of them need parsing. Nearly every line is a "usual" one:
+ * it is exactly as line_write makes it, and differs from an earlier line only in its time and
+ * run_id. The meaning is any number that the caller stores, such as the index of a combination.
  */
 #pragma once
 
 #include "base/text.h"
 
 enum {
-    LINE_CACHE_HASH_BITS = 12,  /* 30 slots for each shipped combination, so that few collide */
+    LINE_CACHE_HASH_BITS = 12,  /* many more slots than combinations, so that few collide */
     LINE_CACHE_PROBES = 4,      /* slots in which one line may be */
     LINE_CACHE_KEY_BYTES = 122, /* makes a slot two lines of the processor's cache */
 };

@@ -127,7 +127,10 @@ static bool has_any(struct text values, struct text names)
     return false;
 }
 
-/* Whether a step has a condition on that field, with each of those values under some name. */
+/*
+ * Whether one of `conditions` is on the same field as `wanted`, and allows all of its values. Names
+ * match if they are the same now or ever were.
+ */
 static bool has_condition(struct text conditions, struct text wanted)
 {
     struct text field_names = text_take(&wanted, '=');

@@ -6,7 +6,10 @@
 
 #include "events/line.h"
 
-/* Of a longer line only the start is kept. This much is too long even less a BOM and a CR. */
+/*
+ * Only this much is kept of a longer line. It is still too long to be valid without a BOM and a CR,
+ * so the line is still counted as malformed.
+ */
 enum { KEPT_BYTES = 2 * LINE_MAX_BYTES };
 
 void reader_start(struct reader *reader, int fd, off_t size)

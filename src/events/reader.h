@@ -12,9 +12,9 @@ struct reader {
     int fd;
     int error;        /* an errno value, once a read has failed */
     off_t size;       /* nothing from here on is read */
-    off_t read_to;    /* the place in the file of `unread`'s end */
-    off_t line_start; /* of the last line given */
-    off_t line_end;   /* just after its line end; less than `size` at last if a line is torn */
+    off_t read_to;    /* the offset in the file at which `unread` ends */
+    off_t line_start; /* the offset of the last line given */
+    off_t line_end;   /* the offset after its '\n'; bytes left after the last are unfinished */
     struct text unread;
     char buffer[READER_BUFFER_BYTES];
 };
@@ -26,8 +26,9 @@ void reader_start(struct reader *reader, int fd, off_t size);
 const char *reader_refill(struct reader *reader);
 
 /*
- * Gives the next line without its '\n', good until the next call. False at the end or on an
- * error. Of a line that is too long to be valid it may give just a part, which is too long too.
+ * Gives the next line without its '\n', valid until the next call. False at the end or on an error;
+ * as with ferror, check `error` after the loop. A line that is too long to be valid may be cut
+ * short, but what is given is then still too long to be valid.
  */
 static inline bool reader_next(struct reader *reader, struct text *line)
 {

@@ -6,7 +6,7 @@
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 #define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-/* Room for a date as one part of a version, and too little to hide much in. */
+/* A part of a version can hold a date, but is too short to carry an identifier. */
 enum { VERSION_PART_MAX_DIGITS = 8, RELEASE_MAX_PARTS = 4 };
 
 const struct schema_event *schema_find_event(const struct schema *schema, struct text name)
@@ -42,7 +42,7 @@ int schema_compare_values(const struct schema_field *field, struct text a, struc
     return (first > second) - (first < second);
 }
 
-/* A name may have been renamed again. The count of steps ends a circle. */
+/* A name may have been renamed several times. The limit on steps ends a cycle of renames. */
 struct text schema_current_name(const json_t *renamed, struct text name)
 {
     char key[SCHEMA_MAX_VALUE_BYTES + 1];

@@ -12,7 +12,7 @@ enum {
     SCHEMA_MAX_EVENTS = 1024,
     SCHEMA_MAX_FIELDS = 16,
     SCHEMA_MAX_VALUES = 1024,
-    SCHEMA_MAX_RENAMES = 1024, /* in one place */
+    SCHEMA_MAX_RENAMES = 1024, /* in one `renamed` object */
     SCHEMA_MAX_NAME_BYTES = 64,
     SCHEMA_MAX_VALUE_BYTES = 128,
 };
@@ -44,7 +44,7 @@ struct schema_field {
     struct schema_value *values;
     size_t value_count;
     struct buckets *buckets;   /* see events/buckets.h; NULL unless the field takes numbers */
-    struct text default_value; /* for an event that lacks the field; empty if none may */
+    struct text default_value; /* for an event that lacks the field; empty if it is required */
     struct json_t *renamed;    /* its values' earlier names, for schema_current_name; or NULL */
 };
 
@@ -56,7 +56,7 @@ struct schema_event {
     bool local_only;
     struct schema_field *fields; /* in line order */
     size_t field_count;
-    struct json_t *renamed; /* likewise for its fields */
+    struct json_t *renamed; /* its fields' earlier names, or NULL */
 };
 
 /* One field, with a list of values, of one event. Both are NULL if the role is not declared. */
@@ -65,7 +65,10 @@ struct schema_role {
     const struct schema_field *field;
 };
 
-/* What feeds the report's tabs. view_engaged needs view_opened, and the four loads go together. */
+/*
+ * The events behind the report's tabs; see events/role.h. view_engaged needs view_opened. The four
+ * roles of loads are either all declared or all absent.
+ */
 struct schema_roles {
     struct schema_role view_opened, view_engaged;
     struct schema_role loaded_kind, loaded_source, failed_kind, failed_reason;
@@ -75,7 +78,7 @@ struct schema {
     struct text service;
     struct schema_event *events;
     size_t event_count;
-    struct json_t *renamed; /* likewise for its events */
+    struct json_t *renamed; /* its events' earlier names, or NULL */
     struct schema_roles roles;
     struct funnel *funnels; /* see events/funnel.h */
     size_t funnel_count;
@@ -111,6 +114,6 @@ bool schema_is_reserved(struct text name);
 /* SCHEMA_UNKNOWN_VALUE fits every shape. */
 bool schema_fits_shape(enum schema_shape shape, struct text value);
 
-/* The words of the schema file. */
+/* How the schema file spells a shape and an origin. */
 const char *schema_shape_name(enum schema_shape shape);
 const char *schema_origin_name(enum schema_origin origin);

@@ -30,7 +30,7 @@ static bool read_flag(const json_t *object, const char *key, bool *flag, struct 
     return !value || json_is_boolean(value) || FAIL(problem, "%s: expected true or false", key);
 }
 
-/* How to tell the names of events, of an event's fields, or of a field's values. */
+/* What read_renamed needs to know about one kind of name: of events, of fields or of values. */
 struct naming {
     const char *kind;
     bool (*is_well_formed)(struct text name);
@@ -65,20 +65,20 @@ static bool read_renamed(json_t **renamed, const json_t *object, const struct na
                          const void *owner, struct problem *problem)
 {
     const char *old;
-    json_t *new;
+    json_t *target;
 
     *renamed = json_object_get(object, "renamed");
     if (*renamed && (!json_is_object(*renamed) || json_object_size(*renamed) > SCHEMA_MAX_RENAMES))
         return FAIL(problem, "renamed: expected at most %d names, as in {\"old\": \"new\"}",
                     SCHEMA_MAX_RENAMES);
-    json_object_foreach(*renamed, old, new) {
+    json_object_foreach(*renamed, old, target) {
         if (!naming->is_well_formed(text_from(old)))
             return FAIL(problem, "renamed: no %s can have been called \"%.80s\"", naming->kind,
                         old);
         if (naming->is_in_use(owner, text_from(old)))
             return FAIL(problem, "renamed: the %s \"%s\" is still listed; remove it there",
                         naming->kind, old);
-        if (!json_is_string(new) ||
+        if (!json_is_string(target) ||
             !naming->is_in_use(owner, schema_current_name(*renamed, text_from(old))))
             return FAIL(problem, "renamed: \"%s\" does not lead to a listed %s", old, naming->kind);
     }
@@ -139,8 +139,8 @@ static bool read_shape(struct schema_field *field, const json_t *object, enum sc
 }
 
 /* Reads whichever of values, buckets and shape the field has. */
-static bool read_range(struct schema_field *field, const json_t *object, enum schema_origin origin,
-                       struct problem *problem)
+static bool read_allowed_values(struct schema_field *field, const json_t *object,
+                                enum schema_origin origin, struct problem *problem)
 {
     const json_t *values = json_object_get(object, "values");
     bool has_buckets = json_object_get(object, "buckets") != NULL;
@@ -189,7 +189,7 @@ static bool read_field(struct schema_field *field, json_t *object, enum schema_o
                "values, buckets, unit, shape, default, retired, local_only, renamed, description",
                problem) &&
            read_description(object, &field->description, problem) &&
-           read_range(field, object, origin, problem) &&
+           read_allowed_values(field, object, origin, problem) &&
            mark_values(field, object, "retired", offsetof(struct schema_value, retired), problem) &&
            mark_values(field, object, "local_only", offsetof(struct schema_value, local_only),
                        problem) &&

@@ -16,8 +16,8 @@ static inline bool schema_json_at(struct problem *problem, const char *place)
 }
 
 /*
- * An object with none but the keys in a comma list. Any other is refused, as a misspelled
- * "local_only" or "retired" would record too much.
+ * Checks that `object` has only the keys in a comma-separated list. Any other key is refused, since
+ * ignoring a misspelled "local_only" or "retired" would record too much.
  */
 MUST_CHECK bool schema_json_check_object(json_t *object, const char *known_keys,
                                          struct problem *problem);

@@ -9,7 +9,7 @@
 
 enum { VISIT_GAP_SECONDS = 30 * 60 };
 
-/* The last visit so far of a log. Zeroed, the log has had none. */
+/* The last visit so far of a log. It is zeroed while the log has had none. */
 struct visit {
     time_t latest; /* the latest time in it; 0 for lines with no real date */
 };

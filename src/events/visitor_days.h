@@ -1,13 +1,14 @@
 /*
- * The three days that it takes to count a visitor once, however many logs they have had. The
- * visitor's cookie carries them, and the note beside a log has them as of that log's start.
+ * The three days that are needed to count a visitor once, however many logs they have had. The
+ * visitor's cookie carries them. The file .visitor beside a log holds what they were when that log
+ * began.
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/date.h"
 
-/* Zeroed, nothing is known. */
+/* All three are DATE_NONE while nothing is known. */
 struct visitor_days {
     int first;
     int last_active;
@@ -26,17 +27,20 @@ static inline bool visitor_days_equal(const struct visitor_days *a, const struct
     return memcmp(a, b, sizeof *a) == 0;
 }
 
-/* The earlier first day, and the later of each other. Either may be unknown. */
+/* Takes the earlier `first`, and the later of each other day. Either argument may be unknown. */
 struct visitor_days visitor_days_merge(const struct visitor_days *a, const struct visitor_days *b);
 
 /* Takes in a day of activity, or DATE_NONE. Returns whether that changed anything. */
 bool visitor_days_add(struct visitor_days *days, int day, bool engaged);
 
-/* Without any day that is later than tomorrow, which a clock that was ahead has put there. */
+/* Drops any day that is later than tomorrow. Only a clock that was ahead can have written one. */
 struct visitor_days visitor_days_as_of(struct visitor_days days, int today);
 
 /* FIRST.ACTIVE.ENGAGED, each as the number of its day. */
 void visitor_days_write(const struct visitor_days *days, struct buffer *text);
 
-/* Knows nothing if `text` has another form. It ignores further parts, which are for later use. */
+/*
+ * Gives unknown days if `text` has another form. It ignores further parts, so that a later version
+ * can add some.
+ */
 struct visitor_days visitor_days_parse(struct text text);

@@ -34,7 +34,7 @@ struct collection {
     char unknown_keys[COLLECTION_KEYS_BYTES];  /* with commas between, as many as fit */
 };
 
-/* Any doubt is a failure, which leaves the collection wiped. The problem quotes no value. */
+/* A failure leaves the collection wiped. The problem never quotes a value. */
 MUST_CHECK bool collection_parse(struct collection *collection, struct text source,
                                  struct problem *problem);
 

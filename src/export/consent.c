@@ -20,8 +20,8 @@ struct consent_file {
 };
 
 /*
- * The lock makes two first pushes agree on one ID. A filesystem that cannot lock a file that is
- * open for reading does without.
+ * The lock keeps two processes that push for the first time from each storing a different ID. On a
+ * filesystem that cannot lock a file that is open only for reading, it goes on without the lock.
  */
 static int open_locked(struct consent_file *file)
 {
@@ -75,8 +75,9 @@ static int make_private(const struct consent_file *file)
     return is_private || fchmod(file->fd, PRIVATE_MODE) == 0 ? 0 : errno;
 }
 
-static enum consent judge(const struct consent_file *file, struct collection *collection,
-                          enum consent_access access, struct problem *problem)
+static enum consent parse_and_maintain(const struct consent_file *file,
+                                       struct collection *collection, enum consent_access access,
+                                       struct problem *problem)
 {
     bool maintain = access == CONSENT_MAINTAIN;
     int error = maintain ? make_private(file) : 0; /* a file that is off may hold a token too */
@@ -95,7 +96,7 @@ static enum consent judge(const struct consent_file *file, struct collection *co
     return CONSENT_INVALID;
 }
 
-static enum consent refuse_unread(int error, struct problem *problem)
+static enum consent explain_read_error(int error, struct problem *problem)
 {
     if (error == ENOENT)
         problem_set(problem, "there is no such file");
@@ -111,8 +112,8 @@ static enum consent read_file(struct collection *collection, const struct root *
 {
     struct consent_file file = {.root = root, .fd = -1};
     int error = load(&file);
-    enum consent consent =
-        error ? refuse_unread(error, problem) : judge(&file, collection, access, problem);
+    enum consent consent = error ? explain_read_error(error, problem)
+                                 : parse_and_maintain(&file, collection, access, problem);
 
     file_content_free(&file.content);
     if (file.fd >= 0)
@@ -134,7 +135,7 @@ static enum consent read_root(struct collection *collection, struct root *root,
     if (root_is_disabled(root))
         return overrule("recording is disabled by the root's marker", problem);
     enum consent consent =
-        error ? refuse_unread(error, problem) : read_file(collection, root, access, problem);
+        error ? explain_read_error(error, problem) : read_file(collection, root, access, problem);
     if (consent != CONSENT_GIVEN) {
         collection_wipe(collection);
         problem_locate(problem, "%s/" ROOT_COLLECTION_NAME, root->path);

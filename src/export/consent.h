@@ -1,4 +1,4 @@
-/* Whether totals may leave at this moment: the mode, both opt-outs and collection.json. */
+/* Whether totals may be exported now, going by the mode, both opt-outs and collection.json. */
 #pragma once
 
 #include "config/settings.h"

@@ -16,7 +16,7 @@ enum {
     OTHER_LINES_BYTES = 2 * sizeof(struct collection) + 1024,
 };
 
-/* curl follows no redirect and verifies TLS unless it is told otherwise, and -q sees to that. */
+/* By default curl verifies TLS and follows no redirect. -q keeps a .curlrc from changing that. */
 static const char fixed_options[] = "silent\n"
                                     "show-error\n"
                                     "globoff\n"
@@ -102,7 +102,7 @@ static int add_payload(struct buffer *options, struct text payload, int attachme
 
 static int write_input(const struct subprocess *curl, const struct curl_request *request)
 {
-    /* A header's line grows the most if it is as short as can be, "a:b". */
+    /* As an option, the shortest header "a:b" becomes four times as long. Others grow less. */
     size_t size = LONGEST_LINE_BYTES + OTHER_LINES_BYTES + 4 * request->headers.length;
     struct buffer options = {.data = malloc(size), .capacity = size};
 

@@ -12,7 +12,7 @@
 #include "export/collection.h"
 #include "export/subprocess.h"
 
-/* No text in it has a control character, but for the line ends of the last two. */
+/* No text may hold a control character, except for the line ends in `headers` and `netrc`. */
 struct curl_request {
     const struct endpoint *endpoint;
     const struct authorities *authorities;

@@ -11,5 +11,8 @@ struct endpoint {
     bool is_loopback;
 };
 
-/* The problem reads on from the endpoint's name, and repeats nothing: a URL may hold a secret. */
+/*
+ * The problem is worded to follow the endpoint's name, as in "must have no query". It never quotes
+ * the URL, which may hold a secret.
+ */
 MUST_CHECK bool endpoint_parse(struct endpoint *endpoint, struct text url, struct problem *problem);

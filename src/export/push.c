@@ -96,7 +96,10 @@ static enum push_result check_acceptance(const json_t *partial, const char *toke
     return PUSH_PARTIAL;
 }
 
-/* Receivers accept with JSON, an empty body or a bare word, under any type, but not with markup. */
+/*
+ * A receiver's answer to a success may be JSON, empty or a bare word, under any Content-Type. Only
+ * an answer that starts like HTML is taken for a failure.
+ */
 static bool check_delivery(const struct curl_answer *answer, int64_t *wait_seconds,
                            struct problem *problem)
 {
@@ -116,8 +119,8 @@ static bool check_delivery(const struct curl_answer *answer, int64_t *wait_secon
                 advice_for(answer->status));
 }
 
-static enum push_result judge(const struct curl_answer *answer, const char *token,
-                              int64_t *wait_seconds, struct problem *problem)
+static enum push_result read_answer(const struct curl_answer *answer, const char *token,
+                                    int64_t *wait_seconds, struct problem *problem)
 {
     if (!check_delivery(answer, wait_seconds, problem))
         return PUSH_FAILED;
@@ -146,7 +149,7 @@ enum push_result push_send(const struct collection *collection, const struct set
                                    .payload = text_from(payload),
                                    .token = collection->token};
     enum push_result sent = curl_send(&request, patience, &answer, &sending)
-                                ? judge(&answer, collection->token, wait_seconds, &sending)
+                                ? read_answer(&answer, collection->token, wait_seconds, &sending)
                                 : PUSH_FAILED;
 
     free(payload);

@@ -1,9 +1,10 @@
 /*
- * One export: count the log, send the totals, and judge the answer. Nothing is ever sent twice.
- * A 200 with a web page, such as a login form, is a failure. Points that the endpoint rejects with
- * partialSuccess get a warning, as a failure does. After a refusal with Retry-After, a pool sends
- * nothing to that endpoint for so long, even at its stop. A push that is under way at a stop serves
- * as the last.
+ * One export: count the log, send the totals, and check the answer. A failed export is not sent
+ * again, since the next one has newer totals. A 200 with a web page, such as a login form, is a
+ * failure. If the endpoint rejects some points with partialSuccess, the result is PUSH_PARTIAL.
+ *
+ * After a refusal with Retry-After, a local pool sends nothing to that endpoint for that long, even
+ * when it stops. If it is told to stop during a push, that push is its last one.
  */
 #pragma once
 
@@ -23,7 +24,10 @@ enum push_result {
     PUSH_FAILED,
 };
 
-/* Gives the payload of this moment, to free, unless it fails. It writes nothing. */
+/*
+ * Makes the payload from the log as it is now, and writes no file. The caller frees the payload,
+ * which is NULL after PUSH_FAILED.
+ */
 MUST_CHECK enum push_result push_prepare(char **payload, const struct settings *settings,
                                          const struct schema *schema, const char *machine_id,
                                          struct problem *problem);

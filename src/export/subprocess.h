@@ -10,12 +10,12 @@
 
 enum { SUBPROCESS_NOT_FOUND = 127 };
 
-/* How long to wait, on the monotonic clock. */
+/* How long to wait for the program, on the monotonic clock. */
 struct patience {
     int64_t deadline_ms;
     int stop_fd;      /* -1, or one that becomes readable when the caller has to stop */
-    int64_t grace_ms; /* the most that is left from then on */
-    bool stopping;    /* set if that happened while the program ran */
+    int64_t grace_ms; /* how much longer the program may run after that */
+    bool stopping;    /* set if stop_fd became readable while the program ran */
 };
 
 struct subprocess {
@@ -27,7 +27,7 @@ struct subprocess {
     int status;                   /* as from waitpid */
 };
 
-/* A file that has no name and never reaches a disk, to close; or -1 with errno. */
+/* Makes a file in memory, which never reaches a disk. Returns its descriptor, or -1 with errno. */
 MUST_CHECK int subprocess_make_file(void);
 
 /* Returns 0 or an errno value: ETIMEDOUT if the program had to be killed. */

@@ -13,23 +13,23 @@
 #include "config/settings.h"
 #include "events/line.h"
 #include "events/schema_file.h"
-#include "library/shield.h"
+#include "library/interruptions.h"
 #include "store/local_log.h"
 
 /* One for the process, so that an emit needs no handle. */
 static struct {
     pthread_once_t once;
-    /* Fixed once loaded. */
+    /* These three do not change after load(). */
     bool active;
     struct problem problem;
     struct schema schema;
 
-    pthread_mutex_t mutex; /* for these two */
+    pthread_mutex_t mutex; /* guards the two members below */
     struct line_stamp stamp;
     struct local_log log;
 } library = {.once = PTHREAD_ONCE_INIT, .mutex = PTHREAD_MUTEX_INITIALIZER, .log.log.fd = -1};
 
-/* The thread's last answer from usagelog_enabled, until an event uses it up. */
+/* The thread's last answer from usagelog_enabled. Recording an event resets it. */
 static _Thread_local bool was_enabled;
 
 static void before_fork(void)
@@ -48,7 +48,7 @@ static void after_fork_in_child(void)
     pthread_mutex_unlock(&library.mutex);
 }
 
-/* Not in load: a child that is forked in the middle of that runs it a second time. */
+/* This is not part of load(), since a child that is forked during load() runs it again. */
 __attribute__((constructor)) static void watch_forks(void)
 {
     if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
@@ -71,15 +71,15 @@ static bool activate(struct settings *settings, struct problem *problem)
 static void load(void)
 {
     struct settings *settings = malloc(sizeof *settings); /* the caller's stack may be small */
-    struct shield shield;
+    struct interruptions saved;
 
     if (!settings) {
         problem_set(&library.problem, "out of memory");
         return;
     }
-    shield_raise(&shield);
+    interruptions_block(&saved);
     library.active = !library.problem.text[0] && activate(settings, &library.problem);
-    shield_lower(&shield, false);
+    interruptions_restore(&saved, false);
     sodium_memzero(settings, sizeof *settings);
     free(settings);
 }
@@ -102,16 +102,16 @@ static enum usagelog_result append(const struct event *event)
     struct buffer line = BUFFER_OVER(storage);
     /* Set before the mutex, so that threads behind a locked log do not wait a second each. */
     int64_t deadline_ms = clock_now_ms() + LOG_LOCK_PATIENCE_MS;
-    struct shield shield;
+    struct interruptions saved;
 
-    shield_raise(&shield);
+    interruptions_block(&saved);
     pthread_mutex_lock(&library.mutex);
     line_stamp_set_time(&library.stamp, time(NULL));
     line_write(&line, &library.stamp, event);
     enum log_result result = local_log_append(&library.log, buffer_text(&line), deadline_ms);
     bool met_size_limit = result == LOG_FAILED && library.log.log.error == EFBIG;
     pthread_mutex_unlock(&library.mutex);
-    shield_lower(&shield, met_size_limit);
+    interruptions_restore(&saved, met_size_limit);
     if (result == LOG_OK)
         return USAGELOG_WRITTEN;
     return result == LOG_FULL ? USAGELOG_FULL : USAGELOG_UNAVAILABLE;

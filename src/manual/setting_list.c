@@ -26,7 +26,7 @@ static void print_assignment(const struct setting *setting)
             return;
         }
     }
-    printf("#%s=%s\n", setting->name, setting->fallback ? setting->fallback : "");
+    printf("#%s=%s\n", setting->name, setting->default_value ? setting->default_value : "");
 }
 
 void setting_list_print_env_file(void)
@@ -65,8 +65,8 @@ void setting_list_print_markdown(void)
         const struct setting *setting = &setting_table[i];
 
         printf("| `%s` |", setting->name);
-        if (setting->fallback)
-            printf(" `%s`", setting->fallback);
+        if (setting->default_value)
+            printf(" `%s`", setting->default_value);
         else
             print_cell(setting_default(setting));
         printf(" |");

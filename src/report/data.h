@@ -1,5 +1,5 @@
 /*
- * All that the report's page is told, as JSON on one line. Other programs may read it, so keys may
+ * All the data of the report's page, as JSON on one line. Other programs may read it, so keys may
  * be added, but any other change raises `format`.
  *
  *   format         1
@@ -15,10 +15,12 @@
  *   events         Each event's name, description, fields, and totals above 0 as {values, count}.
  *                  A field has name, description, values, default, buckets and unit. `uncounted` is
  *                  how many of the event have fields that do not fit the schema; null if sealed.
- *   sessions       total; unordered, unfollowed and unfollowed_engagement, which are those that
- *                  lack steps or reach through compacting or an early reclaim; active_days as
- *                  {from, to, sessions}; reach as {view, sessions, engaged}; and steps as
- *                  {from, to, count}. A figure is a number or "withheld".
+ *   sessions       Figures for all time, in which a session is one log. It has `total`;
+ *                  `active_days` as {from, to, sessions}; `reach` as {view, sessions, engaged}; and
+ *                  `steps` as {from, to, count}. A figure is a number or "withheld". Three more
+ *                  count the logs that are missing from steps or reach: `unordered` were compacted,
+ *                  and `unfollowed` and `unfollowed_engagement` were reclaimed before the schema
+ *                  declared its views and their engagement.
  *   marks          {date, label}, in order.
  *   history        Null, or visitors, returned_visitors, cohorts, notes, the schema's funnels,
  *                  has_stopped (no event in the week before the report was made), and day, week
@@ -52,8 +54,8 @@ MUST_CHECK char *report_data(const struct report *report);
 bool report_is_unsealed(struct text data);
 
 /*
- * As report_data, for a report with a problem: `earlier`, marked as stale because of that. NULL
- * also if it has no figures, withholds less than this report would, or has dates that are not
- * wanted.
+ * For a report with a problem: the data of the earlier report, marked as stale because of that
+ * problem. The caller frees it. NULL if the earlier report has no figures, or shows anything that
+ * this one would not: a lower threshold, dates, or weeks that are not sealed.
  */
 MUST_CHECK char *report_stale_data(const struct report *report, struct text earlier);

@@ -79,7 +79,9 @@ static bool add_column(json_t *columns, const struct history *history, const cha
     return json_object_set_new(columns, name, items) == 0;
 }
 
-/* Every week and month is a run of periods by day, so only those need the figures that add up. */
+/*
+ * Only the periods by day carry the figures that add up. The page sums them for weeks and months.
+ */
 static bool add_columns(json_t *columns, const struct history *history)
 {
     bool has_sums = history->request.unit == HISTORY_DAY;
@@ -122,7 +124,7 @@ static json_t *describe_weeks(const uint64_t *visitors, size_t count)
     return weeks;
 }
 
-/* A note that bears on the events bears on everything, and is listed only under that topic. */
+/* A note about the events applies to every topic, so it is listed once, under the events. */
 static json_t *describe_notes(const struct history *history, enum history_topic topic)
 {
     json_t *texts = json_array();

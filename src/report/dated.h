@@ -6,7 +6,7 @@
 #include "history/history.h"
 
 /*
- * `by` is one history in each unit. Periods that reach `today` are counted as unfinished; that day
- * itself is not told. A new reference, or NULL if memory ran out.
+ * `by` has a history for each unit. A period that includes `today` is marked as unfinished, but the
+ * date of `today` is not written. A new reference, or NULL if memory ran out.
  */
 MUST_CHECK json_t *dated_describe(const struct history by[HISTORY_UNIT_COUNT], int today);

@@ -95,7 +95,7 @@ json_t *declared_features(const struct schema *schema)
     for (size_t i = 0; i < schema->feature_count; i++) {
         const struct feature *feature = &schema->features[i];
         json_t *against =
-            feature->chance.event ? describe_funnel_step(&feature->chance) : json_null();
+            feature->against.event ? describe_funnel_step(&feature->against) : json_null();
 
         features = json_build_append(
             features, json_pack("{ss so}", "event", feature->event->name.data, "against", against));

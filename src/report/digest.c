@@ -103,7 +103,7 @@ static struct cell_text describe_change(const struct digest_rows *rows,
 
 enum { COLUMN_NAME, COLUMN_NOW, COLUMN_BEFORE, COLUMN_CHANGE, COLUMN_COUNT };
 
-/* A line of the table. Its first column is a label and a name, which `cells` has no room for. */
+/* A line of the table. Its first column is `label` and `name`; cells[COLUMN_NAME] is unused. */
 struct table_line {
     const char *label;
     struct text name;

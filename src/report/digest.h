@@ -1,5 +1,4 @@
-/* The digest: a history's last period beside the one before it, short enough for a mail or a chat.
- */
+/* The digest: the last period beside the one before it, short enough for a mail or a chat. */
 #pragma once
 
 #include <jansson.h>

@@ -14,7 +14,7 @@ enum {
 
 static const struct digest_value unknown = {HISTORY_NULL, HISTORY_NULL};
 
-/* Some rows with counts, of which the largest are wanted. */
+/* The candidates for one list of the digest, such as the most used views. */
 struct ranking {
     struct digest_row *rows;
     size_t count;

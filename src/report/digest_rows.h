@@ -3,7 +3,7 @@
 
 #include "history/history.h"
 
-/* With the title, the table's head, the marks and the refusals, that makes 30 lines. */
+/* The title, the table's head, blank lines, the marks and the refusals take 7 more, for 30. */
 enum { DIGEST_MAX_ROWS = 23 };
 
 /* A count, or a rate of `count` in `whole`. Either may be HISTORY_NULL. */

@@ -47,7 +47,10 @@ static bool skip_run(struct text *text, skipper *skip, const char *const *parts,
     return text->length < length;
 }
 
-/* Punctuation that touches the label and not the date is the label's own, as in "DATE -5% RAM". */
+/*
+ * Skips the punctuation between a date and its label. Punctuation that touches the label but not
+ * the date is kept, as in "2026-03-02 -5% RAM".
+ */
 static void skip_separators(struct text *text, skipper *skip)
 {
     skip_run(text, skip, separators, COUNT_OF(separators));
@@ -97,7 +100,7 @@ static void skip_word(struct text *text, const char *const *shapes, size_t count
     }
 }
 
-/* As ISO 8601, git, date(1) and spreadsheets write one. */
+/* Skips a time of day and its zone, as ISO 8601, git, date(1) and spreadsheets write them. */
 static void skip_time_of_day(struct text *text)
 {
     static const char *const halves[] = {"AM", "PM"};
@@ -138,7 +141,7 @@ static void unwrap_date(struct text *before, struct text *after, const struct pa
     }
 }
 
-/* Takes off a pair that holds the whole text, unlike the quotes of: "a" and "b". */
+/* Takes off quotes or brackets around the whole text. It leaves those of: "a" and "b". */
 static void unwrap(struct text *text, const struct pair *pairs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -262,7 +265,7 @@ int mark_line_read(struct text line, enum mark_syntax syntax, struct buffer *lab
     unwrap(&before, decorations, COUNT_OF(decorations));
     add_part(label, before, syntax);
     add_part(label, after, syntax);
-    /* A heading may be a date alone, and what follows a date may be a time alone. */
+    /* If no label is left, a heading uses its date, and "2026-03-02 10:00" uses its time. */
     if (label->length == 0 && syntax == MARK_MARKDOWN)
         buffer_add(label, date);
     else if (label->length == 0 && offset == 0 && all_after.data > date.data + DATE_BYTES)

@@ -13,6 +13,5 @@ enum { MARK_MAX_LABEL_BYTES = 200 };
 /* Gives the line's day and adds its label to the buffer, or gives DATE_NONE. */
 int mark_line_read(struct text line, enum mark_syntax syntax, struct buffer *label);
 
-/* True also for a mistyped date such as 2026-3-2, so that its line is not passed over in silence.
- */
+/* True also for a mistyped date such as 2026-3-2, so that its line gets an error. */
 bool mark_line_resembles_date(struct text line);

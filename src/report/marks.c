@@ -32,7 +32,7 @@ static bool has_control_character(struct text text)
     return false;
 }
 
-/* After every mark that is no later, so those of one day stay in the file's order. */
+/* Where to insert a mark so that dates are in order, and one day's marks keep the file's order. */
 static size_t place_for(const json_t *marks, const char *date)
 {
     size_t place = json_array_size(marks);
@@ -95,8 +95,7 @@ static bool is_underlined(const struct reader *reader)
     return text_is_made_of(next, "=") || text_is_made_of(next, "-");
 }
 
-/* Only headings with a date and lines that start with one are marks. Takes off a heading's signs.
- */
+/* A mark is a heading with a date, or a line that starts with one. Takes off a heading's #s. */
 static bool is_markdown_mark(struct reader *reader, struct text *line)
 {
     bool is_heading = line->length > 0 && line->data[0] == '#';

@@ -20,7 +20,7 @@ static const struct {
     {"otel_scope_schema_url", "receivers of the export set that label"},
 };
 
-/* An event's metric is its name and _total, so the bare word counts too. */
+/* An event's metric is NAME_total, so the name usage_collector itself clashes too. */
 static bool is_among_collectors_metrics(struct text name)
 {
     return text_skip(&name, TEXT(COLLECTOR)) && (name.length == 0 || name.data[0] == '_');

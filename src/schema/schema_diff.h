@@ -11,5 +11,6 @@ struct schema_diff {
     size_t widening; /* and the ones that let more leave a local install */
 };
 
-/* Prints a line for each change but those to descriptions and to the order of things. */
-struct schema_diff schema_diff_print(FILE *out, const struct schema *old, const struct schema *new);
+/* Prints a line for each change. It ignores changes to descriptions and to the order of things. */
+struct schema_diff schema_diff_print(FILE *out, const struct schema *older,
+                                     const struct schema *newer);

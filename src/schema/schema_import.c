@@ -4,7 +4,7 @@
 #include "base/json_scan.h"
 #include "base/problem.h"
 
-/* The source is copied in order, and stops wherever something is put in. */
+/* The schema's text is copied in order. `copied` is how far that has got, between additions. */
 struct merge {
     FILE *out;
     const char *copied;
@@ -34,8 +34,8 @@ static void copy_up_to(struct merge *merge, const char *end)
 }
 
 /*
- * Begins one more item in a list or object of the source. Returns the whitespace that it put before
- * the item: that of the first one, so that the layout is kept.
+ * Copies up to the end of a list or object of the source, and writes the comma for one more item.
+ * To keep the layout it then writes the whitespace that the first item has, which it also returns.
  */
 static struct text begin_item(struct merge *merge, struct text container)
 {
@@ -55,7 +55,10 @@ static struct text begin_item(struct merge *merge, struct text container)
     return space;
 }
 
-/* A page may be older than a rename. `owner` is the part of the schema that can hold one. */
+/*
+ * Gives the page's names their present form, as a page may be older than a rename. `owner` is the
+ * object of the schema that has the `renamed`.
+ */
 static void apply_renames(json_t *listed, const json_t *owner)
 {
     json_t *renamed = json_object_get(owner, "renamed");

@@ -96,7 +96,7 @@ static bool skip_joint(struct text *rest)
     return false;
 }
 
-/* Takes `value`. Gives what `object` now has under that name: an earlier value stays. */
+/* Adds a member unless `object` has it already, and returns that member. Takes over `value`. */
 static json_t *add(struct reader *reader, json_t *object, struct text name, json_t *value)
 {
     char key[2 * SCHEMA_MAX_VALUE_BYTES];

@@ -10,7 +10,7 @@ static const char prelude[] = {
 #include "schema/generate/prelude.h.in.inc"
 };
 
-/* Where the writing of one event stands. */
+/* What every function that writes part of one event needs. */
 struct scope {
     FILE *out;
     const struct c_names *names;
@@ -52,7 +52,7 @@ static void write_type(const struct scope *scope, const struct schema_field *fie
     }
 }
 
-/* What no bucket takes gets the index "none", which the library refuses. */
+/* A number that fits no bucket gets the index "none", which the library refuses. */
 static void write_bucket_finder(const struct scope *scope, const struct schema_field *field)
 {
     const struct buckets *buckets = field->buckets;

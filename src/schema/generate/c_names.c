@@ -5,7 +5,10 @@
 
 #include "base/buffer.h"
 
-/* Small letters become capitals, which leaves small letters free to spell everything else. */
+/*
+ * Lower-case letters become capitals. That leaves lower case free to spell punctuation, and to mark
+ * a letter that was a capital already.
+ */
 static void add_part(struct buffer *name, struct text part)
 {
     static const char marks[] = ".:+-";
@@ -81,7 +84,10 @@ struct c_name c_names_get(const struct c_names *names, const struct schema_event
     struct c_name name = spell(names->schema, event, field, value);
     size_t length = strlen(name.text);
 
-    /* As with a_b.c and a.b_c. Both are renamed, so that no name ever changes its meaning. */
+    /*
+     * Two things can have one spelling, as the fields a_b.c and a.b_c do. Both then get a suffix,
+     * so that the plain name never comes to mean the other one.
+     */
     if (field && json_is_true(json_object_get(names->shared, name.text)))
         snprintf(name.text + length, sizeof name.text - length, "_e%zuf%zu", event->name.length,
                  field->name.length);

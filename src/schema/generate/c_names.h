@@ -22,7 +22,9 @@ struct c_names {
 MUST_CHECK bool c_names_init(struct c_names *names, const struct schema *schema);
 void c_names_free(struct c_names *names);
 
-/* The arguments from `event` on may be NULL, from the right. */
+/*
+ * With a NULL `value` it names the field, with a NULL `field` too the event, and else the service.
+ */
 struct c_name c_names_get(const struct c_names *names, const struct schema_event *event,
                           const struct schema_field *field, const struct schema_value *value);
 

@@ -13,7 +13,10 @@ static const char prelude[] = {
 /* A function must not hide what the prelude defines or uses, either. */
 #define GLOBALS KEYWORDS " bool bytes enabled isinstance len object problem str"
 
-/* "_" for a word of `taken`. `class_` gets one too, as `class` has its place. */
+/*
+ * The suffix "_" for a name that is one of the words in `taken`. The name class_ gets one too,
+ * since class itself has become class_.
+ */
 static const char *suffix_for(struct text name, struct text taken)
 {
     while (name.data[name.length - 1] == '_')

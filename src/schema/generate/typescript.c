@@ -43,8 +43,7 @@ static void write_bounds(FILE *out, const struct buckets *buckets)
     fputc(']', out);
 }
 
-/* Each field has an overload of its own, so that bounds which are not the schema's fail to compile.
- */
+/* Each field has its own overload, so that bounds other than the schema's fail to compile. */
 static void write_bucket_overload(FILE *out, const struct schema_event *event,
                                   const struct schema_field *field)
 {

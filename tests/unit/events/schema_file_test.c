@@ -252,8 +252,8 @@ TEST(the_shipped_schema_feeds_the_report)
     assert_text_equal(schema.roles.failed_reason.field->name, "reason_class");
     assert_int_equal(schema.feature_count, 10);
     assert_text_equal(schema.features[0].event->name, "perf_chart_viewed");
-    assert_text_equal(schema.features[0].chance.event->name, "report_loaded");
-    assert_null(schema.features[9].chance.event);
+    assert_text_equal(schema.features[0].against.event->name, "report_loaded");
+    assert_null(schema.features[9].against.event);
     schema_free(&schema);
 }
 
