@@ -28,6 +28,7 @@ report_page = \
 	src/report/page/time/gaps.js \
 	src/report/page/time/timeline.js \
 	src/report/page/time/range.js \
+	src/report/page/time/lines.js \
 	src/report/page/time/measures.js \
 	src/report/page/time/statistics.js \
 	src/report/page/time/moves.js \

@@ -1,7 +1,10 @@
 // All that the reader has chosen lives in the address, as #tab/detail?key=value. So a link, a
 // reload and Back all give the same page.
 
-/** @typedef {Record<string, string>} Choices "" removes one; the key "detail" is the detail */
+/**
+ * @typedef {Record<string, string>} Choices keys to change in the address. The value "" removes a
+ *   key. The key "detail" stands for the part after the slash.
+ */
 
 const SHARED_KEYS = ["range", "by"]; // these follow the reader from tab to tab
 
@@ -75,8 +78,8 @@ export function choose(choices) {
 }
 
 /**
- * Records what a control already shows, such as a search. A run of these from one control is one
- * entry in the history.
+ * Puts a choice in the address without drawing the page again, for a control that already shows it,
+ * such as a search box. Choices in a row from one control make one entry in the browser's history.
  * @param {string} control
  * @param {Choices} choices
  */

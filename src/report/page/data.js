@@ -1,7 +1,8 @@
 // The embedded data (see report/data.h for its format), and the figures that follow from it.
 import { byId } from "./dom.js";
 import { knownOrNull, plural, ranked, ratio, sum } from "./figures.js";
-import { isTooIncomplete, measuresOf, valuesIn } from "./time/measures.js";
+import { isTooIncomplete } from "./time/lines.js";
+import { measuresOf, valuesIn } from "./time/measures.js";
 import { matcherOf, Timeline } from "./time/timeline.js";
 
 /** @typedef {import("./figures.js").Figure} Figure */
@@ -40,7 +41,7 @@ import { matcherOf, Timeline } from "./time/timeline.js";
  * @property {string[]} to
  * @property {(number | null)[]} visitors
  * @property {(number | null)[]} engaged_visitors
- * @property {number} unfinished how many of the last periods are
+ * @property {number} unfinished how many of the last periods have not ended
  *
  * @typedef {object} DayColumns
  * @property {number[]} new_visitors
@@ -103,7 +104,7 @@ export const timeline = report.history?.day.from.length
   ? new Timeline(report.events, report.history)
   : null;
 
-/** Without figures every count would be 0, which would pass for a quiet site. */
+/** If this is false the page shows no counts, since zeros would look like a quiet site. */
 export const hasFigures = !report.problem && !(report.sealed && !timeline);
 
 /** One for each date, with the labels of all its lines. */
@@ -149,7 +150,7 @@ export function countOf(events, name, wanted = {}) {
 
 /**
  * In how many visits that happened. One visit can have several combinations, so their visits do not
- * add up: the answer is undefined unless the values leave one combination, or all of them.
+ * add up. The answer is undefined unless the values match just one combination, or all of them.
  * @param {EventData[]} events with their figures for some range
  * @param {string} name
  * @param {Wanted} wanted
@@ -228,7 +229,7 @@ export function rankedSteps() {
 export function whyUndated() {
   const visitors = report.history?.visitors ?? 0;
   if (report.sealed)
-    return `No week is sealed yet. One is once it has ended and has had ${plural(report.min_sessions, "visitor")}.`;
+    return `No week is sealed yet. A week is sealed once it has ended and has had ${plural(report.min_sessions, "visitor")}.`;
   if (visitors === 0) return "No events have been recorded yet.";
   return visitors < report.min_sessions
     ? `Dates are shown once there are ${plural(report.min_sessions, "visitor")}.`

@@ -67,7 +67,7 @@ function undatedNotice() {
   return notice(report.sealed ? "No figures yet." : "No dates.", whyUndated());
 }
 
-/** What qualifies every figure on every tab. */
+/** The notices that apply to every figure on every tab. */
 function generalNotices() {
   if (report.problem) return [notice("No figures.", report.problem)];
   const stale = `These figures are from an earlier run. The last one counted nothing. ${report.stale}`;
@@ -96,7 +96,7 @@ function listenForKeys(tabs) {
   const keys = /** @type {HTMLDialogElement} */ (byId("keys"));
   byId("show-keys").addEventListener("click", () => keys.showModal());
   addEventListener("keydown", (event) => {
-    if (keys.open || event.metaKey || event.ctrlKey !== event.altKey) return; // both is AltGr
+    if (keys.open || event.metaKey || event.ctrlKey !== event.altKey) return; // AltGr sets both
     const { key, target } = event;
     const search = target instanceof HTMLInputElement && target.type === "search" ? target : null;
     if (key === "Escape" && search?.value) clearSearch(search);

@@ -146,7 +146,8 @@ export class Table {
   }
 
   /**
-   * Offers each field that all the rows have which the filters before it leave.
+   * Applies the filters, one field at a time, and makes their menus. A field gets a menu only if
+   * every row that the earlier filters have left has it.
    * @param {Row[]} rows
    * @param {import("./address.js").Place} place
    * @param {string | undefined} detail

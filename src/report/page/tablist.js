@@ -12,7 +12,7 @@ import { fitMarks } from "./time/marks.js";
  * @property {string} id
  * @property {string} title
  * @property {boolean} isPresent whether the schema declares its part, and the report has that
- * @property {boolean} [keepsDetail] its detail is no selection, so Esc leaves it
+ * @property {boolean} [keepsDetail] Esc does not clear its detail, which is not a selection
  * @property {boolean} [allTime] it does not follow the range
  * @property {(scope: import("./scope.js").Scope) => import("./dom.js").Child[]} draw an element of
  *   class "selection" is brought into sight when the address gets a new detail

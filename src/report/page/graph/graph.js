@@ -54,7 +54,7 @@ function placeBoxes(views, steps, weightOf, grid) {
 }
 
 /**
- * What holds the boxes and points, and is large enough that a few are not blown up.
+ * A rectangle around the boxes and points. Its minimum size keeps a small graph small.
  * @param {import("./shapes.js").Box[]} boxes
  * @param {import("./layout.js").Point[]} points
  */

@@ -11,7 +11,7 @@ const BOX_MARGIN = 5; // between a box and an arrow; more than half of the thick
 const GAP_MARGIN = 8; // between a box and an arrow that passes it in a gap
 const LANE = 3; // keeps the two directions apart in a gap
 const ARCH_HEIGHT = 34;
-// None is straight, which keeps the two directions apart.
+// In the order in which they are tried. None is 0, so the arrows of two directions never coincide.
 const BENDS = [0.09, 0.06, 0.13, 0.03, -0.11, 0.17, -0.15, 0.21, -0.19, 0.25, -0.23];
 const SAMPLE_SPACING = 3;
 const LABEL = { letterWidth: 7.4, height: 14 };

@@ -12,7 +12,7 @@ export class Viewport {
   /**
    * @param {SVGSVGElement} drawing
    * @param {Bounds} bounds what "fit" shows
-   * @param {string} layout names the placing of the boxes, since a position suits only one
+   * @param {string} layout "narrow" or "": a position in a link is valid only for the same layout
    */
   constructor(drawing, bounds, layout) {
     this.layout = layout;

@@ -103,7 +103,8 @@ function leftOutNote({ gaps }) {
 }
 
 /**
- * A few days since a release hardly move a long range, so its last mark is tested as well.
+ * The few days since a release hardly move the figures of a long range. So the days since its last
+ * mark get a comparison of their own.
  * @param {import("../time/timeline.js").Timeline} history
  * @param {DateRange} range
  */
@@ -142,7 +143,7 @@ export function changesCard(range) {
   }
   const found = findChanges(timeline, measures, report, comparison);
   const rows = found.changes.map((change) => changeRow(change, range.mark));
-  // News since the mark must not stand beside a bare "nothing moved".
+  // "Nothing moved" would contradict a change that is listed since the last mark.
   const nothing = since?.hasChanges ? null : blank(whyNothing(found));
   const list = rows.length > 0 ? html("ul", { class: "changes" }, ...rows) : nothing;
   const dates = list ? describeComparison(comparison) : "";

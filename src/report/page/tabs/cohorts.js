@@ -14,7 +14,7 @@ const ACTIVITIES = [
   ["returned", "Active"],
   ["engaged", "Engaged"],
 ];
-const MOST_COHORTS = 27; // on the screen: the latest that can have every week, and those after it
+const MOST_COHORTS = 27; // on the screen; the first of them then has all its 26 weeks
 const LEAST_WEEKS = 6; // shown even if all their cells are withheld
 const ROOMY_WEEKS = 14; // with more, cells are narrow
 

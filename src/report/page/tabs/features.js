@@ -5,7 +5,8 @@ import { card, html, nameOf } from "../dom.js";
 import { formatAverage, formatCount, formatPercent, ranked, ratio } from "../figures.js";
 import { Table } from "../table.js";
 import { sparkline } from "../time/chart.js";
-import { describeWhere, eventLine, levelIn } from "../time/measures.js";
+import { comparedLevels, eventLine } from "../time/lines.js";
+import { describeWhere } from "../time/measures.js";
 import { totalIn } from "../time/series.js";
 import { histogramCards } from "./histograms.js";
 import { changeBadge, rateNotice, selection, visitsNotice } from "./panels.js";
@@ -22,7 +23,8 @@ function describeMatch({ event, fields }) {
 }
 
 /**
- * Uses follow the chances to use a feature, so the trend is of their rate wherever there is one.
+ * A feature that is read against an event has the trend of its rate, since its uses alone would
+ * rise and fall with that event. Any other has the trend of its uses.
  * @param {Scope} scope
  * @param {Match} use
  * @param {Match | null} against
@@ -30,11 +32,7 @@ function describeMatch({ event, fields }) {
 function trendCell({ range }, use, against) {
   if (!timeline || !range) return { change: null, drawn: null };
   const line = eventLine(timeline, "", [use], against ? [against] : []);
-  const { comparison } = range;
-  const spans = comparison ? [against ? comparison.before : comparison.alike, comparison.now] : [];
-  const [before = null, now = null] = spans.map(
-    (span) => timeline && levelIn(timeline, line, span),
-  );
+  const [before, now] = comparedLevels(timeline, line, range.comparison);
   const isUsed = line.part && totalIn(line.part, range.span) > 0;
   const badge = (before || now) && changeBadge(before, now, false, 0);
   return {
@@ -162,7 +160,7 @@ export const featuresTab = {
     return [
       rateNotice(
         scope,
-        all.flatMap(({ event, against }) => (against ? [event, against.event] : [])),
+        ...all.flatMap(({ event, against }) => (against ? [[event, against.event]] : [])),
       ),
       visitsNotice(scope),
       card("Features", explanation, usesTable(scope, "features", "Feature", wholes)),

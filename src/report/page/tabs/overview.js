@@ -17,7 +17,7 @@ import {
 import { card, html, sideBySide } from "../dom.js";
 import { figure, formatAverage, formatPercent, ranked, ratio } from "../figures.js";
 import { timeChart } from "../time/chart.js";
-import { averageVisitors } from "../time/measures.js";
+import { averageVisitors } from "../time/lines.js";
 import { totalIn } from "../time/series.js";
 import { changesCard } from "./changes.js";
 import { allTime, eventBars, excessNotice, rateNotice, stepBar, trendOf } from "./panels.js";
@@ -26,7 +26,7 @@ import { allTime, eventBars, excessNotice, rateNotice, stepBar, trendOf } from "
 /** @typedef {import("../scope.js").Scope} Scope */
 
 const TOP_ROWS = 7;
-const EVENT_TILES = 4; // those that follow the visitors' tiles
+const EVENT_TILES = 4; // how many follow the visitors' tiles
 
 const COVERAGE = [
   ["live_logs", "Live logs", "On disk now."],
@@ -38,7 +38,7 @@ const COVERAGE = [
 ];
 
 /**
- * Visitors do not add up over periods, so a range has their average, and the new ones.
+ * Visitors do not add up over periods, so a range shows their average. New visitors do add up.
  * @param {Scope} scope
  * @returns {Headline[]}
  */
@@ -73,7 +73,7 @@ function visitorHeadlines(scope) {
 
 /**
  * @param {Scope} scope
- * @param {string} tab where it leads if there is no history
+ * @param {string} tab what the tile links to if there is no history
  * @param {[string, string]} words its label and its note
  * @param {string} event
  * @returns {Headline}
@@ -85,7 +85,7 @@ function countTile(scope, tab, [label, note], event) {
 
 /**
  * @param {Scope} scope
- * @param {string} tab where it leads if there is no history
+ * @param {string} tab what the tile links to if there is no history
  * @param {[string, string]} words its label and its note
  * @param {{id: string, part: string, whole: string[]}} rate a measure, and its events
  * @returns {Headline}
@@ -115,9 +115,9 @@ function eventHeadlines(scope) {
     tiles.push(countTile(scope, "reports", ["Reports loaded", "all kinds"], loads.loaded));
     tiles.push(rateTile(scope, "reports", ["Loads failed", "of attempts"], rate));
   }
-  const told = [views?.opened, views?.engaged, loads?.loaded, loads?.failed];
+  const withTiles = [views?.opened, views?.engaged, loads?.loaded, loads?.failed];
   const others = eventBars(scope)
-    .filter(({ label }) => !told.includes(label))
+    .filter(({ label }) => !withTiles.includes(label))
     .slice(0, EVENT_TILES - tiles.length);
   return [
     ...tiles,

@@ -14,7 +14,7 @@ import { blank, card, html, notice } from "../dom.js";
 import { formatCount, formatPercent, plural, ranked, sum } from "../figures.js";
 import { sparkline } from "../time/chart.js";
 import { formatDates } from "../time/dates.js";
-import { levelIn } from "../time/measures.js";
+import { comparedLevels } from "../time/lines.js";
 
 /** @typedef {import("../scope.js").Scope} Scope */
 
@@ -27,7 +27,7 @@ export function unknownPanel(title, reason) {
 }
 
 /**
- * Marks what a tab's detail chooses, so that a link to it brings it into sight.
+ * Marks the element that the address's detail selects, so that a link scrolls to it.
  * @param {HTMLElement} element
  */
 export function selection(element) {
@@ -73,24 +73,28 @@ export function stepBar({ from, to, count }) {
   return { label: `${from} → ${to}`, value: count, href: linkTo("paths", from) };
 }
 
-/** @param {Scope} scope */
+/**
+ * A notice if some view has more engagements than opens.
+ * @param {Scope} scope
+ */
 export function excessNotice({ events }) {
   const { opened = "", engaged } = report.views ?? {};
   if (!engaged || !isRateKnown(events, opened, engaged)) return null;
   const views = viewFigures(events).filter((view) => view.engagements > view.opens);
   const names = views.map((view) => view.name).join(", ");
-  const reason = `This is so for ${names}. Opens were lost, or fall before the range, so the rate is no true share.`;
+  const reason = `This is so for ${names}. Opens were lost, or fall before the range, so the rate is not a true share.`;
   return views.length > 0 && notice("More engagements than opens.", reason);
 }
 
 /**
- * Says so if a rate between some of these events is unknown because their lines do not fit.
+ * A notice if any of these rates is unknown because too many of its lines do not fit the schema.
  * @param {Scope} scope
- * @param {string[]} names
+ * @param {string[][]} rates the events of each
  */
-export function rateNotice({ events }, names) {
+export function rateNotice({ events }, ...rates) {
+  const names = rates.filter((rate) => !isRateKnown(events, ...rate)).flat();
   const unfit = events.filter(({ name }) => names.includes(name) && !isRateKnown(events, name));
-  if (unfit.length === 0 || (names.length === 2 && isRateKnown(events, ...names))) return null;
+  if (unfit.length === 0) return null;
   const count = plural(sum(unfit.map(({ uncounted }) => uncounted)), "stored event");
   return notice(
     "The rate is unknown.",
@@ -137,7 +141,7 @@ export function changeBadge(before, now, isRate, good) {
 }
 
 /**
- * What a headline gains from the history: its change, its sparkline and a link to its chart.
+ * The parts of a headline that need the history: its change, its sparkline and a link to its chart.
  * Counts are compared for each day, as the two spans may differ in length.
  * @param {Scope} scope
  * @param {string | undefined} id of a measure
@@ -147,12 +151,8 @@ export function trendOf({ range }, id) {
   const measure = measureNamed(id);
   if (!timeline || !range || !measure) return {};
   const line = measure.line();
-  const { comparison } = range;
   const isRate = Boolean(line.whole);
-  const spans = comparison ? [isRate ? comparison.before : comparison.alike, comparison.now] : [];
-  const [before = null, now = null] = spans.map(
-    (span) => timeline && levelIn(timeline, line, span),
-  );
+  const [before, now] = comparedLevels(timeline, line, range.comparison);
   return {
     change: changeBadge(before, now, isRate, measure.good),
     sparkline: sparkline(range, line),

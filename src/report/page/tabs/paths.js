@@ -31,7 +31,7 @@ function pathNotices() {
 
 function pathRules() {
   const order =
-    "A step is one view opened after another in a visit. Opening the same view again is none.";
+    "A step is one view opened after another in a visit. Reopening the same view is not a step.";
   if (!isHosted || report.min_sessions <= 1) return order;
   return (
     `${order} A step that too few visitors took is left out, ` +
@@ -42,7 +42,7 @@ function pathRules() {
 /**
  * @param {string} name a view
  * @param {Step[]} steps
- * @param {"from" | "to"} end the end of its steps at which the neighbours are
+ * @param {"from" | "to"} end "from" for the views before it, and "to" for those after it
  */
 function neighbourList(name, steps, end) {
   const rows = steps

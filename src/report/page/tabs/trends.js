@@ -5,11 +5,12 @@ import { card, html, menu, withControls } from "../dom.js";
 import { formatCount, formatPercent, ranked, ratio } from "../figures.js";
 import { Table } from "../table.js";
 import { periodLabel, timeChart } from "../time/chart.js";
-import { describeWhere, exactValue } from "../time/measures.js";
+import { exactValue } from "../time/lines.js";
+import { describeWhere } from "../time/measures.js";
 import { totalIn } from "../time/series.js";
 import { unknownPanel } from "./panels.js";
 
-/** @typedef {import("../time/measures.js").Line} Line */
+/** @typedef {import("../time/lines.js").Line} Line */
 /** @typedef {import("../time/measures.js").Measure} Measure */
 /** @typedef {import("../time/measures.js").Where} Where */
 /** @typedef {import("../time/range.js").DateRange} DateRange */

@@ -9,20 +9,21 @@ import { chanceAbove, likeliestTurnDay, MOST_DEGREES } from "./statistics.js";
 /**
  * @typedef {import("./moves.js").Move & {measure: Measure, where: Where}} MeasuredMove
  * @typedef {MeasuredMove & {turnDay: number}} Change
- * @typedef {{subject: string, factor: number}} Sensitivity the least move that would have shown
+ * @typedef {{subject: string, factor: number}} Sensitivity the least move that would be listed
  */
 
 const FALSE_ALARM_CHANCE = 0.01; // for all the tests of one comparison together
 const LEAST_RATIO = 1.15; // a smaller move is not news, however sure
-const LEAST_OLD_FUNNEL_FALL = 1.5; // before visits, a funnel's latest days always seemed to sink
+const LEAST_OLD_FUNNEL_FALL = 1.5; // a funnel counted by log, not by visit, sinks in its last days
 const MOST_CHANGES = 5;
 const MOST_FOR_ONE_TOPIC = 2;
 const MOST_PARTS = 300; // an event or a field with more is tested only as a whole
-const POWER_DEVIATIONS = 0.84; // a move this far past the bound is found four times in five
+const POWER_DEVIATIONS = 0.84; // a move this far past the threshold is found four times in five
 const MOST_FACTOR = 5; // if only a larger move would show, there is too little to tell
 
 /**
- * A measure whole, and its parts. Visits are known only for an event's full combinations.
+ * What to test of a measure: the whole, and each of its parts. When an event is tested on visits,
+ * its parts are its combinations, since the visits of one field's value alone are not known.
  * @param {Timeline} timeline
  * @param {Measure} measure
  * @param {boolean} byVisits
@@ -54,7 +55,8 @@ function levelsFor(moves) {
 }
 
 /**
- * What is shown and what is tested must both have moved far, and the same way.
+ * The levels that are shown (in events) and the shares that are tested (in visits) must both have
+ * moved far enough, and in the same direction.
  * @param {MeasuredMove} move
  * @param {boolean} byVisits
  */
@@ -71,7 +73,8 @@ function isForTheWorse({ measure, test }) {
 }
 
 /**
- * A move's size less two standard errors, so that a sure one beats a wild one. 0 if it may be chance.
+ * The size of a move less two standard errors, so that a precise estimate ranks above a large but
+ * uncertain one. 0 if the move may be chance.
  * @param {import("./moves.js").Test} test
  * @param {number} level
  */
@@ -108,10 +111,11 @@ function sensitivityOf({ subject: name, per, test }, level) {
 }
 
 /**
- * The figure that stands for how sharp the comparison is: the failure rate, or the commonest event.
+ * The figures by which to say how large a move could have been found: the failure rate, and after
+ * that the commonest event.
  * @param {MeasuredMove[]} moves
  */
-function yardsticksOf(moves) {
+function examplesOf(moves) {
   const wholes = moves.filter(({ where }) => Object.keys(where).length === 0);
   const events = wholes.filter(({ measure }) => measure.group === "Events");
   return [
@@ -121,19 +125,19 @@ function yardsticksOf(moves) {
 }
 
 /**
- * Keeps a few of each topic, and an event only if no rate tells of it.
+ * Keeps a few moves of each topic. An event is dropped if a rate that is made from it moved too.
  * @param {MeasuredMove[]} moves the surest first
  */
 function withoutRepeats(moves) {
   const topicOf = (/** @type {MeasuredMove} */ { measure }) => measure.topic ?? measure.id;
-  // A number's share says nothing of how often its whole event happens.
-  const isTold = (/** @type {MeasuredMove} */ { measure: { id }, where }) =>
+  // The share above a bound explains a move of the event's parts, but not of its whole count.
+  const isCovered = (/** @type {MeasuredMove} */ { measure: { id }, where }) =>
     moves.some(
       ({ measure }) =>
         measure.topic === id && (measure.group === "Rates" || Object.keys(where).length > 0),
     );
   return moves
-    .filter((move) => !isTold(move))
+    .filter((move) => !isCovered(move))
     .filter((move, index, all) => {
       const earlier = all.slice(0, index).filter((other) => topicOf(other) === topicOf(move));
       return earlier.length < MOST_FOR_ONE_TOPIC;
@@ -150,9 +154,9 @@ function withoutRepeats(moves) {
  */
 export function findChanges(timeline, measures, { views }, comparison) {
   const meter = new MoveMeter(timeline, comparison);
-  const toldByAnother = ["visitor-days", "all-visits", "load-attempts", views?.engaged];
+  const coveredByAnother = ["visitor-days", "all-visits", "load-attempts", views?.engaged];
   const moves = measures
-    .filter(({ id }) => !toldByAnother.includes(id))
+    .filter(({ id }) => !coveredByAnother.includes(id))
     .flatMap((measure) =>
       partsOf(timeline, measure, meter.hasVisits).flatMap((where) => {
         const move = meter.measure(measure.line(where), measure.group === "Visitors");
@@ -168,7 +172,7 @@ export function findChanges(timeline, measures, { views }, comparison) {
     .sort((a, b) => Number(isForTheWorse(b)) - Number(isForTheWorse(a)))
     .slice(0, MOST_CHANGES)
     .map((move) => ({ ...move, turnDay: likeliestTurnDay(move.samples(), move.test.isShare) }));
-  const sensitivities = yardsticksOf(moves).map((move) => sensitivityOf(move, levelOf(move)));
+  const sensitivities = examplesOf(moves).map((move) => sensitivityOf(move, levelOf(move)));
   const sensitivity = sensitivities.find(Boolean) ?? null;
   return { tested: moves.length, changes, sensitivity, gaps: meter.gaps };
 }

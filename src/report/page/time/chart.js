@@ -6,13 +6,13 @@ import { blank, html, nameOf, setChildren, svg } from "../dom.js";
 import { figure, formatAverage, formatBriefly, formatCount, formatPercent } from "../figures.js";
 import { dateTicks, formatDates, GRAIN_DAYS } from "./dates.js";
 import { runsOf } from "./gaps.js";
+import { drawnValue, exactValue } from "./lines.js";
 import { marksIn, marksOn } from "./marks.js";
-import { drawnValue, exactValue } from "./measures.js";
 import { countBefore, totalIn } from "./series.js";
 
 /** @typedef {import("./range.js").DateRange} DateRange */
 /** @typedef {import("./timeline.js").Period} Period */
-/** @typedef {{name: string, line: import("./measures.js").Line, colour: number}} Trace */
+/** @typedef {{name: string, line: import("./lines.js").Line, colour: number}} Trace */
 /** @typedef {(day: number) => number} Across from a day's start to a percentage of the width */
 
 const MOST_DATE_TICKS = 8;
@@ -20,7 +20,7 @@ const MOST_DOTS = 45; // with more periods, only a point that stands alone gets 
 const MOST_BANDS = 120; // with more periods, joined neighbours share their hatching
 const GAP_NOTES = { refused: "Refused batches", empty: "No events on a usually busy day" };
 const SPARKLINE_POINTS = 120;
-const CANVAS = 10000; // units each way, so that whole numbers are fine enough
+const CANVAS = 10000; // the width and height of the SVG, so large that coordinates can be whole
 const STRETCHED = {
   viewBox: `0 0 ${CANVAS} ${CANVAS}`,
   preserveAspectRatio: "none",
@@ -50,8 +50,8 @@ function valueTicks(highest, isRate) {
 }
 
 /**
- * A whole period is a point at its middle, and a joined one is level from end to end. The way into
- * an unfinished one is dashed.
+ * The SVG paths of one line. An ordinary period is a point at its middle, and a joined one is
+ * flat over all its days. The segment that leads to an unfinished period is dashed.
  * @param {Period[]} periods
  * @param {(number | null)[]} values
  * @param {number} top
@@ -108,13 +108,14 @@ function gapsOn(periods) {
 
 /**
  * @param {DateRange} range
- * @param {import("./measures.js").Line} line
+ * @param {import("./lines.js").Line} line
  */
 export function sparkline({ periods, by }, line) {
-  // An unfinished period would end every line with a fall. A stride of 7 would see one weekday.
+  // An unfinished period would end every line with a fall.
   const finished = periods.filter(
     (period) => !period.unfinished && drawnValue(line, period, by) !== null,
   );
+  // A long range shows every nth period. If n were a multiple of 7, all would be of one weekday.
   const stride = Math.ceil(finished.length / SPARKLINE_POINTS);
   const shown = finished.filter((_, index) => index % (stride % 7 ? stride : stride + 1) === 0);
   if (shown.length < 2) return null;
@@ -257,7 +258,7 @@ function timeLegend({ periods, by, mark, comparison }, traces) {
 /**
  * @param {DateRange} range
  * @param {Trace[]} traces all counts, or all rates
- * @param {{filled?: boolean}} options whether the first line has a wash under it
+ * @param {{filled?: boolean}} options whether the first line has a shaded area under it
  */
 export function timeChart(range, traces, { filled = traces.length === 1 } = {}) {
   if (traces.length === 0) return blank("None recorded in this range.");

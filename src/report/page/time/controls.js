@@ -45,7 +45,7 @@ export function describeGaps(gaps) {
  */
 function otherMarks({ mark, span, comparison }) {
   if (!mark) return "";
-  // One on the very first day is on the edge of the comparison, and splits none of it.
+  // A mark on the very first day divides none of the compared days, so it is not named.
   const others = marksIn({ from: (comparison?.before ?? span).from + 1, to: span.to })
     .filter((other) => other !== mark)
     .map(({ date, label }) => `${label} (${formatDay(dayOf(date))})`);

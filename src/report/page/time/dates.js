@@ -20,7 +20,7 @@ export function isoDate(day) {
 }
 
 /** @param {number} day */
-export function calendarOf(day) {
+function calendarOf(day) {
   const date = new Date(day * DAY_MS);
   const [year, month] = [date.getUTCFullYear(), date.getUTCMonth()];
   return { year, month, name: MONTH_NAMES[month], date: date.getUTCDate() };

@@ -8,7 +8,7 @@ import { countBefore } from "./series.js";
 
 const USUAL_WEEKS = 4; // on each side
 const LEAST_USUAL_VISITORS = 3; // a day; a site with fewer is often empty
-const LEAST_MISSING_VISITORS = 15; // in a whole run, which chance then leaves empty almost never
+const LEAST_MISSING_VISITORS = 15; // over a run of days; so many are hardly ever absent by chance
 
 /**
  * The median visitors on a day's weekday in the weeks around a run of days. NaN if there are none.
@@ -28,7 +28,7 @@ export function usualVisitors(days, day, run) {
 }
 
 /**
- * Joins the neighbours among some periods.
+ * Merges periods that are next to each other into runs.
  * @param {Span[]} periods in order
  */
 export function runsOf(periods) {

@@ -16,7 +16,7 @@ const MOST_KEYED_MARKS = 110; // two years of weekly releases
 const FLAG_GAP = 2;
 const FLAG_PADDING = { label: 14, number: 5 };
 
-const ruler = document.createElement("canvas").getContext("2d");
+const textMeasurer = document.createElement("canvas").getContext("2d");
 
 /** @type {WeakMap<Element, (width: number) => void>} lays out the marks of each chart */
 const markLayouts = new WeakMap();
@@ -32,7 +32,7 @@ function stackFlags(shown, kind, plotWidth) {
   const ends = Array(kind === "label" ? MOST_LABEL_ROWS : MOST_NUMBER_ROWS).fill(-Infinity);
   return shown.map(({ label, x }, index) => {
     const text = kind === "label" ? label : String(index + 1);
-    const width = Math.ceil(ruler?.measureText(text).width ?? Infinity) + FLAG_PADDING[kind];
+    const width = Math.ceil(textMeasurer?.measureText(text).width ?? Infinity) + FLAG_PADDING[kind];
     const left = Math.max(0, Math.min((x * plotWidth) / 100 - width / 2, plotWidth - width));
     const row = width > plotWidth ? -1 : ends.findIndex((end) => end <= left);
     if (row >= 0) ends[row] = left + width + FLAG_GAP;
@@ -41,7 +41,7 @@ function stackFlags(shown, kind, plotWidth) {
 }
 
 /**
- * The keyboard chooses a mark from the menu above, and need not pass each one on every chart.
+ * The links are left out of the tab order, since the keyboard can choose a mark from the menu.
  * @param {PlacedMark} mark
  */
 function linkOf(mark) {
@@ -102,7 +102,7 @@ export function marksOn(across, chosen) {
 export function fitMarks(printing) {
   const strips = [...document.querySelectorAll(".mark-labels")];
   const widths = strips.map((strip) => (printing ? NARROWEST_PLOT : strip.clientWidth));
-  if (ruler) ruler.font = `500 11px ${getComputedStyle(document.body).fontFamily}`;
+  if (textMeasurer) textMeasurer.font = `500 11px ${getComputedStyle(document.body).fontFamily}`;
   strips.forEach((strip, index) => markLayouts.get(strip)?.(widths[index]));
 }
 

@@ -1,28 +1,13 @@
-// All that can be followed over time: visitors, visits, rates, funnels and each event.
-import { knownOrNull, ratio, sum } from "../figures.js";
-import { GRAIN_DAYS } from "./dates.js";
-import { finishedPart } from "./range.js";
-import { totalIn } from "./series.js";
+// The measures: all that can be followed over time, from visitors and rates to single events. Each
+// gives a line (lines.js), which may be narrowed to some values of its fields.
+import { eventLine } from "./lines.js";
 
 /** @typedef {import("../data.js").EventData} EventData */
 /** @typedef {import("../data.js").Match} Match */
 /** @typedef {Match["fields"]} Where */
-/** @typedef {import("./dates.js").Grain} Grain */
-/** @typedef {import("./series.js").Series} Series */
-/** @typedef {import("./timeline.js").Period} Period */
-/** @typedef {import("./timeline.js").Span} Span */
+/** @typedef {import("./lines.js").Line} Line */
 /** @typedef {import("./timeline.js").Timeline} Timeline */
 /**
- * One line of a chart. With `distinct` it counts visitors, which do not add up over periods. With
- * `whole` it is a rate. Otherwise it is a count.
- * @typedef {object} Line
- * @property {string} subject what it is, to start a sentence
- * @property {Series} [part] for distinct visitors, the sum of each day's
- * @property {Series} [whole]
- * @property {"visitors" | "engaged"} [distinct]
- * @property {{part: Match[], whole: Match[]}} [matches] the events that it counts, if it does
- * @property {{counted: Series, uncounted: Series}} [lines] all the stored lines of those events
- *
  * @typedef {object} Measure
  * @property {string} id an event's name, or else a name with a hyphen
  * @property {string} title
@@ -31,19 +16,8 @@ import { totalIn } from "./series.js";
  * @property {number} good 1 if more is better, -1 if it is worse, or 0
  * @property {Map<string, string[]>} splits the fields that can split or narrow it, with their values
  * @property {(where?: Where) => Line} line
- * @property {string} [topic] the event whose moves it tells better than the event does
+ * @property {string} [topic] the event that it is made from; "What changed" prefers it to that
  */
-
-const MOST_UNCOUNTED_SHARE = 0.02; // of an event's lines; a stray line spoils no rate
-
-/**
- * Whether so many lines do not fit the schema that a rate of the others would mislead.
- * @param {number} counted
- * @param {number} uncounted
- */
-export function isTooIncomplete(counted, uncounted) {
-  return uncounted > MOST_UNCOUNTED_SHARE * (counted + uncounted);
-}
 
 /**
  * The values that a field may have in any of these events; for a shape, those that were seen.
@@ -75,26 +49,6 @@ function splitsOf(timeline, eventNames, fieldNames) {
 export function describeWhere(where) {
   const parts = Object.entries(where).map(([field, values]) => `${field} ${values.join(" or ")}`);
   return parts.length > 0 ? ` with ${parts.join(" and ")}` : "";
-}
-
-/**
- * The count of some events, or their rate for each of some others.
- * @param {Timeline} timeline
- * @param {string} subject
- * @param {Match[]} part
- * @param {Match[]} whole
- * @returns {Line}
- */
-export function eventLine(timeline, subject, part, whole = []) {
-  const names = new Set([...part, ...whole].map(({ event }) => event));
-  const events = [...names].map((event) => ({ event, fields: {} }));
-  return {
-    subject,
-    part: timeline.countsOf(part),
-    whole: whole.length > 0 ? timeline.countsOf(whole) : undefined,
-    matches: { part, whole },
-    lines: { counted: timeline.countsOf(events), uncounted: timeline.uncountedOf(events) },
-  };
 }
 
 /**
@@ -285,14 +239,14 @@ function funnelMeasures(timeline) {
  * @returns {Measure[]}
  */
 export function measuresOf(timeline, { views, loads }) {
-  const welcome = [views?.opened, views?.engaged, loads?.loaded];
+  const goodEvents = [views?.opened, views?.engaged, loads?.loaded];
   /** @type {Measure[]} */
   const events = timeline.events.map(({ name, description, fields }) => ({
     id: name,
     title: name,
     group: "Events",
     meaning: description ?? "",
-    good: name === loads?.failed ? -1 : Number(welcome.includes(name)),
+    good: name === loads?.failed ? -1 : Number(goodEvents.includes(name)),
     splits: splitsOf(
       timeline,
       [name],
@@ -311,77 +265,4 @@ export function measuresOf(timeline, { views, loads }) {
     ...funnelMeasures(timeline),
     ...events,
   ];
-}
-
-/**
- * @param {Line} line
- * @param {Span} span
- */
-export function isIncompleteIn({ lines }, span) {
-  return !!lines && isTooIncomplete(totalIn(lines.counted, span), totalIn(lines.uncounted, span));
-}
-
-/**
- * A count or a rate over a span.
- * @param {Line} line
- * @param {Span} span
- */
-export function valueIn(line, span) {
-  const { part, whole } = line;
-  if (!part || (whole && isIncompleteIn(line, span))) return null;
-  if (!whole) return knownOrNull(totalIn(part, span));
-  return /** @type {number | null} */ (ratio(totalIn(part, span), totalIn(whole, span)));
-}
-
-/**
- * What two spans are compared by: a rate, or a count for each day.
- * @param {Timeline} timeline
- * @param {Line} line
- * @param {Span} span
- */
-export function levelIn({ days }, line, span) {
-  const value = valueIn(line, span);
-  return line.whole || value === null ? value : value / totalIn(days, span);
-}
-
-/**
- * A period's exact figure.
- * @param {Line} line
- * @param {Period} period
- */
-export function exactValue(line, period) {
-  return line.distinct ? period[line.distinct] : valueIn(line, period);
-}
-
-/**
- * The height at which a period is drawn. A joined one has its average, so that its length does not
- * look like a rise.
- * @param {Line} line
- * @param {Period} period
- * @param {Grain} by
- */
-export function drawnValue(line, period, by) {
-  if (!period.joined || line.whole) return exactValue(line, period);
-  const total = line.distinct && by !== "day" ? null : valueIn(line, period);
-  return total === null ? null : (total * GRAIN_DAYS[by]) / (period.to - period.from + 1);
-}
-
-/**
- * The visitors of an average finished period in a span. Null if some weeks or months are joined:
- * theirs are unknown, and the others are the busy ones.
- * @param {Timeline} timeline
- * @param {Grain} by
- * @param {Span} span
- */
-export function averageVisitors(timeline, by, span) {
-  if (by === "day") {
-    const finished = finishedPart(timeline, span) ?? span;
-    return totalIn(timeline.visitorDays, finished) / totalIn(timeline.days, finished);
-  }
-  const periods = timeline
-    .touching(by, span.from, span.to)
-    .filter(({ from, to }) => from >= span.from && to <= span.to)
-    .filter(({ unfinished }) => !unfinished);
-  if (periods.length === 0 || periods.some(({ joined }) => joined)) return null;
-  return sum(periods.map(({ visitors }) => visitors ?? 0)) / periods.length;
 }

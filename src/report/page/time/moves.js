@@ -1,25 +1,29 @@
-// Measures how far each figure moved in a comparison, and how sure that is. Gaps are left out.
+// Measures how far a figure moved between the two sides of a comparison, and sets up the test of
+// whether that could be chance. Days in gaps are left out. changes.js picks the moves to list.
+//
+// A side is a count and its exposure, which is what the count is divided by, such as the visits.
+// The design effect is how many times too sure a test would be if it ignored that visitors return.
 import { sum } from "../figures.js";
 import { GRAINS } from "./dates.js";
 import { runsOf } from "./gaps.js";
-import { isIncompleteIn } from "./measures.js";
+import { isIncompleteIn } from "./lines.js";
 import { totalIn } from "./series.js";
 import { compareRates, correctedG, devianceOf, dispersionOf, MOST_DEGREES } from "./statistics.js";
 
-/** @typedef {import("./measures.js").Line} Line */
+/** @typedef {import("./lines.js").Line} Line */
 /** @typedef {import("./series.js").Series} Series */
 /** @typedef {import("./statistics.js").Sample} Sample */
 /** @typedef {import("./timeline.js").Span} Span */
 /** @typedef {import("./timeline.js").Timeline} Timeline */
 /** @typedef {{count: number, exposure: number}} Side */
-/** @typedef {{periods: Span[], runs: Span[]}[]} Days those before, and those now */
+/** @typedef {{periods: Span[], runs: Span[]}[]} Days the periods of each side: before, and now */
 /**
  * @typedef {object} Test
  * @property {Side[]} sides what is tested, before and now
  * @property {boolean} isShare
  * @property {number} logRatio
- * @property {(sides: Side[]) => number} statistic as if there were no noise beyond chance
- * @property {() => {dispersion: number, degrees: number} | null} noise null if it cannot be told
+ * @property {(sides: Side[]) => number} statistic before it is divided by the dispersion
+ * @property {() => {dispersion: number, degrees: number} | null} noise null with too few periods
  *
  * @typedef {object} Move
  * @property {string} subject
@@ -31,8 +35,8 @@ import { compareRates, correctedG, devianceOf, dispersionOf, MOST_DEGREES } from
  */
 
 /**
- * The fewest visitors that a span can have had: those of some period in it, and all who were
- * new after that.
+ * A lower bound on the visitors of a span. For any period in it, there were at least that period's
+ * visitors and all who were new after it.
  * @param {Timeline} timeline
  * @param {Span} span
  */
@@ -103,7 +107,7 @@ export class MoveMeter {
     this.timeline = timeline;
     this.gaps = [before, now].flatMap((span) => timeline.gapsIn(span));
     this.days = daysOf(timeline, [before, now], this.gaps);
-    // Visitors depend on the weekday, so a gap also takes its counterpart from the other side.
+    // Visitors depend on the weekday, so a gap's weekdays are left out of the other side too.
     const shift = now.from - alike.from;
     const counterparts = this.gaps.flatMap(({ from, to }) =>
       [-shift, 0, shift].map((days) => ({ from: from + days, to: to + days })),
@@ -116,9 +120,9 @@ export class MoveMeter {
   }
 
   /**
-   * The F test. Its design effect takes the worst case, that a visitor does the same on every day.
-   * That is the mean days of the visitor behind a random visitor day: 2m - 1, if days are geometric
-   * with mean m.
+   * The F test. Its design effect assumes the worst: that a visitor does the same every day. The
+   * effect is then the expected number of days of the visitor who made a randomly chosen visitor
+   * day. If visitors' days are geometrically distributed with mean m, that is 2m - 1.
    * @param {Days} days
    * @param {string} subject
    * @param {Move["per"]} per
@@ -144,7 +148,8 @@ export class MoveMeter {
   }
 
   /**
-   * How many times over the visits of some combinations may count one visit, on average.
+   * Adding up the visits of several combinations counts a visit once for each that it had. This is
+   * an upper bound on how many times that is, on average.
    * @param {import("../data.js").Match} match
    */
   overlapOf({ event, fields }) {
@@ -159,7 +164,7 @@ export class MoveMeter {
 
   /**
    * The G-test on visits. A visitor's visits on different days are taken to be half alike, which
-   * makes the design effect m. A rate is still told in events, as on its chart.
+   * makes the design effect m. A rate's levels are still shown in events, as on its chart.
    * @param {Line} line
    * @param {Series} part
    * @returns {Move | null}
@@ -189,8 +194,8 @@ export class MoveMeter {
   }
 
   /**
-   * Visitors are taken for each day, and events for each visit or visitor day, so that growth is
-   * told once and not again by every event. Null if the line has no figure on one side.
+   * Visitors are compared for each day, but events for each visit or visitor day. So growth
+   * is listed once, and not again for every event. Null if the line has no figure on one side.
    * @param {Line} line
    * @param {boolean} isOfVisitors
    */

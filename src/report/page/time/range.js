@@ -50,7 +50,7 @@ export function finishedPart(timeline, { first, end }) {
 }
 
 /**
- * Sets a span against the same weekdays before it, or against the months before it. There is no
+ * Compares a span with the same weekdays before it, or with the months before it. There is no
  * comparison if the history holds less than half of those days.
  * @param {Timeline} timeline
  * @param {Span} span
@@ -138,8 +138,7 @@ function defaultGrain(timeline, { from, to }) {
 }
 
 /**
- * A mark can be chosen if it has a period on each side. One inside joined days splits nothing, so
- * those days are on neither side.
+ * A mark can be chosen if it has at least one whole period on each side.
  * @param {Timeline} timeline
  * @param {Mark} mark
  */
@@ -148,7 +147,7 @@ export function canCompareAt({ bounds }, { date }) {
 }
 
 /**
- * Sets the days from a mark on against as many whole weeks before it.
+ * Compares the days from a mark on with as many whole weeks before it.
  * @param {Timeline} timeline
  * @param {{from: number, to: number}} days from a mark on
  */
@@ -180,7 +179,7 @@ function whyWidened({ all }, { from, to }, span, by) {
 }
 
 /**
- * A key or grain that means nothing gives way to the default.
+ * An invalid key or grain is replaced by the default.
  * @param {Timeline} timeline
  * @param {Mark[]} marks in order
  * @param {string} key
@@ -201,7 +200,7 @@ export function rangeOf(timeline, marks, key, grain) {
     const widened = whyWidened(timeline, days, span, "day");
     return { key, by, span, periods, comparison, mark, widened };
   }
-  // A preset gives the same figures whatever the charts are drawn by.
+  // A preset covers the same days whether the charts are by day, week or month.
   const lastDay = Math.min(days.to, timeline.all.to);
   const isCovered = timeline.touching(by, lastDay, lastDay).length > 0;
   const unit = PRESET_DAYS.has(key) || !isCovered ? "day" : by;

@@ -52,8 +52,8 @@ export function correctedG(sides) {
 }
 
 /**
- * The chance that F with 1 and `degrees` degrees of freedom is above `f`, which is that of
- * Student's t lying beyond its root. For even degrees that is a finite series.
+ * The chance that F with 1 and `degrees` degrees of freedom is above `f`. That equals the chance
+ * that Student's t is beyond the square root of `f`, which for even degrees is a finite series.
  * @param {number} f
  * @param {number} degrees rounded down to an even number, 2 or more
  */
@@ -69,8 +69,9 @@ export function chanceAbove(f, degrees) {
 }
 
 /**
- * Each period's Pearson residual is set against that of a week before, or else the last one. So
- * neither quiet weekends nor a step within a run pass for noise. Null if there are too few periods.
+ * How many times more than chance a figure varies. Each period's Pearson residual is compared with
+ * that of a week before, or failing that with the previous one. So neither quiet weekends nor a
+ * lasting change are mistaken for noise. Null if there are too few periods.
  * @param {Sample[][]} runs in order of time
  * @param {boolean} isShare
  */
@@ -101,7 +102,7 @@ export function dispersionOf(runs, isShare) {
 }
 
 /**
- * Two rates, and the log of their ratio. Null if one of them is no rate, or both are 0.
+ * Two rates, and the log of their ratio. Null if either is undefined, or both are 0.
  * @param {{count: number, exposure: number}[]} sides the totals before, and now
  * @param {boolean} isShare whether each count is a part of its exposure
  */

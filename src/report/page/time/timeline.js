@@ -16,13 +16,13 @@ import { columnTotal, countBefore, seriesOf, sparseColumns } from "./series.js";
  * @property {number} first the index of its first period by day
  * @property {number} end the index after its last
  *
- * @typedef {object} PeriodFacts
+ * @typedef {object} PeriodFigures
  * @property {number | null} visitors
  * @property {number | null} engaged
  * @property {boolean} joined it is not one calendar day, week or month
  * @property {boolean} unfinished it has not ended, or the events stop before its end
  *
- * @typedef {Span & PeriodFacts} Period
+ * @typedef {Span & PeriodFigures} Period
  */
 
 /**
@@ -109,7 +109,8 @@ export class Timeline {
   }
 
   /**
-   * Whether the events stop before a day, leaving out days that are not always empty.
+   * Whether the events stop before the day `to`. Days that are usually empty, such as the weekends
+   * of some sites, do not count as missing.
    * @param {number} to
    */
   stopsBefore(to) {
@@ -213,8 +214,8 @@ export class Timeline {
   }
 
   /**
-   * The visits that had a whole event or one combination. For anything between those, a visit
-   * counts once for each matching combination that it had.
+   * The visits that had a matching event. That is exact if all the event's combinations match, or
+   * just one. Otherwise a visit counts once for each matching combination that it had.
    * @param {Match[]} matches
    */
   visitsOf(matches) {
