@@ -129,7 +129,7 @@ export const eventsTab = {
     const list = barList(bars, { current: event?.name, heads });
     // Until the reader chooses an event, and on paper, every number has its histogram.
     const isChosen = event?.name === scope.place.detail && !scope.printing;
-    const withHistograms = isChosen ? [event] : scope.events;
+    const others = isChosen ? [] : scope.events.filter((other) => other !== event);
     return [
       visitsNotice(scope),
       ...scope.events.filter(isTooLarge).map(tooLargeNotice),
@@ -139,8 +139,9 @@ export const eventsTab = {
         card("Events", scope.printing ? "" : "Choose one to chart it.", list),
         event && selection(eventCard(event)),
       ),
+      ...histogramCards(scope, event?.name),
       event && eventOverTime(scope, event.name),
-      ...withHistograms.flatMap(({ name }) => histogramCards(scope, name)),
+      ...others.flatMap(({ name }) => histogramCards(scope, name)),
       card("Every combination", "", eventsTable(scope).element),
     ];
   },
