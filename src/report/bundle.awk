@@ -3,8 +3,8 @@
 # <!-- scripts -->.
 #
 # A page opened from a file cannot import anything, so the modules become one by losing their
-# imports. Hence top-level names must differ between files. Comments that start a line, and
-# indentation, are dropped too, so no string may span lines.
+# imports. Hence top-level names must differ between files. Indentation is dropped too, and so are
+# comments that start a line or follow a semicolon. So no string may span lines or hold "; // ".
 
 BEGIN {
     element["logo"] = "%s"
@@ -40,5 +40,6 @@ skip_until {
     kind = FILENAME ~ /\.svg$/ ? "logo" : FILENAME ~ /\.css$/ ? "styles" : \
         FILENAME ~ /theme\.js$/ ? "theme" : "scripts"
     sub(/^export /, "")
+    sub(/; \/\/ .*/, ";")
     source[kind, ++count[kind]] = $0
 }
