@@ -49,9 +49,9 @@ class Day {
 }
 
 /**
- * Visitors here are as unlike as a test could fear. Each has a favourite view and kind, an appetite,
- * and odds of engaging and of failing, and keeps them on every visit. With `isHeavy`, one visit in
- * fifty does everything 200 times, so those hold four fifths of the events.
+ * Visitors here differ widely, which invites false alarms. Each has a favourite view and kind, a
+ * usual length of visit, and odds of engaging and of failing, and keeps them on every visit. With
+ * `isHeavy`, one visit in fifty does everything 200 times, so those hold four fifths of the events.
  */
 function simulate(seed, visitors, { isHeavy = false, failureFactor = () => 1 } = {}) {
   const random = randomFrom(seed);
@@ -61,13 +61,13 @@ function simulate(seed, visitors, { isHeavy = false, failureFactor = () => 1 } =
   const weeks = Array.from({ length: DAYS / 7 }, () => new Set());
   for (let visitor = 0; visitor < visitors; visitor++) {
     const favourite = Math.floor(VALUES * random() ** 2);
-    const [appetite, engaging] = [1 + geometric(5), random()];
+    const [usualLength, engaging] = [1 + geometric(5), random()];
     const [failing, usesTools] = [random() < 0.1 ? 0.7 : 0.03, random() < 0.05];
     const loyalty = [0, 0, 0, 0.5, 0.5, 0.8, 0.95][Math.floor(7 * random())];
     const visit = (day) => {
       const times = isHeavy && random() < 0.02 ? 200 : 1;
       days[day].visits++;
-      for (let left = 1 + geometric(appetite); left > 0; left--) {
+      for (let left = 1 + geometric(usualLength); left > 0; left--) {
         const value = random() < 0.7 ? favourite : Math.floor(VALUES * random());
         const add = (event) => days[day].add(event, value, times);
         add("opened");
@@ -211,7 +211,7 @@ test("days with refused batches are left out", () => {
   assert.deepEqual([changes, gaps.map(({ from }) => from - MONDAY)], [[], [DAYS - 3]]);
 });
 
-test("a move of the size that is said to show mostly does, and half of it seldom does", () => {
+test("a move of the size that it says it would find is mostly found, and half of that seldom", () => {
   const found = [0, 0];
   for (let seed = 1; seed <= 20; seed++) {
     const site = simulate(seed, 10000);

@@ -16,7 +16,7 @@ static bool load(const char *key, const char *file, const char *fallbacks)
     return keys_load(&keys, &settings, NULL, &problem);
 }
 
-TEST(the_floor_counts_bytes_inside_the_whitespace)
+TEST(the_minimum_length_counts_bytes_inside_the_whitespace)
 {
     assert_false(load("1234567", "", ""));
     assert_false(load("\xc2\xa0 1234567\t\xe3\x80\x80", "", ""));
@@ -41,7 +41,7 @@ TEST(a_key_file_loses_one_line_end)
     assert_contains(problem.text, "both");
 }
 
-TEST(fallbacks_follow_the_key_and_meet_the_floor)
+TEST(fallbacks_follow_the_key_and_need_the_minimum_length)
 {
     assert_true(load("12345678", "", "[\"abcdefgh\", \"ijklmnopq\"]"));
     assert_int_equal(keys.count, 3);
@@ -63,10 +63,10 @@ TEST(there_may_be_8_fallbacks)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(the_floor_counts_bytes_inside_the_whitespace),
+        scratch_test(the_minimum_length_counts_bytes_inside_the_whitespace),
         scratch_test(the_default_key_is_named_as_such),
         scratch_test(a_key_file_loses_one_line_end),
-        scratch_test(fallbacks_follow_the_key_and_meet_the_floor),
+        scratch_test(fallbacks_follow_the_key_and_need_the_minimum_length),
         scratch_test(there_may_be_8_fallbacks),
     };
 

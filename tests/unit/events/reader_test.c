@@ -30,7 +30,7 @@ static struct text make_line(size_t number, size_t length)
     return (struct text){line, length};
 }
 
-TEST(lines_of_any_length_come_whole_or_too_long_and_with_their_place)
+TEST(lines_of_any_length_come_whole_or_too_long_and_with_their_offset)
 {
     int fd = memfd_create("log", 0);
     uint64_t seed = 1;
@@ -65,7 +65,7 @@ TEST(a_long_line_whose_end_starts_a_read_is_still_too_long)
     assert_int_equal(file_write_all(fd, (struct text){line.data, line.length + 1}), 0);
     reader_start(&reader, fd, READER_BUFFER_BYTES + 1);
     assert_true(reader_next(&reader, &line));
-    assert_true(line.length > LINE_MAX_BYTES + 4); /* even less a BOM and a CR */
+    assert_true(line.length > LINE_MAX_BYTES + 4); /* even without a BOM and a CR */
     close(fd);
 }
 
@@ -81,7 +81,7 @@ TEST(a_failed_read_is_not_the_end_of_the_log)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lines_of_any_length_come_whole_or_too_long_and_with_their_place),
+        cmocka_unit_test(lines_of_any_length_come_whole_or_too_long_and_with_their_offset),
         cmocka_unit_test(a_long_line_whose_end_starts_a_read_is_still_too_long),
         cmocka_unit_test(a_failed_read_is_not_the_end_of_the_log),
     };

@@ -4,7 +4,7 @@
 #include "events/feature.h"
 #include "events/schema_file.h"
 
-/* Schemas are spelled with ' for ", and each macro gives the least that surrounds its argument. */
+/* Schemas are spelled with ' for ", and each macro wraps its argument in a minimal schema. */
 #define TOP(members) "{'schema_version':1,'service':'my-app'," members "}"
 #define EVENT(body) TOP("'events':{'e':" body "}")
 #define FIELDS(fields) EVENT("{'origin':'server','fields':{" fields "}}")

@@ -47,7 +47,7 @@ TEST(a_file_that_is_off_gives_no_endpoint)
     assert_string_equal(collection.endpoint.url, "");
 }
 
-TEST(a_malformed_file_is_placed_and_not_quoted)
+TEST(a_malformed_file_gets_a_line_number_and_is_not_quoted)
 {
     assert_refused(TEXT(""), "malformed");
     assert_refused(TEXT("true"), "JSON object");
@@ -110,7 +110,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_file_is_read),
         cmocka_unit_test(a_file_that_is_off_gives_no_endpoint),
-        cmocka_unit_test(a_malformed_file_is_placed_and_not_quoted),
+        cmocka_unit_test(a_malformed_file_gets_a_line_number_and_is_not_quoted),
         cmocka_unit_test(enabled_must_be_a_boolean),
         cmocka_unit_test(an_endpoint_is_needed),
         cmocka_unit_test(a_token_is_one_word_under_its_new_key),
