@@ -127,20 +127,35 @@ int refused_read(const struct root *root, struct ledger *ledger)
     return error;
 }
 
-bool refused_take(const struct root *root, struct ledger *ledger, uint64_t round)
+/* What it cannot mark stays as it is, for a later round. */
+static void mark_open_records(const struct root *root, uint64_t round)
 {
     int fd = open_locked(root, O_RDWR);
-    bool took = false;
 
     if (fd < 0)
-        return false;
+        return;
     for (struct record record = BEFORE_THE_FIRST; read_next(fd, &record);) {
-        if (!is_missing_from(&record, ledger))
+        if (record.day == DATE_NONE || record.round != OPEN_ROUND)
             continue;
         record.round = round;
-        took |= write_record(fd, &record) == 0 &&
-                timeline_add_one(&ledger->refused, record.day, 0, record.batches);
+        if (write_record(fd, &record) != 0)
+            break;
     }
+    close(fd);
+}
+
+/* Pools never change a marked record, so reading those needs no lock and cannot be held up. */
+bool refused_take(const struct root *root, struct ledger *ledger, uint64_t round)
+{
+    bool took = false;
+
+    mark_open_records(root, round);
+    int fd = root_open(root, FILE_NAME, O_RDONLY);
+    if (fd < 0)
+        return false;
+    for (struct record record = BEFORE_THE_FIRST; read_next(fd, &record);)
+        if (record.day != DATE_NONE && record.round > ledger->round && record.round <= round)
+            took |= timeline_add_one(&ledger->refused, record.day, 0, record.batches);
     if (took)
         fdatasync(fd);
     close(fd);

@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import fcntl
 import json
 import re
 import resource
@@ -368,6 +369,19 @@ def test_a_flood_is_not_counted_and_without_history_nothing_is(stack):
     assert stack.request(one("view_opened", view="hologram")).outcome == "invalid"
     stack.pool.stop()
     assert ".refused" not in files(stack)
+
+
+@pytest.mark.slow
+def test_refusals_that_a_killed_reclaim_had_taken_are_kept_while_a_pool_holds_their_file(stack):
+    add_log(stack, opened("graph", ts="2026-03-02T10:00:00Z"))
+    (stack.root / ".refused").write_text("2026-03-02 00000001 00000000017\n"
+                                         "2026-03-02 00000000 00000000003\n")
+    with open(stack.root / ".refused") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        stack.usagelog("reclaim", "--idle", "0s")
+    assert stack.log_ids() == []
+    period, = run_json(stack, "history", "--min-sessions", 1)["periods"]
+    assert period["refused_batches"] == 20
 
 
 def test_reclaim_says_when_it_erases_the_days_of_refused_batches(stack):
