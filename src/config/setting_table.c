@@ -35,8 +35,8 @@ const struct setting setting_table[] = {
     {SETTING("BASE_PATH", ROUTE, base_path), .default_value = "/",
      .help = "The prefix of every route. The final slash is optional."},
     {SETTING("ALLOWED_ORIGINS", ORIGINS, allowed_origins),
-     .help = "Other origins that may post, with credentials, separated by commas. Browsers keep "
-             "the cookie only for those on the same site."},
+     .help = "Other origins that may post, with credentials, separated by commas. Browsers send "
+             "the cookie only from the same site, as from app.example.org to usage.example.org."},
     {SETTING("USAGE_COOKIE", COOKIE_MODE, cookie_mode), .default_value = "own",
      .help = "Where the ID is kept: own is the cookie usage_log, flask is Flask's session."},
     {SETTING("SESSION_COOKIE_NAME", TOKEN, flask_cookie_name), .default_value = "session",
@@ -56,9 +56,9 @@ const struct setting setting_table[] = {
              "that the ledger has."},
     {SETTING("USAGE_REMEMBER", DURATION, remember_seconds), .maximum = 400ULL * DATE_DAY_SECONDS,
      .default_value = "0",
-     .help = "Keeps a visitor's three dates, and no ID, in a cookie for this many days after their "
-             "last visit, so that closing the browser makes no new visitor. Such as 90d; 0 is off. "
-             "A lasting cookie may need consent."},
+     .help = "How long after their last visit someone who has closed their browser still counts as "
+             "returning, such as 90d; 0 is off. It sets a lasting cookie that holds dates and no "
+             "ID. Such a cookie may need consent."},
     {SETTING("USAGE_LISTEN", PATH, listen), .needs_restart = true,
      .default_note = "/run/usagelog/usagelogd.sock when hosted, else "
                      "$XDG_RUNTIME_DIR/usagelogd.sock or /tmp/usagelogd-UID.sock",
@@ -83,9 +83,9 @@ const struct setting setting_table[] = {
     {SETTING("SSL_CERT_FILE", PATH, authorities.file), .default_note = "the system's",
      .help = "A file of certificate authorities, for TLS to Redis and for curl."},
     {SETTING("SSL_CERT_DIR", PATH, authorities.directory), .default_note = "the system's",
-     .help = "A directory of them, as openssl rehash leaves it."},
+     .help = "A directory of certificate authorities, as openssl rehash leaves it."},
     {SETTING("CURL_CA_BUNDLE", PATH, authorities.curl_file),
-     .help = "A file of them for curl alone, which the export and --url run."},
+     .help = "A file of certificate authorities for curl alone, which the export and --url run."},
     {SETTING("USAGE_MAX_LOGS", NUMBER, max_logs), .minimum = 1, .maximum = LIMIT_MAXIMUM,
      .default_value = "1024", .help = "The most logs that the root may hold."},
     {SETTING("USAGE_MAX_NEW_LOGS_PER_MINUTE", NUMBER, max_new_logs_per_minute), .minimum = 1,
@@ -99,11 +99,11 @@ const struct setting setting_table[] = {
      .maximum = LIMIT_MAXIMUM, .default_value = "120",
      .help = "The most batches that one log takes in any 60 seconds."},
     {SETTING("USAGE_MAX_LOG_BYTES", NUMBER, max_log_bytes), .minimum = 1, .maximum = LIMIT_MAXIMUM,
-     .default_value = "10485760", .help = "The size that no log passes."},
+     .default_value = "10485760", .help = "The largest size of a log, in bytes."},
     {SETTING("USAGE_MAX_AGE", DURATION, max_age_seconds), .maximum = 36500ULL * DATE_DAY_SECONDS,
      .default_value = "31d",
-     .help = "The longest life of a raw line, which maintain enforces and the visitor's page "
-             "promises. 0 is no limit."},
+     .help = "How long an event may stay in a log. maintain enforces it, and the visitor's page "
+             "promises it. 0 is no limit."},
     {SETTING("USAGE_APP_VERSION", STRING, app_version),
      .help = "Local mode: the visualizer's version, for the launch event."},
     {SETTING("USAGE_APP_PYTHON_VERSION", STRING, app_python_version),
