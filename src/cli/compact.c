@@ -31,7 +31,7 @@ static struct compact_outcome compact_with_room(const struct workspace *workspac
     struct problem problem;
 
     if (!file_is_out_of_room(outcome.error) || !workspace->settings.hosted ||
-        !ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, LEDGER_LOCK_PATIENCE_MS, &problem))
+        !ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, LEDGER_LOCK_TIMEOUT_MS, &problem))
         return outcome;
     ledger_file_release(root);
     outcome = compact_log(root, place, &workspace->schema, over_bytes);

@@ -15,7 +15,7 @@
 #include "base/file.h"
 #include "store/own_files.h"
 
-enum { TURN_PATIENCE_MS = 60 * 1000, POLL_MS = 10 };
+enum { TURN_TIMEOUT_MS = 60 * 1000, POLL_MS = 10 };
 
 static bool lock_while_named(int fd, const char *path)
 {
@@ -44,7 +44,7 @@ static int remove_if_abandoned(const char *path)
 /* Returns the locked draft, or -1 and errno: EWOULDBLOCK if another run keeps its turn. */
 static int make_draft(const char *path)
 {
-    for (int64_t deadline_ms = clock_now_ms() + TURN_PATIENCE_MS;; clock_sleep_ms(POLL_MS)) {
+    for (int64_t deadline_ms = clock_now_ms() + TURN_TIMEOUT_MS;; clock_sleep_ms(POLL_MS)) {
         int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (fd >= 0 && lock_while_named(fd, path))
             return fd;

@@ -44,13 +44,13 @@ static int print_payload(const struct workspace *workspace, const char *machine_
 
 static int send_payload(const struct workspace *workspace, const struct collection *collection)
 {
-    struct patience patience = {.deadline_ms = clock_now_ms() + PUSH_PATIENCE_MS, .stop_fd = -1};
+    struct time_limit time_limit = {.deadline_ms = clock_now_ms() + PUSH_TIMEOUT_MS, .stop_fd = -1};
     struct problem problem;
     int64_t wait_seconds;
 
     signal(SIGCHLD, SIG_DFL); /* if our caller left it ignored, curl's status would be lost */
     enum push_result result = push_send(collection, &workspace->settings, &workspace->schema,
-                                        &patience, &wait_seconds, &problem);
+                                        &time_limit, &wait_seconds, &problem);
     if (result != PUSH_FAILED)
         printf("Pushed once (local mode, root %s).\n", workspace->settings.root);
     return conclude(result, &problem);

@@ -128,7 +128,7 @@ static int append(struct local_log *local, const struct event *event)
     line_stamp_set_time(&stamp, time(NULL));
     line_write(&line, &stamp, event);
     enum log_result result =
-        local_log_append(local, buffer_text(&line), clock_now_ms() + LOG_LOCK_PATIENCE_MS);
+        local_log_append(local, buffer_text(&line), clock_now_ms() + LOG_LOCK_TIMEOUT_MS);
     local_log_close(local);
     if (result != LOG_OK)
         return report_failure(local, result);

@@ -11,8 +11,8 @@
 #define TOKEN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
 
 enum {
-    PATIENCE_MS = 20000, /* nginx waits 15 s for a pool that hangs */
-    PATH_BYTES = 128,    /* the longest that is put after the site's address */
+    TIMEOUT_MS = 20000, /* nginx waits 15 s for a pool that hangs */
+    PATH_BYTES = 128,   /* the longest that is put after the site's address */
     /* What is kept of a file is a little longer than the file, if that has no final line end. */
     LOGIN_FILE_BYTES = SITE_LOGIN_BYTES - 64,
 };
@@ -129,7 +129,7 @@ bool site_access_ask(const struct site_access *site, const char *path, const cha
                      struct curl_request request, struct curl_answer *answer,
                      struct problem *problem)
 {
-    struct patience patience = {.deadline_ms = clock_now_ms() + PATIENCE_MS, .stop_fd = -1};
+    struct time_limit time_limit = {.deadline_ms = clock_now_ms() + TIMEOUT_MS, .stop_fd = -1};
     struct endpoint endpoint = site->base;
     size_t length = strlen(endpoint.url);
     char storage[3 * SITE_LOGIN_BYTES];
@@ -144,7 +144,7 @@ bool site_access_ask(const struct site_access *site, const char *path, const cha
     request.authorities = &site->settings->authorities;
     request.headers = buffer_text(&headers);
     request.netrc = text_from(site->netrc);
-    bool is_answered = curl_send(&request, &patience, answer, problem);
+    bool is_answered = curl_send(&request, &time_limit, answer, problem);
     sodium_memzero(storage, headers.length);
     if (!is_answered)
         problem_locate(problem, "no answer from %.200s", endpoint.url);

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "store/root.h"
 
-enum { PRIVATE_MODE = 0600, LOCK_PATIENCE_MS = 1000, LOCK_POLL_MS = 2 };
+enum { PRIVATE_MODE = 0600, LOCK_TIMEOUT_MS = 1000, LOCK_POLL_MS = 2 };
 
 struct consent_file {
     const struct root *root;
@@ -25,7 +25,7 @@ struct consent_file {
  */
 static int open_locked(struct consent_file *file)
 {
-    int64_t deadline_ms = clock_now_ms() + LOCK_PATIENCE_MS;
+    int64_t deadline_ms = clock_now_ms() + LOCK_TIMEOUT_MS;
 
     do {
         file->fd = root_open(file->root, ROOT_COLLECTION_NAME, O_RDONLY);

@@ -133,7 +133,7 @@ static int write_input(const struct subprocess *curl, const struct curl_request 
 }
 
 static int run(struct subprocess *curl, const struct curl_request *request,
-               struct patience *patience)
+               struct time_limit *time_limit)
 {
     curl->input = subprocess_make_file();
     if (curl->input < 0)
@@ -141,7 +141,7 @@ static int run(struct subprocess *curl, const struct curl_request *request,
     curl->attachment = subprocess_make_file();
     int error = curl->attachment < 0 ? errno : write_input(curl, request);
     if (!error)
-        error = subprocess_run(curl, patience);
+        error = subprocess_run(curl, time_limit);
     if (curl->attachment >= 0)
         close(curl->attachment);
     close(curl->input);
@@ -208,7 +208,7 @@ size_t curl_find_header(const struct curl_answer *answer, const char *name, stru
     return count;
 }
 
-bool curl_send(const struct curl_request *request, struct patience *patience,
+bool curl_send(const struct curl_request *request, struct time_limit *time_limit,
                struct curl_answer *answer, struct problem *problem)
 {
     char program[] = "curl", no_curlrc[] = "-q", configure[] = "--config", from_input[] = "-";
@@ -221,7 +221,7 @@ bool curl_send(const struct curl_request *request, struct patience *patience,
                               .errors = BUFFER_OVER(errors)};
 
     choose_environment(&environment, request->authorities);
-    int error = run(&curl, request, patience);
+    int error = run(&curl, request, time_limit);
     split_answer(answer, buffer_text(&curl.output));
     if (error == ETIMEDOUT)
         return FAIL(problem, "the endpoint did not answer in time");

@@ -32,7 +32,7 @@ struct curl_answer {
 };
 
 /* True if an HTTP answer came, whatever its status. */
-MUST_CHECK bool curl_send(const struct curl_request *request, struct patience *patience,
+MUST_CHECK bool curl_send(const struct curl_request *request, struct time_limit *time_limit,
                           struct curl_answer *answer, struct problem *problem);
 
 /* How often the answer has that header. `value` is the last one's, or empty. */

@@ -132,7 +132,7 @@ static enum push_result read_answer(const struct curl_answer *answer, const char
 }
 
 enum push_result push_send(const struct collection *collection, const struct settings *settings,
-                           const struct schema *schema, struct patience *patience,
+                           const struct schema *schema, struct time_limit *time_limit,
                            int64_t *wait_seconds, struct problem *problem)
 {
     struct curl_answer answer;
@@ -148,7 +148,7 @@ enum push_result push_send(const struct collection *collection, const struct set
                                    .authorities = &settings->authorities,
                                    .payload = text_from(payload),
                                    .token = collection->token};
-    enum push_result sent = curl_send(&request, patience, &answer, &sending)
+    enum push_result sent = curl_send(&request, time_limit, &answer, &sending)
                                 ? read_answer(&answer, collection->token, wait_seconds, &sending)
                                 : PUSH_FAILED;
 

@@ -14,7 +14,7 @@
 #include "export/subprocess.h"
 
 /* Ample for a distant endpoint, and well inside the exporter's period. */
-enum { PUSH_PATIENCE_MS = 10 * 1000 };
+enum { PUSH_TIMEOUT_MS = 10 * 1000 };
 
 /* From the best to the worst. With any but the first, the problem says more. */
 enum push_result {
@@ -38,5 +38,5 @@ MUST_CHECK enum push_result push_prepare(char **payload, const struct settings *
  */
 MUST_CHECK enum push_result push_send(const struct collection *collection,
                                       const struct settings *settings, const struct schema *schema,
-                                      struct patience *patience, int64_t *wait_seconds,
+                                      struct time_limit *time_limit, int64_t *wait_seconds,
                                       struct problem *problem);

@@ -63,36 +63,37 @@ static bool take_output(int fd, struct buffer *output)
     return count > 0;
 }
 
-static void begin_stopping(struct patience *patience)
+static void begin_stopping(struct time_limit *time_limit)
 {
-    int64_t deadline_ms = clock_now_ms() + patience->grace_ms;
+    int64_t deadline_ms = clock_now_ms() + time_limit->grace_ms;
 
-    patience->stopping = true;
-    if (deadline_ms < patience->deadline_ms)
-        patience->deadline_ms = deadline_ms;
+    time_limit->stopping = true;
+    if (deadline_ms < time_limit->deadline_ms)
+        time_limit->deadline_ms = deadline_ms;
 }
 
-static int follow_output(int fd, struct buffer *output, struct patience *patience)
+static int follow_output(int fd, struct buffer *output, struct time_limit *time_limit)
 {
-    for (int64_t left_ms; (left_ms = patience->deadline_ms - clock_now_ms()) > 0;) {
+    for (int64_t left_ms; (left_ms = time_limit->deadline_ms - clock_now_ms()) > 0;) {
         struct pollfd watched[] = {
             {.fd = fd, .events = POLLIN},
-            {.fd = patience->stopping ? -1 : patience->stop_fd, .events = POLLIN},
+            {.fd = time_limit->stopping ? -1 : time_limit->stop_fd, .events = POLLIN},
         };
         if (poll(watched, COUNT_OF(watched), (int)left_ms) < 0 && errno != EINTR)
             return errno;
         if (watched[0].revents && !take_output(fd, output))
             return 0;
         if (watched[1].revents)
-            begin_stopping(patience);
+            begin_stopping(time_limit);
     }
     return ETIMEDOUT;
 }
 
-static int await_exit(struct subprocess *process, pid_t pid, int output, struct patience *patience)
+static int await_exit(struct subprocess *process, pid_t pid, int output,
+                      struct time_limit *time_limit)
 {
     setpgid(pid, pid); /* the child does too, and either may be first */
-    int error = follow_output(output, &process->output, patience);
+    int error = follow_output(output, &process->output, time_limit);
     if (error)
         kill(-pid, SIGKILL);
     if (TEMP_FAILURE_RETRY(waitpid(pid, &process->status, 0)) < 0 && !error)
@@ -100,7 +101,7 @@ static int await_exit(struct subprocess *process, pid_t pid, int output, struct 
     return error;
 }
 
-static int run_with_errors_in(int errors, struct subprocess *process, struct patience *patience)
+static int run_with_errors_in(int errors, struct subprocess *process, struct time_limit *time_limit)
 {
     int ends[2];
 
@@ -112,18 +113,18 @@ static int run_with_errors_in(int errors, struct subprocess *process, struct pat
         become_program(process, ends[1], errors);
     close(ends[1]);
     if (pid > 0)
-        error = await_exit(process, pid, ends[0], patience);
+        error = await_exit(process, pid, ends[0], time_limit);
     close(ends[0]);
     return error;
 }
 
-int subprocess_run(struct subprocess *process, struct patience *patience)
+int subprocess_run(struct subprocess *process, struct time_limit *time_limit)
 {
     int errors = subprocess_make_file();
 
     if (errors < 0)
         return errno;
-    int error = run_with_errors_in(errors, process, patience);
+    int error = run_with_errors_in(errors, process, time_limit);
     ssize_t count = pread(errors, process->errors.data, process->errors.capacity, 0);
     process->errors.length = count > 0 ? (size_t)count : 0;
     close(errors);

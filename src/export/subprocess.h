@@ -11,7 +11,7 @@
 enum { SUBPROCESS_NOT_FOUND = 127 };
 
 /* How long to wait for the program, on the monotonic clock. */
-struct patience {
+struct time_limit {
     int64_t deadline_ms;
     int stop_fd;      /* -1, or one that becomes readable when the caller has to stop */
     int64_t grace_ms; /* how much longer the program may run after that */
@@ -31,4 +31,4 @@ struct subprocess {
 MUST_CHECK int subprocess_make_file(void);
 
 /* Returns 0 or an errno value: ETIMEDOUT if the program had to be killed. */
-MUST_CHECK int subprocess_run(struct subprocess *process, struct patience *patience);
+MUST_CHECK int subprocess_run(struct subprocess *process, struct time_limit *time_limit);

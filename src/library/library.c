@@ -101,7 +101,7 @@ static enum usagelog_result append(const struct event *event)
     char storage[LINE_MAX_BYTES];
     struct buffer line = BUFFER_OVER(storage);
     /* Set before the mutex, so that threads behind a locked log do not wait a second each. */
-    int64_t deadline_ms = clock_now_ms() + LOG_LOCK_PATIENCE_MS;
+    int64_t deadline_ms = clock_now_ms() + LOG_LOCK_TIMEOUT_MS;
     struct interruptions saved;
 
     interruptions_block(&saved);

@@ -120,19 +120,19 @@ bool redis_connection_take(struct redis_connection *connection, redisReply **rep
            REDIS_FAIL(failure, REDIS_FAULT_AWAY, "what answers does not speak Redis's protocol");
 }
 
-redisReply *redis_connection_exchange(struct redis_connection *connection, int64_t patience_ms,
+redisReply *redis_connection_exchange(struct redis_connection *connection, int64_t timeout_ms,
                                       struct redis_failure *failure)
 {
     /* If this fails, a server that hung up may still have said why. */
     bool is_open = redis_connection_flush(connection, failure);
-    int64_t deadline_ms = clock_now_ms() + patience_ms;
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
     redisReply *reply = NULL;
 
     do {
         short events = connection->output.length > 0 ? POLLIN | POLLOUT : POLLIN;
         if (!redis_stream_wait(&connection->stream, events, deadline_ms)) {
             failure->fault = REDIS_FAULT_SLOW;
-            problem_set(&failure->problem, "it does not answer within %d ms", (int)patience_ms);
+            problem_set(&failure->problem, "it does not answer within %d ms", (int)timeout_ms);
             return NULL;
         }
         is_open = redis_connection_fill(connection, failure) && is_open &&
@@ -141,7 +141,7 @@ redisReply *redis_connection_exchange(struct redis_connection *connection, int64
     return reply;
 }
 
-redisReply *redis_connection_ask(struct redis_connection *connection, int64_t patience_ms,
+redisReply *redis_connection_ask(struct redis_connection *connection, int64_t timeout_ms,
                                  struct redis_failure *failure, const char *format, ...)
 {
     va_list arguments;
@@ -156,7 +156,7 @@ redisReply *redis_connection_ask(struct redis_connection *connection, int64_t pa
         return NULL;
     }
     buffer_add(&connection->output, (struct text){command, (size_t)length});
-    redisReply *reply = redis_connection_exchange(connection, patience_ms, failure);
+    redisReply *reply = redis_connection_exchange(connection, timeout_ms, failure);
 
     /* It may have held the password. */
     sodium_memzero(connection->storage, (size_t)length);

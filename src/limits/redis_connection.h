@@ -49,11 +49,11 @@ MUST_CHECK bool redis_connection_take(struct redis_connection *connection, redis
 /* These two wait. They return a reply, which may be an error, for the caller to free, or NULL. */
 
 /* Sends what is queued, and reads one reply. */
-redisReply *redis_connection_exchange(struct redis_connection *connection, int64_t patience_ms,
+redisReply *redis_connection_exchange(struct redis_connection *connection, int64_t timeout_ms,
                                       struct redis_failure *failure);
 
 /* `format` is hiredis's, in which each %s is one word. */
-redisReply *redis_connection_ask(struct redis_connection *connection, int64_t patience_ms,
+redisReply *redis_connection_ask(struct redis_connection *connection, int64_t timeout_ms,
                                  struct redis_failure *failure, const char *format, ...);
 
 /* The empty text if it is a reply of a type that has none. */

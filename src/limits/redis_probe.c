@@ -6,7 +6,7 @@
 #include "limits/protocol.h"
 #include "limits/redis_route.h"
 
-enum { PATIENCE_MS = 1000 };
+enum { TIMEOUT_MS = 1000 };
 
 static const char *const remedies[] = {
     [REDIS_FAULT_AWAY] =
@@ -78,7 +78,7 @@ static redisReply *ask(struct examination *examination, const char *format, cons
     redisReply *reply =
         examination->is_lost
             ? NULL
-            : redis_connection_ask(examination->connection, PATIENCE_MS, &failure, format, word);
+            : redis_connection_ask(examination->connection, TIMEOUT_MS, &failure, format, word);
 
     examination->is_lost = !reply;
     return reply;

@@ -50,14 +50,14 @@ static struct redis_connection *keep_if(struct redis_connection *connection, boo
 }
 
 static bool start_tls(struct redis_route *route, struct redis_connection *connection,
-                      const char *referrer, int64_t patience_ms, struct redis_failure *failure)
+                      const char *referrer, int64_t timeout_ms, struct redis_failure *failure)
 {
     const struct authorities *authorities = &route->url.authorities;
 
     if (!route->trust)
         route->trust = redis_stream_load_trust(authorities);
     if (redis_stream_start_tls(&connection->stream, route->trust, connection->address.host,
-                               referrer, patience_ms, failure))
+                               referrer, timeout_ms, failure))
         return true;
     if (failure->fault != REDIS_FAULT_UNTRUSTED)
         return false;
@@ -70,7 +70,7 @@ static bool start_tls(struct redis_route *route, struct redis_connection *connec
 
 /* `referrer` is the host in the URL that led to `address`. A Unix socket needs neither. */
 static struct redis_connection *reach(struct redis_route *route, const struct host_port *address,
-                                      const char *referrer, int64_t patience_ms,
+                                      const char *referrer, int64_t timeout_ms,
                                       struct redis_failure *failure)
 {
     struct redis_connection *connection = redis_connection_new();
@@ -84,8 +84,8 @@ static struct redis_connection *reach(struct redis_route *route, const struct ho
                        redis_stream_open_path(&connection->stream, route->url.name, failure));
     return keep_if(
         connection,
-        redis_stream_open(&connection->stream, address, patience_ms, failure) &&
-            (!route->url.uses_tls || start_tls(route, connection, referrer, patience_ms, failure)));
+        redis_stream_open(&connection->stream, address, timeout_ms, failure) &&
+            (!route->url.uses_tls || start_tls(route, connection, referrer, timeout_ms, failure)));
 }
 
 /* Frees the reply. If it is an error, the failure has its words, and `error` its meaning. */
@@ -113,15 +113,15 @@ static bool quotes_password(const struct problem *words, const char *password)
 }
 
 static bool log_in(struct redis_connection *connection, const struct redis_url *url,
-                   int64_t patience_ms, struct redis_failure *failure)
+                   int64_t timeout_ms, struct redis_failure *failure)
 {
     struct redis_error error;
 
     if (!url->user[0] && !url->password[0])
         return true;
-    redisReply *reply = url->user[0] ? redis_connection_ask(connection, patience_ms, failure,
+    redisReply *reply = url->user[0] ? redis_connection_ask(connection, timeout_ms, failure,
                                                             "AUTH %s %s", url->user, url->password)
-                                     : redis_connection_ask(connection, patience_ms, failure,
+                                     : redis_connection_ask(connection, timeout_ms, failure,
                                                             "AUTH %s", url->password);
     if (is_success(connection, reply, &error, failure))
         return true;
@@ -307,12 +307,12 @@ static struct redis_connection *connect_directly(struct redis_route *route,
 }
 
 static bool ask_for_master(struct redis_connection *sentinel, const char *name,
-                           struct host_port *master, int64_t patience_ms,
+                           struct host_port *master, int64_t timeout_ms,
                            struct redis_failure *failure)
 {
     struct redis_error error;
     uint64_t port;
-    redisReply *reply = redis_connection_ask(sentinel, patience_ms, failure,
+    redisReply *reply = redis_connection_ask(sentinel, timeout_ms, failure,
                                              "SENTINEL get-master-addr-by-name %s", name);
     bool is_known = reply && reply->elements == 2 &&
                     text_to_number(redis_reply_text(reply->element[1]), &port) &&
@@ -325,16 +325,15 @@ static bool ask_for_master(struct redis_connection *sentinel, const char *name,
 
 /* A Sentinel gets the credentials only if it asks for them. */
 static bool find_master(struct redis_route *route, const struct host_port *address,
-                        struct host_port *master, int64_t patience_ms,
-                        struct redis_failure *failure)
+                        struct host_port *master, int64_t timeout_ms, struct redis_failure *failure)
 {
     const struct redis_url *url = &route->url;
-    struct redis_connection *sentinel = reach(route, address, address->host, patience_ms, failure);
-    bool found = sentinel && ask_for_master(sentinel, url->name, master, patience_ms, failure);
+    struct redis_connection *sentinel = reach(route, address, address->host, timeout_ms, failure);
+    bool found = sentinel && ask_for_master(sentinel, url->name, master, timeout_ms, failure);
 
     if (sentinel && !found && failure->fault == REDIS_FAULT_LOGIN)
-        found = log_in(sentinel, url, patience_ms, failure) &&
-                ask_for_master(sentinel, url->name, master, patience_ms, failure);
+        found = log_in(sentinel, url, timeout_ms, failure) &&
+                ask_for_master(sentinel, url->name, master, timeout_ms, failure);
     redis_connection_free(sentinel);
     if (found)
         return true;
@@ -345,13 +344,13 @@ static bool find_master(struct redis_route *route, const struct host_port *addre
 }
 
 struct round {
-    bool is_settled[REDIS_URL_MAX_HOSTS]; /* more patience with that Sentinel would not help */
+    bool is_settled[REDIS_URL_MAX_HOSTS]; /* waiting longer for that Sentinel would not help */
     bool has_named_master;                /* if so, the failure to report is that of the master */
 };
 
 /* Goes round the Sentinels, from the last that answered. */
 static struct redis_connection *go_round(struct redis_route *route, struct round *round,
-                                         int64_t patience_ms, struct redis_failure *failure)
+                                         int64_t timeout_ms, struct redis_failure *failure)
 {
     struct redis_connection *connection = NULL;
     size_t first = route->sentinel;
@@ -364,7 +363,7 @@ static struct redis_connection *go_round(struct redis_route *route, struct round
 
         if (round->is_settled[i])
             continue;
-        bool found = find_master(route, sentinel, &master, patience_ms, &own);
+        bool found = find_master(route, sentinel, &master, timeout_ms, &own);
         round->is_settled[i] = found || own.fault != REDIS_FAULT_SLOW;
         if (found) {
             round->has_named_master = true;

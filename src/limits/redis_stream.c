@@ -37,13 +37,13 @@ void redis_stream_close(struct redis_stream *stream)
 }
 
 static bool connect_to(struct redis_stream *stream, const struct sockaddr *address,
-                       socklen_t length, int64_t patience_ms, struct redis_failure *failure)
+                       socklen_t length, int64_t timeout_ms, struct redis_failure *failure)
 {
     stream->fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     int error = stream->fd < 0 || connect(stream->fd, address, length) != 0 ? errno : 0;
 
     if (error == EINPROGRESS) {
-        if (!redis_stream_wait(stream, POLLOUT, clock_now_ms() + patience_ms))
+        if (!redis_stream_wait(stream, POLLOUT, clock_now_ms() + timeout_ms))
             return REDIS_FAIL(failure, REDIS_FAULT_SLOW, "it does not take a connection in time");
         getsockopt(stream->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
     }
@@ -67,12 +67,12 @@ static void set_option(int fd, int level, int name, int value)
 }
 
 static bool connect_to_any(struct redis_stream *stream, const struct addrinfo *list, int family,
-                           int64_t patience_ms, struct redis_failure *failure)
+                           int64_t timeout_ms, struct redis_failure *failure)
 {
     for (const struct addrinfo *each = list; each; each = each->ai_next) {
         if (each->ai_family != family)
             continue;
-        if (connect_to(stream, each->ai_addr, each->ai_addrlen, patience_ms, failure))
+        if (connect_to(stream, each->ai_addr, each->ai_addrlen, timeout_ms, failure))
             return true;
         redis_stream_close(stream);
     }
@@ -80,7 +80,7 @@ static bool connect_to_any(struct redis_stream *stream, const struct addrinfo *l
 }
 
 bool redis_stream_open(struct redis_stream *stream, const struct host_port *address,
-                       int64_t patience_ms, struct redis_failure *failure)
+                       int64_t timeout_ms, struct redis_failure *failure)
 {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *list;
@@ -92,8 +92,8 @@ bool redis_stream_open(struct redis_stream *stream, const struct host_port *addr
     if (error)
         return REDIS_FAIL(failure, REDIS_FAULT_AWAY, "%s",
                           error == EAI_SYSTEM ? strerror(errno) : gai_strerror(error));
-    bool connected = connect_to_any(stream, list, AF_INET, patience_ms, failure) ||
-                     connect_to_any(stream, list, AF_INET6, patience_ms, failure);
+    bool connected = connect_to_any(stream, list, AF_INET, timeout_ms, failure) ||
+                     connect_to_any(stream, list, AF_INET6, timeout_ms, failure);
     freeaddrinfo(list);
     if (!connected)
         return false;
@@ -186,8 +186,7 @@ static bool shake_hands(struct redis_stream *stream, int64_t deadline_ms,
 }
 
 bool redis_stream_start_tls(struct redis_stream *stream, SSL_CTX *trust, const char *host,
-                            const char *referrer, int64_t patience_ms,
-                            struct redis_failure *failure)
+                            const char *referrer, int64_t timeout_ms, struct redis_failure *failure)
 {
     const char *name = is_ip(host) ? referrer : host;
 
@@ -196,7 +195,7 @@ bool redis_stream_start_tls(struct redis_stream *stream, SSL_CTX *trust, const c
     if (!stream->tls || !SSL_set_fd(stream->tls, stream->fd) ||
         (!is_ip(name) && !SSL_set_tlsext_host_name(stream->tls, (char *)name)))
         return REDIS_FAIL(failure, REDIS_FAULT_TLS, "OpenSSL cannot start a session");
-    if (!shake_hands(stream, clock_now_ms() + patience_ms, failure))
+    if (!shake_hands(stream, clock_now_ms() + timeout_ms, failure))
         return false;
     return is_certified_as(stream, host) || is_certified_as(stream, referrer) ||
            REDIS_FAIL(failure, REDIS_FAULT_UNTRUSTED, "its certificate does not name %s", host);

@@ -15,17 +15,17 @@ struct redis_stream {
 SSL_CTX *redis_stream_load_trust(const struct authorities *authorities);
 
 /*
- * Whatever these three return, the stream must be closed. `patience_ms` is for each of the host's
+ * Whatever these three return, the stream must be closed. `timeout_ms` is for each of the host's
  * addresses; resolving its name has only the resolver's own bound.
  */
 MUST_CHECK bool redis_stream_open(struct redis_stream *stream, const struct host_port *address,
-                                  int64_t patience_ms, struct redis_failure *failure);
+                                  int64_t timeout_ms, struct redis_failure *failure);
 MUST_CHECK bool redis_stream_open_path(struct redis_stream *stream, const char *path,
                                        struct redis_failure *failure);
 
 /* The certificate must name `host`, or `referrer`, which is the host that sent us there. */
 MUST_CHECK bool redis_stream_start_tls(struct redis_stream *stream, SSL_CTX *trust,
-                                       const char *host, const char *referrer, int64_t patience_ms,
+                                       const char *host, const char *referrer, int64_t timeout_ms,
                                        struct redis_failure *failure);
 
 /* Both give the number of bytes, which is 0 if they would have to wait, or -1 on failure. */

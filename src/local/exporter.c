@@ -67,7 +67,7 @@ static enum consent ask_consent(const struct exporter *exporter, struct collecti
 }
 
 static enum state send_totals(struct exporter *exporter, const struct collection *collection,
-                              struct patience *patience, struct problem *problem)
+                              struct time_limit *time_limit, struct problem *problem)
 {
     const struct config *config = exporter->config;
     struct schema schema;
@@ -81,7 +81,7 @@ static enum state send_totals(struct exporter *exporter, const struct collection
     if (!config_parse_schema(config, &schema, problem))
         return STATE_FAILING;
     enum push_result result =
-        push_send(collection, &config->settings, &schema, patience, &wait_seconds, problem);
+        push_send(collection, &config->settings, &schema, time_limit, &wait_seconds, problem);
     schema_free(&schema);
     exporter->endpoint = collection->endpoint;
     exporter->not_before_ms = clock_now_ms() + wait_seconds * 1000;
@@ -92,7 +92,7 @@ static enum state send_totals(struct exporter *exporter, const struct collection
     return result == PUSH_PARTIAL ? STATE_PARTIAL : STATE_WORKING;
 }
 
-static enum state try_push(struct exporter *exporter, struct patience *patience,
+static enum state try_push(struct exporter *exporter, struct time_limit *time_limit,
                            struct problem *problem)
 {
     struct collection collection;
@@ -105,7 +105,7 @@ static enum state try_push(struct exporter *exporter, struct patience *patience,
     if (strcmp(collection.unknown_keys, exporter->unknown_keys) != 0)
         collection_warn(&collection);
     memcpy(exporter->unknown_keys, collection.unknown_keys, sizeof exporter->unknown_keys);
-    enum state state = send_totals(exporter, &collection, patience, problem);
+    enum state state = send_totals(exporter, &collection, time_limit, problem);
     collection_wipe(&collection);
     return state;
 }
@@ -134,18 +134,18 @@ static bool push(struct exporter *exporter, int stop_fd)
 {
     bool is_last = is_readable(stop_fd);
     struct problem problem;
-    struct patience patience = {
-        .deadline_ms = clock_now_ms() + (is_last ? LAST_PUSH_MS : PUSH_PATIENCE_MS),
+    struct time_limit time_limit = {
+        .deadline_ms = clock_now_ms() + (is_last ? LAST_PUSH_MS : PUSH_TIMEOUT_MS),
         .stop_fd = stop_fd,
         .grace_ms = LAST_PUSH_MS,
         .stopping = is_last,
     };
-    enum state state = try_push(exporter, &patience, &problem);
+    enum state state = try_push(exporter, &time_limit, &problem);
 
     if (state != exporter->state)
         report(state, &problem);
     exporter->state = state;
-    return !patience.stopping;
+    return !time_limit.stopping;
 }
 
 static bool await_turn(int timer, int stop_fd)

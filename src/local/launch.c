@@ -48,7 +48,7 @@ static void compact_if_near_cap(const struct settings *settings, const struct sc
 
 static bool append(struct local_log *local, struct text line, struct problem *problem)
 {
-    enum log_result result = local_log_append(local, line, clock_now_ms() + LOG_LOCK_PATIENCE_MS);
+    enum log_result result = local_log_append(local, line, clock_now_ms() + LOG_LOCK_TIMEOUT_MS);
 
     local_log_close(local);
     if (result == LOG_FAILED)

@@ -213,9 +213,9 @@ static void signal_workers(const struct master *master, int number)
             kill(master->workers[i].pid, number);
 }
 
-static void wait_for_workers(struct master *master, int64_t patience_ms)
+static void wait_for_workers(struct master *master, int64_t timeout_ms)
 {
-    int64_t deadline_ms = master->now_ms + patience_ms;
+    int64_t deadline_ms = master->now_ms + timeout_ms;
 
     while (reap(master) > 0 && master->now_ms < deadline_ms)
         wait_for_signal(master, deadline_ms - master->now_ms);

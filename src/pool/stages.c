@@ -24,7 +24,7 @@ struct move {
 
 /*
  * Each stage: what it waits for, the work that it then does, and where each result leads. A RETRY
- * that has gone on for too long leads to ANSWER instead; is_out_of_patience says when.
+ * that has gone on for too long leads to ANSWER instead; has_waited_too_long says when.
  */
 static const struct stage_rule {
     enum wait wait;
@@ -182,13 +182,13 @@ static enum step end_request(struct service *service, struct exchange *exchange)
  * that wait ends after a second. The pool's own queue always moves, so a request may wait longer
  * for it.
  */
-static bool is_out_of_patience(struct exchange *exchange, enum step step, int64_t now_us)
+static bool has_waited_too_long(struct exchange *exchange, enum step step, int64_t now_us)
 {
     if (step == STEP_QUEUED)
         exchange->busy_since_us = 0;
     else if (exchange->busy_since_us == 0)
         exchange->busy_since_us = now_us;
-    else if (now_us - exchange->busy_since_us >= (int64_t)LOG_LOCK_PATIENCE_MS * 1000)
+    else if (now_us - exchange->busy_since_us >= (int64_t)LOG_LOCK_TIMEOUT_MS * 1000)
         return true;
     return now_us - exchange->started_us >= (int64_t)STAGES_QUEUE_MS * 1000;
 }
@@ -200,7 +200,7 @@ enum wait stages_run(struct service *service, struct exchange *exchange)
         struct move move = rules[exchange->stage].moves[step];
 
         assert(move.when != MOVE_IMPOSSIBLE);
-        if (move.when == MOVE_AFTER_PAUSE && is_out_of_patience(exchange, step, service->now_us)) {
+        if (move.when == MOVE_AFTER_PAUSE && has_waited_too_long(exchange, step, service->now_us)) {
             exchange->answer = step == STEP_QUEUED ? ANSWER_OVERLOADED : ANSWER_LOCK_TAKEN;
             if (exchange->batch.is_identified)
                 volume_note_delay(service, exchange);

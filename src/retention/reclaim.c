@@ -140,7 +140,7 @@ static bool take_log(struct run *run, const struct plan_candidate *candidate, ui
     struct log log;
 
     log_init(&log, run->root, candidate->place);
-    enum log_result result = log_acquire(&log, LOG_WRITE, LOG_LOCK_PATIENCE_MS);
+    enum log_result result = log_acquire(&log, LOG_WRITE, LOG_LOCK_TIMEOUT_MS);
     bool wanted = result == LOG_OK && plan_still_wants(&run->plan, candidate, &log);
     int error = wanted ? taken_take(&log, round, taken) : log.error;
     log_close(&log);
@@ -359,7 +359,7 @@ static bool lock_and_run(struct run *run)
     struct ledger_lock lock;
     enum ledger_lock_kind kind = run->request->dry_run ? LEDGER_LOCK_SHARED : LEDGER_LOCK_EXCLUSIVE;
 
-    if (!ledger_lock_acquire(&lock, run->root, kind, LEDGER_LOCK_PATIENCE_MS, run->problem))
+    if (!ledger_lock_acquire(&lock, run->root, kind, LEDGER_LOCK_TIMEOUT_MS, run->problem))
         return false;
     bool done = run_locked(run);
     analyser_free(run->analyser);

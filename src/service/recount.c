@@ -100,9 +100,9 @@ void recount_tick(struct recount *recount, const struct settings *settings, int6
     recount->is_running = pthread_create(&recount->thread, NULL, check_root, recount) == 0;
 }
 
-void recount_wait(struct recount *recount, int64_t patience_ms)
+void recount_wait(struct recount *recount, int64_t timeout_ms)
 {
-    int64_t deadline_ms = clock_now_ms() + patience_ms;
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
 
     while (recount->is_running && clock_now_ms() < deadline_ms) {
         clock_sleep_ms(1);

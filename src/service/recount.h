@@ -58,8 +58,8 @@ struct recount {
 /* Starts a count if one is due. Under a small quota none ever is. Call it about once a second. */
 void recount_tick(struct recount *recount, const struct settings *settings, int64_t now_ms);
 
-/* Waits for the count that is running, for at most `patience_ms`. */
-void recount_wait(struct recount *recount, int64_t patience_ms);
+/* Waits for the count that is running, for at most `timeout_ms`. */
+void recount_wait(struct recount *recount, int64_t timeout_ms);
 
 struct recount_result recount_latest(const struct recount_shared *shared);
 

@@ -8,8 +8,8 @@
 #include "store/tombstones.h"
 
 enum {
-    PATIENCE_MS = 5000, /* a visitor's own synced batches may keep the log locked for a while */
-    LATE_SECONDS = 60,  /* a browser gives up on a request after 30, and the pool after 10 */
+    TIMEOUT_MS = 5000, /* a visitor's own synced batches may keep the log locked for a while */
+    LATE_SECONDS = 60, /* a browser gives up on a request after 30, and the pool after 10 */
 };
 
 /*
@@ -68,7 +68,7 @@ static enum log_result try_to_erase(struct log *log, const struct log_id *id,
 enum log_result erase_log(const struct root *root, const struct log_id *id,
                           enum erase_requester requester, int *error)
 {
-    int64_t deadline_ms = clock_now_ms() + PATIENCE_MS;
+    int64_t deadline_ms = clock_now_ms() + TIMEOUT_MS;
     enum log_result result;
     struct log log;
 

@@ -14,7 +14,7 @@
 
 enum {
     GROWTH_BYTES = 128 * 1024, /* all of the shipped vocabulary, and two months of busy days */
-    HOLD_PATIENCE_MS = 2000,   /* for a reading to end; a start must not wait long */
+    HOLD_TIMEOUT_MS = 2000,    /* for a reading to end; a start must not wait long */
 };
 
 /* Closes `fd`. */
@@ -145,7 +145,7 @@ void ledger_file_hold_room(const struct root *root)
     struct problem problem;
 
     if (ledger_file_has_spare(root) ||
-        !ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, HOLD_PATIENCE_MS, &problem))
+        !ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, HOLD_TIMEOUT_MS, &problem))
         return;
     ledger_file_reserve(root);
     ledger_lock_release(&lock);

@@ -42,9 +42,9 @@ static int lock_file(const struct root *root, const char *name, enum ledger_lock
 }
 
 bool ledger_lock_acquire(struct ledger_lock *lock, const struct root *root,
-                         enum ledger_lock_kind kind, int64_t patience_ms, struct problem *problem)
+                         enum ledger_lock_kind kind, int64_t timeout_ms, struct problem *problem)
 {
-    int64_t deadline_ms = clock_now_ms() + patience_ms;
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
     struct ledger_lock queue;
 
     lock->fd = -1;

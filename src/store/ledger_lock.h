@@ -10,7 +10,7 @@
 #include "store/root.h"
 
 /* Longer than a round of reclaiming, or a reading of a full root, should ever take. */
-enum { LEDGER_LOCK_PATIENCE_MS = 60 * 1000 };
+enum { LEDGER_LOCK_TIMEOUT_MS = 60 * 1000 };
 
 enum ledger_lock_kind {
     LEDGER_LOCK_SHARED,    /* makes no file and needs no write access */
@@ -21,9 +21,9 @@ struct ledger_lock {
     int fd;
 };
 
-/* The problem is an EX_TEMPFAIL once the patience has run out. */
+/* The problem is an EX_TEMPFAIL once the timeout has passed. */
 MUST_CHECK bool ledger_lock_acquire(struct ledger_lock *lock, const struct root *root,
-                                    enum ledger_lock_kind kind, int64_t patience_ms,
+                                    enum ledger_lock_kind kind, int64_t timeout_ms,
                                     struct problem *problem);
 
 /*

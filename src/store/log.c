@@ -14,7 +14,7 @@
 enum { NOT_REGULAR = ENXIO };
 
 /* Many times what an append takes. */
-enum { SETTLE_PATIENCE_MS = 20 };
+enum { SETTLE_TIMEOUT_MS = 20 };
 
 static enum log_result fail(struct log *log, int error)
 {
@@ -115,7 +115,7 @@ enum log_result log_open(struct log *log, enum log_access access)
 {
     enum log_result result = log_try_open(log, access);
 
-    for (int tries = 0; result == LOG_BUSY && tries < LOG_LOCK_PATIENCE_MS; tries++) {
+    for (int tries = 0; result == LOG_BUSY && tries < LOG_LOCK_TIMEOUT_MS; tries++) {
         clock_sleep_ms(1);
         result = log_try_open(log, access);
     }
@@ -139,9 +139,9 @@ enum log_result log_try_lock(struct log *log)
     return !error || error == ENOENT ? LOG_MISSING : fail(log, error);
 }
 
-enum log_result log_acquire(struct log *log, enum log_access access, int64_t patience_ms)
+enum log_result log_acquire(struct log *log, enum log_access access, int64_t timeout_ms)
 {
-    int64_t deadline = clock_now_ms() + patience_ms;
+    int64_t deadline = clock_now_ms() + timeout_ms;
 
     for (;; clock_sleep_ms(1)) {
         enum log_result result = log_open(log, access);
@@ -197,7 +197,7 @@ void log_settle(struct log *log)
     struct stat settled;
 
     for (int tries = 0; flock(log->fd, LOCK_SH | LOCK_NB) != 0; tries++) {
-        if (errno != EWOULDBLOCK || tries == SETTLE_PATIENCE_MS)
+        if (errno != EWOULDBLOCK || tries == SETTLE_TIMEOUT_MS)
             return;
         off_t byte = find_locked_byte(log, UNSETTLED_BYTES, KEPT_OPEN_BYTE - 1);
         if (byte >= UNSETTLED_BYTES) {

@@ -15,7 +15,7 @@
 #include "store/root.h"
 
 /* How long a writer waits for a lock before it gives up on the batch. */
-enum { LOG_LOCK_PATIENCE_MS = 1000 };
+enum { LOG_LOCK_TIMEOUT_MS = 1000 };
 
 enum log_result {
     LOG_OK,
@@ -63,9 +63,8 @@ MUST_CHECK enum log_result log_open(struct log *log, enum log_access access);
 /* Steps 1 and 2 on an open log, without waiting. */
 MUST_CHECK enum log_result log_try_lock(struct log *log);
 
-/* Steps 1 and 2 from the start, again and again for up to `patience_ms`. Closed unless LOG_OK. */
-MUST_CHECK enum log_result log_acquire(struct log *log, enum log_access access,
-                                       int64_t patience_ms);
+/* Steps 1 and 2 from the start, again and again for up to `timeout_ms`. Closed unless LOG_OK. */
+MUST_CHECK enum log_result log_acquire(struct log *log, enum log_access access, int64_t timeout_ms);
 
 /*
  * For a writer that may take its appends back after holding the lock for long, as when a sync

@@ -16,7 +16,7 @@ enum {
     RECORD_BYTES = sizeof "2026-03-02 00000000 00000000017\n" - 1,
     MAX_RECORDS = DATE_LAST + 1 - DATE_FIRST, /* one for each day, where nothing ever reclaims */
     OPEN_ROUND = 0,
-    LOCK_PATIENCE_MS = 2000,
+    LOCK_TIMEOUT_MS = 2000,
 };
 
 struct record {
@@ -30,7 +30,7 @@ static int open_locked(const struct root *root, int flags)
 {
     int fd = flags & O_CREAT ? root_open_own(root, root->fd, FILE_NAME, flags)
                              : root_open(root, FILE_NAME, flags);
-    int64_t deadline_ms = clock_now_ms() + LOCK_PATIENCE_MS;
+    int64_t deadline_ms = clock_now_ms() + LOCK_TIMEOUT_MS;
 
     while (fd >= 0 && flock(fd, (flags == O_RDONLY ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
         int error = errno;

@@ -12,12 +12,12 @@
 #include "store/batch_list.h"
 
 enum {
-    DRAFT_PATIENCE_MS = 5000, /* for another process to finish rewriting the same log */
+    DRAFT_TIMEOUT_MS = 5000, /* for another process to finish rewriting the same log */
     /*
      * The log stays locked while writers that take no lock finish with the old file. So this must
      * be well under the time that other writers wait for the lock.
      */
-    LATE_WRITER_PATIENCE_MS = LOG_LOCK_PATIENCE_MS / 2,
+    LATE_WRITER_TIMEOUT_MS = LOG_LOCK_TIMEOUT_MS / 2,
     OPENING_MS = 10, /* for an open() that has found the old file, but that leases do not see yet */
 };
 
@@ -36,9 +36,9 @@ static bool can_lease(int fd, int kind)
            fcntl(fd, F_SETLEASE, F_UNLCK) == 0;
 }
 
-static bool wait_for_no_writer(const struct rewrite *rewrite, int64_t patience_ms)
+static bool wait_for_no_writer(const struct rewrite *rewrite, int64_t timeout_ms)
 {
-    int64_t deadline_ms = clock_now_ms() + patience_ms;
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
 
     while (!rewrite->has_leases || !can_lease(rewrite->log.fd, F_RDLCK)) {
         if (clock_now_ms() >= deadline_ms)
@@ -67,7 +67,7 @@ static enum log_result try_draft(struct rewrite *rewrite)
 static enum log_result open_draft(struct rewrite *rewrite)
 {
     const struct log *log = &rewrite->log;
-    int64_t deadline_ms = clock_now_ms() + DRAFT_PATIENCE_MS;
+    int64_t deadline_ms = clock_now_ms() + DRAFT_TIMEOUT_MS;
     enum log_result result;
 
     rewrite->directory =
@@ -84,7 +84,7 @@ static enum log_result open_draft(struct rewrite *rewrite)
 static enum log_result lock_log(struct rewrite *rewrite, struct log *locked)
 {
     log_init(locked, rewrite->log.root, rewrite->log.place);
-    enum log_result result = log_acquire(locked, LOG_WRITE, LOG_LOCK_PATIENCE_MS);
+    enum log_result result = log_acquire(locked, LOG_WRITE, LOG_LOCK_TIMEOUT_MS);
     rewrite->log.error = locked->error;
     return result;
 }
@@ -139,7 +139,7 @@ static int carry_over_late_lines(struct rewrite *rewrite, off_t *copied)
     if (error)
         return error;
     clock_sleep_ms(OPENING_MS);
-    wait_for_no_writer(rewrite, LATE_WRITER_PATIENCE_MS);
+    wait_for_no_writer(rewrite, LATE_WRITER_TIMEOUT_MS);
     return catch_up(rewrite, copied);
 }
 
@@ -174,7 +174,7 @@ enum log_result rewrite_commit(struct rewrite *rewrite, off_t replaced)
     if (error)
         return conclude(rewrite, error);
     if (rewrite->has_leases && !log_is_kept_open(&rewrite->log) &&
-        !wait_for_no_writer(rewrite, LOG_LOCK_PATIENCE_MS))
+        !wait_for_no_writer(rewrite, LOG_LOCK_TIMEOUT_MS))
         return LOG_BUSY;
     enum log_result result = lock_log(rewrite, &locked);
     if (result == LOG_OK)

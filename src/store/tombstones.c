@@ -16,7 +16,7 @@ enum {
     HASH_DIGITS = 16,
     RECORD_BYTES = HASH_DIGITS + sizeof " 1798190000 1798190000\n" - 1,
     CLOCK_SKEW_SECONDS = 60,
-    SWEEP_PATIENCE_MS = 1000,
+    SWEEP_TIMEOUT_MS = 1000,
 };
 
 struct record {
@@ -147,7 +147,7 @@ enum tombstone_state tombstones_find(const struct creation_lock *held, const str
 
 void tombstones_sweep(const struct root *root)
 {
-    int64_t deadline_ms = clock_now_ms() + SWEEP_PATIENCE_MS;
+    int64_t deadline_ms = clock_now_ms() + SWEEP_TIMEOUT_MS;
     struct creation_lock lock;
     struct table table;
     int error;

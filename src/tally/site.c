@@ -83,7 +83,7 @@ bool site_read_root(struct site *site, const struct scan *scan, struct problem *
         return read_once(site, scan, problem);
     for (int reading = 0; reading < MAX_READINGS; reading++) {
         struct ledger_lock lock;
-        if (!ledger_lock_acquire(&lock, scan->root, LEDGER_LOCK_SHARED, LEDGER_LOCK_PATIENCE_MS,
+        if (!ledger_lock_acquire(&lock, scan->root, LEDGER_LOCK_SHARED, LEDGER_LOCK_TIMEOUT_MS,
                                  problem))
             return false;
         bool read = read_once(site, scan, problem);

@@ -7,7 +7,7 @@
 #include "limits/redis.h"
 #include "unit/support.h"
 
-enum { PATIENCE_MS = 30000, CALLS = 40 };
+enum { TIMEOUT_MS = 30000, CALLS = 40 };
 
 static const struct text trial_words[] = {{"trial", 5}};
 static const struct redis_script script = {{"source", 6}, "{tag}", {trial_words, 1, 1}};
@@ -41,7 +41,7 @@ static void turn(void)
 }
 
 #define TURN_UNTIL(condition)                                                                      \
-    for (int64_t end_ms = clock_now_ms() + PATIENCE_MS; !(condition); turn())                      \
+    for (int64_t end_ms = clock_now_ms() + TIMEOUT_MS; !(condition); turn())                       \
     assert_true(clock_now_ms() < end_ms)
 
 static redisReply *read_command(void)
@@ -100,7 +100,7 @@ static void pass_trial(const char *key)
 static struct script_call *prepare(size_t i)
 {
     t.calls[i] = (struct script_call){
-        .words = {words, 2, 1}, .reply = BUFFER_OVER(t.replies[i]), .timeout_ms = PATIENCE_MS};
+        .words = {words, 2, 1}, .reply = BUFFER_OVER(t.replies[i]), .timeout_ms = TIMEOUT_MS};
     return &t.calls[i];
 }
 
