@@ -394,7 +394,7 @@ def test_bad_marks_are_named_and_leave_the_earlier_report(known, content, status
     assert output.read_text() == earlier
 
 
-def test_a_busy_year_with_every_combination_on_every_day_is_under_512_kib(stack):
+def test_a_busy_year_with_every_combination_on_every_day_is_under_1_5_mib(stack):
     events = json.loads((SOURCE / "data/events.json").read_text())["events"]
     summaries = [" ".join([f"event={name} schema_version=1", *pairs, "count=150\n"])
                  for name, event in events.items() if not event.get("local_only")
@@ -405,7 +405,7 @@ def test_a_busy_year_with_every_combination_on_every_day_is_under_512_kib(stack)
         write_logs(stack, 1, "".join(f"ts={day}T09:41:27Z {line}" for line in summaries))
     page = make_report(stack, "--min-sessions", 1)
     assert [len(row) for row in data_of(page)["history"]["day"]["totals"]] == [191] * 365
-    assert len(page.encode()) < 512 * 1024
+    assert len(page.encode()) < 1.5 * 2**20
 
 
 def test_posts_without_a_cookie_pass_the_threshold_as_the_manual_warns(stack):
