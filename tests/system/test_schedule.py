@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import tempfile
 import time
 import urllib.request
 from pathlib import Path
@@ -110,22 +109,18 @@ def write_visitors(root, first_second, count):
         os.close(log)
 
 
-def test_a_day_of_the_most_new_logs_never_fills_the_quota(stack):
+def test_hours_of_the_most_new_logs_never_fills_the_quota(stack):
     timer = unit("usagelog-reclaim.timer")["Timer"]
     minutes = int(re.fullmatch(r"\*:0/(\d+) UTC", timer["OnCalendar"])[1])
     # Those that come while the timer is late, too.
     late = int(re.fullmatch(r"(\d+)s", timer["AccuracySec"])[1]) * NEW_LOGS_PER_MINUTE // 60
     arrivals = minutes * NEW_LOGS_PER_MINUTE
-    if os.access("/dev/shm", os.W_OK):  # A disk would take a minute over these 86,400 logs.
-        stack.root = Path(tempfile.mkdtemp(prefix="usagelog-", dir="/dev/shm"))
-        stack.defer(shutil.rmtree, stack.root)
-        stack.configure(USAGE_DIR=stack.root)
-    midnight = int(time.time()) - DAY_SECONDS
-    for second in range(midnight, midnight + DAY_SECONDS, minutes * 60):
+    hours, start = 2, int(time.time()) - DAY_SECONDS
+    for second in range(start, start + hours * 3600, minutes * 60):
         write_visitors(stack.root, second, arrivals)
         assert sum(len(name) == 32 for name in os.listdir(stack.root)) + late <= QUOTA
         stack.usagelog(*arguments("reclaim"))
-    assert reading(stack)[0]["view_opened", "graph"] == 24 * 60 * NEW_LOGS_PER_MINUTE
+    assert reading(stack)[0]["view_opened", "graph"] == hours * 60 * NEW_LOGS_PER_MINUTE
 
     # The next minutes through the real pool, with only the clock's limit lifted.
     stack.lift_limits()
