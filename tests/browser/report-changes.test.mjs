@@ -7,6 +7,7 @@ import { test } from "node:test";
 import { findChanges } from "../../src/report/page/time/changes.js";
 import { isoDate } from "../../src/report/page/time/dates.js";
 import { measuresOf } from "../../src/report/page/time/measures.js";
+import { MoveMeter } from "../../src/report/page/time/moves.js";
 import { rangeOf } from "../../src/report/page/time/range.js";
 import { chanceAbove } from "../../src/report/page/time/statistics.js";
 import { Timeline } from "../../src/report/page/time/timeline.js";
@@ -189,6 +190,17 @@ for (const [kind, isHeavy, hasVisits] of [
     assert.ok(Math.max(...alarms) <= 0.02 * SITES, String(alarms));
   });
 }
+
+test("at a mark in mid-week, visitors are taken to return as often as in a calendar week", () => {
+  const site = simulate(1, 30000);
+  const timeline = timelineOf(site);
+  const marks = [DAYS - 11, DAYS - 4].map((day) => ({ date: isoDate(MONDAY + day) }));
+  const { comparison } = rangeOf(timeline, marks, AFTER_LAST_MARK, "day");
+  const visitorDays = site.days.slice(-7).reduce((sum, { active }) => sum + active, 0);
+  const inLastWeek = visitorDays / site.weeks.at(-1).size;
+  const { daysPerVisitor } = new MoveMeter(timeline, comparison);
+  assert.ok(Math.abs(daysPerVisitor / inLastWeek - 1) < 0.1, `${daysPerVisitor}, ${inLastWeek}`);
+});
 
 for (const hasVisits of [true, false]) {
   test(`a kind that starts to fail is named first, ${hasVisits ? "with" : "without"} visits`, () => {

@@ -51,6 +51,22 @@ function leastVisitorsIn(timeline, span) {
 }
 
 /**
+ * The visitors of a span, erring towards too few. The lower bound is loose for a span that starts
+ * in mid-week, as at a mark. But if that span is no longer than a week, its visitors are taken to
+ * have come on no more days each than those of the calendar weeks around it.
+ * @param {Timeline} timeline
+ * @param {Span} span
+ */
+function estimateVisitorsIn(timeline, span) {
+  const least = leastVisitorsIn(timeline, span);
+  if (span.to - span.from >= 7) return least;
+  const daysEach = timeline
+    .touching("week", span.from, span.to)
+    .map((week) => totalIn(timeline.visitorDays, week) / (week.visitors ?? NaN));
+  return Math.max(least, totalIn(timeline.visitorDays, span) / Math.max(1, ...daysEach) || 0);
+}
+
+/**
  * @param {Timeline} timeline
  * @param {Span[]} spans
  * @param {{from: number, to: number}[]} leftOut
@@ -115,7 +131,7 @@ export class MoveMeter {
     this.alikeDays = daysOf(timeline, [alike, now], counterparts);
     this.hasVisits = !Number.isNaN(sum(totalsOf(this.days, timeline.visits)));
     const visitorDays = sum([before, now].map((span) => totalIn(timeline.visitorDays, span)));
-    const visitors = leastVisitorsIn(timeline, before) + leastVisitorsIn(timeline, now);
+    const visitors = sum([before, now].map((span) => estimateVisitorsIn(timeline, span)));
     this.daysPerVisitor = Math.max(1, visitorDays / Math.max(1, visitors));
   }
 
