@@ -93,6 +93,15 @@ uint64_t timeline_sum(const struct timeline *timeline, int from, int to, uint32_
     return sum;
 }
 
+void timeline_free_day(struct timeline *timeline, int day)
+{
+    if (!covers(timeline, day))
+        return;
+    struct row *row = &timeline->rows[day - timeline->start];
+    timeline->cell_count -= row->length;
+    row_free(row);
+}
+
 void timeline_free(struct timeline *timeline)
 {
     for (int day = timeline->start; day < timeline->end; day++)

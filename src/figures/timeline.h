@@ -36,5 +36,8 @@ static inline uint64_t timeline_get(const struct timeline *timeline, int day, ui
 /* Of the days from `from` to `to`, both included. */
 uint64_t timeline_sum(const struct timeline *timeline, int from, int to, uint32_t column);
 
+/* Leaves that day empty. Any number may be given as the day. */
+void timeline_free_day(struct timeline *timeline, int day);
+
 /* Leaves an empty timeline. */
 void timeline_free(struct timeline *timeline);

@@ -176,21 +176,32 @@ static void find_days(struct interpretation *interpretation)
     interpretation->last_day = last;
 }
 
-/* The large timelines are freed as soon as they are used, so that few are in memory twice. */
-static bool add_all_days(const struct interpretation *interpretation, struct section *section,
-                         const struct rules *wanted, const uint32_t *uncounted_of_entry)
+/* This comes last, since it frees each stored day, so that years of totals are not held twice. */
+static bool move_totals(const struct interpretation *interpretation)
 {
-    if (!interpret_visits(interpretation))
-        return false;
-    timeline_free(&section->figures.timelines[TIMELINE_COMBINATION_VISITS]);
+    struct timeline *stored = &interpretation->section->figures.timelines[TIMELINE_TOTALS];
+
+    for (int day = interpretation->first_day; day <= interpretation->last_day; day++) {
+        if (!timeline_add_row(&interpretation->tally->days[DAYS_TOTALS], day,
+                              timeline_row(stored, day), interpretation->total_of_entry))
+            return false;
+        timeline_free_day(stored, day);
+    }
+    return true;
+}
+
+static bool add_all_days(const struct interpretation *interpretation, const struct rules *wanted,
+                         const uint32_t *uncounted_of_entry)
+{
     note_future_days(interpretation);
-    return add_days(interpretation, DAYS_VISITORS, TIMELINE_VISITORS, NULL) &&
+    return interpret_visits(interpretation) &&
+           add_days(interpretation, DAYS_VISITORS, TIMELINE_VISITORS, NULL) &&
            add_days(interpretation, DAYS_RETURNED, TIMELINE_RETURNED, NULL) &&
            add_days(interpretation, DAYS_RETURNED_ENGAGED, TIMELINE_RETURNED_ENGAGED, NULL) &&
            check_engaged(interpretation, wanted) && interpret_funnels(interpretation) &&
-           (!section->rules.by_log || mark_refusals_unknown(interpretation)) &&
+           (!interpretation->section->rules.by_log || mark_refusals_unknown(interpretation)) &&
            add_days(interpretation, DAYS_UNCOUNTED, TIMELINE_TOTALS, uncounted_of_entry) &&
-           add_days(interpretation, DAYS_TOTALS, TIMELINE_TOTALS, interpretation->total_of_entry);
+           move_totals(interpretation);
 }
 
 static bool interpret_dates(struct tally *tally, struct section *section,
@@ -207,7 +218,7 @@ static bool interpret_dates(struct tally *tally, struct section *section,
 
     find_days(&interpretation);
     bool done = uncounted && interpretation.total_of_entry && interpretation.event_of_entry &&
-                add_all_days(&interpretation, section, wanted, uncounted);
+                add_all_days(&interpretation, wanted, uncounted);
     for (size_t i = 0; i < TIMELINE_COUNT; i++)
         timeline_free(&section->figures.timelines[i]);
     free(uncounted);

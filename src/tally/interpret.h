@@ -20,7 +20,7 @@ MUST_CHECK bool interpret_sections(struct tally *tally, unsigned parts);
 
 struct interpretation {
     struct tally *tally;
-    const struct section *section;
+    struct section *section; /* its large timelines are freed day by day as they are read */
     int first_day, last_day; /* the section has no day outside these, but for future ones */
     /*
      * For each entry of the section's TABLE_TOTALS, its index in the tally's totals. For each entry

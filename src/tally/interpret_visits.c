@@ -100,13 +100,14 @@ static void take_off_overlap(struct merger *merger, int day, struct text members
 
 static bool merge_day(struct merger *merger, int day)
 {
-    const struct figures *figures = &merger->interpretation->section->figures;
+    struct figures *figures = &merger->interpretation->section->figures;
     const struct row *stored = timeline_row(&figures->timelines[merger->from], day);
     const struct row *overlaps = timeline_row(&figures->timelines[TIMELINE_OVERLAPS], day);
 
     merger->cell_count = 0;
     for (size_t i = 0; i < stored->length; i++)
         add_source(merger, day, stored->cells[i]);
+    timeline_free_day(&figures->timelines[merger->from], day);
     for (size_t i = 0; i < overlaps->length; i++)
         take_off_overlap(merger, day,
                          figures->tables[TABLE_OVERLAPS].entries[overlaps->cells[i].column].key,
