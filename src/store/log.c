@@ -253,8 +253,9 @@ enum log_result log_append(struct log *log, struct text lines, uint64_t cap_byte
 
 enum log_result log_flush(struct log *log)
 {
+    if (log->root->has_local_filesystem && log->status.st_dev == log->root->device)
+        return LOG_OK;
     int copy = fcntl(log->fd, F_DUPFD_CLOEXEC, 0);
-
     return copy >= 0 && close(copy) == 0 ? LOG_OK : fail(log, errno);
 }
 

@@ -91,7 +91,7 @@ MUST_CHECK enum log_result log_append(struct log *log, struct text lines, uint64
 
 /*
  * Sends our appends to a network filesystem's server, as closing the log would, but keeps the lock.
- * Such a filesystem may only now report that they failed.
+ * Such a filesystem may only now report that they failed. On a local one it does nothing.
  */
 MUST_CHECK enum log_result log_flush(struct log *log);
 

@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -81,6 +83,17 @@ uint64_t root_current_revision(const struct root *root)
     return fstat(root->fd, &status) == 0 ? revision_of(&status) : root->revision;
 }
 
+static bool is_on_local_filesystem(int fd)
+{
+    struct statfs filesystem;
+
+    if (fstatfs(fd, &filesystem) != 0)
+        return false;
+    unsigned type = (unsigned)filesystem.f_type;
+    return type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == BTRFS_SUPER_MAGIC ||
+           type == TMPFS_MAGIC;
+}
+
 int root_refresh(struct root *root)
 {
     struct stat status;
@@ -96,6 +109,7 @@ int root_refresh(struct root *root)
     if (root->fd < 0 || fstat(root->fd, &status) != 0)
         return errno;
     remember(root, &status);
+    root->has_local_filesystem = is_on_local_filesystem(root->fd);
     int trial = open_at_once(root->fd, ".", O_RDONLY | O_CLOEXEC);
     root->has_openat2 = trial >= 0;
     if (trial >= 0)

@@ -22,6 +22,7 @@ struct root {
     ino_t inode;
     uint64_t revision; /* as of the last refresh; differs once an entry has come or gone */
     bool has_openat2;
+    bool has_local_filesystem; /* one that is known to report nothing when a file is closed */
 };
 
 /* Touches nothing: root_refresh opens the directory. */

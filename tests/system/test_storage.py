@@ -7,6 +7,7 @@ import resource
 import select
 import shutil
 import signal
+import struct
 import stat
 import time
 from pathlib import Path
@@ -168,9 +169,11 @@ def test_a_batch_that_could_not_be_synced_is_not_acknowledged_or_kept(stack):
 
 
 def test_a_batch_whose_close_fails_is_not_acknowledged_or_kept(stack):
-    """NFS may report a full disk only then."""
+    """NFS may report a full disk only then. strace makes the root look as if it were on NFS."""
     path = stack.write_log(new_id(), OLD_LINE + "\n")
-    start_traced(stack, "-P", path, "-e", "inject=close:error=ENOSPC:when=1")
+    nfs_magic = struct.pack("l", 0x6969).hex()
+    start_traced(stack, "-P", path, "-P", stack.root, "-e", "inject=close:error=ENOSPC",
+                 "-e", f"inject=fstatfs:poke_exit=@arg2={nfs_magic}")
     assert stack.request(log_id=path.parent.name).verdict == UNAVAILABLE
     assert path.read_text() == OLD_LINE + "\n"
 
