@@ -9,7 +9,7 @@ function init(arguments)
   for cookie in io.lines(arguments[1]) do
     local headers = { ['Content-Type'] = 'application/json', Cookie = cookie }
     local whole = wrk.format('POST', nil, headers, (arguments[2]:gsub('@ID@', MARK)))
-    local head, tail = whole:match('(.*)' .. MARK .. '(.*)')
+    local head, tail = whole:match('^(.*)' .. MARK .. '(.*)')
     tails[#requests + 1] = tail
     requests[#requests + 1] = head or whole
   end
