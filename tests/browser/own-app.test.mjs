@@ -111,7 +111,10 @@ describe("the demo on a team's own app", { concurrency: true }, () => {
       response.end((zipped ? gzipSync : String)(`<!doctype html><title>${request.url}</title>`));
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
-    t.after(() => server.close().closeAllConnections());
+    t.after(() => {
+      server.close();
+      server.closeAllConnections();
+    });
     const address = `http://127.0.0.1:${server.address().port}/app/`;
     const { page, logs } = await startDemo(t, (text) => text.replace(/site$/, address));
     assert.equal(await page.title(), "/app/");
