@@ -11,7 +11,10 @@
 #include "base/child.h"
 #include "base/clock.h"
 
-enum { DESCRIPTOR_COUNT = 4 }; /* the standard three, and the attachment */
+enum {
+    DESCRIPTOR_COUNT = 4, /* the standard three, and the attachment */
+    EXIT_POLL_MS = 1,
+};
 
 int subprocess_make_file(void)
 {
@@ -72,33 +75,36 @@ static void begin_stopping(struct time_limit *time_limit)
         time_limit->deadline_ms = deadline_ms;
 }
 
-static int follow_output(int fd, struct buffer *output, struct time_limit *time_limit)
+/* Kills the program's whole group, and returns `error`. */
+static int give_up(struct subprocess *process, pid_t pid, int error)
 {
-    for (int64_t left_ms; (left_ms = time_limit->deadline_ms - clock_now_ms()) > 0;) {
-        struct pollfd watched[] = {
-            {.fd = fd, .events = POLLIN},
-            {.fd = time_limit->stopping ? -1 : time_limit->stop_fd, .events = POLLIN},
-        };
-        if (poll(watched, COUNT_OF(watched), (int)left_ms) < 0 && errno != EINTR)
-            return errno;
-        if (watched[0].revents && !take_output(fd, output))
-            return 0;
-        if (watched[1].revents)
-            begin_stopping(time_limit);
-    }
-    return ETIMEDOUT;
+    kill(-pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(pid, &process->status, 0));
+    return error;
 }
 
+/* A program may close its output long before it exits, so the deadline holds after that too. */
 static int await_exit(struct subprocess *process, pid_t pid, int output,
                       struct time_limit *time_limit)
 {
     setpgid(pid, pid); /* the child does too, and either may be first */
-    int error = follow_output(output, &process->output, time_limit);
-    if (error)
-        kill(-pid, SIGKILL);
-    if (TEMP_FAILURE_RETRY(waitpid(pid, &process->status, 0)) < 0 && !error)
-        return errno;
-    return error;
+    for (int64_t left_ms; (left_ms = time_limit->deadline_ms - clock_now_ms()) > 0;) {
+        struct pollfd watched[] = {
+            {.fd = output, .events = POLLIN},
+            {.fd = time_limit->stopping ? -1 : time_limit->stop_fd, .events = POLLIN},
+        };
+        if (poll(watched, COUNT_OF(watched), output < 0 ? EXIT_POLL_MS : (int)left_ms) < 0 &&
+            errno != EINTR)
+            return give_up(process, pid, errno);
+        if (watched[0].revents && !take_output(output, &process->output))
+            output = -1;
+        pid_t ended = output < 0 ? waitpid(pid, &process->status, WNOHANG) : 0;
+        if (ended != 0)
+            return ended < 0 ? errno : 0;
+        if (watched[1].revents)
+            begin_stopping(time_limit);
+    }
+    return give_up(process, pid, ETIMEDOUT);
 }
 
 static int run_with_errors_in(int errors, struct subprocess *process, struct time_limit *time_limit)
