@@ -74,13 +74,47 @@ static bool decode(struct text text, char part[static REDIS_URL_PART_BYTES])
     return true;
 }
 
+static bool is_either(struct text text, const char *one, const char *other)
+{
+    return text_equals_any_case(text, text_from(one)) ||
+           text_equals_any_case(text, text_from(other));
+}
+
+static bool is_user_option(struct text name)
+{
+    return is_either(name, "username", "user");
+}
+
+static bool is_password_option(struct text name)
+{
+    return is_either(name, "password", "pass");
+}
+
+/* The last '@' before any option that gives a user or a password, as those may hold one too. */
+static const char *find_end_of_credentials(struct text rest)
+{
+    const char *at = NULL;
+
+    for (size_t i = 0; i < rest.length; i++) {
+        if (rest.data[i] == '@') {
+            at = rest.data + i;
+        } else if (rest.data[i] == '?' || rest.data[i] == '&') {
+            struct text option = text_after(rest, i + 1);
+            struct text name = text_take(&option, '=');
+            if (is_user_option(name) || is_password_option(name))
+                break;
+        }
+    }
+    return at;
+}
+
 /*
- * The last '@' ends the credentials, so a password there may hold '@', '/' or '?' as it is. A word
- * with no ':' is taken for the password, as redis-cli takes it, and is also given as `lone_word`.
+ * A password before the host may hold '@', '/' or '?' as it is. A word with no ':' is taken for the
+ * password, as redis-cli takes it, and is also given as `lone_word`.
  */
 static bool read_credentials(struct redis_url *url, struct text *rest, struct text *lone_word)
 {
-    const char *at = memrchr(rest->data, '@', rest->length);
+    const char *at = find_end_of_credentials(*rest);
 
     if (!at || rest->data[0] == '/')
         return true;
@@ -120,12 +154,6 @@ static bool read_socket(struct redis_url *url, struct text path)
     return decode(path, url->name) && url->name[0] == '/' && address_from_path(&address, url->name);
 }
 
-static bool is_either(struct text text, const char *one, const char *other)
-{
-    return text_equals_any_case(text, text_from(one)) ||
-           text_equals_any_case(text, text_from(other));
-}
-
 /* An option that we do not know is refused, since it may ask for something that we would not do. */
 static bool read_option(struct redis_url *url, struct text value, struct text lone_word)
 {
@@ -133,9 +161,9 @@ static bool read_option(struct redis_url *url, struct text value, struct text lo
 
     if (is_either(name, "db", "database") || text_equals(name, TEXT("virtual_host")))
         return read_database(url, value);
-    if (is_either(name, "username", "user"))
+    if (is_user_option(name))
         return decode(value, url->user);
-    if (is_either(name, "password", "pass")) /* then the lone word is the user, as in redis-py */
+    if (is_password_option(name)) /* then the lone word is the user, as in redis-py */
         return (url->user[0] || decode(lone_word, url->user)) && decode(value, url->password);
     return url->uses_tls && text_equals(name, TEXT("ssl_cert_reqs")) &&
            is_either(value, "required", "CERT_REQUIRED");

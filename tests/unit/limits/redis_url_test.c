@@ -59,6 +59,18 @@ TEST(a_password_may_be_escaped_or_not)
     assert_string_equal(url.password, "alone");
 }
 
+TEST(an_at_sign_in_an_option_does_not_start_the_host)
+{
+    assert_string_equal(describe("redis://host/1?password=p@ss"), "redis://host:6379/1");
+    assert_string_equal(url.password, "p@ss");
+    assert_string_equal(describe("redis://host?db=2&pass=pw&user=me@example.org"),
+                        "redis://host:6379/2");
+    assert_string_equal(url.user, "me@example.org");
+    assert_string_equal(describe("redis://:a?b=c&d@host?username=me@example.org"),
+                        "redis://host:6379/0");
+    assert_string_equal(url.password, "a?b=c&d");
+}
+
 TEST(a_lone_word_is_the_user_if_an_option_has_the_password)
 {
     describe("unix://pool@/run/r.sock?db=0&password=p%40ss");
@@ -114,6 +126,7 @@ int main(void)
         cmocka_unit_test(each_form_gets_its_defaults),
         cmocka_unit_test(other_clients_spellings_mean_the_same),
         cmocka_unit_test(a_password_may_be_escaped_or_not),
+        cmocka_unit_test(an_at_sign_in_an_option_does_not_start_the_host),
         cmocka_unit_test(a_lone_word_is_the_user_if_an_option_has_the_password),
         cmocka_unit_test(a_bad_url_is_refused_without_its_password),
         cmocka_unit_test(a_password_has_a_bound),
