@@ -33,6 +33,15 @@ bool text_ends_with_any_case(struct text text, struct text suffix)
            text_equals_any_case(text_after(text, text.length - suffix.length), suffix);
 }
 
+bool text_skip_any_case(struct text *text, struct text prefix)
+{
+    if (text->length < prefix.length ||
+        !text_equals_any_case((struct text){text->data, prefix.length}, prefix))
+        return false;
+    *text = text_after(*text, prefix.length);
+    return true;
+}
+
 bool text_is_made_of(struct text text, const char *allowed)
 {
     for (size_t i = 0; i < text.length; i++)
@@ -63,6 +72,15 @@ struct text text_take(struct text *rest, char separator)
 
     *rest = text_after(*rest, found ? head.length + 1 : head.length);
     return head;
+}
+
+struct text text_take_digits(struct text *rest)
+{
+    const char *start = rest->data;
+
+    while (rest->length > 0 && rest->data[0] >= '0' && rest->data[0] <= '9')
+        *rest = text_after(*rest, 1);
+    return text_between(start, rest->data);
 }
 
 bool text_to_number(struct text text, uint64_t *number)

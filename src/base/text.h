@@ -53,9 +53,10 @@ static inline uint64_t text_hash(struct text text)
 /* As strcmp. */
 int text_compare(struct text a, struct text b);
 
-/* Both fold ASCII letters only, whatever the locale. */
+/* These fold ASCII letters only, whatever the locale. */
 bool text_equals_any_case(struct text a, struct text b);
 bool text_ends_with_any_case(struct text text, struct text suffix);
+bool text_skip_any_case(struct text *text, struct text prefix);
 
 /* True if `text` is not empty and every byte of it is in `allowed`. */
 bool text_is_made_of(struct text text, const char *allowed);
@@ -78,6 +79,9 @@ struct text text_trim(struct text text);
 
 /* Takes from `rest` all up to the first `separator`, or all of it, and drops the separator. */
 struct text text_take(struct text *rest, char separator);
+
+/* Takes from `rest` the decimal digits that it starts with, if any. */
+struct text text_take_digits(struct text *rest);
 
 /* Decimal digits alone. False if there are none or the number passes 64 bits. */
 MUST_CHECK bool text_to_number(struct text text, uint64_t *number);

@@ -5,15 +5,12 @@ const struct unit units_of_time[] = {{"s", 1},     {"m", 60},        {"h", 3600}
 
 bool units_parse(struct text text, const struct unit *units, uint64_t *value)
 {
-    size_t digits = 0;
     uint64_t number;
 
     text = text_trim(text);
-    while (digits < text.length && text.data[digits] >= '0' && text.data[digits] <= '9')
-        digits++;
-    if (!text_to_number((struct text){text.data, digits}, &number))
+    if (!text_to_number(text_take_digits(&text), &number))
         return false;
-    struct text suffix = text_trim(text_after(text, digits));
+    struct text suffix = text_trim(text);
     for (; units->suffix; units++)
         if (text_equals_any_case(suffix, text_from(units->suffix)) ||
             (number == 0 && suffix.length == 0))

@@ -68,17 +68,6 @@ bool buckets_read(struct schema_field *field, const json_t *object, struct probl
     return read_unit(field->buckets, object, problem);
 }
 
-static struct text take_digits(struct text *rest)
-{
-    struct text digits = {rest->data, 0};
-
-    while (digits.length < rest->length && rest->data[digits.length] >= '0' &&
-           rest->data[digits.length] <= '9')
-        digits.length++;
-    *rest = text_after(*rest, digits.length);
-    return digits;
-}
-
 /* Takes a sign, if there is one, and returns whether it is a minus. */
 static bool take_sign(struct text *rest)
 {
@@ -107,7 +96,7 @@ static bool take_exponent(struct text *rest, int64_t *exponent)
     if (!text_skip(rest, TEXT("e")) && !text_skip(rest, TEXT("E")))
         return true;
     bool is_negative = take_sign(rest);
-    struct text digits = take_digits(rest);
+    struct text digits = text_take_digits(rest);
     *exponent = (int64_t)append_digits(0, digits, &(int64_t){INT64_MAX}) * (is_negative ? -1 : 1);
     return digits.length > 0;
 }
@@ -124,8 +113,8 @@ static bool is_zero(struct text digits)
 static bool parse_whole_part(struct text text, uint64_t *number)
 {
     bool is_negative = take_sign(&text);
-    struct text whole = take_digits(&text);
-    struct text fraction = text_skip(&text, TEXT(".")) ? take_digits(&text) : TEXT("");
+    struct text whole = text_take_digits(&text);
+    struct text fraction = text_skip(&text, TEXT(".")) ? text_take_digits(&text) : TEXT("");
     int64_t places;
 
     if (whole.length + fraction.length == 0 || !take_exponent(&text, &places) || text.length > 0)
@@ -153,8 +142,8 @@ const struct schema_value *buckets_find(const struct schema_field *field, struct
 
 bool buckets_is_name(struct text text)
 {
-    return take_digits(&text).length > 0 &&
+    return text_take_digits(&text).length > 0 &&
            (text_skip(&text, TEXT("+")) ||
-            (text_skip(&text, TEXT("-")) && take_digits(&text).length > 0)) &&
+            (text_skip(&text, TEXT("-")) && text_take_digits(&text).length > 0)) &&
            text.length == 0;
 }

@@ -22,15 +22,6 @@ static bool check_bytes(struct text url, struct problem *problem)
     return !has_byte(url, '#') || FAIL(problem, "must have no fragment");
 }
 
-static bool skip_any_case(struct text *text, struct text prefix)
-{
-    if (text->length < prefix.length ||
-        !text_equals_any_case((struct text){text->data, prefix.length}, prefix))
-        return false;
-    *text = text_after(*text, prefix.length);
-    return true;
-}
-
 static bool read_host(struct endpoint *endpoint, struct text authority, struct problem *problem)
 {
     struct host_port address;
@@ -61,8 +52,8 @@ bool endpoint_parse(struct endpoint *endpoint, struct text url, struct problem *
 
     if (!check_bytes(url, problem))
         return false;
-    bool secure = skip_any_case(&rest, TEXT("https://"));
-    if (!secure && !skip_any_case(&rest, TEXT("http://")))
+    bool secure = text_skip_any_case(&rest, TEXT("https://"));
+    if (!secure && !text_skip_any_case(&rest, TEXT("http://")))
         return FAIL(problem, "must be an HTTPS URL, which starts with https://");
     if (!read_host(endpoint, text_take(&rest, '/'), problem))
         return false;

@@ -26,18 +26,9 @@ static const struct scheme {
     {"redis-socket", REDIS_URL_SOCKET, false},
 };
 
-static bool skip_any_case(struct text *text, struct text start)
-{
-    if (text->length < start.length ||
-        !text_equals_any_case((struct text){text->data, start.length}, start))
-        return false;
-    *text = text_after(*text, start.length);
-    return true;
-}
-
 static bool is_spelling_of(struct text given, struct text name)
 {
-    if (skip_any_case(&given, TEXT("valkey")) && !text_skip(&name, TEXT("redis")))
+    if (text_skip_any_case(&given, TEXT("valkey")) && !text_skip(&name, TEXT("redis")))
         return false;
     return text_equals_any_case(given, name);
 }

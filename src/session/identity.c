@@ -75,21 +75,21 @@ static void adopt_or_draw(struct identity *identity, const struct flask_session 
         identity->id = session->id;
 }
 
-static void add_attributes(struct buffer *header, const char *path, bool secure)
+/* Ends a cookie that lasts as long as the ID's: if that is permanent, as long as its signature. */
+static void end_cookie(struct buffer *header, const struct settings *settings,
+                       const struct credentials *credentials, const struct identity *identity)
 {
-    buffer_printf(header, "; Path=%s; HttpOnly; SameSite=Lax%s", path, secure ? "; Secure" : "");
-}
-
-/* A permanent cookie lasts as long as its signature. */
-static void add_lifetime(struct buffer *header, uint64_t signed_at, time_t now)
-{
-    time_t end = (time_t)(signed_at + COOKIE_LIFETIME_SECONDS);
+    time_t end = (time_t)(identity->signed_at + COOKIE_LIFETIME_SECONDS);
     char date[sizeof "Fri, 25 Dec 2026 09:30:00 GMT"];
     struct tm utc;
 
+    if (credentials->https || settings->cookie_secure)
+        buffer_add(header, TEXT("; Secure"));
+    if (!identity->permanent)
+        return;
     if (gmtime_r(&end, &utc) && strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT", &utc))
         buffer_printf(header, "; Expires=%s", date);
-    buffer_printf(header, "; Max-Age=%lld", (long long)(end - now));
+    buffer_printf(header, "; Max-Age=%lld", (long long)(end - credentials->now));
 }
 
 /* As JavaScript's encodeURIComponent does. */
@@ -109,10 +109,8 @@ void identity_write_receipt(const struct settings *settings, const struct creden
 {
     buffer_add(header, TEXT(RECEIPT_COOKIE_NAME "="));
     add_uri_component(header, settings->base_path);
-    buffer_printf(header, "; Path=%s; SameSite=Lax%s", settings->base_path,
-                  credentials->https || settings->cookie_secure ? "; Secure" : "");
-    if (identity->permanent)
-        add_lifetime(header, identity->signed_at, credentials->now);
+    buffer_printf(header, "; Path=%s; SameSite=Lax", settings->base_path);
+    end_cookie(header, settings, credentials, identity);
 }
 
 void identity_start_afresh(struct identity *identity)
@@ -143,9 +141,8 @@ void identity_renew(const struct identifier *identifier, const struct credential
     header->length = 0;
     buffer_add(header, TEXT(OWN_COOKIE_NAME "="));
     own_cookie_write(&cookie, &identifier->keyring, header);
-    add_attributes(header, settings->base_path, credentials->https || settings->cookie_secure);
-    if (cookie.permanent)
-        add_lifetime(header, cookie.signed_at, credentials->now);
+    buffer_printf(header, "; Path=%s; HttpOnly; SameSite=Lax", settings->base_path);
+    end_cookie(header, settings, credentials, identity);
 }
 
 void identity_remember(const struct identifier *identifier, const struct credentials *credentials,
@@ -242,9 +239,8 @@ static bool identify_by_flask(struct identifier *identifier, const struct creden
         return false;
     buffer_printf(header, "%s=", settings->flask_cookie_name);
     flask_cookie_seal(buffer_text(&flask.json), flask.signed_at, &identifier->keyring, header);
-    add_attributes(header, "/", credentials->https || settings->cookie_secure);
-    if (flask.session.permanent)
-        add_lifetime(header, flask.signed_at, credentials->now);
+    buffer_add(header, TEXT("; Path=/; HttpOnly; SameSite=Lax"));
+    end_cookie(header, settings, credentials, identity);
     return !header->overflowed;
 }
 
