@@ -8,12 +8,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "export/collection.h"
 
 #define STATUS_MARK "status: "
 
 enum {
     LONGEST_LINE_BYTES = 100 * 1000, /* of a configuration, for curl before 8.2 */
-    OTHER_LINES_BYTES = 2 * sizeof(struct collection) + 1024,
+    OTHER_LINES_BYTES = 2 * sizeof(struct collection) + 1024, /* the URL and token, escaped */
 };
 
 /* By default curl verifies TLS and follows no redirect. -q keeps a .curlrc from changing that. */

@@ -1,6 +1,6 @@
 /*
- * One request through the system's curl, so that TLS is the system's and no program of ours links
- * it. Its arguments never vary and its environment is a short list: all else is on standard input.
+ * One request through the system's curl, so that HTTP and its TLS run outside our processes. Its
+ * arguments never vary and its environment is a short list: all else is on standard input.
  *
  * It runs `curl -q --config -`, with braces in the URL as plain characters. A payload over 100 kB,
  * which is more than curl takes there, goes on a second descriptor. Of the environment, curl gets
@@ -9,7 +9,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "export/collection.h"
+#include "export/endpoint.h"
 #include "export/subprocess.h"
 
 /* No text may hold a control character, except for the line ends in `headers` and `netrc`. */

@@ -22,20 +22,19 @@ struct frame {
     enum frame_state state;
     size_t length;      /* of the whole records so far */
     size_t body_length; /* in those records */
-    /*
-     * Where the records begin that come after the body has passed its limit. `length` if none do.
-     */
+    /* The end of the record that takes the body past its limit, or else `length`. */
     size_t excess_offset;
 };
 
 struct frame frame_scan(struct text bytes, size_t body_limit);
 
-/* Takes the first record off `rest`. Returns false if that record is not all there. */
 struct frame_record {
     unsigned version, type, request_id;
     struct text content;
     size_t padding;
 };
+
+/* Takes the first record off `rest`. Returns false if that record is not all there. */
 MUST_CHECK bool frame_take_record(struct text *rest, struct frame_record *record);
 
 /* Padded to a multiple of 8 bytes, as FastCGI recommends. */

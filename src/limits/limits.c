@@ -82,6 +82,7 @@ bool limits_still_refuse(const struct limits *limits, struct admission *admissio
     return wait_ms > 0;
 }
 
+/* A refusal that was asked for before a reload may be under a limit that no longer holds. */
 static void remember_refusal(struct limits *limits, const struct admission *admission,
                              int64_t asked_at_ms, int64_t now_ms)
 {
@@ -154,7 +155,10 @@ static void decide(struct limits *limits, struct admission_queue *admissions, st
     STAILQ_CONCAT(&limits->decided, admissions);
 }
 
-/* Empties `admissions`, of which there are at most PROTOCOL_MAX_GROUP. NULL if they are decided. */
+/*
+ * Moves up to PROTOCOL_MAX_GROUP admissions into a call. If no call can be made, it decides them
+ * without Redis and returns NULL.
+ */
 static struct call *submit(struct limits *limits, struct admission_queue *admissions,
                            int64_t now_ms)
 {

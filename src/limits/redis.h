@@ -22,14 +22,14 @@
 #include "limits/redis_script.h"
 #include "limits/redis_url.h"
 
-/* The most that a link holds at once, with those that resolving a name takes. */
+/* The most descriptors that a link has open at once, counting those for resolving a name. */
 enum { REDIS_DESCRIPTORS = 6 };
 
 /* The caller owns it, and must not move or change it from redis_submit until redis_take. */
 struct script_call {
     struct script_words words;
     struct buffer reply; /* over the caller's storage. A reply that does not fit is a fault */
-    int64_t timeout_ms;  /* from the redis_send that follows; 0 means SCRIPT_TIMEOUT_MS */
+    int64_t timeout_ms;  /* from the next redis_send. Only tests set it; 0 is SCRIPT_TIMEOUT_MS */
 
     enum redis_fault fault; /* the outcome. A call that failed may have run all the same */
 
@@ -69,7 +69,7 @@ struct redis;
 /* NULL if out of memory. Over TLS the process must ignore SIGPIPE. */
 struct redis *redis_new(const struct redis_options *options);
 
-/* Forgets the calls that have not been taken. */
+/* Forgets the calls that have not been taken. Only tests need it: a worker's link never ends. */
 void redis_free(struct redis *redis);
 
 /* Before the first call, and after each reload. Starts to connect unless nothing has changed. */

@@ -1,4 +1,4 @@
-/* Turns Redis's error replies into values. Nothing else looks at their text. */
+/* Turns Redis's error replies into values. Other code uses their text only for messages. */
 #pragma once
 
 #include "base/address.h"

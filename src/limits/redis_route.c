@@ -88,9 +88,9 @@ static struct redis_connection *reach(struct redis_route *route, const struct ho
             (!route->url.uses_tls || start_tls(route, connection, referrer, timeout_ms, failure)));
 }
 
-/* Frees the reply. If it is an error, the failure has its words, and `error` its meaning. */
-static bool is_success(const struct redis_connection *connection, redisReply *reply,
-                       struct redis_error *error, struct redis_failure *failure)
+/* Frees the reply. False if it is NULL, or is an error, which goes into `error` and `failure`. */
+static bool consume_reply(const struct redis_connection *connection, redisReply *reply,
+                          struct redis_error *error, struct redis_failure *failure)
 {
     bool succeeded = reply && reply->type != REDIS_REPLY_ERROR;
 
@@ -123,7 +123,7 @@ static bool log_in(struct redis_connection *connection, const struct redis_url *
                                                             "AUTH %s %s", url->user, url->password)
                                      : redis_connection_ask(connection, timeout_ms, failure,
                                                             "AUTH %s", url->password);
-    if (is_success(connection, reply, &error, failure))
+    if (consume_reply(connection, reply, &error, failure))
         return true;
     if (error.fault != REDIS_FAULT_LOGIN && error.fault != REDIS_FAULT_REFUSED)
         return false; /* it would have said that to any command */
@@ -143,7 +143,7 @@ static bool select_database(struct redis_connection *connection, const struct re
         return true;
     redisReply *reply =
         redis_connection_ask(connection, STEP_MS, failure, "SELECT %d", (int)url->database);
-    if (is_success(connection, reply, &error, failure))
+    if (consume_reply(connection, reply, &error, failure))
         return true;
     if (error.fault == REDIS_FAULT_REFUSED)
         failure->fault = REDIS_FAULT_DATABASE;
@@ -157,8 +157,10 @@ static void name_keys(struct redis_connection *connection, const struct redis_ro
              is_tagged ? route->script->hash_tag : "");
 }
 
-static struct redis_connection *enter(struct redis_route *route, const struct host_port *address,
-                                      const char *referrer, struct redis_failure *failure)
+static struct redis_connection *reach_and_log_in(struct redis_route *route,
+                                                 const struct host_port *address,
+                                                 const char *referrer,
+                                                 struct redis_failure *failure)
 {
     struct redis_connection *connection = reach(route, address, referrer, STEP_MS, failure);
 
@@ -188,7 +190,7 @@ static bool run_trial(struct redis_route *route, struct redis_connection *connec
             freeReplyObject(reply);
             return REDIS_FAIL(failure, REDIS_FAULT_REFUSED, "its reply makes no sense");
         }
-        if (is_success(connection, reply, error, failure))
+        if (consume_reply(connection, reply, error, failure))
             return true;
 
         /* ASK is not followed: the trial's keys do not exist, so the other node would refuse it. */
@@ -249,7 +251,7 @@ static struct redis_connection *follow(struct redis_route *route, struct host_po
 {
     for (int redirections = 0;; redirections++) {
         struct redis_error error = {0};
-        struct redis_connection *connection = enter(route, &address, referrer, failure);
+        struct redis_connection *connection = reach_and_log_in(route, &address, referrer, failure);
 
         if (connection && run_trial(route, connection, &error, failure)) {
             return keep_if(connection,
@@ -318,7 +320,7 @@ static bool ask_for_master(struct redis_connection *sentinel, const char *name,
                     text_to_number(redis_reply_text(reply->element[1]), &port) &&
                     redis_node_set(master, redis_reply_text(reply->element[0]), port, "");
 
-    return is_success(sentinel, reply, &error, failure) &&
+    return consume_reply(sentinel, reply, &error, failure) &&
            (is_known ||
             REDIS_FAIL(failure, REDIS_FAULT_NO_MASTER, "it knows no master of that name"));
 }
@@ -397,7 +399,8 @@ struct redis_connection *redis_route_connect_to(struct redis_route *route,
                                                 const struct host_port *node,
                                                 struct redis_failure *failure)
 {
-    struct redis_connection *connection = enter(route, node, route->url.hosts[0].host, failure);
+    struct redis_connection *connection =
+        reach_and_log_in(route, node, route->url.hosts[0].host, failure);
 
     if (connection)
         name_keys(connection, route, route->is_cluster);

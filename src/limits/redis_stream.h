@@ -34,7 +34,7 @@ ssize_t redis_stream_write(struct redis_stream *stream, struct text bytes,
 ssize_t redis_stream_read(struct redis_stream *stream, char *bytes, size_t size,
                           struct redis_failure *failure);
 
-/* Whether bytes have left the socket and are still to be read, so that polling would miss them. */
+/* Whether OpenSSL has buffered bytes that we have not read yet. Polling would miss those. */
 bool redis_stream_holds_more(const struct redis_stream *stream);
 
 /* `events` are poll's. */

@@ -4,7 +4,10 @@
 
 enum { REDIS_PORT = 6379, SENTINEL_PORT = 26379 };
 
-/* The schemes that Redis clients use. "valkey" may stand for "redis". The manual's come first. */
+/*
+ * The schemes that Redis clients use. "valkey" may stand for "redis". redis_url_describe prints the
+ * first that fits.
+ */
 static const struct scheme {
     const char *name;
     enum redis_url_kind kind;

@@ -66,7 +66,7 @@ static struct flask_reading read_flask(struct identifier *identifier,
     return flask;
 }
 
-static void adopt_or_draw(struct identity *identity, const struct flask_session *session)
+static void adopt_or_generate_id(struct identity *identity, const struct flask_session *session)
 {
     identity->is_new = !session->has_id;
     if (identity->is_new)
@@ -75,9 +75,10 @@ static void adopt_or_draw(struct identity *identity, const struct flask_session 
         identity->id = session->id;
 }
 
-/* Ends a cookie that lasts as long as the ID's: if that is permanent, as long as its signature. */
-static void end_cookie(struct buffer *header, const struct settings *settings,
-                       const struct credentials *credentials, const struct identity *identity)
+/* The last attributes. If the identity is permanent, the cookie lasts as long as its signature. */
+static void add_secure_and_lifetime(struct buffer *header, const struct settings *settings,
+                                    const struct credentials *credentials,
+                                    const struct identity *identity)
 {
     time_t end = (time_t)(identity->signed_at + COOKIE_LIFETIME_SECONDS);
     char date[sizeof "Fri, 25 Dec 2026 09:30:00 GMT"];
@@ -110,7 +111,7 @@ void identity_write_receipt(const struct settings *settings, const struct creden
     buffer_add(header, TEXT(RECEIPT_COOKIE_NAME "="));
     add_uri_component(header, settings->base_path);
     buffer_printf(header, "; Path=%s; SameSite=Lax", settings->base_path);
-    end_cookie(header, settings, credentials, identity);
+    add_secure_and_lifetime(header, settings, credentials, identity);
 }
 
 void identity_start_afresh(struct identity *identity)
@@ -142,7 +143,7 @@ void identity_renew(const struct identifier *identifier, const struct credential
     buffer_add(header, TEXT(OWN_COOKIE_NAME "="));
     own_cookie_write(&cookie, &identifier->keyring, header);
     buffer_printf(header, "; Path=%s; HttpOnly; SameSite=Lax", settings->base_path);
-    end_cookie(header, settings, credentials, identity);
+    add_secure_and_lifetime(header, settings, credentials, identity);
 }
 
 void identity_remember(const struct identifier *identifier, const struct credentials *credentials,
@@ -188,7 +189,7 @@ static void start_own_cookie(struct identifier *identifier, const struct credent
     if (credentials->has_erased)
         identity_start_afresh(identity);
     else
-        adopt_or_draw(identity, &session);
+        adopt_or_generate_id(identity, &session);
     identity->permanent = session.permanent;
     identity->days = identity->remembered.days;
     identity_renew(identifier, credentials, identity);
@@ -230,7 +231,7 @@ static bool identify_by_flask(struct identifier *identifier, const struct creden
     if (flask.state == FLASK_COOKIE_UNREADABLE ||
         (flask.state == FLASK_COOKIE_INVALID && !start_session(&flask, credentials->now)))
         return false;
-    adopt_or_draw(identity, &flask.session);
+    adopt_or_generate_id(identity, &flask.session);
     identity->permanent = flask.session.permanent;
     identity->signed_at = flask.signed_at;
     if (!identity->is_new)
@@ -240,7 +241,7 @@ static bool identify_by_flask(struct identifier *identifier, const struct creden
     buffer_printf(header, "%s=", settings->flask_cookie_name);
     flask_cookie_seal(buffer_text(&flask.json), flask.signed_at, &identifier->keyring, header);
     buffer_add(header, TEXT("; Path=/; HttpOnly; SameSite=Lax"));
-    end_cookie(header, settings, credentials, identity);
+    add_secure_and_lifetime(header, settings, credentials, identity);
     return !header->overflowed;
 }
 

@@ -41,13 +41,14 @@ struct identity {
     bool permanent;           /* our cookie outlasts the browser session */
     uint64_t signed_at;       /* of the cookie that holds the ID */
     struct visitor_days days; /* merged from the ID's cookie and USAGE_REMEMBER's */
+    /* What USAGE_REMEMBER's cookie held when the request came. */
     struct days_cookie remembered;
-    bool has_days_cookie; /* even one that is not valid */
-    bool overrides_flask; /* it replaces an erased ID, which Flask's session may still hold */
-    bool is_new;          /* the ID has just been generated, so it has no log */
-    bool own_cookie_failed;
+    bool has_days_cookie;   /* even one that is not valid */
+    bool overrides_flask;   /* it replaces an erased ID, which Flask's session may still hold */
+    bool is_new;            /* the ID has just been generated, so it has no log */
+    bool own_cookie_failed; /* the request had that cookie, but it was not valid */
     bool flask_cookie_failed;
-    /* Over COOKIE_MAX_BYTES of the caller's; empty if no cookie is to be set. */
+    /* The caller's storage, of COOKIE_MAX_BYTES. It stays empty if no cookie is to be set. */
     struct buffer set_cookie;
 };
 

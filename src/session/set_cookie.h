@@ -10,9 +10,7 @@
 #define DAYS_COOKIE_NAME "usage_log_days"
 
 enum cookie_kind {
-    /*
-     * The browser is not to be recorded. This and the next are unsigned, so a new key keeps them.
-     */
+    /* The browser is not to be recorded. Unsigned, like the next, so it survives a new key. */
     COOKIE_STOP,
     /* The visitor has erased their log, so the ID in Flask's session must never be used again. */
     COOKIE_ERASED,
