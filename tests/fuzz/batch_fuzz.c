@@ -1,6 +1,7 @@
 /*
- * A request's body. Our scanner must agree with jansson, and every spelling give the same lines.
- * Each line must have all its fields, and of a number nothing but the bucket.
+ * The input is a request's body. Our JSON scanner must agree with jansson, and every spelling of
+ * the same JSON must give the same lines. Each line must have all its fields, and a number must
+ * appear only as its bucket.
  */
 #include "events/batch.h"
 #include "events/entry.h"
@@ -54,7 +55,7 @@ static void read_body(struct result *result, struct text body, bool skips)
     result->lines = result->fault ? TEXT("") : buffer_text(&reader.lines);
 }
 
-/* jansson's own limits, past which Python and we go on. */
+/* Whether the body may hold JSON that jansson refuses, but that Python and our scanner accept. */
 static bool is_beyond_jansson(struct text body)
 {
     static const char *const marks[] = {"NaN", "Infinity", "\\u"};

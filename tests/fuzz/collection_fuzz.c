@@ -1,7 +1,7 @@
 #include "export/collection.h"
 #include "fuzz/fuzz.h"
 
-/* Nothing that is taken can end a line of curl's configuration. */
+/* The URL and the token go into curl's configuration, so neither may hold a space or a line end. */
 static bool is_one_word(const char *string)
 {
     for (; *string; string++)

@@ -1,4 +1,7 @@
-/* A Cookie header, in both modes. No input can be signed, so none may name an existing log. */
+/*
+ * The input is a Cookie header, which is read with each value of USAGE_COOKIE. The fuzzer cannot
+ * forge a signature, so every input must get a new ID.
+ */
 #include "fuzz/fuzz.h"
 #include "fuzz/visitor.h"
 

@@ -2,7 +2,7 @@
 #include "config/setting_value.h"
 #include "fuzz/fuzz.h"
 
-/* Every setting must take or refuse every value, and stay within its member. */
+/* Gives the value to every setting. None may overflow a buffer, in parsing it or in showing it. */
 static void parse_as_each_setting(const char *value)
 {
     static struct settings settings;

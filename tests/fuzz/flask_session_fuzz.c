@@ -1,4 +1,7 @@
-/* What lies behind a good signature: the input as a session's JSON, and as its compressed form. */
+/*
+ * Fuzzes the code that runs once a Flask cookie's signature has been verified. The input is signed
+ * twice: as a session's JSON, and as a compressed session.
+ */
 #include "fuzz/visitor.h"
 #include "session/base64url.h"
 #include "session/flask_cookie.h"

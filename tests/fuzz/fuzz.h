@@ -22,7 +22,10 @@ static inline void fuzz_require(bool holds, const char *property)
     abort();
 }
 
-/* jansson as the oracle for our own scanner. It lets a raw NUL through in places, so we do not. */
+/*
+ * Parses with jansson, to compare with our own scanner. jansson wrongly accepts a raw NUL in some
+ * places, so this refuses any input that has one.
+ */
 static inline json_t *fuzz_parse_json(struct text source, size_t flags)
 {
     if (memchr(source.data, '\0', source.length))

@@ -35,7 +35,7 @@ static void check_round_trip(struct text text)
     free((char *)second.data);
 }
 
-/* No fuzzer guesses a checksum. */
+/* The fuzzer would never guess the checksum, so this appends the right one. */
 static void check_with_checksum(const uint8_t *data, size_t size)
 {
     size_t capacity = size + sizeof "crc32 01234567\n";

@@ -1,4 +1,7 @@
-/* A marks file, in either syntax. A refusal has a cause, and marks have labels and are in order. */
+/*
+ * The input is a marks file, which is read as plain text and as Markdown. If it is refused, there
+ * must be a message. Otherwise the marks must have labels, and be in order of date.
+ */
 #include "fuzz/fuzz.h"
 #include "report/marks.h"
 

@@ -35,7 +35,9 @@ static void parse_each_line(struct text rest, struct figures *sums)
     }
 }
 
-/* The analyser keeps some combinations that the schema lacks, which the parser takes as malformed.
+/*
+ * The analyser keeps some combinations that the schema lacks, while the plain parser calls them
+ * malformed. This counts them as malformed too, so that the two can be compared.
  */
 static void read_file(int fd, struct figures *sums)
 {

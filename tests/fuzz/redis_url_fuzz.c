@@ -1,4 +1,7 @@
-/* REDIS_URL. One that is taken must be described within bounds, and without its credentials. */
+/*
+ * The input is a REDIS_URL. If it is accepted, its description for messages must fit the buffer,
+ * and must not reveal the user or the password.
+ */
 #include "fuzz/fuzz.h"
 #include "limits/redis_url.h"
 

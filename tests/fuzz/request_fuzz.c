@@ -1,4 +1,7 @@
-/* Bytes on a FastCGI connection, in two pieces, through our framing and libfcgi to a request. */
+/*
+ * The input is the bytes on a FastCGI connection. They arrive in two pieces, and go through our
+ * framing and libfcgi to become a request. The first byte says where to split the rest.
+ */
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -6,7 +9,7 @@
 #include "fastcgi/request.h"
 #include "fuzz/fuzz.h"
 
-/* Small, so that short inputs pass it. */
+/* Small, so that even short inputs can exceed it. */
 enum { BODY_LIMIT = 64 };
 
 static void serve(struct fastcgi *connection)

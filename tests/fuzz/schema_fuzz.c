@@ -1,4 +1,6 @@
-/* A schema file. A refusal has a cause. What is accepted equals itself, and can be generated from.
+/*
+ * The input is a schema file. If it is refused, there must be a message. Otherwise a diff with
+ * itself must find no change, and every code generator must succeed on it.
  */
 #include "events/schema_file.h"
 #include "fuzz/fuzz.h"

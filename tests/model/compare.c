@@ -123,7 +123,7 @@ static void compare_cohort(const struct model *model, const struct history *hist
     }
 }
 
-/* The whole */
+/* The whole history */
 
 static void compare_bounds(const struct model *model, const struct history *history, size_t index)
 {
@@ -194,7 +194,10 @@ void compare_paths(const struct model *model, const struct tally *tally)
                 model_steps(model, from, to));
 }
 
-/* The model vouches for the rows, so what is left is the bounds, and which figures are null. */
+/*
+ * compare_history has already checked each reading against the model. This checks that the periods
+ * keep their dates, and that no figure changes or becomes null.
+ */
 void compare_sealed(const struct history *earlier, const struct history *later)
 {
     assert_true(earlier->period_count <= later->period_count);

@@ -1,4 +1,7 @@
-/* The clock and the disk that the code under test meets. They take the place of the C library's. */
+/*
+ * Replaces the C library's time() and its calls that rename, unlink and sync files, so that a test
+ * can set the clock and kill the code at any change to the disk.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +10,7 @@
 extern time_t machine_now;
 
 /*
- * Calls `work` in a process that dies at its `step`th change to the disk, from 1. Returns whether
- * it got to the end and succeeded.
+ * Calls `work` in a child process, which dies just before its `step`th rename, unlink or sync,
+ * counting from 1. Returns true if `work` finished first, and succeeded.
  */
 bool machine_run_until_killed(unsigned step, bool (*work)(const void *), const void *subject);

@@ -1,6 +1,7 @@
 /*
  * What a site's figures should be, worked out the slow way from the events that were acknowledged.
- * It knows nothing of logs or ledgers, but for where a visit was cut short.
+ * The model has no logs and no ledger. The test tells it only where a visit was cut short, and
+ * which days were reclaimed under a schema that loses some figures.
  */
 #pragma once
 
@@ -9,7 +10,7 @@
 
 enum {
     MODEL_MAX_EVENTS = 4096,
-    MODEL_MAX_VISITORS = 64, /* so that a set of them is one word */
+    MODEL_MAX_VISITORS = 64, /* so that a set of visitors fits in a uint64_t */
     MODEL_MAX_DAYS = 2048,
     MODEL_FIRST_DAY = 20454, /* 1 January 2026 */
     MODEL_ANY = -1,
@@ -20,7 +21,7 @@ enum model_type { OPENED, ENGAGED, LOADED, FAILED, MODEL_TYPES };
 
 enum { VALUE_A, VALUE_B, VALUE_C, MODEL_VALUES };
 
-/* A kind of event. In a question, any part may be MODEL_ANY. */
+/* A kind of event. When it is passed to a function below, any member may be MODEL_ANY. */
 struct model_kind {
     int type, value, is_large;
 };
@@ -30,9 +31,12 @@ struct model_event {
     int day, visitor, visit;
 };
 
-/* Why a day's figures may be unknown: some of its events were reclaimed under such a schema. */
+/*
+ * A gap is a reason for some of a day's figures to be unknown. Each says what was wrong with the
+ * schema under which some of the day's events were reclaimed.
+ */
 enum model_gap {
-    GAP_FUNNEL = 1, /* shifted by the funnel's index */
+    GAP_FUNNEL = 1, /* it lacked a funnel; shift this left by the funnel's index */
     GAP_VIEWS = 1 << MODEL_FUNNELS,
     GAP_UNMERGED = GAP_VIEWS << 1, /* it lacked EDIT_MERGE_C, or merged more than that */
 };
@@ -43,7 +47,7 @@ struct model_day {
 };
 
 struct model {
-    unsigned edits; /* of the schema that readings use */
+    unsigned edits; /* the edits in the schema with which the figures are read */
     struct model_event events[MODEL_MAX_EVENTS];
     size_t event_count;
     int visitor_count, visit_count;
@@ -61,13 +65,13 @@ struct days {
 uint64_t model_events(const struct model *model, struct days days, struct model_kind kind);
 uint64_t model_visits(const struct model *model, struct days days, struct model_kind kind);
 
-/* These two give a set. */
+/* These two return a set of visitors, with one bit for each. */
 uint64_t model_visitors(const struct model *model, struct days days, struct model_kind kind);
 uint64_t model_newcomers(const struct model *model, struct days days);
 
 uint64_t model_returned(const struct model *model);
 
-/* The visits that passed a step, from 0. */
+/* Counts the visits that passed a step of the funnel. Steps are numbered from 0. */
 uint64_t model_funnel(const struct model *model, struct days days, enum model_funnel funnel,
                       int step);
 

@@ -15,7 +15,7 @@ static const char base[] =
     "'report': {'views': {'opened': 'opened', 'engaged': 'engaged', 'field': 'view'},"
     "'funnels': {}}}";
 
-/* Each has the name of `loaded` to fill in. */
+/* Each %s stands for the name of the event `loaded`, which an edit may change. */
 static const char *const funnels[MODEL_FUNNELS] = {
     "[{'event': 'opened', 'fields': {'view': ['a']}}, {'event': '%s'}, {'event': 'engaged'}]",
     "[{'event': 'opened', 'fields': {'view': ['b']}}, {'event': '%s'}, {'event': 'engaged'}]",
@@ -30,7 +30,7 @@ bool schemas_declare(unsigned edits, enum model_funnel funnel)
            (funnel == FUNNEL_ADDED && edits & EDIT_ADD_FUNNEL);
 }
 
-/* JSON with ' for ", and with `loaded` in place of each %s. */
+/* Parses JSON that is written with ' for ", after putting `loaded` in place of each %s. */
 static json_t *parse(const char *text, const char *loaded)
 {
     char json[1024];

@@ -4,13 +4,13 @@
 #include "events/schema.h"
 
 enum edit {
-    /* Those that a site makes for good. */
+    /* Edits that the site keeps once it has made them. */
     EDIT_ADD_SIZE = 1 << 0,   /* `loaded` gains a field with a default */
     EDIT_MERGE_C = 1 << 1,    /* the view c is merged into a */
     EDIT_ADD_FUNNEL = 1 << 2, /* the last funnel is declared */
     EDIT_LASTING_COUNT = 3,
 
-    /* Mistakes, which only a reclaim ever meets. */
+    /* Mistaken edits. Each is in force for one reclaim, and is undone before figures are read. */
     EDIT_LACK_FAILED = 1 << 3,   /* that event is missing, and so is its funnel */
     EDIT_NEED_FIELD = 1 << 4,    /* `loaded` gains a field with no default */
     EDIT_MERGE_B = 1 << 5,       /* the view b is merged into a, and its funnel goes */

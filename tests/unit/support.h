@@ -1,4 +1,6 @@
-/* cmocka, and what the unit tests share. A helper fails the running test if it cannot do its job.
+/*
+ * Includes cmocka, and declares the helpers that the unit tests share. A helper fails the running
+ * test if it cannot do its job.
  */
 #pragma once
 
@@ -12,7 +14,7 @@
 #include "base/text.h"
 #include "events/schema.h"
 
-/* cmocka passes every test a state that few of them use. */
+/* Defines a test. cmocka passes each one a `state` argument, which few of them use. */
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
 #define assert_text_equal(text, expected) assert_string_equal(support_string(text), expected)
@@ -33,7 +35,7 @@ const char *support_string(struct text text);
 /* The shipped data/events.json. */
 void support_load_schema(struct schema *schema);
 
-/* The next number below `bound` of a sequence that `seed` fixes. */
+/* Returns a pseudo-random number below `bound`. The same `seed` gives the same sequence. */
 uint32_t support_random(uint64_t *seed, uint32_t bound);
 
 void support_assert_contains(const char *string, const char *part, const char *file, int line);

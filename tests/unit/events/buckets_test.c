@@ -30,7 +30,7 @@ static enum event_fault set(struct event *event, const char *value)
     return event_set(event, TEXT("n"), text_from(value));
 }
 
-/* `numbers` is a list with spaces. */
+/* Asserts that each of the space-separated `numbers` is stored as `bucket`. */
 static void assert_bucket(const char *bucket, const char *numbers)
 {
     for (struct text rest = text_from(numbers); rest.length > 0;) {

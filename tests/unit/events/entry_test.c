@@ -9,7 +9,7 @@
 #define HEAD "ts=2026-12-25T09:30:00Z event=report_loaded schema_version=1 "
 #define USUAL HEAD "run_id=3fa9c21e kind=npe source=demo"
 
-/* The combination of a well-formed line, or what else the line is. */
+/* Returns the line's combination (its event and values), or else "blank" or "malformed". */
 static const char *meaning(const char *line)
 {
     char storage[ENTRY_COMBINATION_MAX_BYTES];
@@ -103,7 +103,7 @@ TEST(the_schema_decides_what_a_combination_is)
     schema_free(&schema);
 }
 
-/* So that every search meets the one stored line, whatever its hash. */
+/* Copies the one stored line to every slot, so that a search finds it whatever the hash. */
 static void copy_to_every_slot(struct line_cache *cache)
 {
     size_t used = 0;
@@ -114,7 +114,7 @@ static void copy_to_every_slot(struct line_cache *cache)
         cache->slots[i] = cache->slots[used];
 }
 
-TEST(the_cache_takes_no_changed_line_for_one_that_means_something_else)
+TEST(a_changed_line_hits_the_cache_only_if_it_means_the_same)
 {
     static struct line_cache cache;
     struct usual_line usual;
@@ -135,7 +135,8 @@ TEST(the_cache_takes_no_changed_line_for_one_that_means_something_else)
             assert_string_equal(meaning(line), "report_loaded kind=npe source=demo");
         }
     }
-    assert_int_equal(hits, 14 * 9 + 8 * 15); /* other digits in the time, and hex in the run_id */
+    /* The only changes that hit are to the 14 digits of the time and the 8 of the run_id. */
+    assert_int_equal(hits, 14 * 9 + 8 * 15);
 }
 
 int main(void)
@@ -145,7 +146,7 @@ int main(void)
         cmocka_unit_test(each_kind_of_malformed_line),
         cmocka_unit_test(a_line_may_have_4096_bytes_before_its_end),
         cmocka_unit_test(the_schema_decides_what_a_combination_is),
-        cmocka_unit_test(the_cache_takes_no_changed_line_for_one_that_means_something_else),
+        cmocka_unit_test(a_changed_line_hits_the_cache_only_if_it_means_the_same),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -65,7 +65,8 @@ TEST(a_long_line_whose_end_starts_a_read_is_still_too_long)
     assert_int_equal(file_write_all(fd, (struct text){line.data, line.length + 1}), 0);
     reader_start(&reader, fd, READER_BUFFER_BYTES + 1);
     assert_true(reader_next(&reader, &line));
-    assert_true(line.length > LINE_MAX_BYTES + 4); /* even without a BOM and a CR */
+    /* The line is still too long after the parser strips a BOM (3 bytes) and a CR. */
+    assert_true(line.length > LINE_MAX_BYTES + 4);
     close(fd);
 }
 

@@ -187,7 +187,10 @@ TEST(views_need_no_engagement)
     assert_accepted(REPORT("{'views':{'opened':'e','engaged':null,'field':'f'}}"));
 }
 
-/* `around`, with `count` numbered items in place of its star. */
+/*
+ * Returns `around` with its * replaced by a list of `count` items. Each item is `before` and a
+ * number, in quotes, followed by `after`.
+ */
 static const char *repeat(const char *around, const char *before, const char *after, int count)
 {
     static char storage[SOURCE_BYTES];

@@ -2,7 +2,7 @@
 #include "fastcgi/frame.h"
 #include "unit/support.h"
 
-/* A record of request 1, with the type and the length as one escape each. */
+/* A record of request 1. `type` and `length` are one-byte strings, such as "\4". */
 #define RECORD(type, length, content) "\1" type "\0\1\0" length "\0\0" content
 #define BEGIN RECORD("\1", "\10", "\0\1\1\0\0\0\0\0")
 #define PARAMS(length, content) RECORD("\4", length, content)

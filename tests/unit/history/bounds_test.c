@@ -7,8 +7,9 @@
 enum { MONDAY = 20514, THRESHOLD = 5 };
 
 /*
- * `days` has a digit for each day from a Monday: how many newcomers it had. Spaces mean nothing.
- * The result has the same digits for the days that are shown, with a bar at each bound.
+ * Finds where periods may begin. `days` has one digit for each day, starting on a Monday: the
+ * number of new visitors on that day. Spaces are ignored. The result has the digits of the days
+ * that may be shown, with a | wherever a new period may begin.
  */
 static const char *divide(const char *days, int sealed_weeks)
 {

@@ -118,7 +118,10 @@ TEST(a_sealed_month_waits_for_the_next_and_ends_at_the_nearest_bound)
     make(HISTORY_MONTH, true);
     assert_int_equal(history.period_count, 0);
 
-    /* These two days keep the week from 30 March whole, so no period may begin on 1 April. */
+    /*
+     * Neither day has enough visitors alone, so the week from 30 March is not divided, and no
+     * period may begin on 1 April.
+     */
     add_visitors(MONDAY + 4 * WEEK, 3);
     add_visitors(MONDAY + 4 * WEEK + 1, 3);
     make(HISTORY_MONTH, true);

@@ -38,7 +38,9 @@ TEST(groups_are_shown_unless_one_is_rare)
     }
 }
 
-/* Whether a reader who knows the rule and the total could believe that the group has another size.
+/*
+ * Whether some other size of the group at `index` would give the same total and the same published
+ * figures. If so, a reader cannot work its size out.
  */
 static bool group_is_in_doubt(const uint64_t *groups, size_t index, uint64_t min_sessions)
 {
@@ -92,7 +94,7 @@ static struct paths no_paths(uint64_t min_sessions)
     return paths;
 }
 
-/* Adds sessions that each open the views that the letters name. */
+/* Adds that many sessions. Each opens the views named by `letters`, in that order. */
 static void walk(struct paths *paths, uint64_t sessions, const char *letters)
 {
     bool taken[CELLS] = {false};
@@ -146,13 +148,14 @@ TEST(a_step_that_would_give_a_rare_one_away_loses_its_count)
     struct paths paths = no_paths(5);
 
     walk(&paths, 20, "ABB");
-    walk(&paths, 1, "CB"); /* B's reach of 21, less 20 */
+    /* 21 sessions reach B, so showing that 20 came from A would reveal this one. */
+    walk(&paths, 1, "CB");
     judge(&paths);
     assert_int_equal(verdict_of(&paths, C, B), STEP_OMITTED);
     assert_int_equal(verdict_of(&paths, A, B), STEP_WITHHELD);
 }
 
-TEST(starts_and_ends_cover_a_rare_step_at_no_cost)
+TEST(nothing_is_withheld_if_starts_and_ends_already_hide_a_rare_step)
 {
     struct paths paths = no_paths(5);
 
@@ -167,8 +170,11 @@ TEST(starts_and_ends_cover_a_rare_step_at_no_cost)
 }
 
 /*
- * What is left of some rows less some columns, once the shown steps are taken out. `margins` has a
- * bit for each row and then for each column; the masks have one for each cell.
+ * The steps form a table, with a row for each view that is left and a column for each view that is
+ * opened. A reader knows the total of each row and column, and can subtract some columns from some
+ * rows. This holds the steps that do not cancel out, as masks with a bit for each cell. The
+ * `margins` of subtract() chooses what to subtract: it has a bit for each row, and then one for
+ * each column.
  */
 struct remainder {
     uint32_t rare, hidden_common, shown;
@@ -188,13 +194,16 @@ static struct remainder subtract(const struct paths *paths, unsigned margins)
             remainder.shown |= 1U << i;
         else if (step->sessions < paths->min_sessions)
             remainder.rare |= 1U << i;
-        else if (step->from != step->to) /* a reader may know the repeats */
+        else if (step->from != step->to) /* a reader may know how often a view follows itself */
             remainder.hidden_common |= 1U << i;
     }
     return remainder;
 }
 
-/* Whether the opens alone, with no step shown, leave exactly these rare steps. */
+/*
+ * Whether the totals of rows and columns already reveal exactly these rare steps, without the help
+ * of any step that is shown.
+ */
 static bool opens_alone_give(const struct paths *paths, uint32_t rare)
 {
     for (unsigned margins = 0; margins < 1U << 2 * SIDE; margins++) {
@@ -258,7 +267,7 @@ int main(void)
         cmocka_unit_test(a_step_is_judged_by_its_sessions_and_not_its_transitions),
         cmocka_unit_test(common_steps_are_all_shown_when_none_is_rare),
         cmocka_unit_test(a_step_that_would_give_a_rare_one_away_loses_its_count),
-        cmocka_unit_test(starts_and_ends_cover_a_rare_step_at_no_cost),
+        cmocka_unit_test(nothing_is_withheld_if_starts_and_ends_already_hide_a_rare_step),
         cmocka_unit_test(no_subtraction_of_shown_steps_isolates_rare_ones),
     };
 

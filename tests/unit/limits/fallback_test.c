@@ -3,10 +3,10 @@
 
 enum { LIMIT = 5, LOGS = 3, USES = 20000, MINUTE_MS = 60000, MUCH_LATER_MS = 1000000000 };
 
-TEST(no_60_seconds_pass_the_limit_and_no_wait_is_needless)
+TEST(the_limit_holds_in_any_60_seconds_and_no_wait_is_too_long)
 {
     struct fallback fallback = {0};
-    int64_t admitted[LOGS][LIMIT] = {{0}}; /* the last times, in a ring */
+    int64_t admitted[LOGS][LIMIT] = {{0}}; /* for each log, a ring of its latest admission times */
     size_t counts[LOGS] = {0};
     uint64_t seed = 1;
     int64_t now_ms = 0;
@@ -48,7 +48,7 @@ TEST(a_full_table_forgets_the_quietest_log)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(no_60_seconds_pass_the_limit_and_no_wait_is_needless),
+        cmocka_unit_test(the_limit_holds_in_any_60_seconds_and_no_wait_is_too_long),
         cmocka_unit_test(a_full_table_forgets_the_quietest_log),
     };
 

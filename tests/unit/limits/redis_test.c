@@ -1,4 +1,6 @@
-/* The link against a server that the test plays itself, for what a real Redis will not do on cue.
+/*
+ * Tests the connection to Redis. The test plays the server itself, so that it can cause failures
+ * that a real Redis will not produce on demand.
  */
 #include <hiredis.h>
 #include <unistd.h>
@@ -88,7 +90,10 @@ static void take_connection(void)
     t.commands = redisReaderCreate();
 }
 
-/* The answer goes first, so that the trial cannot run out of time on a busy machine. */
+/*
+ * Accepts a new connection, and answers the trial run of the script with which it starts. The
+ * answer is sent before the command is read, so that the trial cannot time out on a busy machine.
+ */
 static void pass_trial(const char *key)
 {
     take_connection();
@@ -281,7 +286,7 @@ TEST(the_cause_that_is_logged_holds_no_key)
     assert_null(strstr(t.cause.text, "p:key"));
 }
 
-TEST(a_reply_that_cannot_be_the_scripts_is_never_passed_on)
+TEST(a_reply_that_the_script_cannot_have_sent_is_never_passed_on)
 {
     static const char *const odd[] = {"$9\r\n123456789\r\n", ":1\r\n", "+OK\r\n", "$-1\r\n"};
 
@@ -309,7 +314,7 @@ int main(void)
         link_test(tryagain_is_retried_until_the_calls_time_is_nearly_up),
         link_test(a_reload_lets_the_old_connection_answer_what_it_was_asked),
         link_test(the_cause_that_is_logged_holds_no_key),
-        link_test(a_reply_that_cannot_be_the_scripts_is_never_passed_on),
+        link_test(a_reply_that_the_script_cannot_have_sent_is_never_passed_on),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

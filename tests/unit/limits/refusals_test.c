@@ -3,7 +3,7 @@
 
 static struct refusals refusals;
 
-/* All of these fall in one set. */
+/* Makes up the hash of a log. All these hashes fall in the same set of the table. */
 static union window_hash log_number(uint64_t number)
 {
     return (union window_hash){.number = number * REFUSALS_SETS};
@@ -20,14 +20,17 @@ TEST(a_refusal_never_outlasts_the_window_and_its_wait_is_never_too_short)
 {
     union window_hash log = log_number(1);
 
-    /* Redis spoke between 1000 and 1040, so the window has room from between 6000 and 6040. */
+    /*
+     * Redis was asked at 1000 and replied at 1040 with a wait of 5000 ms. So the log may be written
+     * again from some time between 6000 and 6040.
+     */
     refusals_add(&refusals, &log, 5000, 1000, 1040);
     assert_int_equal(refusals_wait_ms(&refusals, &log, 1040), 5000);
     assert_int_equal(refusals_wait_ms(&refusals, &log, 5998), 42);
     assert_int_equal(refusals_wait_ms(&refusals, &log, 5999), 0);
 }
 
-TEST(only_the_very_log_is_refused)
+TEST(a_log_with_a_similar_hash_is_not_refused)
 {
     union window_hash log = log_number(1);
 
@@ -43,7 +46,7 @@ TEST(a_full_set_forgets_the_refusal_that_ends_first)
     for (uint64_t i = 0; i < COUNT_OF(waits_ms); i++) {
         union window_hash log = log_number(i + 1);
         refusals_add(&refusals, &log, waits_ms[i], 1000, 1000);
-        refusals_add(&refusals, &log, waits_ms[i], 1000, 1000); /* takes no second place */
+        refusals_add(&refusals, &log, waits_ms[i], 1000, 1000); /* a repeat uses no second entry */
     }
     for (uint64_t i = 0; i < COUNT_OF(waits_ms); i++) {
         union window_hash log = log_number(i + 1);
@@ -56,7 +59,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_refusal_never_outlasts_the_window_and_its_wait_is_never_too_short,
                                forget),
-        cmocka_unit_test_setup(only_the_very_log_is_refused, forget),
+        cmocka_unit_test_setup(a_log_with_a_similar_hash_is_not_refused, forget),
         cmocka_unit_test_setup(a_full_set_forgets_the_refusal_that_ends_first, forget),
     };
 

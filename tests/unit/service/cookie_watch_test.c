@@ -31,7 +31,7 @@ TEST(visitors_who_keep_coming_without_an_id_raise_the_alarm_until_ids_come)
     assert_false(cookie_watch_is_alarmed(&watch));
 }
 
-TEST(visitors_who_each_send_one_batch_raise_none)
+TEST(visitors_who_each_send_one_batch_raise_no_alarm)
 {
     for (unsigned visitor = 0; visitor < 200000; visitor++) {
         post(visitor % 5 == 0 ? 0 : visitor, false, visitor / 30); /* a fifth share an address */
@@ -39,7 +39,7 @@ TEST(visitors_who_each_send_one_batch_raise_none)
     }
 }
 
-TEST(nor_do_those_who_come_back_for_one_batch_every_hour)
+TEST(visitors_who_send_one_batch_an_hour_raise_no_alarm)
 {
     for (unsigned batch = 0; batch < 1000; batch++) {
         post(batch % 10, false, batch * 360);
@@ -47,7 +47,7 @@ TEST(nor_do_those_who_come_back_for_one_batch_every_hour)
     }
 }
 
-TEST(nor_does_a_crowd_behind_one_address_of_whom_some_have_an_id)
+TEST(a_shared_address_raises_no_alarm_if_some_there_have_an_id)
 {
     for (unsigned batch = 0; batch < 1000; batch++) {
         post(0, batch % 10 == 0, 0);
@@ -71,9 +71,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(
             visitors_who_keep_coming_without_an_id_raise_the_alarm_until_ids_come, start_afresh),
-        cmocka_unit_test_setup(visitors_who_each_send_one_batch_raise_none, start_afresh),
-        cmocka_unit_test_setup(nor_do_those_who_come_back_for_one_batch_every_hour, start_afresh),
-        cmocka_unit_test_setup(nor_does_a_crowd_behind_one_address_of_whom_some_have_an_id,
+        cmocka_unit_test_setup(visitors_who_each_send_one_batch_raise_no_alarm, start_afresh),
+        cmocka_unit_test_setup(visitors_who_send_one_batch_an_hour_raise_no_alarm, start_afresh),
+        cmocka_unit_test_setup(a_shared_address_raises_no_alarm_if_some_there_have_an_id,
                                start_afresh),
         cmocka_unit_test_setup(an_address_is_wiped_after_a_minute, start_afresh),
     };

@@ -8,7 +8,7 @@ static const struct root counted_root = {.inode = 9, .revision = 4};
 static const struct recount_result counted = {
     .logs = LOGS, .serial = SERIAL, .inode = 9, .revision = 4};
 
-/* The number, or -1 if the disk must be counted. */
+/* Returns the estimated number of logs, or -1 if they must be counted on disk. */
 static int64_t estimate(struct recount_result result, struct root root, uint64_t serial,
                         int64_t now_ms)
 {
@@ -58,7 +58,8 @@ TEST(the_serial_counts_logs_and_leaps_when_an_earlier_release_makes_one)
     assert_int_equal(creation_lock_settled_serial(&root), 0);
     assert_int_equal(creation_lock_try(&lock, &root), 0);
     assert_int_equal(creation_lock_announce_log(&lock, 111), 0);
-    assert_int_equal(creation_lock_settled_serial(&root), 0); /* its log may not be there yet */
+    /* The log has been announced, but may not exist yet, so it is not counted. */
+    assert_int_equal(creation_lock_settled_serial(&root), 0);
     assert_int_equal(creation_lock_set_token(&lock, 111), 0);
     creation_lock_release(&lock);
     assert_int_equal(creation_lock_settled_serial(&root), 1);

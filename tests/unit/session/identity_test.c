@@ -71,7 +71,7 @@ static const char *flask_header(struct text json)
     return storage;
 }
 
-/* The JSON in the session that was set, with the new ID as "ID". */
+/* Returns the JSON inside the session cookie that was set, with the new ID replaced by "ID". */
 static const char *session_set(uint64_t *signed_at)
 {
     static char storage[COOKIE_MAX_BYTES];
