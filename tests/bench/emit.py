@@ -6,7 +6,7 @@ from harness import SOURCE, Stack
 from harness.emitters import build, library_environment
 
 SCHEMA = SOURCE / "data/events.json"
-LIMIT = 2.0  # Times a bare open, write and close.
+LIMIT = 2.0  # An emit should cost at most this many times a bare open, write and close.
 
 
 def measure(stack, name, **settings):

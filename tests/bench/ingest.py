@@ -58,7 +58,7 @@ def body_of(count, **more):
 
 
 def cpu_nanoseconds(server):
-    """Of a server and its children, so far."""
+    """The CPU time that a server and its children have used so far."""
     return sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
                for pid in (server.pid, *children(server.pid)))
 
@@ -79,7 +79,8 @@ class Bench:
         stack.configure(USAGE_MAX_LOGS=UNREACHED, USAGE_MAX_NEW_LOGS_PER_MINUTE=UNREACHED,
                         USAGE_MAX_LOG_BYTES=UNREACHED, USAGE_MAX_BATCHES_PER_MINUTE=UNREACHED)
         stack.redis.start()
-        if previous:  # It runs in place of the program that the harness names, on its own schema.
+        # The wrapper swaps in the earlier release's program, which uses its own schema.
+        if previous:
             stack.pool.start(wrapper=["sh", "-c", 'shift && exec "$0" "$@"', previous])
         else:
             stack.start_pool(USAGE_SCHEMA=os.environ["USAGE_SCHEMA"])
@@ -122,7 +123,8 @@ class Bench:
         nginx.start()
 
     def add_far_pool(self):
-        """A second pool on the same root, which reaches Redis by a delay. Returns its nginx."""
+        """Starts a second pool on the same root, with a delay between it and Redis. Returns the
+        nginx in front of that pool."""
         port, relay = reserve_port(), Server(self.stack.directory / "distance.output")
         self.stack.defer(relay.stop)
         relay.launch([self.programs / "distance", port, self.stack.redis.port, FAR_MICROSECONDS])
@@ -135,8 +137,9 @@ class Bench:
         return nginx
 
     def add_sessions(self, total):
-        """Each has a compressed Flask session, as the visualizer sets one, and the cookie that the
-        pool gave it. Its first batch has every kind of event, so that cookie does not change."""
+        """Adds visitors until there are `total`. Each has a compressed Flask session, like the
+        visualizer's, and the cookie that the pool gave it. Its first batch has every kind of event,
+        so that no later batch changes that cookie."""
         visitor = self.stack.visitor()
         self.settle()
         self.events = len(EVENTS)
@@ -167,7 +170,8 @@ class Bench:
         return int(re.search(r'outcome="written"} (\d+)', text)[1])
 
     def settle(self):
-        """Counts the batches written since the last call, with those that wrk left in flight."""
+        """Waits for the batches that wrk left in flight. Returns how many batches have been written
+        since the last call."""
         start, last = self.written, None
         while self.written != last:
             time.sleep(SETTLE_SECONDS)
@@ -184,7 +188,8 @@ class Bench:
         return run
 
     def check_disk(self):
-        """Every 204 is on disk. The logs are then emptied, so that they fit in the page cache."""
+        """Checks that the logs have a line for every acknowledged event. Then it empties them, so
+        that they go on fitting in the page cache."""
         self.settle()
         lines = 0
         for log in self.stack.root.glob("*/events.log"):
@@ -234,7 +239,8 @@ def batches_of(events):
 
 
 def cost(bench):
-    """Each release has its own Redis, nginx and root, and they take turns."""
+    """Compares the CPU time of a batch with an earlier release's. The two take turns, and each has
+    its own Redis, nginx and root."""
     def cpu_us(run):
         return run.cpu_us["pool"] + run.cpu_us["Redis"]
 

@@ -27,7 +27,7 @@ def main():
     with Stack() as stack, ThreadPoolExecutor() as threads:
         for _ in range(LOGS):
             stack.write_log(new_id(), opened("graph", ts=NOW))
-        os.sync()  # Or the kernel's writing of those would be measured.
+        os.sync()  # Otherwise the kernel would flush these logs during the measurement.
         stack.lift_limits()
         stack.start_pool(USAGE_SCHEMA=os.environ["USAGE_SCHEMA"], USAGE_MAX_LOGS=LOGS * 3 // 2)
         disturbance = threads.submit(disturb, stack)

@@ -33,14 +33,14 @@ PATIENCE_SECONDS = 600
 
 
 def manuals_rows():
-    """Visitors a day, new logs a minute, and the quota."""
+    """The rows of the manual's sizing table: (visitors a day, new logs a minute, quota)."""
     manual = (SOURCE / "docs/limits.md").read_text().replace(",", "")
     return [tuple(map(int, row)) for row in re.findall(r"^\| (\d+) \| (\d+) \| (\d+) \|", manual,
                                                        re.MULTILINE)]
 
 
 def cpu_seconds(pid):
-    """With that of the children that have ended."""
+    """The CPU time of a process, including that of its children that have ended."""
     ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
@@ -93,7 +93,7 @@ class Hour:
         return arriving, returning
 
     def _post(self, visitors, body_for, verdict):
-        """Several at once, but one visitor's in their order."""
+        """Posts for several visitors at once, but never twice at once for the same visitor."""
         waiting = list(visitors)
         while waiting:
             group = list(dict.fromkeys(waiting[:CONNECTIONS]))
@@ -119,7 +119,7 @@ class Hour:
                    and not children(self.maintain.pid), "maintain rests", timeout=PATIENCE_SECONDS)
 
     def _measure_root(self):
-        """Logs, MiB and inodes."""
+        """Returns the root's number of logs, its size in MiB, and its number of inodes."""
         sizes = [int(self.stack.run("du", "-s", option, self.stack.root,
                                     timeout=PATIENCE_SECONDS).stdout.split()[0])
                  for option in ("-m", "--inodes")]
@@ -133,7 +133,8 @@ class Hour:
         for minute in range(60):
             now = self.start + minute * MINUTE
             self.clock.set(now)
-            self.stack.redis.command("DEL", "usagelog:new")  # Redis's own clock is not fast.
+            # Redis runs on the real clock, so its count of new logs must be reset each minute.
+            self.stack.redis.command("DEL", "usagelog:new")
             self._post(arriving[minute], lambda _: b'{"hello":true}', (204, "hello"))
             self._post(arriving[minute] + returning[minute], self._batch, WRITTEN)
             pool_kib = max(pool_kib, memory_kib(self.stack.pool))

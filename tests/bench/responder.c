@@ -66,7 +66,7 @@ static void add_connection(int epoll, int listener)
     watch(epoll, fd);
 }
 
-/* libfcgi closes a connection that has ended. */
+/* Answers one request. If the peer has closed the connection, libfcgi closes our end. */
 static void answer(FCGX_Request *request)
 {
     char body[8192];
@@ -90,7 +90,7 @@ int main(int argc, char **argv)
     if (argc > 2)
         make_logs(argv[2]);
     signal(SIGTERM, SIG_DFL);
-    /* Two workers, with the same hints as the pool's. */
+    /* Run two workers, with malloc and the scheduler tuned as in the pool's workers. */
     mallopt(M_MXFAST, 0);
     sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     if (fork() == 0)

@@ -20,9 +20,9 @@ from harness.roots import add_log, line, reading
 MIB = 1024 * 1024
 ROUNDS = 7
 PATIENCE_SECONDS = 900
-COUNTS_LIMIT = 1.7  # Times wc -l.
-HISTORY_LIMIT = 2  # Times counts.
-REPORT_LIMIT = 3  # Times counts.
+COUNTS_LIMIT = 1.7  # As a multiple of the time that wc -l takes.
+HISTORY_LIMIT = 2  # As a multiple of the time that counts takes.
+REPORT_LIMIT = 3  # As a multiple of the time that counts takes.
 MEMORY_LIMIT_MIB = 32
 LEDGER_LIMIT_MIB = 12
 
@@ -39,7 +39,8 @@ def median_seconds(jobs):
 
 
 def add_visits(ledger):
-    """Summaries have none, so each event is made a visit of its own: the most that there can be."""
+    """A ledger made from compacted lines has no visits. This adds them, with each event as a visit
+    of its own, which is the most that there can be."""
     text = re.sub(r"(?m)^(day_visits|day_combinations|day_events|crc32) .*\n", "",
                   ledger.read_text())
     events = len(re.findall(r"(?m)^event ", text))

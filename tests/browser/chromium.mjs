@@ -53,7 +53,10 @@ class Page {
       await this.send("Input.dispatchMouseEvent", { type, ...press });
   }
 
-  /** Has the browser prerender `url`, and gives that page. Going there shows it. */
+  /**
+   * Has the browser prerender `url`, and gives that page. It stays hidden until the tab goes to
+   * `url`.
+   */
   async prerender(url) {
     await this.evaluate((address) => {
       const text = JSON.stringify({ prerender: [{ urls: [address] }] });
@@ -76,7 +79,10 @@ class Page {
     return this.#setWindowState("normal");
   }
 
-  /** As the visitor does, so the page gets its last events, however busy the machine is. */
+  /**
+   * Closes the tab as a visitor would, so that the page gets its unload events even on a busy
+   * machine.
+   */
   async close() {
     await this.send("Page.close");
   }

@@ -18,13 +18,17 @@ import { launchWebKit } from "./webkit.mjs";
 
 const DEMO = "/index.html";
 const ME = "/api/event-log/me";
-// To show that nothing is sent: more than the client's interval and the network's delay.
+// How long to wait to be sure that nothing is sent. It is more than the client's interval between
+// batches plus the network's delay.
 const QUIET_MS = 3000;
 const LONG_RUN_SEEDS = Number(process.env.USAGELOG_TEST_SEEDS ?? 0);
 
 let sharedStack;
 
-/** Makes a hook of the network hold what `matches`, until the result is called. */
+/**
+ * Holds up the requests whose body `matches`, at the network's `hook` ("intercept" or "alter").
+ * Gives a function that lets them go on.
+ */
 function hold(network, hook, matches = () => true) {
   let release;
   const released = new Promise((resolve) => (release = resolve));
@@ -66,7 +70,10 @@ async function press(page, action) {
 const views = ({ network }) =>
   network.logs().flatMap((log) => log.flatMap(({ view }) => view ?? []));
 
-/** Declares a browser's suite. Each of `groups` gets a `test` whose body is given a Visitor. */
+/**
+ * Declares the tests of one browser. Each of `groups` is called with a function `scenario`, which
+ * is like `test` but passes a Visitor to the test's body.
+ */
 function inBrowser(name, launch, concurrency, groups) {
   describe(name, { concurrency }, () => {
     let browser;
@@ -124,7 +131,8 @@ function mainCases(scenario) {
   scenario("a newcomer clicks, and finds the click on their page at once", async (visitor) => {
     const page = await visitor.arrive();
     await page.evaluate(stopTimers);
-    // The pool waits a moment for such a batch, which a busy machine could miss.
+    // The pool waits a moment for a batch that left just before the page was requested. On a busy
+    // machine that may not be long enough, so the request is held until the log exists.
     visitor.network.beforeGet = () => waitUntil(() => visitor.network.logs().length > 0);
     await follow(page, ME);
     await visitor.hasEveryClick();
@@ -198,7 +206,8 @@ function leaving(scenario) {
     await page.evaluate(() => void (window.closeView = openView("npe")));
     await roundTrip();
     await waitUntil(() => views(visitor).length === 2);
-    // Not one that was closed, and not twice for a page that opens its own.
+    // Coming back must not reopen a view that was closed, nor count a view twice if the page opens
+    // one by itself.
     await page.evaluate(() => window.closeView());
     await roundTrip();
     await page.evaluate(() => {
@@ -242,7 +251,7 @@ function cookies(scenario) {
   const keyChanges = async (visitor) => {
     const page = await visitor.arrive();
     await visitor.hears(page, "written done");
-    // This batch is written, but stays in doubt.
+    // This batch is written, but the tab closes before the answer arrives.
     await visitor.click(page);
     await page.close();
     await visitor.hasEveryClick();
@@ -424,7 +433,7 @@ describe("the client's page", { concurrency: true }, () => {
   }
   const groups = [seeded(2, 20), outages, mainCases, leaving, cookies, choices, lastRelease];
   inBrowser("in Chromium", launchChromium, 8, groups);
-  // The tabs of these two share a window, so their tests run one after another.
+  // In Firefox and WebKit the tabs share a window, so their tests run one after another.
   inBrowser("in Firefox", launchFirefox, 1, [mainCases]);
   inBrowser("in WebKit", launchWebKit, 1, [mainCases]);
 });

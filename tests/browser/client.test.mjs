@@ -20,7 +20,8 @@ const answer = (status, outcome, headers) => (response) =>
   response.writeHead(status, { ...(outcome && { "Usage-Outcome": outcome }), ...headers }).end();
 const withCookie = (outcome, cookie) =>
   answer(204, outcome, { "Usage-Cookie": cookie, "Set-Cookie": "usagelog_seen=%2F; Path=/" });
-// Chromium would send a request again by itself if the connection only closed.
+// Fails a request with a malformed answer. If the connection only closed, Chromium would send the
+// request again by itself.
 const broken = (response) =>
   response.socket.end("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n");
 const USUAL = {
@@ -73,7 +74,9 @@ describe("the client", () => {
     server.close();
   });
 
-  /** A newcomer's test on a freshly loaded page, into which nothing may be thrown. */
+  /**
+   * Declares a test that starts on a fresh page with no cookie, and fails on any uncaught error.
+   */
   function scenario(name, body) {
     test(name, async () => {
       const errors = [];
@@ -304,7 +307,8 @@ describe("the client", () => {
       await add(1);
       await context.clock.setSystemTime((await run(() => Date.now())) + 3000);
       await add(2);
-      // Another tab takes the second batch too, and then the clock is set back.
+      // Make it look as if another tab had sent the second batch too, although that batch is not
+      // yet due. This can happen if the clock is set back.
       await run(() => {
         for (const [key, value] of Object.entries(localStorage))
           if (key.endsWith("_2")) localStorage[key] = value.replace("{", '{"sent":"repeatable",');

@@ -104,7 +104,7 @@ class Page {
     await this.send("browsingContext.activate");
   }
 
-  /** As the visitor does, so the page gets beforeunload. */
+  /** Closes the tab as a visitor would, so that the page gets beforeunload. */
   async close() {
     await this.send("browsingContext.close", { promptUnload: true });
   }
@@ -124,7 +124,7 @@ export async function launchFirefox({ preferences = {} } = {}) {
       writeFileSync(path.join(profile, "user.js"), lines.join(""));
       return ["--headless", "--no-remote", "--profile", profile, "--remote-debugging-port=0"];
     },
-    // Without the first, a release build ignores services.settings.server.
+    // A release build ignores services.settings.server without MOZ_REMOTE_SETTINGS_DEVTOOLS.
     env: { MOZ_REMOTE_SETTINGS_DEVTOOLS: "1", MOZ_CRASHREPORTER_DISABLE: "1" },
     endpoint: "/session",
   });

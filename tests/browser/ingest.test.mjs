@@ -81,7 +81,8 @@ describe("ingest", () => {
       const { stack, page } = await start(context, { USAGE_COOKIE: mode });
       const route = `/api/${name}`;
       await page.goto(stack.url);
-      // A newcomer's first answer may be to a beacon, which has outlived its page.
+      // A newcomer's first request may be a beacon. Its answer must set the cookie, though the page
+      // has gone by then.
       await leaveWithBeacon(page, route, opened("reports"));
       await waitUntil(async () => (await page.context().cookies()).length > 0, "the cookie");
       assert.equal(await postAsAxios(page, route, opened("graph")), 204);

@@ -1,5 +1,6 @@
-// A second nginx in front of a stack, as unkind as a site's load balancer may be. It ends TLS, serves
-// the site under /viz/ and strips that, caches whatever it may, and forbids styles within a page.
+// A second nginx in front of a stack, which does all the awkward things that a site's load balancer
+// may do. It ends TLS, serves the site under /viz/ and strips that prefix, caches whatever it may,
+// and forbids inline styles.
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";

@@ -25,8 +25,8 @@ const block = (language) => MANUAL.match(new RegExp(`^\`\`\`${language}\n(.*?)\n
 let browser;
 
 /**
- * A port that no other test takes until this one ends, from the system tests' harness. It is below
- * those of outgoing connections, as the next one must be free too.
+ * Reserves a port until this test ends, through the system tests' harness. The port after it must
+ * be free too, so it comes from below the range that Linux uses for outgoing connections.
  */
 async function reservePort(t) {
   const script = "from harness import reserve_port; print(reserve_port(), flush=True); input()";

@@ -26,7 +26,7 @@ async function visit(stack, profile) {
       const { createClient } = await import("/usagelog-client.js");
       await new Promise((onBatch) => {
         createClient({ onBatch }).record("view_opened", { view: "graph" });
-        dispatchEvent(new Event("beforeunload")); // So that it need not wait to send.
+        dispatchEvent(new Event("beforeunload")); // This makes the client send at once.
       });
     });
     await waitUntil(() => logs() === before + 1, "a log with an ID of its own");

@@ -37,7 +37,7 @@ class Day {
   totals = Array(EVENTS.length * VALUES).fill(0);
   combinationVisits = Array(EVENTS.length * VALUES).fill(0);
   eventVisits = Array(EVENTS.length).fill(0);
-  #lastVisit = []; // of each combination, and after those of each event
+  #lastVisit = []; // the last visit that had each combination, followed by the same for each event
 
   add(event, value, count) {
     const index = EVENTS.indexOf(event);
@@ -129,7 +129,7 @@ function timelineOf({ days, weeks }, hasVisits = true) {
   );
 }
 
-/** With a mark each Thursday. The last one has four days after it. */
+/** Finds the changes in a range. There is a mark each Thursday, and four days follow the last. */
 function changesIn(timeline, range) {
   const marks = Array.from({ length: DAYS / 7 }, (_, n) => ({ date: isoDate(MONDAY + 7 * n + 3) }));
   const { comparison } = rangeOf(timeline, marks, range, "day");

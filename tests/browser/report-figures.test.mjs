@@ -43,7 +43,10 @@ function editSchema({ events }) {
   events.report_load_failed.fields.duration = duration;
 }
 
-/** The cards of a fragment, with counters for its range and for the one that it is compared with. */
+/**
+ * Shows the report at `hash`. Gives its cards, and two counters that read the logs: `now` for the
+ * range that is shown, and `earlier` for the one that it is compared with.
+ */
 async function show(page, hash) {
   const cards = await printed(page, hash);
   const [now, earlier] = (await textOf(page, ".covers"))
@@ -119,7 +122,8 @@ describe("the report's figures", () => {
             cards["reports: "].rows.slice(1, 3).map((row) => row[2]),
             ["report_loaded", "report_load_failed"].map((event) => `in ${inVisits(event)} visits`),
           );
-          // Visits do not add up over the durations, so a failure with several of them has none.
+          // One visit may have failures of several durations, so the visits of each duration cannot
+          // be added up. A row that covers several durations therefore shows a dash.
           for (const [kind, reason_class, , , shown] of cards["reports: Failures"].cells) {
             const seen = [...BUCKETS, "unknown"].filter((duration) =>
               now.count("report_load_failed", { kind, reason_class, duration }),

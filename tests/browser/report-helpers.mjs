@@ -47,7 +47,7 @@ export function writeLogs(root, copies, content) {
   }
 }
 
-/** A way to fill a root, with scripts/synthetic-root. */
+/** Gives a `fill` function for makeReport, which runs scripts/synthetic-root. */
 export const synthesize =
   (...options) =>
   (root) =>
@@ -75,7 +75,10 @@ export function usagelogIn(directory, words, settings = {}) {
 export const usagelogFor = (url, words, hosted = true) =>
   usagelogIn(path.dirname(fileURLToPath(url)), words, { SERVER_MODE: String(hosted) });
 
-/** Runs the command on a new root, and again after any `damage`. Gives the file's URL. */
+/**
+ * Fills a new root, runs `usagelog report` on it, and gives the file's URL. With `damage`, it then
+ * damages the root and runs the command again.
+ */
 export function makeReport(fill, settings = {}) {
   const {
     editSchema = () => {},
@@ -118,7 +121,8 @@ export async function withPage(
 ) {
   const page = initScript ? await browser.newPage() : sharedPage;
   const address = new URL(url);
-  address.search = String(loads++); // or a change of fragment would keep the last test's page
+  // A new query forces a reload. Changing only the fragment would keep the last test's page.
+  address.search = String(loads++);
   const complaints = [];
   page.on("request", (request) => {
     if (new URL(request.url()).pathname !== address.pathname) complaints.push(request.url());
@@ -189,7 +193,10 @@ export const show = (page, hash) =>
     dispatchEvent(new Event("chosen"));
   }, hash);
 
-/** Shows a fragment as it is printed, where every table is whole. Gives ways to read that. */
+/**
+ * Shows the report at `hash` as it would be printed, with every row of every table. Gives the text
+ * of each card, keyed by "tab: title".
+ */
 export async function printed(page, hash) {
   await show(page, hash);
   const cards = await page.evaluate(() => {

@@ -217,7 +217,8 @@ describe("the report over time", () => {
           browser === "Firefox" ? -1 : 0,
         )) {
           for (const by of ["day", "week", "month"]) {
-            // A preset holds the same days whatever its charts are drawn by.
+            // A preset range, such as 4 weeks, covers the same days whether it is drawn by day,
+            // week or month.
             const spanned = historyOf(range.includes("..") ? by : "day", options).periods;
             const covered = [spanned[0].from, spanned.at(-1).to];
             const bounds = ["--since", covered[0], "--until", covered[1]];
@@ -372,7 +373,8 @@ describe("the report over time", () => {
         assert.notEqual(await fragment(page), JSON.parse(states.at(-1))[0], `${selector} ${text}`);
         states.push(await state());
       }
-      // Choices add up, so a reload after the last on each tab covers them all.
+      // Each state includes the earlier choices, so it is enough to reload once on each tab, in its
+      // last state.
       let reloaded;
       for (const expected of states.reverse()) {
         if (expected !== states[0]) await page.evaluate(() => history.back());

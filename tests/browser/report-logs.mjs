@@ -11,7 +11,10 @@ export const logsIn = (root) =>
     .filter((name) => /^[0-9a-f]{32}$/.test(name))
     .map((name) => path.join(root, name, "events.log"));
 
-/** Every visit behind a report. Each is a list of events, and an event has its line's pairs. */
+/**
+ * Reads every visit from the logs of a report's root. A visit is a list of events, and an event is
+ * an object with the keys and values of its line.
+ */
 export function visitsBehind(url) {
   const visits = [];
   for (const log of logsIn(path.join(path.dirname(fileURLToPath(url)), "root"))) {

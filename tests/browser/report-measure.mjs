@@ -18,8 +18,8 @@ const ROUNDS = 3;
 const kibOf = (url) => Math.round(statSync(new URL(url)).size / 1024);
 
 /**
- * The median milliseconds from choosing a range to the next frame. They are those for which the
- * page's thread ran, so that a busy machine does not count.
+ * The median milliseconds from choosing a range to the next frame. Only the time for which the
+ * page's thread ran is counted, so that a busy machine does not change the result.
  */
 async function timeChoice(page, session, address) {
   const busyTime = async () => {
@@ -62,7 +62,10 @@ async function measureSpeed(years, visitors) {
   });
 }
 
-/** On how many seeds a matching change is listed, three whole days after the bad release. */
+/**
+ * Counts the seeds for which "What changed" lists a change that `isWanted`, three whole days after
+ * the bad release.
+ */
 function countFinds(isWanted, ...options) {
   const days = ["--since", "2026-06-01", "--until", "2026-06-13"];
   let finds = 0;

@@ -50,7 +50,10 @@ const everyDay =
       if (!isEmpty(day)) writeLogs(root, 10, lines(day, ...events));
   };
 
-/** The first and last day under each match, on a chart that has these days. */
+/**
+ * On a chart that runs from day `first` to day `last`, gives the first and last day that each
+ * element matching `selector` covers.
+ */
 async function daysUnder(page, selector, first, last) {
   const [plot] = await rectangles(page, ".plot");
   const dayAt = (x) => first + Math.round(((last + 1 - first) * (x - plot.left)) / plot.width);

@@ -1,4 +1,5 @@
-// The page that `usagelog report` writes, opened from a file. report-history has its dated parts.
+// The page that `usagelog report` writes, opened from a file. Its figures over time are tested in
+// report-history.test.mjs.
 
 import assert from "node:assert/strict";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";

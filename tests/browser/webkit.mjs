@@ -93,7 +93,7 @@ export async function launchWebKit() {
     },
     async close() {
       await driver.stop();
-      // SIGKILL would leave its socket behind.
+      // Xvfb gets SIGTERM, since SIGKILL would leave its socket behind.
       screen.child.kill();
       await screen.closed;
       await screen.stop();

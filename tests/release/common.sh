@@ -32,7 +32,8 @@ wait_until() {
     "$@"
 }
 
-# Runs the block of commands, or the command in running text, that holds $1. $2 is another page.
+# Finds the code block or inline command of the manual that contains the text $1, and runs it. $2 is
+# the page, by default docs/cut-over.md.
 follow() {
     local commands page=${2:-docs/cut-over.md}
     commands=$(awk -v RS='`+(sh\n)?' -v text="$1" 'NR % 2 == 0 && index($0, text)' "$page")
@@ -56,7 +57,8 @@ post() {
     [[ $outcome == '204 written' ]] || { echo "The post was answered: $outcome" >&2 && false; }
 }
 
-# These run what is installed under the prefix $1, with the pool as its own user.
+# start_pool and start_site run what is installed under the prefix $1. The pool runs as the user
+# usagelog.
 start_pool() {
     rm -f /tmp/pool.log
     as_pool env USAGE_SOCKET_GROUP=www-data "$1/bin/usagelogd" --daemon 2>&1 | tee /tmp/pool.log &

@@ -4,7 +4,7 @@
 
 export SITE_URL=http://127.0.0.1:8080 PROBES_URL=http://127.0.0.1:9478 BUILDAH_ISOLATION=chroot
 
-# These work on a host with either kind of cgroups, and with no systemd.
+# Configures podman to work with either version of cgroups, and without systemd.
 start_podman() {
     mount -t tmpfs tmpfs /run
     mount --make-rshared /
@@ -67,7 +67,8 @@ build_image() {
     podman image prune --force >/dev/null
 }
 
-# Every running container but a pod's own has the uid $1, no capability and a read-only root.
+# Checks that every running container has the uid $1, no capabilities and a read-only root. A pod's
+# infra container is left out.
 expect_confined() {
     local pid pids
     pids=$(podman ps --format '{{.Pid}} {{.Names}}' | awk '!/-infra$/ { print $1 }')

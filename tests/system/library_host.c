@@ -1,5 +1,5 @@
 /*
- * A host of libusagelog that is hard on it, for test_library.py. Prints how many lines it wrote.
+ * A program that stresses libusagelog, for test_library.py. It prints how many lines it wrote.
  * Usage: library_host LOG
  */
 #include <errno.h>
@@ -52,7 +52,7 @@ static int run_child(void)
     return count;
 }
 
-/* As another writer would. The log must not grow while we have the lock. */
+/* Locks the log again and again, as another writer would. It must not grow while it is locked. */
 static void contend(const char *path)
 {
     int fd = open(path, O_RDONLY);

@@ -196,7 +196,8 @@ def serve(stack, name, *command):
 
 
 def run_prometheus(stack, edits, rule_edits=()):
-    """Runs the shipped files, and gives a function: the names that a query's results have."""
+    """Starts Prometheus on the shipped files. Returns a function that runs a query, and returns the
+    alert or metric names in its result."""
     rules = (CONF / "alerts.yml").read_text()
     for pattern, new in rule_edits:
         rules = re.sub(pattern, new, rules)
@@ -228,7 +229,8 @@ def run_prometheus(stack, edits, rule_edits=()):
 
 @pytest.fixture
 def pending(stack):
-    """A function: the alerts now due, and a probe's success."""
+    """A function that returns which of PoolDown and RouteDown are pending or firing, and also
+    "probe_success" if the route's probe succeeds."""
     stack.start().start_flask()
     blackbox = serve(stack, "blackbox", shutil.which("blackbox_exporter", path=SEARCH_PATH)
                      or program("prometheus-blackbox-exporter"),
@@ -250,7 +252,7 @@ def test_the_shipped_scrape_configuration_sees_a_real_stack_break(stack, pending
 
 
 def test_real_problems_fire_their_alerts_in_a_real_prometheus_and_end_with_their_cures(stack):
-    """With no wait before an alert fires, and with the totals scraped from /counts."""
+    """The rules are edited to fire at once, and the totals are scraped from /counts."""
     def write_totals(**options):
         stack.usagelog("counts", "--format", "prometheus", "--output", totals, **options)
 

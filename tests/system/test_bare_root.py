@@ -15,7 +15,8 @@ def fill(stack):
 
 
 def unmount(stack):
-    """Leaves what a pool makes when it starts on the empty mount point."""
+    """Moves the root away, as if its volume were unmounted. In its place is only what a pool makes
+    when it starts on an empty mount point. Returns the moved root."""
     mounted = stack.root.rename(stack.directory / "volume")
     stack.root.mkdir()
     stack.usagelog("reclaim")
@@ -53,7 +54,7 @@ def test_a_ledger_alone_is_enough_and_standard_output_has_no_rule(stack):
 
 
 @pytest.mark.parametrize("command", ["counts", "history", "report"])
-def test_an_added_root_likewise(stack, command):
+def test_an_added_root_that_looks_unmounted_keeps_the_figures_too(stack, command):
     fill(stack)
     bare, own = stack.root, {"USAGE_DIR": unmount(stack)}
     stack.usagelog(command, "--add", bare, "--output", "output", env=own)

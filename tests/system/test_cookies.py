@@ -117,7 +117,7 @@ def test_real_flask_reads_what_we_sign_and_we_read_what_it_signs_again(stack, se
     (-DAY - 300, KEY, False),
     (0, OLD_KEY, True), (32 * DAY, OLD_KEY, False), (0, OTHER_KEY, False), (0, KEY + " ", False)])
 def test_a_signature_counts_only_with_a_known_key_and_in_its_time(site, age, key, accepted):
-    """One from the future was made before the clock was set back."""
+    """A signature from the near future is accepted, since the clock may have been set back."""
     log_id = new_id()
     _, used = post(site, "session=" + sign_session(key, {"event_log_id": log_id}, ago(age)))
     assert (used == log_id) == accepted
@@ -132,7 +132,7 @@ def test_a_cookie_changed_at_any_place_gets_a_new_id(site):
     [(name, cookie)] = response.cookies.items()
     counter = f'usagelogd_cookie_failures_total{{cookie="{site.settings["USAGE_COOKIE"]}"}}'
     failures, value = site.metrics()[counter], cookie.value
-    # The last character of unpadded base64 has bits that count for nothing.
+    # The last character is not changed, since unpadded base64 ignores some of its bits.
     forgeries = [value[:place] + ("1" if value[place] == "0" else "0") + value[place + 1:]
                  for place in range(len(value) - 1)] + [value[:-2], value + "AAAA", value[1:]]
     for forgery in forgeries:

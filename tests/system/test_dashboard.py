@@ -22,7 +22,8 @@ VARIABLES = {"$job": ".*", "$__rate_interval": "5m"}
 
 GRAFANA_TYPES = SOURCE / "node_modules/@grafana/schema/dist/types"
 PANEL_TYPES = {"stat": "Stat", "timeseries": "TimeSeries", "bargauge": "BarGauge"}
-# JSON has an enum's value in place of its member. Grafana fills in the options that are left out.
+# Json<T> turns each enum into the strings that stand for it in JSON. Options<T> makes every option
+# optional, since Grafana fills in those that are left out.
 TYPESCRIPT = """
 type Json<T> = T extends string ? `${T}` : T extends object ? {[K in keyof T]: Json<T[K]>} : T;
 type Options<T> = Json<Partial<T>>;
@@ -105,7 +106,7 @@ class Prometheus(Server):
         stack.defer(self.stop)
 
     def backfill(self, *arguments):
-        """Takes effect at once, by a restart."""
+        """Has promtool add samples to the storage, and restarts Prometheus so that it sees them."""
         self.stack.run(program("promtool"), "tsdb", "create-blocks-from",
                        "--max-block-duration=2000h", *arguments)
         self.stop()
@@ -117,7 +118,7 @@ class Prometheus(Server):
         self.wait_for_output("Server is ready")
 
     def load(self, scrapes):
-        """Takes the text of each scrape by its time."""
+        """Stores `scrapes`, which are pairs of a Unix time and the text that was scraped then."""
         rows = (sample.rpartition(" ") + (time,) for time, text in scrapes
                 for sample in samples(text))
         path = self.stack.directory / "scrapes"
@@ -145,7 +146,8 @@ class Prometheus(Server):
 
 
 def scrapes_of_counts(stack):
-    """Over two weeks, in which each day has one new visitor, who does the same."""
+    """Yields a scrape of `counts` for each of 17 days. Each day has one new visitor, and all of
+    them send the same events."""
     for time in range(MONDAY - 16 * DAY, MONDAY + DAY, DAY):
         ts = datetime.datetime.fromtimestamp(time - DAY // 2, datetime.timezone.utc).strftime(
             "%Y-%m-%dT%H:%M:%SZ")

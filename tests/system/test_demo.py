@@ -32,7 +32,7 @@ def descendants(pid):
 
 def server_named(demo, name):
     def is_it(pid):
-        with contextlib.suppress(OSError):  # The demo's own sleeps come and go.
+        with contextlib.suppress(OSError):  # The child may be a `sleep` that has just ended.
             return Path(f"/proc/{pid}/comm").read_text().startswith(name)
 
     return next(filter(is_it, children(demo.pid)))

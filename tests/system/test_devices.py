@@ -64,7 +64,7 @@ def test_no_devices_is_a_warning_and_zero(stack, driver_is_loaded):
 
 
 @pytest.mark.parametrize("damage, cause", [
-    # A directory cannot be read even by root, whom no mode stops.
+    # Root can read a file of any mode, so this makes it unreadable by making it a directory.
     (lambda pids: (pids.unlink(), pids.mkdir()), "1/pids: Is a directory"),
     (lambda pids: pids.unlink(), "1/pids: No such file"),
     (lambda pids: pids.write_text("1\n-2\n"), "1/pids: line 2 is not a PID"),
@@ -89,7 +89,7 @@ def test_the_file_suits_a_textfile_collector(stack):
     stack.usagelog("devices", "--proc", make_proc(stack, {"0": "1\n"}), "--output", output)
     assert output.stat().st_mode & 0o777 == 0o644
     result = stack.run("promtool", "check", "metrics", input=output.read_text(), check=False)
-    # The metric's name is fixed by its users, and promtool's one remark is about that.
+    # Those who use the metric rely on its name, so promtool's complaint about it is expected.
     assert result.stderr.splitlines() == [
         'tt_process_count non-histogram and non-summary metrics should not have "_count" suffix']
 

@@ -85,7 +85,8 @@ def test_erasing_waits_for_the_logs_lock_and_holds_nobody_up(stack):
 
 
 def erase_unless_locked(stack, log_id):
-    """Says whether it erased a log. A command may have been stopped while it holds the lock."""
+    """Erases the log and returns True, unless the log has gone or a stopped command holds a lock
+    that erasing needs."""
     try:
         with open(stack.log_path(log_id)) as log:
             fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -98,8 +99,10 @@ def erase_unless_locked(stack, log_id):
 
 
 def interrupted_runs(stack, command, call):
-    """Stops the command after each such call on the root in turn, and erases both logs there.
-    Gives each run's result and the contents of the logs that escaped. One core makes one thread."""
+    """Runs the command once for each time that it makes the system call `call` on the root. Each
+    run is stopped after that call, while both logs are erased. Yields the run's result, and the
+    contents of the logs that could not be erased. The command is held to one core, so that it has
+    only one thread."""
     one_core = ["taskset", "-c", min(os.sched_getaffinity(0))]
     trace = stack.directory / "trace"
     refill(stack)
@@ -195,7 +198,8 @@ def test_a_batch_on_its_way_brings_no_log_back_on_any_host(stack):
         assert answer.header("Usage-Cookie") is None
     assert_no_trace(stack, old, unwritten)
 
-    # By now the browser has shown that it did not keep its fresh ID.
+    # A batch this late is not one that was in flight. The browser has kept its old ID, so it is
+    # given another, and the batch is recorded.
     answer = post(old, 599)
     assert answer.verdict == WRITTEN
     assert stack.log_ids() == [answer.cookies["usage_log"].value.split(".")[1]] != [old]
@@ -278,7 +282,7 @@ def test_erasing_beside_writes_compact_reclaim_and_kills(stack, fsync):
 
 
 @pytest.mark.parametrize("form", ["{}", " {upper}\r\n", "\ufeff{}\n", "usage_log=1.{}.17.s.Ab-c\n"])
-def test_forget_does_the_whole_of_it_now(stack, form):
+def test_forget_erases_and_reclaims_the_log_at_once(stack, form):
     log_id, other = (add_log(stack, opened("graph") * 3, idle=10**7) for _ in range(2))
     interrupted = stack.root / ".taken-00000001-0123456789abcdef"
     (stack.root / add_log(stack, opened("npe"))).rename(interrupted)

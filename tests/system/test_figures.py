@@ -249,8 +249,9 @@ def test_engaged_figures_are_unknown_where_logs_were_reclaimed_without_the_views
 
 
 def use_ledger_of_an_edited_schema(stack):
-    """0645c65 reclaimed ten logs of 4 March with no `report`, and then ten of 11 March with the
-    views and the funnels of declare(). Each opened graph, tensors and npe, and engaged."""
+    """Installs a ledger that release 0.2.0 (commit 0645c65) wrote. It reclaimed ten logs of 4 March
+    under a schema with no `report`. Then it reclaimed ten of 11 March under a schema with the views
+    and the funnels of declare(). Each visitor opened graph, tensors and npe, and engaged."""
     shutil.copy(SOURCE / "tests/system/fixtures/ledger-2-edited", stack.root / "ledger")
 
 
@@ -310,7 +311,9 @@ def test_history_withholds_what_the_report_does(stack):
 
 
 def test_those_who_came_back_are_shown_whether_or_not_their_logs_were_split(stack):
-    """The six who came once are all that could cover the one who came on three days."""
+    """Six visitors come on one day, twenty on two days, and one on three. Only the group of six
+    could be withheld to hide that one. Even so, the number who came back (21) must be shown, both
+    before and after a reclaim."""
     site = Site(stack)
     for date, visitors in (("02", 27), ("03", 21), ("04", 1)):
         site.clock.set(f"2026-03-{date} 09:00")

@@ -13,7 +13,7 @@ from harness.emitters import build, library_environment
 
 PROSE = ('1. */ #error /* """ \\N{x} \'\'\' ??/ <script>&amp;</script> | `a` *b* _c_ [d](e) é\n\n'
          "# @ts-nocheck\r\n- ~~f~~ https://g.example www.h.example \u202e \\")
-# Each value of class.int, and the end of its name in C.
+# Each value of the field `int` of the event `class`, and how its C constant's name ends.
 VALUES = {"a.b": "A_dot_B", "a-b": "A_dash_B", "A_B": "uA_uB", "a_b": "A_B", "a_dot_b": "A_DOT_B",
           "a+b": "A_plus_B", "a:b": "A_colon_B", "3": "3", "none": "NONE", "None": "uNONE"}
 X = {"values": ["x"]}
@@ -33,7 +33,7 @@ EVENTS = {
         "max": {"buckets": [100, 2**53 - 1], "unit": "*/ \"\"\"", "default": "unknown"},
         "size": {"values": ["x", "y"], "default": "y"}}},
 }
-# As C and Python both spell them.
+# Number literals that are valid in both C and Python, and the bucket of each.
 NUMBERS = {"0": "0-100", "-0.0": "0-100", "99.999": "0-100", "100": "100-9007199254740991",
            "9007199254740991": "9007199254740991+", "1e300": "9007199254740991+"}
 TIMED = [f"float max={bucket} size=x" for bucket in [*NUMBERS.values(), "0-100"]]

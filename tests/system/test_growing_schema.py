@@ -1,4 +1,5 @@
-"""The later events, fields with a default and numbers, each through every part that meets them."""
+"""A schema that grows: new events, fields with a default, and numeric fields. Each is followed
+through every part of usagelog that handles it."""
 
 import csv
 import io
@@ -33,7 +34,7 @@ def loaded(**details):
 
 
 def loaded_with(duration):
-    """A batch whose duration is this very JSON."""
+    """A batch in which the text `duration` is inserted as raw JSON."""
     return batch(loaded(duration="@")).replace(b'"@"', duration.encode())
 
 

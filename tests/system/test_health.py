@@ -297,7 +297,9 @@ def test_an_erased_log_has_its_bytes_counted_and_is_overdue_after_an_hour(stack)
     assert (found_after(59), found_after(61)) == ((size, False), (size, True))
     erased, = stack.root.glob(".erased-*")
     name, _, second = erased.name.rpartition("-")
-    erased.rename(stack.root / f"{name}-{int(second, 16) - 3660:08x}")  # As after a restore.
+    # The name holds the time of erasing. Make that 61 minutes earlier, while the file's own times
+    # stay recent, as they would be after a restore from a backup.
+    erased.rename(stack.root / f"{name}-{int(second, 16) - 3660:08x}")
     assert found_after(0) == (size, True)
     stack.usagelog("reclaim")
     assert found_after(61) == (0, False)
@@ -325,7 +327,8 @@ def test_the_schema_is_behind(stack, skipping):
     schema = stack.own_schema()
     stack.start(USAGE_SKIP_UNKNOWN=skipping)
     body = batch(event("view_opened", view="graph"), event("view_opened", view="flame"))
-    stack.request(batch(event("app_start")))  # No schema would let a client send it.
+    # Only the server may record app_start, so this is no sign that the schema is behind.
+    stack.request(batch(event("app_start")))
     assert problems(stack) == {}
     stack.request(body)
     assert "an unknown value in view_opened.view." in only_problem(stack, "schema_behind")
@@ -411,7 +414,8 @@ def test_status_with_a_url_notices_that_another_hosts_pool_is_off(stack):
 
 
 def put_proxy_in_front(stack, page="", download=""):
-    """Returns its address."""
+    """Puts a proxy in front of nginx, and returns its URL. `page` and `download` are its extra
+    directives for the visitor's page and for the log's download."""
     port, inner = reserve_port(), f"proxy_pass {stack.nginx.url};"
     stack.nginx.edit("example-site.conf", "server {", f"""
         proxy_cache_path cache keys_zone=cache:1m;

@@ -16,7 +16,7 @@ from harness.truth import (DAY, UNITS, Truth, bounds, days_in, end_of, histories
                            start_of)
 
 ALL = ("reclaim", "--idle", "0s")
-# How many visitors a day has.
+# For each kind of site, a function that draws the number of visitors on one day.
 PACES = {
     "quiet": lambda generator: generator.choice([0] * 9 + [1, 1, 2]),
     "steady": lambda generator: generator.randrange(4),

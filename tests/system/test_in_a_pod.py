@@ -56,7 +56,8 @@ def test_ping_works_from_an_address_that_may_not_post(stack):
 
 
 class Mount:
-    """A directory that changes as the kubelet changes one: by turning the symlink ..data."""
+    """A directory that is updated as the kubelet updates a volume: the symlink ..data is pointed at
+    a new copy of the files."""
 
     def __init__(self, path, files):
         self.path, self.files, self.version = path, {}, 0

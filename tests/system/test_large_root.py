@@ -60,7 +60,8 @@ def test_two_pools_fill_the_quota_exactly_while_redis_forgets(large):
 
 def test_logs_that_are_copied_in_take_slots_and_those_that_are_deleted_free_them(large):
     def slow_newcomer():
-        time.sleep(0.1)  # So that these cannot fill the quota by themselves in the time.
+        # Slow enough that these newcomers alone cannot fill the quota before the timeout.
+        time.sleep(0.1)
         return large.request().verdict
 
     large.start_pool(USAGE_MAX_LOGS=LOGS + 200)

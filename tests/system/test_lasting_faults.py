@@ -85,7 +85,7 @@ def test_an_outage_of_redis_ends_though_the_worker_that_saw_it_is_gone(stack):
 
 
 def test_a_reload_that_loses_the_list_of_peers_is_refused(stack):
-    """Off loopback it would shut every web server out."""
+    """A pool that listens beyond loopback would then refuse every web server."""
     stack.start_pool(FCGI_WEB_SERVER_ADDRS="127.0.0.2")
     stack.configure(FCGI_WEB_SERVER_ADDRS="127.0.0.3")
     assert stack.pool.reload()

@@ -17,7 +17,8 @@ def four_workers(stack):
 
 
 def age_rates(stack, seconds):
-    """Makes what Redis remembers older. Each rate is a list of times in milliseconds."""
+    """Makes it look to Redis as if `seconds` had passed. It keeps each rate as a list of times in
+    milliseconds."""
     with stack.redis.client() as client:
         for key in client.scan_iter(_type="list"):
             for index, moment in enumerate(client.lrange(key, 0, -1)):
@@ -57,7 +58,8 @@ def test_exactly_1024_logs_also_after_a_flush(stack):
 @pytest.mark.slow(start_first=True)
 def test_a_burst_on_both_sides_of_a_minutes_boundary_does_not_get_twice_the_rate(stack):
     stack.start()
-    # Far enough from both ends that the bursts fall in two minutes, under 60 seconds apart.
+    # Start in mid-minute. The first bursts then end within this minute, and those at the start of
+    # the next come under 60 seconds later.
     wait_until(lambda: 10 < time.time() % MINUTE < 55)
     log_id, minute = new_id(), time.time() // MINUTE
     assert burst(stack, 120, log_id) + burst(stack, 59) == {WRITTEN: 179}
@@ -76,7 +78,8 @@ def test_the_window_slides_and_refusals_use_none_of_it(stack):
     for visitor in (stack.visitor(log_id), stack.visitor()):
         assert 1 <= int(visitor.post().header("Retry-After")) <= MINUTE - 35
     age_rates(stack, 26)
-    stack.pool.stop()  # A worker may remember a refusal, on a clock that has not been moved.
+    # A worker remembers refusals by its own clock, which age_rates does not move.
+    stack.pool.stop()
     stack.pool.start()
     assert burst(stack, 100, log_id) == {WRITTEN: 70, RATE_LIMITED: 30}
     assert burst(stack, 60) == {WRITTEN: 20, CREATION_LIMITED: 40}
@@ -156,7 +159,9 @@ def test_a_refused_log_is_refused_again_without_redis_or_the_disk_until_a_reload
     log_id = new_id()
     stack.start_pool(USAGE_WORKERS=1, USAGE_MAX_BATCHES_PER_MINUTE=1)
     assert [stack.request(log_id=log_id).verdict for _ in range(2)] == [WRITTEN, RATE_LIMITED]
-    age_rates(stack, MINUTE + 1)  # Redis would now admit it, and opening the log would fail.
+    # After these steps Redis would admit the batch, and opening the log would fail. So only the
+    # worker's memory can give RATE_LIMITED.
+    age_rates(stack, MINUTE + 1)
     aside = stack.log_path(log_id).rename(stack.directory / "aside")
     stack.log_path(log_id).mkdir()
     refusal = stack.request(log_id=log_id)

@@ -28,7 +28,7 @@ def anchors(page):
                                             (INSTALLED / "README.md", INSTALLED)],
                          ids=["repository", "installed"])
 def test_every_link_resolves_and_the_readme_lists_every_page(readme, folder):
-    # An installation may still hold the pages of an earlier one.
+    # List the pages in the source, since the prefix may still have some from an earlier install.
     pages = {(folder / page.name).resolve() for page in SOURCE.glob("docs/*.md")}
     assert {target for target, _ in links(readme) if target.suffix == ".md"} == pages
     assert [f"{page.name} links to {target.name}#{anchor}"

@@ -35,7 +35,7 @@ class Maintain(Server):
         self._clock.set(self._now)
 
     def wait_for_first_steps(self):
-        """It first sleeps when it has started them."""
+        """maintain does not sleep until it has started its first steps, so this waits for that."""
         self.wait_for(lambda: ") S " in Path(f"/proc/{self.pid}/stat").read_text(), "it sleeps")
 
     def wait_for_rest(self):
@@ -95,8 +95,9 @@ def test_a_large_log_whose_visit_has_ended_is_reclaimed_before_compact_sees_it(s
 
 @pytest.mark.parametrize("bursts_a_minute", [1, 6])
 def test_newcomers_at_the_full_rate_never_find_the_quota_full(stack, bursts_a_minute):
-    """The test keeps the rate, since Redis's clock does not move. Left to the five-minute round
-    alone, the 904 logs that are there after the start would fill the quota in two minutes."""
+    """The test itself keeps to the rate of new logs, since Redis's clock cannot be moved. The root
+    starts with 904 logs. If maintain reclaimed only every five minutes, the quota would be full in
+    two."""
     stack.redis.start()
     stack.pool.start(env={"USAGE_MAX_NEW_LOGS_PER_MINUTE": 100000})
     stack.nginx.lift_edge_limits()
@@ -193,7 +194,8 @@ def test_a_hung_step_is_killed_and_does_not_delay_the_end(stack):
     metrics = stack.directory / "prom"
     add_log(stack, fresh("graph"), idle=8 * DAY_SECONDS)
     with open(f"{metrics}.usagelog-draft", "w") as draft:
-        fcntl.flock(draft, fcntl.LOCK_EX)  # another run's turn, which counts waits for
+        # As if another run were writing the file. The counts step hangs on this lock.
+        fcntl.flock(draft, fcntl.LOCK_EX)
         maintain = Maintain(stack, "--metrics", metrics)
         maintain.wait_for_first_steps()
         counts = wait_until(lambda: (steps := children(maintain.pid)) and len(steps) == 1

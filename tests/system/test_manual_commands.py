@@ -17,7 +17,7 @@ from harness.receiver import Receiver
 PAGES = {page.name: page.read_text() for page in [SOURCE / "README.md", *SOURCE.glob("docs/*.md")]}
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 OPTION = r"(?<![\w-])--[a-z][\w.-]*"
-# The manual names these options of other programs apart from their commands.
+# Options of other programs, which the manual mentions without the program's name.
 FOREIGN_OPTIONS = {"--profile", "--site", "--storage.tsdb.retention.time"}
 # Where the packages put files, and where the same files are in the tests' installation.
 INSTALLED = {"/usr/share/usagelog/": PREFIX / "share/usagelog",

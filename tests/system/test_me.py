@@ -1,4 +1,5 @@
-"""The visitor's page and routes, and who is not recorded. test_erasing.py has the root's side."""
+"""The visitor's page and routes, and who is not recorded. test_erasing.py tests what erasing does
+on disk."""
 
 import html
 import http.client
@@ -411,7 +412,7 @@ def test_a_local_pool_has_no_such_routes(stack):
 
 
 def pool_mebibytes(stack):
-    """What its processes hold, with each page that they share counted once."""
+    """The memory of the pool's processes, with each page that they share counted once."""
     rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text()
                for pid in (stack.pool.pid, *stack.pool.workers()))
     return sum(int(re.search(r"\nPss: +(\d+)", rollup)[1]) for rollup in rollups) / 1024

@@ -129,7 +129,8 @@ def test_a_chunked_body_is_written(stack):
 
 def test_the_largest_body_stays_in_memory(stack):
     stack.start()
-    (stack.nginx.directory / "body").rmdir()  # Spooling a body would now be a 500.
+    # If nginx now tried to write the body to disk, it would answer 500.
+    (stack.nginx.directory / "body").rmdir()
     assert stack.visitor().post(VIEW_OPENED.ljust(32768)).verdict == (413, "invalid")
     assert stack.metrics()['usagelogd_invalid_requests_total{reason="too_large"}'] == 1
 
@@ -201,7 +202,7 @@ def test_even_an_error_grave_enough_to_be_logged_leaves_no_address(stack):
     stack.nginx.edit("unlogged.conf", " emerg;", " error;")
     stack.nginx.start()
     assert stack.visitor(address="127.0.0.77").post().verdict == NO_POOL
-    assert "[alert]" in stack.nginx.logs()  # that the socket is not there
+    assert "[alert]" in stack.nginx.logs()  # It says that the socket is missing.
     assert "127.0.0.77" not in stack.nginx.logs()
 
 
@@ -247,7 +248,7 @@ DOWNLOAD = "/api/event-log/me/events.log"
 
 
 def add_cache_in_front(stack, directives=""):
-    """Returns its port. It keeps every answer that it is allowed to."""
+    """Puts a cache in front of nginx, which keeps every answer that it may. Returns its port."""
     port = reserve_port()
     stack.nginx.edit("example-site.conf", "server {", f"""
         proxy_cache_path cache keys_zone=front:1m;

@@ -56,7 +56,7 @@ def test_a_stop_finishes_the_request_in_flight_and_exits_0(stack, number):
         fcntl.flock(log, fcntl.LOCK_EX)
         connection.socket.sendall(encode_request(HTTP_COOKIE=stack.session_cookie(log_id)))
         wait_until(lambda: stack.pool.has_open(log))
-        for pid in (stack.pool.pid, *workers):  # As a terminal or systemd does.
+        for pid in (stack.pool.pid, *workers):  # Signal them all, as a terminal or systemd does.
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
         # A worker that has seen the signal closes its listener.
@@ -228,7 +228,7 @@ def test_the_mode_root_and_workers_change_only_at_a_restart(stack):
 
 
 def master_behind(path):
-    """The process that listens on a socket or, after a fork, its surviving heir."""
+    """The PID of the process that began to listen on the socket, which is the pool's master."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(str(path))
         credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)

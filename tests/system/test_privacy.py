@@ -22,7 +22,7 @@ INVALID = [MARKER.encode(), VALID[:-3], VALID + MARKER.encode(), f'["{MARKER}"]'
 
 
 class MarkedVisitor:
-    """Has the marker in every part of its requests, and keeps what it is told."""
+    """A client that puts MARKER in every part of its requests, and keeps the answers in `heard`."""
 
     def __init__(self, stack, log_id=None):
         self._visitor = stack.visitor(address=ADDRESS)
@@ -42,7 +42,8 @@ class MarkedVisitor:
 
 
 def watch_redis(stack):
-    """Returns a function that gives every command that Redis has run since, scripts' too."""
+    """Starts watching Redis. Returns a function that gives every command that it has run since
+    then, including those that scripts ran."""
     monitor = socket.create_connection(("127.0.0.1", stack.redis.port), PATIENCE_SECONDS)
     stack.defer(monitor.close)
     monitor.sendall(b"MONITOR\r\n")
@@ -58,7 +59,7 @@ def watch_redis(stack):
 
 
 def as_redis_shows(data):
-    """As MONITOR would print these bytes, were they sent unencoded."""
+    """The text that MONITOR would print for these raw bytes."""
     escapes = {7: r"\a", 8: r"\b", 9: r"\t", 10: r"\n", 13: r"\r", 34: r"\"", 92: r"\\"}
     return "".join(escapes.get(byte, chr(byte) if 32 <= byte < 127 else f"\\x{byte:02x}")
                    for byte in data)

@@ -1,7 +1,7 @@
 """A quarter through a real pool gives the same history, whatever maintenance has done.
 
-Maintenance runs at the last five-minute mark before each batch. QUARTER_EVERY_MARK=1 runs it at all
-26,000 marks, which takes some minutes.
+Maintenance is due every five minutes, but to save time only the last run before each batch takes
+place. QUARTER_EVERY_MARK=1 makes all 26,000 runs, which takes some minutes.
 """
 
 import datetime

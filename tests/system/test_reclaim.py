@@ -149,7 +149,7 @@ def test_a_damaged_or_newer_ledger_stops_what_needs_it(stack, spoil, cause):
 
 def test_the_ledger_does_not_grow_with_the_sessions(stack):
     lengths = set()
-    for logs in (1, 600):  # More than one batch of reclaiming.
+    for logs in (1, 600):  # 600 logs take more than one round of reclaim.
         for _ in range(logs):
             add_log(stack, TWO_BATCHES)
         stack.usagelog(*ALL)
@@ -203,7 +203,8 @@ def test_the_archive_has_each_raw_log_under_a_random_name(stack):
     archive = stack.directory / "deep/archive"
     contents = [ONE_BATCH + "junk\ntorn", TWO_BATCHES]
     log_ids = [add_log(stack, content) for content in contents]
-    stack.log_path(log_ids[0]).chmod(0o644)  # This one is copied, and the other linked.
+    # The archive hard-links a log only if its mode is 0600, so this one has to be copied.
+    stack.log_path(log_ids[0]).chmod(0o644)
     stack.usagelog(*ALL, "--archive", archive)
     copies = list(archive.iterdir())
     assert sorted(copy.read_text() for copy in copies) == sorted(contents)

@@ -149,7 +149,8 @@ def test_the_quota_is_exact_when_the_urls_own_node_fails_and_a_stale_replica_tak
 
 @pytest.mark.skipif(not Path("/etc/hosts").exists(), reason="localhost has no address")
 def test_over_tls_a_node_may_bear_the_name_of_the_urls_host(stack):
-    """Providers' nodes give their addresses, while their certificates have only the one name."""
+    """In a provider's cluster, nodes announce their IP addresses, but their certificates have only
+    the host name that is in the URL."""
     credentials = make_certificate(stack, subject="DNS:localhost")
     trust(stack, credentials[0])
     nodes = [add_tls_redis(stack, f"node-{number}", credentials) for number in range(3)]

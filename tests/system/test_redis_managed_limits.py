@@ -11,7 +11,8 @@ from harness.redis_server import Cluster
 from test_limits import four_workers  # noqa: F401 (a fixture)
 
 TESTS = {name: test for name, test in vars(test_limits).items() if name.startswith("test_")}
-# These wait for the clock for up to a minute, so both kinds of Redis share the wait.
+# These tests wait for the real clock for up to a minute. To wait only once, the last test in this
+# file runs each of them over TLS and on the cluster at the same time.
 WAITING = [name for name, test in TESTS.items()
            if any(mark.kwargs.get("start_first") for mark in getattr(test, "pytestmark", []))]
 globals().update({name: test for name, test in TESTS.items() if name not in WAITING})
@@ -42,7 +43,7 @@ def stack(request, shared_cluster):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", WAITING)
 @pytest.mark.parametrize("stack", ["tls"], indirect=True)
-def test_on_both_at_once(stack, shared_cluster, name):
+def test_a_slow_limit_over_tls_and_on_a_cluster_at_once(stack, shared_cluster, name):
     with Stack() as second, ThreadPoolExecutor() as threads:
         second.configure(USAGE_WORKERS=4)
         use_emptied(second, shared_cluster)

@@ -137,7 +137,7 @@ def test_a_stopped_sentinel_costs_no_newcomer_and_the_last_that_answered_is_aske
     first.stop()
     with socket.create_server(("127.0.0.1", first.port)) as silent:
         close_the_connection_and_post()
-        # The other Sentinel knocks here too, but never with this question.
+        # The other Sentinel connects to this port too, but only the pool would ask for the master.
         silent.setblocking(False)
         with contextlib.suppress(BlockingIOError):
             while True:

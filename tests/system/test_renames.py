@@ -11,7 +11,8 @@ from harness.roots import add_log, line, reading, run_json
 from harness.verdicts import WRITTEN
 
 SHIPPED = SOURCE / "data/events.json"
-# A view that a funnel names, a field that then sorts differently, and the event of engagement.
+# Three awkward renames: a view that a funnel names, a field whose new name sorts into another
+# place, and the event that marks engagement.
 NEW_NAMES = {"reports": "home", "reason_class": "cause", "view_engaged": "view_used"}
 
 

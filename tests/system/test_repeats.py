@@ -135,7 +135,7 @@ def synced(trace: str, stack: Stack, log_id: str) -> list:
 
 
 def test_with_fsync_the_list_reaches_the_disk_before_the_lines(stack: Stack) -> None:
-    """Or a batch that is sent again after a power cut would count twice."""
+    """Otherwise a batch that is sent again after a power cut would count twice."""
     sender = Sender(stack)
     stack.write_log(sender.id, "\n")
     stack.configure(USAGE_FSYNC="true")

@@ -163,7 +163,7 @@ def test_compacting_costs_only_the_steps_and_the_report_says_so(stack):
     assert report(stack)["sessions"] == after["sessions"]
 
 
-def test_sessions_reclaimed_before_views_were_declared_are_owned_up_to(known):
+def test_the_report_notes_sessions_reclaimed_before_views_were_declared(known):
     edit_schema(known, lambda schema: schema.pop("report"))
     undeclared = report(known)
     assert (undeclared["views"], undeclared["loads"]) == (None, None)

@@ -30,7 +30,8 @@ CHANGING_CALLS = ("openat,write,pwrite64,ftruncate,fallocate,fchmod,fchown,utime
 @pytest.fixture
 def volume(stack):
     small = Volume(stack)
-    stack.configure(USAGE_DIR=stack.root)  # The way to it from outside its namespace.
+    # Volume has changed stack.root to a path that reaches the volume from outside its namespace.
+    stack.configure(USAGE_DIR=stack.root)
     return small
 
 
@@ -46,7 +47,8 @@ def trace(stack, command, calls):
 
 
 def steps(stack, command, calls=CHANGING_CALLS):
-    """Runs the command, and gives each call that it makes on the root as (name, how many-th)."""
+    """Runs the command, and yields each system call that it makes on the root or the archive as
+    (name, n), where it is the command's nth call of that name."""
     seen = Counter()
     for call in trace(stack, command, calls):
         name = call.partition("(")[0]
@@ -159,7 +161,7 @@ def test_a_reading_that_the_first_reclaim_overtakes_is_taken_again(stack):
     listings = list(steps(stack, ["counts"], "getdents64"))
     (stack.directory / "trace").unlink()
     with ThreadPoolExecutor(1) as threads:
-        # It has found no lock and no ledger, and is held up before it lists the logs.
+        # counts finds no lock and no ledger, and is then held up before it lists the logs.
         held = threads.submit(run_with_fault, stack, ["counts"], listings[0], "delay_enter=700ms")
         wait_until(lambda: (stack.directory / "trace").exists()
                    and "getdents64" in (stack.directory / "trace").read_text())
@@ -198,7 +200,7 @@ def test_a_lock_file_that_cannot_be_read_comes_with_its_remedy(stack, command):
 def test_a_full_disk_with_the_spare(stack, volume, command):
     stack.usagelog("reclaim")
     for _ in range(3):
-        # It ends with its block, so there is no room to be found there.
+        # The log fills its last disk block exactly, so that block has no free bytes to use.
         add_log(stack, (CONTENTS[0] * 9).ljust(2**17, "\n"))
         expected = reading(stack)
         volume.fill()
@@ -210,7 +212,7 @@ def test_a_full_disk_with_the_spare(stack, volume, command):
 def test_a_disk_that_filled_before_the_first_reclaim(stack, volume):
     stack.run(SOURCE / "scripts/synthetic-root", stack.root, "--logs", 12, "--log-bytes", 201000)
     expected = reading(stack)
-    stack.start_pool()  # It sets the room aside.
+    stack.start_pool()  # The pool makes the spare file, which reserves room for reclaim.
     volume.fill()
     stack.usagelog(*RECLAIM)
     assert reading(stack) == expected and stack.log_ids() == []
@@ -245,7 +247,7 @@ def test_on_a_full_disk_a_batch_that_outgrows_the_spare_is_halved(stack, volume)
     assert reading(stack) == expected and set(files(stack)) == LEDGER_FILES | {"filler"}
 
 
-def test_with_not_a_byte_to_be_found_it_fails_and_loses_nothing(stack, volume):
+def test_with_no_free_space_at_all_it_fails_and_loses_nothing(stack, volume):
     add_log(stack, CONTENTS[0].ljust(2**16, "\n"))
     expected = reading(stack)
     volume.fill()

@@ -281,7 +281,8 @@ def test_any_of_several_gpc_headers_opts_out(stack):
 
 
 def meet_each_refusal(stack):
-    """Each step has every later cause for refusal too, so this shows the order of the checks."""
+    """Provokes each of REFUSALS in turn, and returns the responses. The requests give the pool more
+    than one cause to refuse, so the answers show the order of its checks."""
     stack.start_pool(USAGE_MAX_LOGS=2, USAGE_MAX_NEW_LOGS_PER_MINUTE=1,
                      USAGE_MAX_BATCHES_PER_MINUTE=1, USAGE_MAX_LOG_BYTES=65536)
     limited, full = new_id(), new_id()

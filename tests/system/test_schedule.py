@@ -97,7 +97,8 @@ def test_node_exporter_serves_the_textfile_through_a_symlink(stack):
 
 
 def write_visitors(root, first_second, count):
-    """One each second. Every third comes back; the others keep no cookie."""
+    """Writes a log for each of `count` seconds. Every third has two batches. The others have one,
+    like those of visitors who keep no cookie."""
     for second in range(first_second, first_second + count):
         directory = f"{root}/{new_id()}"
         os.mkdir(directory)
@@ -112,7 +113,7 @@ def write_visitors(root, first_second, count):
 def test_hours_of_the_most_new_logs_never_fills_the_quota(stack):
     timer = unit("usagelog-reclaim.timer")["Timer"]
     minutes = int(re.fullmatch(r"\*:0/(\d+) UTC", timer["OnCalendar"])[1])
-    # Those that come while the timer is late, too.
+    # The quota must also have room for the visitors who come while the timer is late.
     late = int(re.fullmatch(r"(\d+)s", timer["AccuracySec"])[1]) * NEW_LOGS_PER_MINUTE // 60
     arrivals = minutes * NEW_LOGS_PER_MINUTE
     hours, start = 2, int(time.time()) - DAY_SECONDS
@@ -122,6 +123,6 @@ def test_hours_of_the_most_new_logs_never_fills_the_quota(stack):
         stack.usagelog(*arguments("reclaim"))
     assert reading(stack)[0]["view_opened", "graph"] == hours * 60 * NEW_LOGS_PER_MINUTE
 
-    # The next minutes through the real pool, with only the clock's limit lifted.
+    # Send the next interval's visitors through the real pool, with the rate limits lifted.
     stack.lift_limits()
     assert burst(stack.start(), arrivals + late) == {(204, "written"): arrivals + late}

@@ -103,7 +103,7 @@ def test_a_bad_setting_is_named(stack, name, value):
 
 
 def test_listening_off_loopback_needs_a_peer_list(stack):
-    # --check alone, which binds nothing.
+    # Only --check is run, so nothing really listens on this address.
     stack.configure(USAGE_LISTEN=f"0.0.0.0:{reserve_port()}")
     result = stack.usagelogd("--check", check=False)
     assert result.returncode == EX_CONFIG and "FCGI_WEB_SERVER_ADDRS" in result.stderr
@@ -134,7 +134,9 @@ def test_a_missing_root_is_never_created_but_is_fine_with_recording_off(stack):
 @pytest.mark.parametrize("value, verdict", [(" TRUE ", DISABLED), ("1", DISABLED),
                                             ("False", WRITTEN), ("0", WRITTEN)])
 def test_booleans_are_trimmed_and_in_any_case(stack, value, verdict):
-    # The opt-out takes whatever it cannot read for true. Any other boolean refuses to start.
+    # USAGE_RECORDING_DISABLED treats any unknown value as true, so it cannot show alone that the
+    # value was understood. USAGE_HONOR_GPC can: an unknown value there stops the pool from
+    # starting.
     stack.start_pool(USAGE_RECORDING_DISABLED=value, USAGE_HONOR_GPC=value)
     assert stack.request().verdict == verdict
 
@@ -220,7 +222,7 @@ def test_a_bom_that_hides_the_first_name_from_flask_gets_a_warning(stack, start,
                                   "A=" + "${B:-" * 50000],
                          ids=["never closed", "closed once", "defaults"])
 def test_unclosed_references_do_not_take_quadratic_time(stack, text):
-    # The limit is on the processor's time, so a busy machine does not bring it nearer.
+    # The limit is on CPU time, so a busy machine cannot make the test fail.
     stack.env_file.write_text(f"{stack.env_file.read_text()}{text}\nUSAGE_MAX_LOGS=7\n")
     assert effective(stack, "USAGE_MAX_LOGS", wrapper=["prlimit", "--cpu=10"]) == "7"
 
@@ -266,7 +268,7 @@ def test_the_key_is_the_one_that_python_dotenv_gives_flask(stack, assignment):
 
 
 def test_crlf_and_a_bom_are_tolerated(stack):
-    # Trimming would hide a CR anywhere but within quotes.
+    # The key has a CRLF inside quotes, since anywhere else trimming would remove the CR anyway.
     stack.env_file.write_bytes(f"\ufeffSERVER_MODE=true\r\nSECRET_KEY='{KEY}\r\nmore'\r\n".encode())
     stack.redis.start()
     stack.pool.start()

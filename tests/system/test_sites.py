@@ -72,7 +72,7 @@ def test_other_peoples_local_installs_get_the_threshold(stack, other):
 
 
 def twice(stack, other):
-    """Ways to name one site twice."""
+    """Yields lists of arguments for --add, each of which would count one site twice."""
     early = snapshot_of(other).rename(other.home / "early")
     yield [stack.root]
     yield [snapshot_of(stack)]

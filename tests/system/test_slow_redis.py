@@ -24,7 +24,7 @@ from test_storage import start_traced
 
 
 class Relay:
-    """Stands before the stack's Redis, and calls `before_reply` for each of its replies."""
+    """A proxy for the stack's Redis. It calls `before_reply` before it passes on each reply."""
 
     def __init__(self, stack):
         self.before_reply = lambda: None
@@ -61,8 +61,8 @@ def start_behind_relay(stack):
 
 
 class DistantRedis:
-    """Starts a pool whose clock then moves only by the delays of Redis's replies. So which of its
-    waits run out does not depend on how busy the machine is."""
+    """Starts a pool on a fake clock, which advances only by the delay given to each of Redis's
+    replies. So a busy machine cannot change which of the pool's timeouts expire."""
 
     def __init__(self, stack):
         self._stack = stack
@@ -84,8 +84,8 @@ class DistantRedis:
 
     @contextlib.contextmanager
     def delaying(self, milliseconds, held_reply=None):
-        """Each reply takes that long. The one with the number `held_reply` then stays on its way
-        until the block ends. Gives a list that has an item for each reply so far."""
+        """Makes each reply take `milliseconds`. Reply number `held_reply` is also held back until
+        the block ends. Yields a list that gains an item for each reply."""
         replies, may_pass = [], threading.Event()
 
         def before_reply():
@@ -156,7 +156,8 @@ def test_a_redis_that_is_far_away_admits_newcomers(stack):
     redis = DistantRedis(stack)
     with redis.delaying(75) as replies:
         assert (stack.request().verdict, len(replies)) == (WRITTEN, 2)
-    # Redis's count is now fresh but wrong, and finding that out takes a third call.
+    # A log is added behind Redis's back. Its count of logs is then recent but wrong, and finding
+    # that out takes a third call.
     stack.write_log(new_id())
     with redis.delaying(75, held_reply=3):
         assert stack.request().verdict == UNAVAILABLE
@@ -174,7 +175,7 @@ def test_a_newcomer_that_runs_out_of_time_does_not_take_redis_for_lost(stack):
     assert stack.pool.output() == before
 
 
-# A newcomer's two calls share one allowance of time.
+# A newcomer needs two calls to Redis, which share one timeout. So each is held up in turn.
 @pytest.mark.parametrize("is_newcomer, held_reply", [(False, 1), (True, 1), (True, 2)])
 def test_a_worker_that_was_held_up_does_not_blame_redis(stack, is_newcomer, held_reply):
     relay, worker = start_behind_relay(stack)

@@ -2,10 +2,11 @@
 
 $SOAK_EVENTS and $SOAK_FAULTS make the run longer, and $SOAK_SEED gives another series of faults.
 
-Retention keeps only totals, so the totals must show what became of each batch. A visitor posts in
-a lane, which is a value that no other uses, and splits each batch between two parts at a place that
-moves on. After a batch whose answer was lost it takes a new lane. So a lane's two totals must be
-exactly those of its acknowledged batches, plus at most the start of that one last batch.
+Reclaim keeps only totals, so the totals must show what became of each batch. Each visitor therefore
+posts in a "lane": a pair of field values that no other visitor uses. The events at the start of a
+batch have part=first and the rest have part=second, and the place of that split changes from batch
+to batch. After a batch whose answer was lost, the visitor takes a new lane. So a lane's two totals
+must be exactly those of its acknowledged batches, plus at most the start of that one last batch.
 
 In a second run each batch has an ID, and is sent until it is written. The totals must then be all
 that was sent, plus only the starts of batches that a kill tore in two.
@@ -55,7 +56,7 @@ class Lane:
     number: int
     first: int = 0
     second: int = 0
-    doubtful_split: int = 0  # Of the batch whose answer was lost, if one was.
+    doubtful_split: int = 0  # The split of the batch whose answer was lost, or else 0.
 
     def fields(self, part):
         high, low = divmod(self.number, LANE_DIGITS)
@@ -85,7 +86,7 @@ def send(pid, number):
 
 class Soak:
     def __init__(self, stack, roots=(None, None)):
-        """`roots` are the two pools' own paths to the stack's root, if they have such."""
+        """`roots` has each pool's path to the root, if the two reach it by different mounts."""
         self.stack = stack
         self.random = random.Random(SEED)
         self.lanes, self.verdicts = [], []
@@ -182,7 +183,8 @@ class Soak:
         return True
 
     def check_bounds(self):
-        """No log is made under the creation lock, so the listing cannot count too many."""
+        """Checks the quota and the size cap. It holds the creation lock while it lists the logs, so
+        that none is made meanwhile and the listing cannot count too many."""
         with contextlib.suppress(FileNotFoundError, BlockingIOError), \
                 open(self.stack.root / ".creation.lock") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -204,7 +206,7 @@ class Soak:
         signal_to(signal.SIGCONT)
 
     def child_of(self, server):
-        """A way to signal one of its workers."""
+        """Returns a function that sends a signal to one of the server's workers."""
         pids, choice = children(server.pid), self.random.random()
         return lambda number: pids and send(pids[int(choice * len(pids))], number)
 
@@ -221,13 +223,14 @@ class Soak:
         assert pool.reload()
 
     def stop_retention(self):
-        """Until a log has filled, and the quota has too."""
+        """Stops reclaim and compact until batches have been refused for a full log and for a full
+        quota."""
         before, self.retention_is_off = self.answered(QUOTA_FULL), True
         wait_until(lambda: self.answered(QUOTA_FULL) > before and self.answered(LOG_FULL))
         self.retention_is_off = False
 
     def running(self, name):
-        """A way to signal a run of this command that is under way."""
+        """Waits until this command is running, and returns a function that sends it a signal."""
         wait_until(lambda: name in self.commands and self.commands[name].returncode is None,
                    interval=0.001)
         return self.commands[name].send_signal
@@ -256,7 +259,8 @@ class Soak:
             "command paused": lambda: self.pause(self.running(command))}
 
     def inflict(self, threads):
-        """Every kind of fault comes once in each round, and all are spread over the events."""
+        """Causes the faults, spread evenly over the run. Every kind comes once, in random order,
+        before any comes again."""
         kinds = []
         for number in range(1, FAULTS + 1):
             faults = self.faults()
@@ -269,8 +273,9 @@ class Soak:
 
 
 class SoakWithIds(Soak):
-    """A repeat is known only while its log lasts, and reclaim here takes logs that are in use. So
-    reclaim waits from before each kill until no batch is in doubt. Compaction does not wait."""
+    """The pool recognises a repeated batch only while its log exists, and here reclaim takes logs
+    that are in use. So reclaim is paused from before each kill until every batch has had a definite
+    answer. Compaction goes on."""
 
     def __init__(self, stack):
         super().__init__(stack)
@@ -278,7 +283,9 @@ class SoakWithIds(Soak):
         self.reclaiming = threading.Lock()
         self.drops_answers = self.finishing = False
         self.epoch = 0
-        self.settled_in = [0] * VISITORS  # The epoch of each one's last request that left no doubt.
+        # For each visitor, the epoch in which it last sent a request that left no batch in doubt.
+        # settle() starts a new epoch, and waits for every visitor to reach it.
+        self.settled_in = [0] * VISITORS
 
     def visit(self, index):
         routes = [self.stack.visitor(nginx=front) for front in self.fronts]
@@ -309,7 +316,8 @@ class SoakWithIds(Soak):
             elif verdict == WRITTEN and drops_answer:
                 in_doubt = True
                 continue
-            elif verdict in (WRITTEN, LOG_FULL, QUOTA_FULL):  # No limit refuses a repeat.
+            elif verdict in (WRITTEN, LOG_FULL, QUOTA_FULL):
+                # A repeat is never refused, so a refusal proves that no earlier copy was written.
                 in_doubt = False
             else:
                 assert verdict[0] == 503 or verdict[1] == "hello", verdict

@@ -169,7 +169,7 @@ def test_a_batch_that_could_not_be_synced_is_not_acknowledged_or_kept(stack):
 
 
 def test_a_batch_whose_close_fails_is_not_acknowledged_or_kept(stack):
-    """NFS may report a full disk only then. strace makes the root look as if it were on NFS."""
+    """NFS may not report a full disk until close(). strace makes the root look like NFS."""
     path = stack.write_log(new_id(), OLD_LINE + "\n")
     nfs_magic = struct.pack("l", 0x6969).hex()
     start_traced(stack, "-P", path, "-P", stack.root, "-e", "inject=close:error=ENOSPC",
@@ -196,7 +196,8 @@ def test_a_filesystem_that_cannot_sync_directories_takes_new_logs(stack):
 
 
 def threads_in_a_delayed_call(stack):
-    """strace stops a thread for a moment at each call, and for long at one that it delays."""
+    """Counts the worker's background threads that strace has stopped. It stops a thread briefly at
+    every system call, and for a long time at one that it delays."""
     [worker] = stack.pool.workers()
     return sum(task.joinpath("stat").read_text().rpartition(")")[2].split()[0] == "t"
                for task in Path(f"/proc/{worker}/task").iterdir() if task.name != str(worker))
@@ -219,7 +220,8 @@ def test_120_logs_are_synced_at_once(stack):
     assert not select.select([connection.socket for connection in connections], [], [], 0)[0]
     tracer = re.search(r"TracerPid:\s+(\d+)", Path(f"/proc/{stack.pool.pid}/status").read_text())
     stack.pool.stop(signal.SIGKILL)
-    os.kill(int(tracer[1]), signal.SIGKILL)  # Or it would stay until the delay is over.
+    # Otherwise strace would keep running until the delay is over.
+    os.kill(int(tracer[1]), signal.SIGKILL)
 
 
 @pytest.mark.slow

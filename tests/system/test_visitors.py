@@ -1,4 +1,5 @@
-"""A visitor outlives their log: the days in the cookie and the note, with a real pool."""
+"""A visitor still counts once after their log is reclaimed, because their dates are kept in the
+cookie and in the .visitor file beside each new log. These tests use a real pool."""
 
 import json
 import re
@@ -116,7 +117,7 @@ def test_with_flasks_cookie_each_log_is_a_visitor_and_the_outputs_say_so(stack):
 
 
 def test_what_the_first_release_stored_opens_whole(stack):
-    """fixtures/first-release.json was written by b312050, and must never change."""
+    """Release 0.1.0 (commit b312050) wrote the fixture, which must never change."""
     stored = json.loads((SOURCE / "tests/system/fixtures/first-release.json").read_text())
     for name, content in stored["root"].items():
         (stack.root / name).parent.mkdir(exist_ok=True)
@@ -147,7 +148,7 @@ def test_what_the_first_release_stored_opens_whole(stack):
 
 
 def test_what_the_second_release_stored_opens_whole(stack):
-    """fixtures/second-release.json was written by 0645c65, and must never change."""
+    """Release 0.2.0 (commit 0645c65) wrote the fixture, which must never change."""
     stored = json.loads((SOURCE / "tests/system/fixtures/second-release.json").read_text())
     for name, content in stored["root"].items():
         (stack.root / name).parent.mkdir(exist_ok=True)
@@ -157,7 +158,7 @@ def test_what_the_second_release_stored_opens_whole(stack):
     site = Site(stack, "2026-03-18 09:00", SECRET_KEY=stored["key"])
 
     def released(history):
-        """The figures that 0645c65 had. Each of its visits was a whole log."""
+        """Keeps only the figures that 0.2.0 had too. It counted each whole log as one visit."""
         keys = stored["history"]["periods"][0]
         return {**history, "notes": None, "periods": [
             {**{key: period[key] for key in keys}, "totals": totals_in(period)}

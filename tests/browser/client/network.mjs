@@ -1,4 +1,5 @@
-// A slow network between one visitor and a stack. It is the visitor's origin, and knows their logs.
+// A slow proxy between one visitor and a stack. The visitor's pages are loaded from it, and it
+// notes their IDs so that it can find their logs.
 
 import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
@@ -17,11 +18,14 @@ export async function startNetwork(stack) {
     prefix: "",
     /** The pages get the client of the last release. */
     releasedClient: false,
-    /** The pool hears neither `hello` nor `batch_id`, like that of the last release. */
+    /** Removes `hello` and `batch_id` from each body, to imitate the pool of the last release. */
     releasedPool: false,
-    /** Gives true if the request is not to reach the pool. It may wait, and answer in its place. */
+    /**
+     * Runs before a batch or hello is passed on. It may wait, or answer by itself. If it gives
+     * true, the request never reaches the pool.
+     */
     intercept: (/* response, body */) => false,
-    /** Gives true if the pool's answer is not to be passed on. It may wait. */
+    /** Runs once the pool has answered. It may wait. If it gives true, the answer is dropped. */
     alter: (/* response, body, answer */) => false,
     /** Runs before a GET is passed on. It may wait. */
     beforeGet: () => {},
@@ -45,7 +49,7 @@ export async function startNetwork(stack) {
     if (network.releasedClient) url = url.replace("usagelog-client", "released-client");
     if (body) network.posts.push(body);
     await (method === "POST" ? sleep(network.delayMs) : network.beforeGet());
-    // A request that the browser gave up on its way never arrives.
+    // A request that the browser cancelled during the delay never reaches the pool.
     if ((body && (await network.intercept(response, body))) || socket.destroyed) return;
     if (body && network.releasedPool) bytes = Buffer.from(JSON.stringify({ events: body.events }));
     headers["content-length"] &&= bytes.length;

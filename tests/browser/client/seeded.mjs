@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const MAX_TABS = 3;
 
-/** Gives a function that gives a whole number below its argument. */
+/** A seeded generator: random(n) is a whole number below n. */
 function randomFrom(seed) {
   let state = seed;
   return (bound) => {
@@ -14,7 +14,10 @@ function randomFrom(seed) {
   };
 }
 
-/** Kills and starts the servers in turn. Gives a function that ends this, and gives the kills. */
+/**
+ * Kills and restarts the pool and Redis in turn. Gives a function that stops doing so, and resolves
+ * to the number of kills.
+ */
 export function killServers(stack, seed) {
   const random = randomFrom(seed);
   let [kills, goesOn] = [0, true];
@@ -34,7 +37,10 @@ export function killServers(stack, seed) {
   };
 }
 
-/** Takes `steps` steps, closes every tab, and mends the link. Gives how many messages it lost. */
+/**
+ * Takes `steps` random steps on a network that loses requests and answers. Then it closes every
+ * tab, and makes the network reliable again. Gives the number of messages that were lost.
+ */
 export async function wander(visitor, seed, steps) {
   const { network } = visitor;
   const [random, linkRandom] = [randomFrom(seed), randomFrom(~seed)];

@@ -106,7 +106,7 @@ export class Visitor {
     assert.deepEqual(this.pages.flatMap((page) => page.errors), []);
   }
 
-  /** As hasEveryClick, after `page` has sent again all that was in doubt. */
+  /** As hasEveryClick, but first waits until `page` has no batch left to send again. */
   async endsWithEveryClick(page) {
     await see(page, () => !Object.keys(localStorage).some((key) => key.includes(".batch ")));
     await this.hasEveryClick();

@@ -13,8 +13,8 @@ from harness import wait_until
 from harness.processes import children, is_running, program
 from harness.receiver import TOKEN, opt_in
 
-# The promise is 3 seconds. The rest allows for a busy machine, and is far short of the 10 seconds
-# that a push gets at other times.
+# The last push may delay a stop by at most 3 seconds. The extra time allows for a busy machine. The
+# sum is still far below the 10 seconds that any other push may take.
 STOP_SECONDS = 3 + 1.5
 
 
@@ -159,7 +159,7 @@ def test_the_marker_pauses_the_pushes_of_each_minute(stack, receiver, short_minu
     stack.usagelog("disable")
     stack.pool.wait_for_output("export is off")
     count = len(receiver.pushes)
-    time.sleep(0.3)  # Six of its minutes, in which nothing may happen.
+    time.sleep(0.3)  # Six of the pool's shortened minutes, in which there must be no push.
     assert len(receiver.pushes) == count
     stack.usagelog("enable")
     receiver.wait_for(count + 1)

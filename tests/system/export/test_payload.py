@@ -193,7 +193,7 @@ def test_a_real_launch_gives_away_no_time_run_host_or_path(stack, receiver):
         assert secret not in body
 
 
-def test_an_event_without_export_stays_home(stack, push):
+def test_an_event_without_export_is_not_sent(stack, push):
     path = stack.own_schema()
     schema = json.loads(path.read_text())
     del schema["events"]["view_opened"]["export"]

@@ -34,7 +34,8 @@ def snapshot(directory):
 
 @pytest.fixture
 def spy(stack):
-    """An environment whose only curl dials nothing, and notes what it got in the file `spied`."""
+    """An environment in which curl is a script that connects to nothing. The script saves its
+    environment and its input in the file `spied`."""
     curl = stack.directory / "bin/curl"
     curl.parent.mkdir()
     curl.write_text(f"#!/bin/sh\n(/usr/bin/env; /bin/cat) >{stack.directory}/spied\nexit 7\n")

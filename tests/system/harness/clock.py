@@ -8,8 +8,8 @@ LIBRARIES = ["/usr/lib/*/faketime/libfaketimeMT.so.1", "/usr/lib*/faketime/libfa
 
 
 class Clock:
-    """It stands still between settings. File times stay real. So does the monotonic clock, on
-    which timeouts run, unless `is_monotonic_too`."""
+    """The clock stands still until it is set again. File times stay real. The monotonic clock,
+    which timeouts use, also stays real unless `is_monotonic_too` is true."""
 
     def __init__(self, stack, moment, is_monotonic_too=False):
         found = [path for pattern in LIBRARIES for path in glob.glob(pattern)]
@@ -23,7 +23,7 @@ class Clock:
             "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
     def set(self, moment):
-        """To a naive datetime in UTC, or to such a one in ISO form."""
+        """Stops the clock at `moment`, which is in UTC: a naive datetime, or an ISO string."""
         if isinstance(moment, str):
             moment = datetime.datetime.fromisoformat(moment)
         self._write(f"{moment:%Y-%m-%d %H:%M:%S.%f}")

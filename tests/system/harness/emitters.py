@@ -11,7 +11,8 @@ LIBRARY = next(PREFIX.rglob("libusagelog.so"), PREFIX / "lib/libusagelog.so")
 
 @functools.lru_cache(maxsize=None)
 def library_environment():
-    """What finds the library. One built with sanitizers needs their runtime loaded first."""
+    """The environment in which a program finds libusagelog. If the library was built with
+    sanitizers, this also preloads their runtime."""
     needed = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True, check=True).stdout
     runtimes = [line.split()[2] for line in needed.splitlines() if "libasan" in line]
     variables = {"LD_LIBRARY_PATH": LIBRARY.parent, "PKG_CONFIG_PATH": LIBRARY.parent / "pkgconfig"}

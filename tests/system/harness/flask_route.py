@@ -7,7 +7,7 @@ from pathlib import Path
 
 import flask
 
-# Tells its lines from the pool's.
+# By this run_id a test can tell Flask's lines from the pool's.
 RUN_ID = "f1a5c000"
 
 

@@ -53,7 +53,8 @@ class Load:
     """A context manager: each visitor posts from a thread of its own until the block ends."""
 
     def __init__(self, stack, visitors=8, pause=0.01, fronts=None):
-        """pause is the seconds between a visitor's batches; visitors alternate between fronts."""
+        """`pause` is the seconds between a visitor's batches. `fronts` is a list of nginx servers,
+        among which the visitors are shared out."""
         self.attempts = []
         self.log_ids = [new_id() for _ in range(visitors)]
         self._stack = stack
@@ -110,9 +111,10 @@ class Load:
             raise AssertionError(f"not every visitor got {verdict}; they got {seen}") from None
 
     def verify(self, moved=None, torn_logs=0):
-        """Checks that each log holds its acknowledged batches: whole, once, in order, and with
-        nothing that was refused. moved maps an ID to files that the test took out of the root.
-        torn_logs is how many logs a kill in mid-write may have left part of a batch in."""
+        """Checks that each log holds its acknowledged batches, whole, once and in order, and
+        nothing that was refused. `moved` maps an ID to the files that the test took out of the
+        root. Up to `torn_logs` logs may hold part of a batch, as a kill during a write can
+        leave."""
         assert self.acknowledged
         torn = []
         for log_id in self.log_ids:

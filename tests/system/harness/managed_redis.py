@@ -38,7 +38,8 @@ def add_nodes(stack, count):
 
 
 def add_the_manuals_user(redis, *changes):
-    """Returns the user's URL."""
+    """Runs the manual's ACL SETUSER command, with `changes` appended. Returns a REDIS_URL that logs
+    in as that user."""
     manual = (SOURCE / "docs/limits.md").read_text()
     line, = re.findall(r"^ +(ACL SETUSER .*)", manual, re.MULTILINE)
     redis.command(*line.split(), *changes)

@@ -50,7 +50,8 @@ class Nginx(Server):
         self.edit("example-site.conf", routes, f"{directives}\n{routes}")
 
     def lift_edge_limits(self):
-        """A test's clients share one address, and would meet these before the pool's limits."""
+        """Lifts nginx's own limit on the rate of requests. A test's clients share one address, so
+        they would reach it before any of the pool's limits."""
         self.edit("ingest.conf", "burst=200", "burst=10000000")
 
     def start(self, log_level="warn"):

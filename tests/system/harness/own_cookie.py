@@ -1,4 +1,5 @@
-"""usagelogd's own cookies, made independently. Visitors hold these, so the format cannot change."""
+"""Makes usagelogd's cookies without using its code. Visitors already hold such cookies, so the
+format must not change."""
 
 import base64
 from hashlib import blake2b
@@ -16,5 +17,6 @@ def sign_days_cookie(key, days):
 
 
 def sign_own_cookie(key, log_id, now, permanent=False, days=()):
-    """`days` are the first, the last active and the last engaged, counted from 1970."""
+    """`days` are the visitor's first day, last active day and last engaged day, each as a number of
+    days since 1970."""
     return _sign(key, b"usagelog cookie 1", 1, log_id, now, "p" if permanent else "s", *days)

@@ -30,7 +30,7 @@ def program(name):
 
 
 def without_privilege():
-    """A command prefix under which file modes bind root too."""
+    """A command prefix that drops root's capabilities, so that file permissions apply to it."""
     return ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
 
 
@@ -133,7 +133,8 @@ class Server:
         """Signals it, waits for it, and returns its exit status."""
         if self.process is None:
             return None
-        # In this order: a later SIGCONT can undo the stop with which LeakSanitizer checks an exit.
+        # SIGCONT must go first. LeakSanitizer stops a process to check it as it exits, and a later
+        # SIGCONT could undo that stop.
         self.send(signal.SIGCONT)
         self.send(number)
         try:

@@ -46,7 +46,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Receiver(ThreadingHTTPServer):
-    """Keeps every request in `pushes`. It hangs while `answering` is clear."""
+    """Keeps every request in `pushes`. It holds back its answers while the event `answering` is not
+    set."""
 
     def __init__(self, stack, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -67,12 +68,12 @@ class Receiver(ThreadingHTTPServer):
         self.answer = status, headers, body
 
     def wait_for(self, count):
-        """Returns the last of the first `count` pushes."""
+        """Waits for push number `count`, counting from 1, and returns it."""
         wait_until(lambda: len(self.pushes) >= count, f"push {count}")
         return self.pushes[count - 1]
 
     def handle_error(self, *_):
-        """A client that has given up is what some tests are about."""
+        """Prints nothing, since some tests make the client hang up on purpose."""
 
     def _stop(self):
         self.answering.set()

@@ -67,10 +67,11 @@ class TlsRedis(Redis):
 
 
 class Cluster:
-    """Joins servers that have not been started, and can then stand in for a stack's Redis.
+    """Starts the given servers as a cluster, which can take the place of a stack's Redis.
 
-    `owner` has the slot of the pool's keys, and gets the commands. It is the last master, while the
-    URL names the first. A replica follows the owner."""
+    `owner` is the master that has the slot of the pool's keys, and the test's commands go to it. It
+    is the last master, while the URL names the first. `replica`, if given, replicates the owner.
+    """
 
     def __init__(self, masters, *directives, replica=None):
         self.masters, self.owner, self.url = masters, masters[-1], masters[0].url

@@ -8,7 +8,8 @@ from collections import Counter
 from .batches import new_id
 
 TIME = "2026-03-04T05:06:07Z"
-# For the lines of a log whose idleness a test sets: the file's time is then the earlier one.
+# A log counts as idle since its last line or its file's time, whichever is earlier. Lines with this
+# future time therefore let a test set the idle time through the file alone.
 LATER = "2099-03-04T05:06:07Z"
 NOW = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 RUN_ID = "3fa9c21e"
@@ -44,7 +45,7 @@ def samples(text):
 
 
 def totals_in(counts):
-    """By the event's name and then its values, in line order."""
+    """The totals of `counts --format json`, keyed by (event, value, value, ...)."""
     return Counter({(total["event"], *total["fields"].values()): total["count"]
                     for total in counts["totals"]})
 

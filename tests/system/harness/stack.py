@@ -20,8 +20,8 @@ from .redis_server import Redis
 from .visitor import Visitor
 
 KEY = "a key for the system tests, long enough to get no warning"
-# The defaults of these belong to a real installation. They go in the environment, which wins over
-# any env file, so that no mistake in a test can reach them.
+# The defaults of these settings point at a real installation. So the harness sets them in the
+# environment, which wins over any env file, and no mistake in a test can touch that installation.
 PINNED = ("REDIS_URL", "USAGE_LISTEN", "USAGE_DIR")
 INHERITED = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LD_LIBRARY_PATH")
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")

@@ -39,7 +39,7 @@ def histories(stack, *options, **run_options):
 
 
 def without_visits(history):
-    """All that compacting leaves as it was."""
+    """The history without its notes and its figures of visits, which compacting changes."""
     return {**history, "notes": None, "periods": list(map(_without_visits, history["periods"]))}
 
 
@@ -81,7 +81,7 @@ class Truth:
                 for visitor in self.active[day]}
 
     def check(self, history, visits=True):
-        """Every figure, for whatever bounds the history has."""
+        """Checks every figure of the history, taking the dates of its periods as given."""
         first_days = self.first_days()
         days_active = Counter(visitor for day in self.active.values() for visitor in day)
         assert history["visitors"] == len(first_days)

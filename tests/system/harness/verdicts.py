@@ -1,4 +1,4 @@
-"""Each status and outcome that a valid batch can get."""
+"""The verdicts that a valid batch can get. A verdict is an HTTP status and a Usage-Outcome."""
 
 WRITTEN = (204, "written")
 DISABLED = (204, "disabled")
@@ -10,6 +10,6 @@ UNAVAILABLE = (503, "unavailable")
 QUOTA_FULL = (507, "quota_full")
 LOG_FULL = (507, "log_full")
 
-# From nginx, and from a connection that broke.
+# NO_POOL is nginx's own answer. NO_ANSWER stands for a connection that broke.
 NO_POOL = (502, "unavailable")
 NO_ANSWER = (None, None)
