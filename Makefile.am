@@ -8,7 +8,8 @@ AM_CPPFLAGS = -I$(srcdir)/src -I$(builddir)/src -include config.h \
 AM_CFLAGS = $(STRICT_CFLAGS) -pthread -fvisibility=hidden
 AM_LDFLAGS = -Wl,--as-needed
 
-# libcore is what libusagelog shares with the programs; libprogram is the rest, less the mains.
+# libcore is the code that libusagelog shares with the programs. libprogram is the rest of the
+# programs' code, without their main functions.
 noinst_LTLIBRARIES = libcore.la libprogram.la
 libcore_la_SOURCES =
 libcore_la_LIBADD = $(JANSSON_LIBS) $(SODIUM_LIBS)
@@ -23,7 +24,7 @@ TESTS = $(check_PROGRAMS)
 dist_pkgdata_DATA = data/events.json
 EXTRA_DIST = .clang-format .clang-tidy debian docs scripts
 
-# FILE.inc holds the bytes of FILE and a NUL, for the braces of a C array.
+# FILE.inc lists the bytes of FILE and a final NUL. C code includes it as an array's initializer.
 EMBEDDED =
 BUILT_SOURCES = $(EMBEDDED)
 CLEANFILES = $(EMBEDDED) $(EXTRA_PROGRAMS)

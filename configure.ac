@@ -27,7 +27,7 @@ USAGELOG_NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka >= 1.1], [],
   [AC_MSG_NOTICE([cmocka is missing, so "make check" will not build])])
-# hiredis's headers do not pass our warnings, so they count as the system's.
+# hiredis's headers do not pass our warnings, so include them as system headers.
 HIREDIS_CFLAGS=`echo " $HIREDIS_CFLAGS" | sed 's/ -I/ -isystem /g'`
 AC_CHECK_HEADERS([linux/openat2.h])
 

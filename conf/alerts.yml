@@ -1,8 +1,9 @@
 # Prometheus alerts, for the jobs in prometheus.yml. The first group needs the pool's metrics, the
-# second blackbox_exporter's, and the third the totals that `usagelog maintain --metrics` writes.
-# None rests on a lack of events, so a quiet site raises nothing. The manual's page "Monitoring"
-# has the cure for each. With little traffic, each gap between losses would restart `for`, so
-# the parts with `offset 1h` look for a loss in each of the last two hours.
+# second blackbox_exporter's, and the third the totals that `usagelog maintain --metrics` writes. No
+# alert fires merely because there are no events, so a quiet site raises none. The manual's page
+# "Monitoring" has the cure for each. On a site with little traffic, every gap between two lost
+# batches would restart the `for` timer. So the parts with `offset 1h` also fire if there was a loss
+# in each of the last two hours.
 groups:
   - name: usagelogd
     rules:
@@ -35,7 +36,7 @@ groups:
           summary: Batches keep getting 503 or log_full on {{ $labels.instance }}
           description: Their events are lost. usagelog status gives the cause.
 
-      # A quota that stays full has an alert of its own, and its refusals are not told twice.
+      # The `unless` leaves out a quota that stays full, which has an alert of its own.
       - alert: UsagelogNewcomersLimited
         expr: >
           (
@@ -97,7 +98,8 @@ groups:
           summary: The quota of logs is full on {{ $labels.instance }}
           description: New visitors are not recorded. See that usagelog-maintain is running.
 
-      # A pool that skips local-only events refuses only those batches that hold nothing else.
+      # A pool that skips local-only events still refuses a batch that has nothing else. That is
+      # harmless, so the `unless` leaves such a pool's refusals out.
       - alert: UsagelogSchemaRefusals
         expr: >
           (
@@ -147,7 +149,8 @@ groups:
 
   - name: usagelog-route
     rules:
-      # A 502 from a pool that is down has an alert already. The pool never sees nginx's 429s.
+      # The `unless` leaves out a 502 while the pool is down, which has an alert of its own. The
+      # last part looks for nginx's own 429s, which the pool's metrics cannot show.
       - alert: UsagelogRouteDown
         expr: >
           probe_success{job="usagelog-route"} == 0
@@ -177,7 +180,8 @@ groups:
           label_replace({__name__=~".+_usage_collector_parse_errors_total"},
             "prefix", "$1", "__name__", "(.+)_usage_collector_.+")
 
-      # The second part names the host, even hours after its file has gone. The third never ends.
+      # The first part finds old totals. The second names the host for up to 6 hours after its file
+      # has gone. The third cannot name the host, but fires for as long as there are no totals.
       - alert: UsagelogCountsStale
         expr: >
           time() - label_replace({__name__=~".+_usage_collector_last_success_timestamp_seconds"},
@@ -203,7 +207,8 @@ groups:
             The ledger or some logs have gone, or the schema no longer accepts their lines. Stop
             usagelog-maintain, and run usagelog status.
 
-      # Their number falls when the schema is corrected, which increase() would take for a rise.
+      # The number of malformed lines falls when the schema is corrected. increase() would take that
+      # for a counter's reset and report a rise, so this compares with the hour's minimum.
       - alert: UsagelogMalformedLines
         expr: >
           usagelog:malformed_lines:by_prefix

@@ -1,6 +1,7 @@
 # The blackbox_exporter module that prometheus.yml uses. Add it to the exporter's own modules.
 modules:
-  # A preflight records nothing and meets no limit of the pool's. Only the pool gives this header.
+  # The probe is a CORS preflight, which records nothing and counts against none of the pool's
+  # limits. The header that it looks for proves that the pool answered, and not Flask.
   usagelog_route:
     prober: http
     http:

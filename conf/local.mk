@@ -1,4 +1,5 @@
-# The files in conf/ name the paths of the Debian package. What is installed names this build's.
+# The files in conf/ have the paths of the Debian package. The copies that are installed get the
+# paths of this build instead.
 relocated/%: conf/% Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed \
 		-e 's|/usr/bin/usagelog|$(bindir)/usagelog|' \

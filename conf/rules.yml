@@ -24,8 +24,9 @@ groups:
         expr: >
           round(sum by (job, tool, outcome) (increase(ttnn_visualizer_mcp_tool_called_total[1w])))
 
-      # The schema's features. The label against is the kind of load that gives one a chance to be
-      # used, or "all". Local installs do not export these events, so only a site's job has them.
+      # One rule for each of the schema's features. The label `against` is the kind of report that
+      # must be loaded before the feature can be used, or "all". Local installs do not export these
+      # events, so only a hosted site's job has them.
       - record: usagelog:features:increase1w
         labels: {feature: perf_chart_viewed, against: performance}
         expr: >

@@ -80,5 +80,5 @@ services:
 volumes:
   data:     # the root: the logs and the ledger
   key:
-  figures:  # the metrics and the report, which maintain writes again
+  figures:  # the metrics and the report, which maintain can make again if they are lost
   run:

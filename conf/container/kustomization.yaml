@@ -14,8 +14,9 @@ images:
     newName: usagelog
     newTag: 0.3.0
 
-# Its name stays the same, so an edit reloads the pool and does not replace the pod. Before the file
-# holds an earlier key or Redis's password, make this a secretGenerator, and its volume a secret.
+# The ConfigMap's name has no hash, so an edit reloads the pool and does not replace the pod. If the
+# env file is to hold an earlier key or Redis's password, first change this to a secretGenerator,
+# and its volume to a secret.
 configMapGenerator:
   - name: usagelog-settings
     files: [config/usagelog.env]

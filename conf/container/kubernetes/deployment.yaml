@@ -19,7 +19,8 @@ spec:
         runAsUser: 10001
         runAsGroup: 10001
         fsGroup: 10001
-        fsGroupChangePolicy: OnRootMismatch # or each start would open the logs to the group
+        # Without this, Kubernetes would give the group access to every log at each start.
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
 
       containers:

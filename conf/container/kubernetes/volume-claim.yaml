@@ -6,4 +6,4 @@ spec:
   accessModes: [ReadWriteOnce]
   resources:
     requests:
-      storage: 11Gi # every log full, at the default limits, and the ledger
+      storage: 11Gi # enough for the ledger and a full quota of full logs, at the default limits
