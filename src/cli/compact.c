@@ -16,28 +16,28 @@
 enum { OPTION_OVER, OPTION_FORMAT };
 
 struct summary {
-    uint64_t logs[COMPACT_FAILED + 1]; /* by result */
-    uint64_t saved_bytes;
-    int error;
+    struct compact_totals totals;
+    uint64_t busy_logs, failed_logs;
+    int error; /* why one of those failed */
 };
 
 /* On a full disk, borrows the room that is held for the ledger. */
-static struct compact_outcome compact_with_room(const struct workspace *workspace,
-                                                struct log_place place, uint64_t over_bytes)
+static int compact_with_room(const struct workspace *workspace, struct log_place place,
+                             uint64_t over_bytes, struct compact_totals *totals)
 {
     const struct root *root = &workspace->root;
-    struct compact_outcome outcome = compact_log(root, place, &workspace->schema, over_bytes);
+    int error = compact_log(root, place, &workspace->schema, over_bytes, totals);
     struct ledger_lock lock;
     struct problem problem;
 
-    if (!file_is_out_of_room(outcome.error) || !workspace->settings.hosted ||
+    if (!file_is_out_of_room(error) || !workspace->settings.hosted ||
         !ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, LEDGER_LOCK_TIMEOUT_MS, &problem))
-        return outcome;
+        return error;
     ledger_file_release(root);
-    outcome = compact_log(root, place, &workspace->schema, over_bytes);
+    error = compact_log(root, place, &workspace->schema, over_bytes, totals);
     ledger_file_reserve(root);
     ledger_lock_release(&lock);
-    return outcome;
+    return error;
 }
 
 static int compact_all(const struct workspace *workspace, uint64_t over_bytes,
@@ -49,11 +49,12 @@ static int compact_all(const struct workspace *workspace, uint64_t over_bytes,
 
     for (size_t i = 0; !error && i < logs.length; i++) {
         progress_show(&progress, i, logs.length);
-        struct compact_outcome outcome = compact_with_room(workspace, logs.places[i], over_bytes);
-        summary->logs[outcome.result]++;
-        summary->saved_bytes += outcome.saved_bytes;
-        if (outcome.error)
-            summary->error = outcome.error;
+        int outcome = compact_with_room(workspace, logs.places[i], over_bytes, &summary->totals);
+        summary->busy_logs += outcome == LOG_BUSY;
+        if (log_is_failure(outcome)) {
+            summary->failed_logs++;
+            summary->error = outcome;
+        }
     }
     progress_clear(&progress);
     log_list_free(&logs);
@@ -64,23 +65,23 @@ static void print_summary(struct key_values *values, const struct settings *sett
                           const struct summary *summary)
 {
     key_values_begin(values, settings);
-    key_values_number(values, "compacted_logs", "Logs compacted", summary->logs[COMPACT_SHRUNK]);
-    key_values_bytes(values, "saved_bytes", "Saved", summary->saved_bytes);
+    key_values_number(values, "compacted_logs", "Logs compacted", summary->totals.shrunk_logs);
+    key_values_bytes(values, "saved_bytes", "Saved", summary->totals.saved_bytes);
     key_values_number(values, "unshrinkable_logs", "Could not shrink",
-                      summary->logs[COMPACT_NO_GAIN]);
-    key_values_if_any(values, "busy_logs", "Left, as they were busy", summary->logs[COMPACT_BUSY]);
-    key_values_if_any(values, "failed_logs", "Left, after an error", summary->logs[COMPACT_FAILED]);
+                      summary->totals.unshrinkable_logs);
+    key_values_if_any(values, "busy_logs", "Left, as they were busy", summary->busy_logs);
+    key_values_if_any(values, "failed_logs", "Left, after an error", summary->failed_logs);
     key_values_end(values);
 }
 
 static int report_trouble(const struct summary *summary)
 {
-    if (summary->logs[COMPACT_BUSY] > 0)
+    if (summary->busy_logs > 0)
         diag_error("%ju of the logs stayed locked or open in another process; run compact again",
-                   (uintmax_t)summary->logs[COMPACT_BUSY]);
-    if (summary->logs[COMPACT_FAILED] == 0)
-        return summary->logs[COMPACT_BUSY] > 0 ? EX_TEMPFAIL : EX_OK;
-    diag_error("cannot compact %ju of the logs: %s%s", (uintmax_t)summary->logs[COMPACT_FAILED],
+                   (uintmax_t)summary->busy_logs);
+    if (summary->failed_logs == 0)
+        return summary->busy_logs > 0 ? EX_TEMPFAIL : EX_OK;
+    diag_error("cannot compact %ju of the logs: %s%s", (uintmax_t)summary->failed_logs,
                log_error_text(summary->error),
                file_is_out_of_room(summary->error) ? "; free some room, or run usagelog reclaim"
                                                    : "");

@@ -62,14 +62,13 @@ static int delete_erased_logs(const struct workspace *workspace)
 static int erase_and_report(const struct workspace *workspace, const struct log_id *id,
                             struct key_values *values)
 {
-    int error;
-    enum log_result result = erase_log(&workspace->root, id, ERASE_FOR_OPERATOR, &error);
+    int error = erase_log(&workspace->root, id, ERASE_FOR_OPERATOR);
 
-    if (result == LOG_BUSY) {
+    if (error == LOG_BUSY) {
         diag_error("another process keeps the log locked, so nothing was erased; try again");
         return EX_TEMPFAIL;
     }
-    if (result == LOG_FAILED) {
+    if (log_is_failure(error)) {
         diag_error("cannot erase the log in %s: %s", workspace->settings.root,
                    log_error_text(error));
         return error == EACCES ? EX_NOPERM : EX_IOERR;
@@ -77,10 +76,10 @@ static int erase_and_report(const struct workspace *workspace, const struct log_
     int status = delete_erased_logs(workspace);
     if (status != EX_OK)
         return status;
-    if (result == LOG_MISSING)
+    if (error == LOG_MISSING)
         diag_warning("no log has that ID; it may have been erased or reclaimed already");
     key_values_begin(values, &workspace->settings);
-    key_values_number(values, "erased_logs", "Logs erased", result == LOG_OK);
+    key_values_number(values, "erased_logs", "Logs erased", !error);
     key_values_end(values);
     return EX_OK;
 }

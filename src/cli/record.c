@@ -102,17 +102,17 @@ static bool build_event(struct event *event, const struct schema *schema,
     return fault == EVENT_OK || refuse(name, fault, list_fields(event->type));
 }
 
-static int report_failure(const struct local_log *local, enum log_result result)
+static int report_failure(const struct local_log *local, int error)
 {
     const char *root = local->root_path;
 
-    if (result == LOG_FULL) {
+    if (error == LOG_FULL) {
         diag_error("the log in %s is full; run usagelog compact", root);
         return EX_CANTCREAT;
     }
-    if (result == LOG_FAILED) {
-        diag_error("cannot write the log in %s: %s", root, log_error_text(local->log.error));
-        return local->log.error == EACCES ? EX_NOPERM : EX_IOERR;
+    if (log_is_failure(error)) {
+        diag_error("cannot write the log in %s: %s", root, log_error_text(error));
+        return error == EACCES ? EX_NOPERM : EX_IOERR;
     }
     diag_error("the log in %s is in use by another process; try again", root);
     return EX_TEMPFAIL;
@@ -127,11 +127,10 @@ static int append(struct local_log *local, const struct event *event)
     line_stamp_init(&stamp);
     line_stamp_set_time(&stamp, time(NULL));
     line_write(&line, &stamp, event);
-    enum log_result result =
-        local_log_append(local, buffer_text(&line), clock_now_ms() + LOG_LOCK_TIMEOUT_MS);
+    int error = local_log_append(local, buffer_text(&line), clock_now_ms() + LOG_LOCK_TIMEOUT_MS);
     local_log_close(local);
-    if (result != LOG_OK)
-        return report_failure(local, result);
+    if (error)
+        return report_failure(local, error);
     printf("Recorded one event (local mode, root %s).\n", local->root_path);
     return EX_OK;
 }

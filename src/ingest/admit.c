@@ -36,13 +36,13 @@ static bool fits_empty_log(const struct service *service, const struct exchange 
 
 static enum step open_or_make_log(struct service *service, struct exchange *exchange)
 {
-    enum log_result result = log_try_open(&exchange->log, LOG_CREATE);
+    int error = log_try_open(&exchange->log, LOG_CREATE);
 
-    exchange->batch.made_log |= result == LOG_OK;
-    if (result == LOG_FAILED)
-        return admit_fail(service, exchange, exchange->log.error);
+    exchange->batch.made_log |= !error;
+    if (log_is_failure(error))
+        return admit_fail(service, exchange, error);
     /* Someone has a lease on it, or has removed its directory. */
-    return result == LOG_OK ? STEP_ADMITTED : STEP_MOVED;
+    return error ? STEP_MOVED : STEP_ADMITTED;
 }
 
 static enum step find_local_log(struct service *service, struct exchange *exchange)
@@ -57,7 +57,7 @@ static enum step find_local_log(struct service *service, struct exchange *exchan
 }
 
 /* An ID that was drawn for this request has no log until its batch has been admitted. */
-static enum log_result open_log(struct exchange *exchange)
+static int open_log(struct exchange *exchange)
 {
     if (exchange->batch.identity.is_new && !exchange->batch.has_used_rate)
         return LOG_MISSING;
@@ -88,8 +88,9 @@ enum step admit_find_log(struct service *service, struct exchange *exchange)
     if (!batch->is_hosted)
         return find_local_log(service, exchange);
 
-    switch (open_log(exchange)) {
-    case LOG_OK:
+    int error = open_log(exchange);
+    switch (error) {
+    case 0:
         return batch->has_used_rate || batch->is_over_rate ? STEP_ADMITTED
                                                            : ask(service, exchange, ADMIT_BATCH);
     case LOG_MISSING:
@@ -102,7 +103,7 @@ enum step admit_find_log(struct service *service, struct exchange *exchange)
     case LOG_BUSY:
         return STEP_BUSY;
     default:
-        return admit_fail(service, exchange, exchange->log.error);
+        return admit_fail(service, exchange, error);
     }
 }
 

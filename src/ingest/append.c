@@ -53,11 +53,12 @@ static int write_lines(struct service *service, struct batch_progress *batch, st
     if (error)
         return error;
 
-    enum log_result result = log_append(log, batch->lines, service->settings->max_log_bytes);
-    batch->is_in_doubt = result == LOG_FAILED && log->status.st_size > start;
-    if (result == LOG_FULL)
-        *answer = ANSWER_LOG_FULL;
-    return result == LOG_FAILED ? log->error : 0;
+    error = log_append(log, batch->lines, service->settings->max_log_bytes);
+    batch->is_in_doubt = error && log->status.st_size > start;
+    if (error != LOG_FULL)
+        return error;
+    *answer = ANSWER_LOG_FULL;
+    return 0;
 }
 
 /* Updates the days in the visitor's cookie, straight after the append. It needs no lock. */
@@ -87,10 +88,19 @@ static enum step conclude(struct service *service, struct exchange *exchange, en
  */
 static void release_log(struct service *service, struct log *log, bool made_log)
 {
-    if (made_log && log->status.st_size == 0 && !log_place_is_local(&log->place) &&
-        log_remove(log) != LOG_OK)
-        volume_note_failure(service, log, log->error);
+    bool is_unused = made_log && log->status.st_size == 0 && !log_place_is_local(&log->place);
+    int error = is_unused ? log_remove(log) : 0;
+
+    if (error)
+        volume_note_failure(service, log, error);
     log_close(log);
+}
+
+/* Removes the lines from `start` on. If any of them stay, the batch is in doubt. */
+static void take_back(struct batch_progress *batch, struct log *log, off_t start)
+{
+    log_undo(log, start);
+    batch->is_in_doubt = log->status.st_size > start;
 }
 
 static enum step write_without_sync(struct service *service, struct exchange *exchange)
@@ -102,10 +112,10 @@ static enum step write_without_sync(struct service *service, struct exchange *ex
 
     log_ends_recall(&service->shared->log_ends, log);
     int error = write_lines(service, batch, log, &answer);
-    if (!error && answer == ANSWER_WRITTEN && log_flush(log) != LOG_OK) {
-        error = log->error;
-        log_undo(log, start);
-        batch->is_in_doubt = log->status.st_size > start;
+    if (!error && answer == ANSWER_WRITTEN) {
+        error = log_flush(log);
+        if (error)
+            take_back(batch, log, start);
     }
     log_ends_note(&service->shared->log_ends, log);
     if (!error && answer == ANSWER_WRITTEN) {
@@ -203,8 +213,9 @@ enum step append_batch(struct service *service, struct exchange *exchange)
                    ? wait_without_descriptors(service, exchange, STEP_QUEUED)
                    : join_sync(service, exchange, leader);
 
-    switch (log_try_lock(log)) {
-    case LOG_OK:
+    int error = log_try_lock(log);
+    switch (error) {
+    case 0:
         return (service->settings->fsync ? lead_sync : write_without_sync)(service, exchange);
     case LOG_BUSY:
         return log_is_unsettled(log) ? wait_without_descriptors(service, exchange, STEP_QUEUED)
@@ -212,7 +223,7 @@ enum step append_batch(struct service *service, struct exchange *exchange)
     case LOG_MISSING:
         return STEP_MOVED;
     default:
-        return admit_fail(service, exchange, log->error);
+        return admit_fail(service, exchange, error);
     }
 }
 
@@ -227,18 +238,17 @@ static void sync_or_undo(void *subject)
     struct log *log = &leader->log;
     bool is_new = leader->batch.unsynced_from == 0;
 
-    leader->job_error = is_new ? note_sync(log) : 0;
-    if (!leader->job_error && leader->batch.syncs_list)
-        leader->job_error = batch_list_sync(log);
+    int error = is_new ? note_sync(log) : 0;
+    if (!error && leader->batch.syncs_list)
+        error = batch_list_sync(log);
     bool has_new_name = is_new || (leader->batch.syncs_list && leader->batch.made_list);
-    if (!leader->job_error && log_sync(log, has_new_name) != LOG_OK)
-        leader->job_error = log->error;
-    if (!leader->job_error && log_flush(log) != LOG_OK)
-        leader->job_error = log->error;
-    if (leader->job_error) {
-        log_undo(log, leader->batch.unsynced_from);
-        leader->batch.is_in_doubt = log->status.st_size > leader->batch.unsynced_from;
-    }
+    if (!error)
+        error = log_sync(log, has_new_name);
+    if (!error)
+        error = log_flush(log);
+    if (error)
+        take_back(&leader->batch, log, leader->batch.unsynced_from);
+    leader->job_error = error;
 }
 
 bool append_is_gathering(const struct service *service)

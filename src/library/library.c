@@ -108,13 +108,12 @@ static enum usagelog_result append(const struct event *event)
     pthread_mutex_lock(&library.mutex);
     line_stamp_set_time(&library.stamp, time(NULL));
     line_write(&line, &library.stamp, event);
-    enum log_result result = local_log_append(&library.log, buffer_text(&line), deadline_ms);
-    bool met_size_limit = result == LOG_FAILED && library.log.log.error == EFBIG;
+    int error = local_log_append(&library.log, buffer_text(&line), deadline_ms);
     pthread_mutex_unlock(&library.mutex);
-    interruptions_restore(&saved, met_size_limit);
-    if (result == LOG_OK)
+    interruptions_restore(&saved, error == EFBIG);
+    if (!error)
         return USAGELOG_WRITTEN;
-    return result == LOG_FULL ? USAGELOG_FULL : USAGELOG_UNAVAILABLE;
+    return error == LOG_FULL ? USAGELOG_FULL : USAGELOG_UNAVAILABLE;
 }
 
 int usagelog_enabled(void)

@@ -31,30 +31,31 @@ bool launch_check(const struct config *config, struct problem *problem)
 /* The last quarter of the default cap holds some 25,000 events, far more than one run records. */
 static void compact_if_near_cap(const struct settings *settings, const struct schema *schema)
 {
-    struct compact_outcome outcome = {.result = COMPACT_NOT_NEEDED};
+    struct compact_totals totals = {0};
     struct root root;
+    int error = 0;
 
     root_init(&root, settings->root);
     if (root_refresh(&root) == 0)
-        outcome = compact_log(&root, LOG_PLACE_LOCAL, schema, settings->max_log_bytes / 4 * 3);
+        error =
+            compact_log(&root, LOG_PLACE_LOCAL, schema, settings->max_log_bytes / 4 * 3, &totals);
     root_close(&root);
-    if (outcome.result == COMPACT_SHRUNK)
+    if (totals.shrunk_logs > 0)
         diag_info("compacted the log, which was near its cap");
-    else if (outcome.result == COMPACT_BUSY)
+    else if (error == LOG_BUSY)
         diag_warning("the log is near its cap, but in use; run usagelog compact later");
-    else if (outcome.result == COMPACT_FAILED)
-        diag_warning("cannot compact the log: %s", log_error_text(outcome.error));
+    else if (log_is_failure(error))
+        diag_warning("cannot compact the log: %s", log_error_text(error));
 }
 
 static bool append(struct local_log *local, struct text line, struct problem *problem)
 {
-    enum log_result result = local_log_append(local, line, clock_now_ms() + LOG_LOCK_TIMEOUT_MS);
+    int error = local_log_append(local, line, clock_now_ms() + LOG_LOCK_TIMEOUT_MS);
 
     local_log_close(local);
-    if (result == LOG_FAILED)
-        return FAIL(problem, "%s: %s", local->root_path, log_error_text(local->log.error));
-    return result == LOG_OK ||
-           FAIL(problem, "the log is %s", result == LOG_FULL ? "full" : "locked");
+    if (log_is_failure(error))
+        return FAIL(problem, "%s: %s", local->root_path, log_error_text(error));
+    return !error || FAIL(problem, "the log is %s", error == LOG_FULL ? "full" : "locked");
 }
 
 static bool record(struct local_log *local, const struct settings *settings,

@@ -71,9 +71,10 @@ static void inspect_log(struct inspection *inspection, struct log_place place)
     struct log log;
 
     log_init(&log, &inspection->root, place);
-    if (log_open(&log, LOG_WRITE) == LOG_FAILED) {
+    int error = log_open(&log, LOG_WRITE);
+    if (log_is_failure(error)) {
         inspection->failures++;
-        inspection->error = log.error;
+        inspection->error = error;
     }
     log_close(&log);
 }

@@ -4,23 +4,17 @@
 #include "events/schema.h"
 #include "store/log.h"
 
-enum compact_result {
-    COMPACT_SHRUNK,
-    COMPACT_NOT_NEEDED, /* it is small enough, or missing */
-    COMPACT_NO_GAIN,    /* it is all summaries and malformed lines already */
-    COMPACT_BUSY,       /* it stayed locked, or open in a writer that takes no lock */
-    COMPACT_FAILED,
-};
-
-struct compact_outcome {
-    enum compact_result result;
+struct compact_totals {
+    uint64_t shrunk_logs;
+    uint64_t unshrinkable_logs; /* they are all summaries and malformed lines already */
     uint64_t saved_bytes;
-    int error; /* with COMPACT_FAILED, for log_error_text */
 };
 
 /*
- * Compacts the log if it is over `over_bytes`. The root must be open. It prints
- * nothing, and waits a few seconds at most.
+ * Compacts the log if it is over `over_bytes`, and adds the outcome to `totals`. The root must be
+ * open. It prints nothing, and waits a few seconds at most. LOG_BUSY if the log stayed locked, or
+ * open in a writer that takes no lock.
  */
-MUST_CHECK struct compact_outcome compact_log(const struct root *root, struct log_place place,
-                                              const struct schema *schema, uint64_t over_bytes);
+MUST_CHECK int compact_log(const struct root *root, struct log_place place,
+                           const struct schema *schema, uint64_t over_bytes,
+                           struct compact_totals *totals);

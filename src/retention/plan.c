@@ -147,14 +147,14 @@ static struct plan_candidate judge(const struct plan *plan, const struct log *lo
 
 static void consider(struct plan *plan, struct log *log, struct reader *reader)
 {
-    enum log_result result = log_open(log, LOG_READ);
+    int error = log_open(log, LOG_READ);
 
-    plan->remaining_logs += result != LOG_MISSING;
-    if (result == LOG_OK) {
+    plan->remaining_logs += error != LOG_MISSING;
+    if (!error) {
         plan->candidates[plan->length++] = judge(plan, log, reader);
-    } else if (result == LOG_FAILED) {
+    } else if (log_is_failure(error)) {
         plan->unreadable_logs++;
-        plan->error = log->error;
+        plan->error = error;
     }
     log_close(log);
 }

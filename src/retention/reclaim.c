@@ -104,25 +104,26 @@ static void note_failure(struct run *run, uint64_t *logs, int error)
     run->outcome->error = error;
 }
 
-/* Reads a log into the ledger in memory. False only if that has become unusable. */
-static bool read_into_ledger(struct run *run, const struct log_place *place,
-                             enum log_result *result)
+/*
+ * Reads a log into the ledger in memory, and sets `error` to how that went. False only if the
+ * ledger has become unusable.
+ */
+static bool read_into_ledger(struct run *run, const struct log_place *place, int *error)
 {
     struct log log;
 
     log_init(&log, run->root, *place);
-    *result = analyser_read_log(run->analyser, &log, taken_name_of(place).time);
-    if (*result == LOG_OK) {
-        log.error = figures_add(&run->section->figures, analyser_figures(run->analyser));
-        if (log.error == ENOMEM)
-            return succeeded(run, "add a log to the ledger", log.error);
-        *result = log.error ? LOG_FAILED : LOG_OK;
+    *error = analyser_read_log(run->analyser, &log, taken_name_of(place).time);
+    if (!*error) {
+        *error = figures_add(&run->section->figures, analyser_figures(run->analyser));
+        if (*error == ENOMEM)
+            return succeeded(run, "add a log to the ledger", ENOMEM);
     }
-    if (*result == LOG_OK) {
+    if (!*error) {
         run->bytes += (uint64_t)log.status.st_size;
         run->erased_logs += taken_name_of(place).is_erased;
-    } else if (*result == LOG_FAILED) {
-        note_failure(run, &run->stuck_logs, log.error);
+    } else if (log_is_failure(*error)) {
+        note_failure(run, &run->stuck_logs, *error);
     }
     return true;
 }
@@ -140,14 +141,15 @@ static bool take_log(struct run *run, const struct plan_candidate *candidate, ui
     struct log log;
 
     log_init(&log, run->root, candidate->place);
-    enum log_result result = log_acquire(&log, LOG_WRITE, LOG_LOCK_TIMEOUT_MS);
-    bool wanted = result == LOG_OK && plan_still_wants(&run->plan, candidate, &log);
-    int error = wanted ? taken_take(&log, round, taken) : log.error;
+    int error = log_acquire(&log, LOG_WRITE, LOG_LOCK_TIMEOUT_MS);
+    bool wanted = !error && plan_still_wants(&run->plan, candidate, &log);
+    if (wanted)
+        error = taken_take(&log, round, taken);
     log_close(&log);
 
-    run->plan.remaining_logs -= result == LOG_MISSING;
-    run->outcome->busy_logs += result == LOG_BUSY;
-    if (error)
+    run->plan.remaining_logs -= error == LOG_MISSING;
+    run->outcome->busy_logs += error == LOG_BUSY;
+    if (log_is_failure(error))
         note_failure(run, &run->outcome->failed_logs, error);
     else if (wanted)
         count_taken(run, candidate);
@@ -164,16 +166,17 @@ static bool has_room(const struct round *round)
 static bool add_to_round(struct run *run, struct round *round, const struct log_place *taken)
 {
     int archive = taken_name_of(taken).is_erased ? -1 : run->request->archive;
-    enum log_result result;
+    int error;
 
     if (round->logs.length == 0)
         round->deadline_ms = clock_now_ms() + ROUND_MAX_MS;
-    if (!read_into_ledger(run, taken, &result))
+    if (!read_into_ledger(run, taken, &error))
         return false;
-    if (result == LOG_OK && archive >= 0 &&
+    if (!error && archive >= 0 &&
         !succeeded(run, "archive a log", archive_add(archive, run->root, taken)))
         return false;
-    return result == LOG_FAILED || succeeded(run, "list a log", log_list_add(&round->logs, *taken));
+    return log_is_failure(error) ||
+           succeeded(run, "list a log", log_list_add(&round->logs, *taken));
 }
 
 static bool list_not_in_ledger(const struct run *run, struct log_list *taken)
@@ -318,18 +321,18 @@ static bool dry_run_round(struct run *run, const struct counts *before)
 {
     struct log_list taken = {0};
     size_t expected = plan_expected_length(&run->plan);
-    enum log_result result;
+    int error;
     bool usable = list_not_in_ledger(run, &taken);
 
     for (size_t i = 0; usable && i < taken.length; i++)
-        usable = read_into_ledger(run, &taken.places[i], &result);
+        usable = read_into_ledger(run, &taken.places[i], &error);
     log_list_free(&taken);
     while (usable && plan_has_next(&run->plan)) {
         progress_show(run->request->progress, run->plan.next, expected);
         const struct plan_candidate *candidate = plan_take_next(&run->plan);
-        usable = read_into_ledger(run, &candidate->place, &result);
-        run->plan.remaining_logs -= result == LOG_MISSING;
-        if (result == LOG_OK)
+        usable = read_into_ledger(run, &candidate->place, &error);
+        run->plan.remaining_logs -= error == LOG_MISSING;
+        if (!error)
             count_taken(run, candidate);
     }
     add_to_outcome(run, before);

@@ -103,7 +103,7 @@ struct exchange {
 
     /* While its job runs, the job's thread may use the exchange, and the event loop must not. */
     struct job job;
-    int job_error;
+    int job_error; /* an errno value, or for a job on a log one of the codes of store/log.h */
     uint64_t counted_logs;
     struct survey survey;
     uint64_t max_age_seconds;     /* for the survey */

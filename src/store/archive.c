@@ -102,9 +102,10 @@ int archive_add(int archive, const struct root *root, const struct log_place *ta
 
     snprintf(name, sizeof name, "%s.log", taken_name_of(taken).random);
     log_init(&log, root, *taken);
-    if (log_open(&log, LOG_READ) != LOG_OK)
-        return log.error ? log.error : ENOENT;
-    int error = link_log(archive, name, &log) ? 0 : copy_log(archive, name, &log);
+    int error = log_open(&log, LOG_READ);
+    if (error)
+        return error == LOG_MISSING ? ENOENT : error;
+    error = link_log(archive, name, &log) ? 0 : copy_log(archive, name, &log);
     log_close(&log);
     return error ? error : file_sync_directory(archive);
 }

@@ -24,61 +24,54 @@ static struct tombstone tombstone_for(enum erase_requester requester, bool had_l
     };
 }
 
-static enum log_result erase_locked(struct log *log, const struct creation_lock *lock,
-                                    const struct log_id *id, enum erase_requester requester)
+static int erase_locked(struct log *log, const struct creation_lock *lock, const struct log_id *id,
+                        enum erase_requester requester)
 {
     time_t now = time(NULL);
     bool had_log = log->fd >= 0;
 
-    log->error = tombstones_add(lock, id, tombstone_for(requester, had_log, now), now);
+    int error = tombstones_add(lock, id, tombstone_for(requester, had_log, now), now);
     /*
      * A full disk must not keep anyone from erasing. The tombstone is not needed then, since no new
      * log can be made either.
      */
-    if (log->error && !file_is_out_of_room(log->error))
-        return LOG_FAILED;
-    log->error = taken_erase(log->root, &log->place); /* with no log, there may still be a note */
-    if (log->error && log->error != ENOENT)
-        return LOG_FAILED;
-    return had_log ? LOG_OK : LOG_MISSING;
+    if (error && !file_is_out_of_room(error))
+        return error;
+    error = taken_erase(log->root, &log->place); /* with no log, there may still be a note */
+    if (error && error != ENOENT)
+        return error;
+    return had_log ? 0 : LOG_MISSING;
 }
 
 /* It holds neither lock while it waits for the other, so newcomers never wait for this log. */
-static enum log_result try_to_erase(struct log *log, const struct log_id *id,
-                                    enum erase_requester requester)
+static int try_to_erase(struct log *log, const struct log_id *id, enum erase_requester requester)
 {
     struct creation_lock lock;
 
-    log->error = creation_lock_try(&lock, log->root);
-    if (log->error)
-        return log->error == EWOULDBLOCK ? LOG_BUSY : LOG_FAILED;
-    enum log_result result = log_try_open(log, LOG_WRITE);
-    if (result == LOG_OK) {
-        result = log_try_lock(log);
-        if (result == LOG_MISSING) /* compact may have replaced it */
-            result = LOG_BUSY;
+    int error = creation_lock_try(&lock, log->root);
+    if (error)
+        return error == EWOULDBLOCK ? LOG_BUSY : error;
+    error = log_try_open(log, LOG_WRITE);
+    if (!error) {
+        error = log_try_lock(log);
+        if (error == LOG_MISSING) /* compact may have replaced it */
+            error = LOG_BUSY;
     }
-    if (result == LOG_OK || result == LOG_MISSING)
-        result = erase_locked(log, &lock, id, requester);
+    if (!error || error == LOG_MISSING)
+        error = erase_locked(log, &lock, id, requester);
     log_close(log);
     creation_lock_release(&lock);
-    return result;
+    return error;
 }
 
-enum log_result erase_log(const struct root *root, const struct log_id *id,
-                          enum erase_requester requester, int *error)
+int erase_log(const struct root *root, const struct log_id *id, enum erase_requester requester)
 {
     int64_t deadline_ms = clock_now_ms() + TIMEOUT_MS;
-    enum log_result result;
     struct log log;
+    int error;
 
     log_init(&log, root, log_place_of(id));
-    while ((result = try_to_erase(&log, id, requester)) == LOG_BUSY && clock_now_ms() < deadline_ms)
+    while ((error = try_to_erase(&log, id, requester)) == LOG_BUSY && clock_now_ms() < deadline_ms)
         clock_sleep_ms(1);
-    if (result == LOG_OK) {
-        log.error = file_sync_directory(root->fd);
-        result = log.error ? LOG_FAILED : LOG_OK;
-    }
-    *error = result == LOG_FAILED ? log.error : 0;
-    return result;
+    return error ? error : file_sync_directory(root->fd);
 }

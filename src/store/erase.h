@@ -19,7 +19,7 @@ enum erase_requester {
 
 /*
  * Waits some seconds for the locks, and then for the disk. LOG_MISSING if the ID had no log, which
- * is a success too. After LOG_FAILED, `error` says why.
+ * is a success too.
  */
-MUST_CHECK enum log_result erase_log(const struct root *root, const struct log_id *id,
-                                     enum erase_requester requester, int *error);
+MUST_CHECK int erase_log(const struct root *root, const struct log_id *id,
+                         enum erase_requester requester);

@@ -79,35 +79,34 @@ static bool lock_again(struct local_log *local)
     return false;
 }
 
-static enum log_result append_and_unlock(struct local_log *local, struct text lines, bool is_new)
+static int append_and_unlock(struct local_log *local, struct text lines, bool is_new)
 {
-    enum log_result result = log_append(&local->log, lines, local->cap_bytes);
+    int error = log_append(&local->log, lines, local->cap_bytes);
 
     log_unlock(&local->log);
-    return result == LOG_OK && local->sync ? log_sync(&local->log, is_new) : result;
+    return !error && local->sync ? log_sync(&local->log, is_new) : error;
 }
 
-static enum log_result open_and_append(struct local_log *local, struct text lines,
-                                       int64_t deadline_ms)
+static int open_and_append(struct local_log *local, struct text lines, int64_t deadline_ms)
 {
     struct log *log = &local->log;
+    int error = root_create(&local->root);
 
-    log->error = root_create(&local->root);
-    enum log_result result =
-        log->error ? LOG_FAILED : log_acquire(log, LOG_CREATE, deadline_ms - clock_now_ms());
-    if (result == LOG_OK) {
+    if (!error)
+        error = log_acquire(log, LOG_CREATE, deadline_ms - clock_now_ms());
+    if (!error) {
         log_keep_open(log);
-        result = append_and_unlock(local, lines, log->status.st_size == 0);
+        error = append_and_unlock(local, lines, log->status.st_size == 0);
     }
-    if (result == LOG_OK)
-        result = log_flush(log);
+    if (!error)
+        error = log_flush(log);
     root_close(&local->root);
     if (log->fd <= STDERR_FILENO) /* or what the process prints would go into the log */
         log_close(log);
-    return result;
+    return error;
 }
 
-enum log_result local_log_append(struct local_log *local, struct text lines, int64_t deadline_ms)
+int local_log_append(struct local_log *local, struct text lines, int64_t deadline_ms)
 {
     if (lock_again(local))
         return append_and_unlock(local, lines, false);

@@ -27,10 +27,9 @@ bool local_log_is_disabled(const struct local_log *local);
 
 /*
  * Makes the root and the log if they are missing, and waits for the lock until `deadline_ms` on
- * the monotonic clock. After LOG_FAILED, `log.error` says why.
+ * the monotonic clock.
  */
-MUST_CHECK enum log_result local_log_append(struct local_log *local, struct text lines,
-                                            int64_t deadline_ms);
+MUST_CHECK int local_log_append(struct local_log *local, struct text lines, int64_t deadline_ms);
 
 /* A child must call this after a fork, or it would share its parent's lock. */
 void local_log_close(struct local_log *local);

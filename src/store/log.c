@@ -16,19 +16,12 @@ enum { NOT_REGULAR = ENXIO };
 /* Many times what an append takes. */
 enum { SETTLE_TIMEOUT_MS = 20 };
 
-static enum log_result fail(struct log *log, int error)
-{
-    log->error = error;
-    return LOG_FAILED;
-}
-
 void log_init(struct log *log, const struct root *root, struct log_place place)
 {
     log->root = root;
     log->place = place;
     log->path = log_place_path(&place, ROOT_LOG_NAME);
     log->fd = -1;
-    log->error = 0;
 }
 
 static int adopt_and_close(const struct root *root, int fd)
@@ -75,16 +68,16 @@ int log_look(int directory, const char *path, struct stat *status)
     return 0;
 }
 
-static enum log_result complete_status(struct log *log)
+static int complete_status(struct log *log)
 {
-    if (fstat(log->fd, &log->status) == 0)
-        return LOG_OK;
-    log->error = errno;
-    log_close(log);
-    return LOG_FAILED;
+    int error = fstat(log->fd, &log->status) == 0 ? 0 : errno;
+
+    if (error)
+        log_close(log);
+    return error;
 }
 
-enum log_result log_try_open(struct log *log, enum log_access access)
+int log_try_open(struct log *log, enum log_access access)
 {
     int flags = access == LOG_READ ? O_RDONLY : O_RDWR | O_APPEND | O_NOATIME;
 
@@ -94,7 +87,7 @@ enum log_result log_try_open(struct log *log, enum log_access access)
     if (log->fd < 0 && errno == ENOENT && access == LOG_CREATE) {
         int error = make_file(log);
         if (error && error != ENOENT)
-            return fail(log, error);
+            return error;
         log->fd = root_open(log->root, log->path.text, flags);
     }
     if (log->fd < 0 && errno == EPERM) /* only a file's owner may ask for O_NOATIME */
@@ -102,57 +95,57 @@ enum log_result log_try_open(struct log *log, enum log_access access)
     if (log->fd < 0 && errno == EWOULDBLOCK)
         return LOG_BUSY;
     if (log->fd < 0)
-        return errno == ENOENT ? LOG_MISSING : fail(log, errno);
+        return errno == ENOENT ? LOG_MISSING : errno;
 
     int error = log_look(log->fd, "", &log->status);
     if (!error && S_ISREG(log->status.st_mode))
-        return LOG_OK;
+        return 0;
     log_close(log);
-    return fail(log, error ? error : NOT_REGULAR);
+    return error ? error : NOT_REGULAR;
 }
 
-enum log_result log_open(struct log *log, enum log_access access)
+int log_open(struct log *log, enum log_access access)
 {
-    enum log_result result = log_try_open(log, access);
+    int error = log_try_open(log, access);
 
-    for (int tries = 0; result == LOG_BUSY && tries < LOG_LOCK_TIMEOUT_MS; tries++) {
+    for (int tries = 0; error == LOG_BUSY && tries < LOG_LOCK_TIMEOUT_MS; tries++) {
         clock_sleep_ms(1);
-        result = log_try_open(log, access);
+        error = log_try_open(log, access);
     }
-    if (result == LOG_OK)
-        return complete_status(log);
-    return result == LOG_BUSY ? fail(log, EWOULDBLOCK) : result;
+    if (error)
+        return error == LOG_BUSY ? EWOULDBLOCK : error;
+    return complete_status(log);
 }
 
-enum log_result log_try_lock(struct log *log)
+int log_try_lock(struct log *log)
 {
     struct stat named = {0};
 
     if (flock(log->fd, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK ? LOG_BUSY : fail(log, errno);
+        return errno == EWOULDBLOCK ? LOG_BUSY : errno;
     int error = log_look(log->root->fd, log->path.text, &named);
     if (!error && named.st_ino == log->status.st_ino && named.st_dev == log->status.st_dev) {
         log->status.st_size = named.st_size;
-        return LOG_OK;
+        return 0;
     }
     log_close(log);
-    return !error || error == ENOENT ? LOG_MISSING : fail(log, error);
+    return !error || error == ENOENT ? LOG_MISSING : error;
 }
 
-enum log_result log_acquire(struct log *log, enum log_access access, int64_t timeout_ms)
+int log_acquire(struct log *log, enum log_access access, int64_t timeout_ms)
 {
     int64_t deadline = clock_now_ms() + timeout_ms;
 
     for (;; clock_sleep_ms(1)) {
-        enum log_result result = log_open(log, access);
-        if (result != LOG_OK)
-            return result;
-        result = log_try_lock(log);
-        if (result == LOG_OK)
+        int error = log_open(log, access);
+        if (error)
+            return error;
+        error = log_try_lock(log);
+        if (!error)
             return complete_status(log);
         log_close(log);
-        if (result == LOG_FAILED)
-            return result;
+        if (log_is_failure(error))
+            return error;
         if (clock_now_ms() >= deadline)
             return LOG_BUSY;
     }
@@ -224,14 +217,14 @@ void log_undo(struct log *log, off_t size)
         log->status.st_size = size;
 }
 
-enum log_result log_append(struct log *log, struct text lines, uint64_t cap_bytes)
+int log_append(struct log *log, struct text lines, uint64_t cap_bytes)
 {
     off_t size = log->status.st_size;
     char last = '\n';
     char line_end = '\n';
 
     if (size > 0 && size != log->own_end && pread(log->fd, &last, 1, size - 1) < 0)
-        return fail(log, errno);
+        return errno;
     struct iovec parts[] = {{&line_end, last != '\n'}, {(char *)lines.data, lines.length}};
     size_t length = parts[0].iov_len + parts[1].iov_len;
     if ((uint64_t)size + length > cap_bytes)
@@ -241,22 +234,22 @@ enum log_result log_append(struct log *log, struct text lines, uint64_t cap_byte
     ssize_t written = last == '\n' ? write(log->fd, lines.data, lines.length)
                                    : writev(log->fd, parts, COUNT_OF(parts));
     if (written < 0)
-        return fail(log, errno);
+        return errno;
     log->status.st_size += written;
     if ((size_t)written < length) {
         log_undo(log, size);
-        return fail(log, ENOSPC);
+        return ENOSPC;
     }
     log->own_end = log->status.st_size;
-    return LOG_OK;
+    return 0;
 }
 
-enum log_result log_flush(struct log *log)
+int log_flush(struct log *log)
 {
     if (log->root->has_local_filesystem && log->status.st_dev == log->root->device)
-        return LOG_OK;
+        return 0;
     int copy = fcntl(log->fd, F_DUPFD_CLOEXEC, 0);
-    return copy >= 0 && close(copy) == 0 ? LOG_OK : fail(log, errno);
+    return copy >= 0 && close(copy) == 0 ? 0 : errno;
 }
 
 static int sync_directories(const struct log *log)
@@ -272,13 +265,11 @@ static int sync_directories(const struct log *log)
     return file_sync_directory(log->root->fd);
 }
 
-enum log_result log_sync(struct log *log, bool is_new)
+int log_sync(struct log *log, bool is_new)
 {
     int error = fdatasync(log->fd) != 0 ? errno : 0;
 
-    if (!error && is_new)
-        error = sync_directories(log);
-    return error ? fail(log, error) : LOG_OK;
+    return !error && is_new ? sync_directories(log) : error;
 }
 
 int log_sync_companion(const struct log *log, const char *name)
@@ -298,15 +289,15 @@ void log_remove_companions(const struct root *root, const struct log_place *plac
     unlinkat(root->fd, log_place_path(place, ROOT_BATCHES_NAME).text, 0);
 }
 
-enum log_result log_remove(struct log *log)
+int log_remove(struct log *log)
 {
     /* These first: once the log has gone, a writer may make them all anew. */
     log_remove_companions(log->root, &log->place);
     if (unlinkat(log->root->fd, log->path.text, 0) != 0)
-        return fail(log, errno);
+        return errno;
     if (!log_place_is_local(&log->place))
         unlinkat(log->root->fd, log->place.directory, AT_REMOVEDIR);
-    return LOG_OK;
+    return 0;
 }
 
 void log_keep_open(const struct log *log)

@@ -17,13 +17,21 @@
 /* How long a writer waits for a lock before it gives up on the batch. */
 enum { LOG_LOCK_TIMEOUT_MS = 1000 };
 
-enum log_result {
-    LOG_OK,
-    LOG_MISSING, /* there is no such log, or no longer this one; it is closed */
-    LOG_BUSY,    /* someone else has the lock */
-    LOG_FULL,
-    LOG_FAILED, /* `error` says why */
+/*
+ * A function that works on a log returns 0, an errno value, or one of these. They are negative, so
+ * that no failure of the system can be mistaken for one.
+ */
+enum {
+    LOG_MISSING = -1, /* there is no such log, or no longer this one; it is closed */
+    LOG_BUSY = -2,    /* someone else has the lock */
+    LOG_FULL = -3,
 };
+
+/* Whether `error` is an errno value, and not 0 or one of those three. */
+static inline bool log_is_failure(int error)
+{
+    return error > 0;
+}
 
 enum log_access {
     LOG_READ,
@@ -36,7 +44,6 @@ struct log {
     struct log_place place;
     struct log_path path;
     int fd;
-    int error;
     struct stat status; /* as of the last open or lock, with our own appends in its size */
     off_t own_end;      /* where our last append to the open file ended, or 0 */
 };
@@ -55,16 +62,16 @@ MUST_CHECK int log_look(int directory, const char *path, struct stat *status);
  * Opens a regular file only, through no symlink. LOG_BUSY while someone holds a lease on it, as a
  * file server may, and as a rewrite of the local log does for an instant.
  */
-MUST_CHECK enum log_result log_try_open(struct log *log, enum log_access access);
+MUST_CHECK int log_try_open(struct log *log, enum log_access access);
 
 /* As log_try_open, but waits for a lease as long as for a lock, and then fails. */
-MUST_CHECK enum log_result log_open(struct log *log, enum log_access access);
+MUST_CHECK int log_open(struct log *log, enum log_access access);
 
 /* Steps 1 and 2 on an open log, without waiting. */
-MUST_CHECK enum log_result log_try_lock(struct log *log);
+MUST_CHECK int log_try_lock(struct log *log);
 
-/* Steps 1 and 2 from the start, again and again for up to `timeout_ms`. Closed unless LOG_OK. */
-MUST_CHECK enum log_result log_acquire(struct log *log, enum log_access access, int64_t timeout_ms);
+/* Steps 1 and 2 from the start, again and again for up to `timeout_ms`. Closed unless it is 0. */
+MUST_CHECK int log_acquire(struct log *log, enum log_access access, int64_t timeout_ms);
 
 /*
  * For a writer that may take its appends back after holding the lock for long, as when a sync
@@ -87,18 +94,18 @@ void log_settle(struct log *log);
  * Appends whole lines to a locked log, all or none, and never past `cap_bytes`. A torn line at
  * the end of the file is closed first.
  */
-MUST_CHECK enum log_result log_append(struct log *log, struct text lines, uint64_t cap_bytes);
+MUST_CHECK int log_append(struct log *log, struct text lines, uint64_t cap_bytes);
 
 /*
  * Sends our appends to a network filesystem's server, as closing the log would, but keeps the lock.
  * Such a filesystem may only now report that they failed. On a local one it does nothing.
  */
-MUST_CHECK enum log_result log_flush(struct log *log);
+MUST_CHECK int log_flush(struct log *log);
 
 /* Syncs the file, and with `is_new` the directories that lead to it. */
-MUST_CHECK enum log_result log_sync(struct log *log, bool is_new);
+MUST_CHECK int log_sync(struct log *log, bool is_new);
 
-/* Syncs the content of a file beside the log, if it is there. Returns 0 or an errno value. */
+/* Syncs the content of a file beside the log, if it is there. */
 MUST_CHECK int log_sync_companion(const struct log *log, const char *name);
 
 /* Takes back our appends down to `size`, unless a writer without the lock has added more. */
@@ -108,7 +115,7 @@ void log_undo(struct log *log, off_t size);
 void log_remove_companions(const struct root *root, const struct log_place *place);
 
 /* Removes a locked log and its companions, and its directory if that is then empty. */
-MUST_CHECK enum log_result log_remove(struct log *log);
+MUST_CHECK int log_remove(struct log *log);
 
 /*
  * Says that a locked log will stay open between appends that follow the protocol, so that a
@@ -122,5 +129,5 @@ void log_unlock(const struct log *log);
 /* Unlocks too. Safe on a log that is not open. */
 void log_close(struct log *log);
 
-/* Why the log failed, without its ID. */
+/* Describes an errno value of these functions. */
 const char *log_error_text(int error);

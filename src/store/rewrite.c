@@ -21,10 +21,10 @@ enum {
     OPENING_MS = 10, /* for an open() that has found the old file, but that leases do not see yet */
 };
 
-static enum log_result conclude(struct rewrite *rewrite, int error)
+/* A file that has gone from the log's directory means that the log has been taken or replaced. */
+static int or_missing(int error)
 {
-    rewrite->log.error = error;
-    return !error ? LOG_OK : error == ENOENT ? LOG_MISSING : LOG_FAILED;
+    return error == ENOENT ? LOG_MISSING : error;
 }
 
 /* The kernel grants a read lease only if nobody has the file open to write, and a write lease
@@ -49,62 +49,59 @@ static bool wait_for_no_writer(const struct rewrite *rewrite, int64_t timeout_ms
 }
 
 /* The draft's lock keeps other rewriters out, and after the rename it is the log's lock. */
-static enum log_result try_draft(struct rewrite *rewrite)
+static int try_draft(struct rewrite *rewrite)
 {
     int fd =
         root_open_own(rewrite->log.root, rewrite->directory, ROOT_DRAFT_NAME, O_RDWR | O_APPEND);
     if (fd < 0)
-        return conclude(rewrite, errno);
+        return or_missing(errno);
     int error = flock(fd, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
     if (!error && file_has_name(fd, rewrite->directory, ROOT_DRAFT_NAME)) {
         rewrite->draft = fd;
-        return conclude(rewrite, ftruncate(fd, 0) == 0 ? 0 : errno);
+        return ftruncate(fd, 0) == 0 ? 0 : errno;
     }
     close(fd);
-    return !error || error == EWOULDBLOCK ? LOG_BUSY : conclude(rewrite, error);
+    return !error || error == EWOULDBLOCK ? LOG_BUSY : error;
 }
 
-static enum log_result open_draft(struct rewrite *rewrite)
+static int open_draft(struct rewrite *rewrite)
 {
     const struct log *log = &rewrite->log;
     int64_t deadline_ms = clock_now_ms() + DRAFT_TIMEOUT_MS;
-    enum log_result result;
+    int error;
 
     rewrite->directory =
         root_open(log->root, log_place_is_local(&log->place) ? "." : log->place.directory,
                   O_RDONLY | O_DIRECTORY);
     if (rewrite->directory < 0)
-        return conclude(rewrite, errno);
-    while ((result = try_draft(rewrite)) == LOG_BUSY && clock_now_ms() < deadline_ms)
+        return or_missing(errno);
+    while ((error = try_draft(rewrite)) == LOG_BUSY && clock_now_ms() < deadline_ms)
         clock_sleep_ms(1);
-    return result;
+    return error;
 }
 
 /* Through a second descriptor: NFS locks only what is open to write, and leases refuse that. */
-static enum log_result lock_log(struct rewrite *rewrite, struct log *locked)
+static int lock_log(const struct rewrite *rewrite, struct log *locked)
 {
     log_init(locked, rewrite->log.root, rewrite->log.place);
-    enum log_result result = log_acquire(locked, LOG_WRITE, LOG_LOCK_TIMEOUT_MS);
-    rewrite->log.error = locked->error;
-    return result;
+    return log_acquire(locked, LOG_WRITE, LOG_LOCK_TIMEOUT_MS);
 }
 
-enum log_result rewrite_begin(struct rewrite *rewrite, const struct root *root,
-                              struct log_place place)
+int rewrite_begin(struct rewrite *rewrite, const struct root *root, struct log_place place)
 {
     struct log locked;
 
     *rewrite = (struct rewrite){.draft = -1, .directory = -1};
     log_init(&rewrite->log, root, place);
-    enum log_result result = open_draft(rewrite);
-    if (result != LOG_OK)
-        return result;
+    int error = open_draft(rewrite);
+    if (error)
+        return error;
     rewrite->has_leases = log_place_is_local(&place) && can_lease(rewrite->draft, F_WRLCK);
-    result = lock_log(rewrite, &locked); /* so that the size is not that of half a batch */
-    if (result == LOG_OK)
-        result = log_open(&rewrite->log, LOG_READ);
+    error = lock_log(rewrite, &locked); /* so that the size is not that of half a batch */
+    if (!error)
+        error = log_open(&rewrite->log, LOG_READ);
     log_close(&locked);
-    return result;
+    return error;
 }
 
 /* Copies to the draft what the old file holds past `copied`, and takes its `status` anew. */
@@ -165,22 +162,22 @@ static int replace_locked(struct rewrite *rewrite, struct log *locked, off_t rep
     return error && error != ESTALE ? error : file_sync_directory(directory);
 }
 
-enum log_result rewrite_commit(struct rewrite *rewrite, off_t replaced)
+int rewrite_commit(struct rewrite *rewrite, off_t replaced)
 {
     struct log locked;
 
     /* The slow part, while the log is still unlocked. */
     int error = sync_draft(rewrite);
     if (error)
-        return conclude(rewrite, error);
+        return or_missing(error);
     if (rewrite->has_leases && !log_is_kept_open(&rewrite->log) &&
         !wait_for_no_writer(rewrite, LOG_LOCK_TIMEOUT_MS))
         return LOG_BUSY;
-    enum log_result result = lock_log(rewrite, &locked);
-    if (result == LOG_OK)
-        result = conclude(rewrite, replace_locked(rewrite, &locked, replaced));
+    error = lock_log(rewrite, &locked);
+    if (!error)
+        error = or_missing(replace_locked(rewrite, &locked, replaced));
     log_close(&locked);
-    return result;
+    return error;
 }
 
 void rewrite_end(struct rewrite *rewrite)

@@ -22,14 +22,14 @@ struct rewrite {
 };
 
 /* LOG_BUSY if the log stays locked, or is being rewritten already. Call rewrite_end either way. */
-MUST_CHECK enum log_result rewrite_begin(struct rewrite *rewrite, const struct root *root,
-                                         struct log_place place);
+MUST_CHECK int rewrite_begin(struct rewrite *rewrite, const struct root *root,
+                             struct log_place place);
 
 /*
  * Puts the draft in the place of the log's first `replaced` bytes, atomically and durably. The log
  * keeps its owner, mode and time of last writing. LOG_MISSING if it has been taken or replaced.
  */
-MUST_CHECK enum log_result rewrite_commit(struct rewrite *rewrite, off_t replaced);
+MUST_CHECK int rewrite_commit(struct rewrite *rewrite, off_t replaced);
 
 /* Removes a draft that was not committed. */
 void rewrite_end(struct rewrite *rewrite);

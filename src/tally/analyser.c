@@ -376,28 +376,27 @@ int analyser_read(struct analyser *analyser, int fd, off_t size, const struct vi
     return error;
 }
 
-static enum log_result read_once(struct analyser *analyser, struct log *log, time_t taken_at)
+static int read_once(struct analyser *analyser, struct log *log, time_t taken_at)
 {
     struct visitor_days note;
-    enum log_result result = log_open(log, LOG_READ);
+    int error = log_open(log, LOG_READ);
 
-    if (result != LOG_OK)
-        return result;
+    if (error)
+        return error;
     log_settle(log);
-    log->error = note_read(log, &note);
-    if (!log->error)
-        log->error = analyser_read(analyser, log->fd, log->status.st_size, &note, taken_at);
+    error = note_read(log, &note);
+    if (!error)
+        error = analyser_read(analyser, log->fd, log->status.st_size, &note, taken_at);
     log_close(log);
-    return log->error ? LOG_FAILED : LOG_OK;
+    return error;
 }
 
-enum log_result analyser_read_log(struct analyser *analyser, struct log *log, time_t taken_at)
+int analyser_read_log(struct analyser *analyser, struct log *log, time_t taken_at)
 {
-    enum log_result result = read_once(analyser, log, taken_at);
+    int error = read_once(analyser, log, taken_at);
 
     /* On NFS, a file that another host compacts is gone even for those who have it open. */
-    return result == LOG_FAILED && log->error == ESTALE ? read_once(analyser, log, taken_at)
-                                                        : result;
+    return error == ESTALE ? read_once(analyser, log, taken_at) : error;
 }
 
 const struct figures *analyser_figures(const struct analyser *analyser)

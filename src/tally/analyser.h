@@ -38,8 +38,7 @@ MUST_CHECK int analyser_read(struct analyser *analyser, int fd, off_t size,
                              const struct visitor_days *note, time_t taken_at);
 
 /* Opens, reads and closes a log. Its `status` then has the size that was read. */
-MUST_CHECK enum log_result analyser_read_log(struct analyser *analyser, struct log *log,
-                                             time_t taken_at);
+MUST_CHECK int analyser_read_log(struct analyser *analyser, struct log *log, time_t taken_at);
 
 /* Of the log that was read. */
 const struct figures *analyser_figures(const struct analyser *analyser);

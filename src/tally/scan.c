@@ -47,9 +47,10 @@ static int add_figures(struct job *job, const struct figures *figures)
     return figures_add(&job->section->figures, figures);
 }
 
-static void add_log(struct job *job, const struct analyser *analyser, const struct log *log)
+static void add_log(struct job *job, const struct analyser *analyser, const struct log *log,
+                    int error)
 {
-    struct scan_coverage found = {.logs = 1, .error = log->error};
+    struct scan_coverage found = {.logs = 1, .error = error};
 
     if (!found.error) {
         found.error = add_figures(job, analyser_figures(analyser));
@@ -71,6 +72,12 @@ static int compare_inodes(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
+static bool was_read_before(const struct job *job, ino_t directory)
+{
+    return bsearch(&directory, job->seen->inodes, job->seen_before, sizeof directory,
+                   compare_inodes);
+}
+
 /*
  * It opens the directory first, so that a log that is erased meanwhile is still read with its note.
  */
@@ -81,19 +88,18 @@ static void read_log(struct job *job, struct analyser *analyser, const struct lo
     struct log log;
 
     log_init(&log, &directory, LOG_PLACE_LOCAL);
-    log.error = root_enter(&directory, job->scan->root, place);
-    bool is_to_be_added = log.error
-                              ? log.error != ENOENT
-                              : !bsearch(&directory.inode, job->seen->inodes, job->seen_before,
-                                         sizeof(ino_t), compare_inodes) &&
-                                    analyser_read_log(analyser, &log, taken_at) != LOG_MISSING;
+    int error = root_enter(&directory, job->scan->root, place);
+    if (error == ENOENT || (!error && was_read_before(job, directory.inode)))
+        error = LOG_MISSING;
+    if (!error)
+        error = analyser_read_log(analyser, &log, taken_at);
     root_close(&directory);
-    if (!is_to_be_added)
+    if (error == LOG_MISSING)
         return;
     pthread_mutex_lock(&job->mutex);
     job->seen->inodes[job->seen->length++] = directory.inode;
     if (!job->failed)
-        add_log(job, analyser, &log);
+        add_log(job, analyser, &log, error);
     pthread_mutex_unlock(&job->mutex);
 }
 

@@ -27,7 +27,6 @@ enum {
 /* The exchange's storage while a job runs. */
 struct task {
     struct identity identity;
-    enum log_result result;
     struct overview overview;
     bool has_overview;
 };
@@ -79,7 +78,7 @@ static struct task *end_task(struct service *service, struct exchange *exchange)
 
     exchange->storage = NULL;
     service->visitor_jobs--;
-    if (task->result == LOG_FAILED)
+    if (log_is_failure(exchange->job_error))
         volume_note_failure(service, &exchange->log, exchange->job_error);
     return task;
 }
@@ -91,22 +90,19 @@ static void free_task(struct task *task)
 }
 
 /* Whether the job has either found the log or made sure that there is none. */
-static bool is_conclusive(const struct task *task)
+static bool is_conclusive(const struct exchange *exchange)
 {
-    return task->result == LOG_OK || task->result == LOG_MISSING;
+    return !exchange->job_error || exchange->job_error == LOG_MISSING;
 }
 
 /* This and the next two run in a thread. */
 static void open_log(void *subject)
 {
     struct exchange *exchange = subject;
-    struct task *task = exchange->storage;
 
-    task->result = log_open(&exchange->log, LOG_READ);
-    if (task->result == LOG_OK)
+    exchange->job_error = log_open(&exchange->log, LOG_READ);
+    if (!exchange->job_error)
         log_settle(&exchange->log);
-    else
-        exchange->job_error = exchange->log.error;
     root_close(&exchange->job_root);
 }
 
@@ -117,10 +113,8 @@ static void read_log(void *subject)
     struct log *log = &exchange->log;
 
     open_log(exchange);
-    if (task->result == LOG_OK) {
+    if (!exchange->job_error)
         exchange->job_error = overview_read(&task->overview, log->fd, log->status.st_size);
-        task->result = exchange->job_error ? LOG_FAILED : LOG_OK;
-    }
     log_close(log);
 }
 
@@ -133,11 +127,10 @@ static void erase(void *subject)
     struct exchange *exchange = subject;
     struct task *task = exchange->storage;
     struct log *log = &exchange->log;
-    bool is_open = log_open(log, LOG_READ) == LOG_OK;
+    bool is_open = log_open(log, LOG_READ) == 0;
 
-    task->result =
-        erase_log(&exchange->job_root, &task->identity.id, ERASE_FOR_VISITOR, &exchange->job_error);
-    task->has_overview = is_open && task->result == LOG_OK && fstat(log->fd, &log->status) == 0 &&
+    exchange->job_error = erase_log(&exchange->job_root, &task->identity.id, ERASE_FOR_VISITOR);
+    task->has_overview = is_open && !exchange->job_error && fstat(log->fd, &log->status) == 0 &&
                          overview_read(&task->overview, log->fd, log->status.st_size) == 0;
     log_close(log);
 }
@@ -197,8 +190,9 @@ enum step me_read_log(struct service *service, struct exchange *exchange)
 enum step me_make_page(struct service *service, struct exchange *exchange)
 {
     struct task *task = end_task(service, exchange);
-    enum step step = is_conclusive(task) ? send_page(service, exchange, task)
-                                         : visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
+    enum step step = is_conclusive(exchange)
+                         ? send_page(service, exchange, task)
+                         : visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
 
     free_task(task);
     return step;
@@ -227,14 +221,11 @@ static enum step send_log(struct service *service, struct exchange *exchange)
 
 enum step me_begin_download(struct service *service, struct exchange *exchange)
 {
-    struct task *task = end_task(service, exchange);
-    enum log_result result = task->result;
-
-    free_task(task);
-    if (result == LOG_OK)
+    free_task(end_task(service, exchange));
+    if (!exchange->job_error)
         return send_log(service, exchange);
-    return visitor_reply_with_failure(exchange,
-                                      result == LOG_MISSING ? VISITOR_NO_LOG : VISITOR_TRY_AGAIN);
+    return visitor_reply_with_failure(
+        exchange, exchange->job_error == LOG_MISSING ? VISITOR_NO_LOG : VISITOR_TRY_AGAIN);
 }
 
 /*
@@ -295,11 +286,11 @@ enum step me_confirm_erasure(struct service *service, struct exchange *exchange)
     struct buffer erased = BUFFER_OVER(storage);
     struct task *task = end_task(service, exchange);
 
-    if (task->result == LOG_OK && task->has_overview && task->overview.entries > 0)
+    if (task->has_overview && task->overview.entries > 0)
         buffer_add_number(&erased, task->overview.entries);
-    else if (task->result == LOG_OK)
+    else if (!exchange->job_error)
         buffer_add(&erased, TEXT("all"));
-    enum step step = is_conclusive(task)
+    enum step step = is_conclusive(exchange)
                          ? confirm_erasure(service, exchange, task->identity, buffer_text(&erased))
                          : visitor_reply_with_failure(exchange, VISITOR_TRY_AGAIN);
     free_task(task);

@@ -124,10 +124,10 @@ static void write_batch(struct site *site, struct browser *browser, struct text 
     struct log log;
 
     log_init(&log, &site->root, log_place_of(&browser->id));
-    assert_int_equal(log_acquire(&log, LOG_CREATE, 0), LOG_OK);
+    assert_int_equal(log_acquire(&log, LOG_CREATE, 0), 0);
     if (log.status.st_size == 0 && visitor_days_known(&browser->days))
         assert_int_equal(note_write(&log, &browser->days), 0);
-    assert_int_equal(log_append(&log, lines, settings.max_log_bytes), LOG_OK);
+    assert_int_equal(log_append(&log, lines, settings.max_log_bytes), 0);
     day_tracker_add_batch(&site->day_tracker, &(struct keyring){0},
                           &(struct written_batch){&log, &site->schema, lines, day, day},
                           &browser->days);
@@ -315,10 +315,9 @@ static void start_afresh(struct site *site, struct browser *browser)
 static void erase(struct site *site, struct browser *browser)
 {
     enum erase_requester requester = pick(site, 2) ? ERASE_FOR_VISITOR : ERASE_FOR_OPERATOR;
-    int error;
 
-    assert_int_equal(erase_log(&site->root, &browser->id, requester, &error),
-                     browser->has_log ? LOG_OK : LOG_MISSING);
+    assert_int_equal(erase_log(&site->root, &browser->id, requester),
+                     browser->has_log ? 0 : LOG_MISSING);
     note_taken_logs(site);
     if (requester == ERASE_FOR_OPERATOR)
         run_reclaim(site, true);

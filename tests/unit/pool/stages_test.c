@@ -158,7 +158,7 @@ static struct log lock_log(void)
     struct log log;
 
     log_init(&log, &service.root, LOG_PLACE_LOCAL);
-    assert_int_equal(log_acquire(&log, LOG_CREATE, 0), LOG_OK);
+    assert_int_equal(log_acquire(&log, LOG_CREATE, 0), 0);
     return log;
 }
 

@@ -17,7 +17,7 @@ static int set_up(void **state)
     root_init(&root, ".");
     assert_int_equal(root_refresh(&root), 0);
     log_init(&events, &root, LOG_PLACE_LOCAL);
-    assert_int_equal(log_acquire(&events, LOG_CREATE, 0), LOG_OK);
+    assert_int_equal(log_acquire(&events, LOG_CREATE, 0), 0);
     return result;
 }
 
@@ -30,7 +30,7 @@ static int tear_down(void **state)
 
 static void append(struct text lines)
 {
-    assert_int_equal(log_append(&events, lines, UINT64_MAX), LOG_OK);
+    assert_int_equal(log_append(&events, lines, UINT64_MAX), 0);
 }
 
 static void list_batch(uint64_t key)

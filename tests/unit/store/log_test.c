@@ -30,9 +30,9 @@ static struct log locked_log(const char *content)
 {
     struct log log = closed_log();
 
-    assert_int_equal(log_open(&log, LOG_CREATE), LOG_OK);
+    assert_int_equal(log_open(&log, LOG_CREATE), 0);
     support_write_file(PATH, content);
-    assert_int_equal(log_try_lock(&log), LOG_OK);
+    assert_int_equal(log_try_lock(&log), 0);
     return log;
 }
 
@@ -42,7 +42,7 @@ TEST(the_cap_is_exact_and_counts_the_end_of_a_torn_line)
 
     assert_int_equal(log_append(&log, TEXT("new\n"), 8), LOG_FULL);
     assert_string_equal(support_read_file(PATH), "torn");
-    assert_int_equal(log_append(&log, TEXT("new\n"), 9), LOG_OK);
+    assert_int_equal(log_append(&log, TEXT("new\n"), 9), 0);
     assert_int_equal(log_append(&log, TEXT("\n"), 9), LOG_FULL);
     assert_string_equal(support_read_file(PATH), "torn\nnew\n");
     log_close(&log);
@@ -56,9 +56,9 @@ TEST(a_short_write_is_taken_back)
     getrlimit(RLIMIT_FSIZE, &usual);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){10, usual.rlim_max});
-    enum log_result result = log_append(&log, TEXT("first\nsecond\n"), NO_CAP);
+    int error = log_append(&log, TEXT("first\nsecond\n"), NO_CAP);
     setrlimit(RLIMIT_FSIZE, &usual);
-    assert_int_equal(result, LOG_FAILED);
+    assert_int_equal(error, ENOSPC);
     assert_string_equal(support_read_file(PATH), "old\n");
     log_close(&log);
 }
@@ -68,7 +68,7 @@ TEST(a_waiting_writer_notices_that_the_log_was_replaced)
     struct log holder = locked_log("old\n");
     struct log waiter = closed_log();
 
-    assert_int_equal(log_open(&waiter, LOG_WRITE), LOG_OK);
+    assert_int_equal(log_open(&waiter, LOG_WRITE), 0);
     assert_int_equal(log_try_lock(&waiter), LOG_BUSY);
     assert_int_equal(rename(PATH, "archived"), 0);
     support_write_file(PATH, "new\n");
@@ -84,13 +84,13 @@ TEST(no_symlink_is_followed_with_openat2_or_without)
     support_write_file("elsewhere/events.log", "");
     for (int i = 0; i < 2; i++, root.has_openat2 = false) {
         assert_int_equal(symlink("elsewhere", ID), 0);
-        assert_int_equal(log_open(&log, LOG_CREATE), LOG_FAILED);
+        assert_true(log_is_failure(log_open(&log, LOG_CREATE)));
         assert_int_equal(unlink(ID) | mkdir(ID, 0700), 0);
         assert_int_equal(symlink("../elsewhere/events.log", PATH), 0);
-        assert_int_equal(log_open(&log, LOG_CREATE), LOG_FAILED);
+        assert_true(log_is_failure(log_open(&log, LOG_CREATE)));
         assert_int_equal(unlink(PATH), 0);
-        assert_int_equal(log_acquire(&log, LOG_CREATE, 0), LOG_OK);
-        assert_int_equal(log_remove(&log), LOG_OK);
+        assert_int_equal(log_acquire(&log, LOG_CREATE, 0), 0);
+        assert_int_equal(log_remove(&log), 0);
         log_close(&log);
     }
 }
@@ -128,7 +128,7 @@ TEST(undoing_spares_what_a_writer_without_the_lock_has_added)
 {
     struct log log = locked_log("");
 
-    assert_int_equal(log_append(&log, TEXT("ours\n"), NO_CAP), LOG_OK);
+    assert_int_equal(log_append(&log, TEXT("ours\n"), NO_CAP), 0);
     support_write_file(PATH, "ours\ntheirs\n");
     log_undo(&log, 0);
     assert_string_equal(support_read_file(PATH), "ours\ntheirs\n");
