@@ -30,7 +30,7 @@ static int compact_with_room(const struct workspace *workspace, struct log_place
     struct ledger_lock lock;
     struct problem problem;
 
-    if (!file_is_out_of_room(error) || !workspace->settings.hosted ||
+    if (!file_is_out_of_room(error) || root->is_local ||
         !ledger_lock_acquire(&lock, root, LEDGER_LOCK_EXCLUSIVE, LEDGER_LOCK_TIMEOUT_MS, &problem))
         return error;
     ledger_file_release(root);
@@ -45,7 +45,7 @@ static int compact_all(const struct workspace *workspace, uint64_t over_bytes,
 {
     struct progress progress = {.activity = "Compacting logs"};
     struct log_list logs = {0};
-    int error = log_list_add_live(&logs, &workspace->root, workspace->settings.hosted);
+    int error = log_list_add_live(&logs, &workspace->root);
 
     for (size_t i = 0; !error && i < logs.length; i++) {
         progress_show(&progress, i, logs.length);
@@ -106,7 +106,7 @@ static int compact(struct workspace *workspace, const struct invocation *invocat
     int error = root_refresh(&workspace->root);
     if (!error)
         error = compact_all(workspace, over_bytes, &summary);
-    if (error && (error != ENOENT || settings->hosted))
+    if (error && !root_is_yet_to_be_made(&workspace->root, error))
         return workspace_refuse_root(workspace, error);
     print_summary(&values, settings, &summary);
     return report_trouble(&summary);

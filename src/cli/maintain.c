@@ -92,7 +92,7 @@ static void reload(void *context)
 /* Opens the root, and brings `names` up to date. The caller closes the root, even on failure. */
 static bool look_at_root(struct maintenance *maintain, struct root *root)
 {
-    root_init(root, maintain->workspace.settings.root);
+    root_init_from(root, &maintain->workspace.settings);
     if (root_refresh(root) != 0)
         return false;
     if (root->revision != maintain->names_revision)

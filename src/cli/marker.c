@@ -7,13 +7,11 @@
 #include "cli/commands.h"
 #include "cli/workspace.h"
 
-static int change_marker(struct workspace *workspace, bool disable)
+static int change_marker(struct root *root, bool disable)
 {
-    bool hosted = workspace->settings.hosted;
-    struct root *root = &workspace->root;
-    int error = disable && !hosted ? root_create(root) : root_refresh(root);
+    int error = disable ? root_create(root) : root_refresh(root);
 
-    if (error == ENOENT && !disable && !hosted)
+    if (!disable && root_is_yet_to_be_made(root, error))
         return 0;
     return error ? error : root_set_disabled(root, disable);
 }
@@ -22,7 +20,7 @@ static int set_marker(struct workspace *workspace, const struct invocation *invo
 {
     const struct settings *settings = &workspace->settings;
     bool disable = invocation->command == &disable_command;
-    int error = change_marker(workspace, disable);
+    int error = change_marker(&workspace->root, disable);
 
     if (error) {
         diag_error("cannot change the marker in %s (%s mode): %s; check USAGE_DIR", settings->root,

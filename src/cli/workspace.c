@@ -12,8 +12,9 @@ bool workspace_load(struct workspace *workspace, const char *env_file, enum work
                     settings_warner *warn, struct problem *problem)
 {
     *workspace = (struct workspace){0};
-    root_init(&workspace->root, workspace->settings.root);
-    return settings_load(&workspace->settings, env_file, warn, problem) &&
+    bool loaded = settings_load(&workspace->settings, env_file, warn, problem);
+    root_init_from(&workspace->root, &workspace->settings);
+    return loaded &&
            (need != WORKSPACE_SCHEMA ||
             schema_file_load(&workspace->schema, workspace->settings.schema_path, problem));
 }
@@ -54,13 +55,13 @@ bool workspace_check_mode(const struct workspace *workspace, struct problem *pro
     const struct settings *settings = &workspace->settings;
     struct root root;
 
-    root_init(&root, settings->root);
+    root_init_from(&root, settings);
     enum log_list_kind kind = root_refresh(&root) == 0 ? log_list_kind_of(&root) : LOG_LIST_NOTHING;
     root_close(&root);
-    if (kind == LOG_LIST_HOSTED && !settings->hosted)
+    if (kind == LOG_LIST_HOSTED && root.is_local)
         return FAIL(problem, "%s holds a hosted site's logs or ledger, but SERVER_MODE is not true",
                     settings->root);
-    if (kind == LOG_LIST_LOCAL && settings->hosted)
+    if (kind == LOG_LIST_LOCAL && !root.is_local)
         return FAIL(problem, "%s holds only a local install's events.log, but SERVER_MODE is true",
                     settings->root);
     return true;

@@ -35,7 +35,7 @@ static void compact_if_near_cap(const struct settings *settings, const struct sc
     struct root root;
     int error = 0;
 
-    root_init(&root, settings->root);
+    root_init_from(&root, settings);
     if (root_refresh(&root) == 0)
         error =
             compact_log(&root, LOG_PLACE_LOCAL, schema, settings->max_log_bytes / 4 * 3, &totals);

@@ -28,7 +28,7 @@ bool preflight_check_root(const struct settings *settings, struct problem *probl
 
     if (!needs_root(settings))
         return true;
-    root_init(&root, settings->root);
+    root_init_from(&root, settings);
     int error = root_refresh(&root);
     if (!error)
         error = root_check_writable(&root);
@@ -44,7 +44,7 @@ void preflight_hold_room(const struct settings *settings)
 {
     struct root root;
 
-    root_init(&root, settings->root);
+    root_init_from(&root, settings);
     if (needs_root(settings) && root_refresh(&root) == 0)
         ledger_file_hold_room(&root);
     root_close(&root);
@@ -54,7 +54,7 @@ void preflight_report_recording(const struct settings *settings)
 {
     struct root root;
 
-    root_init(&root, settings->root);
+    root_init_from(&root, settings);
     if (settings->opt_out.unrecognised[0])
         diag_warning("recording is disabled: USAGE_RECORDING_DISABLED is \"%s\", and every value "
                      "but false and 0 disables",
@@ -84,10 +84,10 @@ static void warn_of_logs(const struct settings *settings)
     struct inspection inspection = {0};
     struct log_list logs = {0};
 
-    root_init(&inspection.root, settings->root);
+    root_init_from(&inspection.root, settings);
     int error = root_refresh(&inspection.root);
     if (!error)
-        error = log_list_add_live(&logs, &inspection.root, settings->hosted);
+        error = log_list_add_live(&logs, &inspection.root);
     for (size_t i = 0; i < logs.length; i++)
         inspect_log(&inspection, logs.places[i]);
     log_list_free(&logs);

@@ -196,7 +196,7 @@ static int consider_all(struct plan *plan, const struct root *root, const struct
 int plan_make(struct plan *plan, const struct root *root, struct plan_rules rules)
 {
     struct log_list logs = {0};
-    int error = log_list_add_live(&logs, root, true);
+    int error = log_list_add_live(&logs, root);
 
     *plan = (struct plan){.rules = rules};
     if (!error)

@@ -19,6 +19,7 @@ static void adopt(struct service *service, struct config *config, const struct s
     service->schema = *schema;
     service->settings = service->identifier.settings = &config->settings;
     service->root.path = config->settings.root;
+    service->root.is_local = !config->settings.hosted;
     keyring_init(&service->identifier.keyring, &config->keys);
     if (config_uses_redis(config))
         limits_configure(&service->limits, &config->settings, &config->keys, &config->redis,

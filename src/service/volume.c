@@ -25,7 +25,7 @@ static uint64_t fingerprint_of(const struct log *log)
 
 bool volume_lacks_root(const struct service *service)
 {
-    return service->root_error && (service->root_error != ENOENT || service->settings->hosted);
+    return service->root_error && !root_is_yet_to_be_made(&service->root, service->root_error);
 }
 
 int volume_error(const struct service *service)

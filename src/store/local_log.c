@@ -32,6 +32,7 @@ bool local_log_init(struct local_log *local, const struct settings *settings,
     local->cap_bytes = settings->max_log_bytes;
     local->sync = settings->fsync;
     root_init(&local->root, local->root_path);
+    local->root.is_local = true;
     log_init(&local->log, &local->root, LOG_PLACE_LOCAL);
     int error = fix_paths(local, settings->root);
     return !error || FAIL(problem, "cannot use USAGE_DIR: %s", strerror(error));

@@ -64,11 +64,11 @@ static bool add_taken(const char *name, void *context)
     return add_directory(search, taken_place(&taken));
 }
 
-int log_list_add_live(struct log_list *list, const struct root *root, bool hosted)
+int log_list_add_live(struct log_list *list, const struct root *root)
 {
     struct search search = {.list = list, .root = root};
-    int error =
-        hosted ? root_each_id(root, add_live, &search) : log_list_add(list, LOG_PLACE_LOCAL);
+    int error = root->is_local ? log_list_add(list, LOG_PLACE_LOCAL)
+                               : root_each_id(root, add_live, &search);
 
     return error ? error : search.error;
 }

@@ -16,7 +16,7 @@ MUST_CHECK int log_list_add(struct log_list *list, struct log_place place);
 bool log_list_has(const struct log_list *list, const struct log_place *place);
 
 /* Adds the local log, or each directory named like an ID. Not every one need hold a log. */
-MUST_CHECK int log_list_add_live(struct log_list *list, const struct root *root, bool hosted);
+MUST_CHECK int log_list_add_live(struct log_list *list, const struct root *root);
 
 /*
  * Adds the taken logs (store/taken.h) that the ledger includes if `in_ledger`, or else the others.

@@ -64,6 +64,12 @@ void root_init(struct root *root, const char *path)
     *root = (struct root){.path = path, .fd = -1};
 }
 
+void root_init_from(struct root *root, const struct settings *settings)
+{
+    root_init(root, settings->root);
+    root->is_local = !settings->hosted;
+}
+
 static uint64_t revision_of(const struct stat *status)
 {
     return (uint64_t)status->st_ctim.tv_sec * 1000000000 + (uint64_t)status->st_ctim.tv_nsec;
@@ -117,11 +123,16 @@ int root_refresh(struct root *root)
     return 0;
 }
 
+bool root_is_yet_to_be_made(const struct root *root, int error)
+{
+    return root->is_local && error == ENOENT;
+}
+
 int root_create(struct root *root)
 {
     int error = root_refresh(root);
 
-    if (error != ENOENT)
+    if (!root_is_yet_to_be_made(root, error))
         return error;
     error = file_make_directories(root->path, 0700);
     return error ? error : root_refresh(root);

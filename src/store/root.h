@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "config/settings.h"
 #include "store/log_place.h"
 
 #define ROOT_LOG_NAME "events.log"
@@ -17,7 +18,12 @@
 
 struct root {
     const char *path; /* borrowed */
-    int fd;           /* -1 while the directory is not open */
+    /*
+     * A local root has one log and no ledger, and is made when it is first written to. A hosted one
+     * has a directory for each visitor. It is never made, as its volume may not be mounted yet.
+     */
+    bool is_local;
+    int fd; /* -1 while the directory is not open */
     dev_t device;
     ino_t inode;
     uint64_t revision; /* as of the last refresh; differs once an entry has come or gone */
@@ -25,15 +31,21 @@ struct root {
     bool has_local_filesystem; /* one that is known to report nothing when a file is closed */
 };
 
-/* Touches nothing: root_refresh opens the directory. */
+/* For a hosted root. It touches nothing: root_refresh opens the directory. */
 void root_init(struct root *root, const char *path);
+
+/* The same, with the settings' path and mode. */
+void root_init_from(struct root *root, const struct settings *settings);
 
 /* Makes `fd` the directory that the path names now, so that a replaced root is noticed. */
 MUST_CHECK int root_refresh(struct root *root);
 
 uint64_t root_current_revision(const struct root *root);
 
-/* As root_refresh, but makes a missing root first. Only a local install may do this. */
+/* Whether an error of root_refresh means only that a local root has not been made yet. */
+bool root_is_yet_to_be_made(const struct root *root, int error);
+
+/* As root_refresh, but first makes a local root that is missing. */
 MUST_CHECK int root_create(struct root *root);
 
 /*

@@ -22,7 +22,6 @@ struct scan_inodes {
 
 struct scan {
     const struct root *root;
-    bool is_hosted; /* the root has a directory for each visitor, and may have a ledger */
     uint64_t max_log_bytes;
     struct analyser_options options;
     const struct sections *stored; /* those of the root's ledger */

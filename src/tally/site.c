@@ -28,12 +28,12 @@ static int add_logs(struct site *site, const struct scan *scan, struct section *
     struct log_list taken = {0};
     struct scan_coverage of_taken = {0};
     struct scan_inodes seen = {0};
-    int error = log_list_add_live(&live, scan->root, scan->is_hosted);
+    int error = log_list_add_live(&live, scan->root);
 
     if (!error && !scan_logs(scan, &live, section, &site->live, &seen))
         error = ENOMEM;
     uint64_t live_logs = *logs;
-    if (!error && scan->is_hosted)
+    if (!error && !scan->root->is_local)
         error = log_list_add_taken(&taken, scan->root, &site->ledger, false);
     if (!error && !scan_logs(scan, &taken, section, &of_taken, &seen))
         error = ENOMEM;
@@ -65,21 +65,21 @@ static int add_section(struct site *site, struct scan scan)
 static bool read_once(struct site *site, const struct scan *scan, struct problem *problem)
 {
     *site = (struct site){0};
-    if (!scan->is_hosted)
+    if (scan->root->is_local)
         site->ledger.site = root_fingerprint(scan->root);
     else if (!ledger_file_load(scan->root, &site->ledger, scan->options.parts, problem))
         return false;
     int error = add_section(site, *scan);
     if (!error && scan->options.parts & FIGURES_DATES)
         error = refused_read(scan->root, &site->ledger);
-    return !error || FAIL(problem, "cannot read the %s: %s", scan->is_hosted ? "root" : "log",
+    return !error || FAIL(problem, "cannot read the %s: %s", scan->root->is_local ? "log" : "root",
                           strerror(error));
 }
 
 bool site_read_root(struct site *site, const struct scan *scan, struct problem *problem)
 {
     *site = (struct site){0};
-    if (!scan->is_hosted)
+    if (scan->root->is_local)
         return read_once(site, scan, problem);
     for (int reading = 0; reading < MAX_READINGS; reading++) {
         struct ledger_lock lock;

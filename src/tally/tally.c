@@ -87,18 +87,19 @@ static bool read_own_root(struct reading *reading, const struct settings *settin
     struct root root;
     struct site site;
 
-    root_init(&root, settings->root);
+    root_init_from(&root, settings);
     int error = root_refresh(&root);
     reading->tally->root_missing = error == ENOENT;
-    if (error == ENOENT) /* a local one is made by its first event */
-        return !scan.is_hosted ||
-               FAIL_AS(reading->problem, EX_NOINPUT,
+    if (root_is_yet_to_be_made(&root, error))
+        return true;
+    if (error == ENOENT)
+        return FAIL_AS(reading->problem, EX_NOINPUT,
                        "the root is missing; mount the volume, or correct USAGE_DIR");
     if (error)
         return fail(reading->problem, "open the root", error);
     scan.root = &root;
     bool read = site_read_root(&site, &scan, reading->problem) && include(reading, &site);
-    if (scan.is_hosted && is_empty(&site))
+    if (!root.is_local && is_empty(&site))
         reading->tally->empty_root = settings->root;
     ledger_free(&site.ledger);
     root_close(&root);
@@ -115,7 +116,7 @@ static bool read_other(struct site *site, const struct reading *reading, const c
         return site_read_snapshot(site, path, scan.options.parts, reading->problem);
     scan.root = &root;
     enum log_list_kind kind = log_list_kind_of(&root);
-    scan.is_hosted = kind != LOG_LIST_LOCAL;
+    root.is_local = kind == LOG_LIST_LOCAL;
     bool read =
         kind != LOG_LIST_NOTHING || ledger_file_has_spare(&root)
             ? site_read_root(site, &scan, reading->problem)
@@ -223,8 +224,7 @@ bool tally_read(struct tally *tally, const struct settings *settings, const stru
     const struct tally_wants wanted = wants ? *wants : (struct tally_wants){0};
     struct reading reading = {
         .tally = tally,
-        .scan = {.is_hosted = settings->hosted,
-                 .max_log_bytes = settings->max_log_bytes,
+        .scan = {.max_log_bytes = settings->max_log_bytes,
                  .options = analyser_options_for(settings, schema, wanted.parts),
                  .progress = wanted.progress},
         .as_stored = wanted.as_stored,
