@@ -124,11 +124,11 @@ int tombstones_add(const struct creation_lock *held, const struct log_id *id,
     struct record record = record_for(id);
 
     load(&table, held->root, now);
-    struct record *earlier = find(&table, &record);
-    if (earlier && earlier->tombstone.until > tombstone.until)
-        tombstone.until = earlier->tombstone.until;
+    struct record *existing = find(&table, &record);
+    if (existing && existing->tombstone.until > tombstone.until)
+        tombstone.until = existing->tombstone.until;
     record.tombstone = tombstone;
-    *(earlier ? earlier : make_room(&table)) = record;
+    *(existing ? existing : make_room(&table)) = record;
     return save(&table, held->root);
 }
 

@@ -74,35 +74,35 @@ static bool count_days(const struct presence *presence, struct figures *figures,
     return true;
 }
 
-static int first_day(const struct presence *presence, const struct visitor_days *earlier)
+static int first_day(const struct presence *presence, const struct visitor_days *counted)
 {
-    return visitor_days_known(earlier) ? earlier->first : presence->bounds.first;
+    return visitor_days_known(counted) ? counted->first : presence->bounds.first;
 }
 
 /* The visitor's second active day if it is in this log, or else DATE_NONE. */
-static int day_of_return(const struct presence *presence, const struct visitor_days *earlier)
+static int day_of_return(const struct presence *presence, const struct visitor_days *counted)
 {
-    return earlier->last_active == earlier->first
-               ? next_day(presence, first_day(presence, earlier), ACTIVE)
+    return counted->last_active == counted->first
+               ? next_day(presence, first_day(presence, counted), ACTIVE)
                : DATE_NONE;
 }
 
-static bool count_dates(const struct presence *presence, const struct visitor_days *earlier,
+static bool count_dates(const struct presence *presence, const struct visitor_days *counted,
                         struct figures *figures)
 {
     struct timeline *visitors = &figures->timelines[TIMELINE_VISITORS];
-    int first = first_day(presence, earlier);
-    int second = day_of_return(presence, earlier);
+    int first = first_day(presence, counted);
+    int second = day_of_return(presence, counted);
 
     if (!visitor_days_known(&presence->bounds))
         return true;
-    return timeline_add_one(visitors, first, VISITORS_NEW, !visitor_days_known(earlier)) &&
+    return timeline_add_one(visitors, first, VISITORS_NEW, !visitor_days_known(counted)) &&
            timeline_add_one(visitors, second, VISITORS_RETURNED, second != DATE_NONE) &&
-           count_days(presence, figures, &active, first, earlier->last_active) &&
-           count_days(presence, figures, &engaged, first, earlier->last_engaged);
+           count_days(presence, figures, &active, first, counted->last_active) &&
+           count_days(presence, figures, &engaged, first, counted->last_engaged);
 }
 
-static void count_returns(const struct presence *presence, const struct visitor_days *earlier,
+static void count_returns(const struct presence *presence, const struct visitor_days *counted,
                           struct figures *figures)
 {
     size_t days = 0;
@@ -111,16 +111,16 @@ static void count_returns(const struct presence *presence, const struct visitor_
          days < FIGURES_DAY_CLASSES && (day = next_day(presence, day, ACTIVE)) != DATE_NONE;)
         days++;
     figures->numbers[NUMBER_ACTIVE_DAYS + MAX(days, 1) - 1] = 1;
-    figures->numbers[NUMBER_RETURNED_VISITORS] = day_of_return(presence, earlier) != DATE_NONE;
+    figures->numbers[NUMBER_RETURNED_VISITORS] = day_of_return(presence, counted) != DATE_NONE;
 }
 
 bool presence_finish(const struct presence *presence, const struct visitor_days *note,
                      unsigned parts, struct figures *figures)
 {
-    struct visitor_days earlier = visitor_days_as_of(*note, presence->opening_day);
+    struct visitor_days counted = visitor_days_as_of(*note, presence->opening_day);
 
     figures->numbers[NUMBER_VISITORS] = !visitor_days_known(note);
     if (parts & FIGURES_RETURNS)
-        count_returns(presence, &earlier, figures);
-    return !(parts & FIGURES_DATES) || count_dates(presence, &earlier, figures);
+        count_returns(presence, &counted, figures);
+    return !(parts & FIGURES_DATES) || count_dates(presence, &counted, figures);
 }
