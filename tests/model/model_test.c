@@ -35,7 +35,8 @@ struct browser {
     int visit;
     time_t oldest, latest, unbroken_since;
     off_t bytes;
-    size_t first_event; /* in the model; those of this visitor from here on are in the log */
+    /* This visitor's events from this index of the model on are still in the log. */
+    size_t first_event;
 };
 
 struct sealed_reading {
@@ -53,9 +54,9 @@ struct site {
     uint64_t threshold;
 
     struct model model;
-    bool is_taken[MODEL_MAX_DAYS];    /* the day has events that a reclaim is yet to finish with */
-    bool was_followed[MODEL_FUNNELS]; /* by a reclaim that saved a ledger */
-    struct sealed_reading sealed;     /* the last, if nothing since may have changed it */
+    bool is_taken[MODEL_MAX_DAYS];    /* some of its logs are taken, but not in the ledger */
+    bool was_followed[MODEL_FUNNELS]; /* a reclaim has saved a ledger with this funnel */
+    struct sealed_reading sealed;     /* the latest, unless a schema edit may alter it */
 };
 
 static uint32_t pick(struct site *site, size_t bound)
@@ -117,7 +118,7 @@ static void add_event(struct site *site, const struct browser *browser, time_t t
                                   : " size=unknown");
 }
 
-/* As the pool does. */
+/* Appends a batch, and updates the visitor's dates, in the same way as the pool. */
 static void write_batch(struct site *site, struct browser *browser, struct text lines, int day)
 {
     const struct timespec now[] = {{.tv_sec = machine_now}, {.tv_sec = machine_now}};
@@ -136,7 +137,7 @@ static void write_batch(struct site *site, struct browser *browser, struct text 
     log_close(&log);
 }
 
-/* One host of several has a clock that is two minutes behind. */
+/* Posts a batch. One in four is stamped by a host whose clock is two minutes behind. */
 static void post(struct site *site, struct browser *browser)
 {
     char storage[1024];
@@ -193,7 +194,10 @@ static void note_taken_logs(struct site *site)
     }
 }
 
-/* A funnel that an earlier reclaim has followed goes on being followed. */
+/*
+ * Records which figures become unknown on the days that were reclaimed under these `edits`. A
+ * funnel that an earlier reclaim counted stays known, even if this schema lacks it.
+ */
 static void note_gaps(struct site *site, unsigned edits, bool has_finished)
 {
     unsigned gaps = (edits & (EDIT_LACK_VIEWS | EDIT_SWAP_VIEWS) ? GAP_VIEWS : 0U) |
@@ -202,7 +206,10 @@ static void note_gaps(struct site *site, unsigned edits, bool has_finished)
     for (enum model_funnel i = 0; i < MODEL_FUNNELS; i++)
         if (!schemas_declare(edits, i) && !site->was_followed[i])
             gaps |= (unsigned)GAP_FUNNEL << i;
-    /* A funnel is followed with all of its renames and with none, but not with just some. */
+    /*
+     * Reclaim counts each funnel twice: with all of the schema's renames, and with none. When both
+     * of these mistakes are made at once, neither count is that of the true funnel.
+     */
     if (edits & EDIT_MERGE_B && edits & EDIT_RENAME_LOADED && !site->was_followed[FUNNEL_OF_A])
         gaps |= GAP_FUNNEL << FUNNEL_OF_A;
     for (size_t day = 0; day < MODEL_MAX_DAYS; day++) {
@@ -217,7 +224,10 @@ static bool is_due(const struct browser *browser, const struct plan_rules *rules
            (uint64_t)browser->bytes > rules->over_bytes;
 }
 
-/* A visit is cut only by a short --idle, at midnight, or when nothing else would meet --keep. */
+/*
+ * Checks which logs reclaim took. It may cut a visit short only if --idle is that short, if the log
+ * is due and has had no pause since before midnight, or if nothing else would meet --keep.
+ */
 static void check_choice_of_logs(const struct site *site, const struct plan_rules *rules)
 {
     uint64_t left = 0;

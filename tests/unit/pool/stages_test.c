@@ -89,7 +89,7 @@ static int tear_down(void **state)
     return support_leave_scratch(state);
 }
 
-/* Runs the exchange on to its next wait that outlasts the turn. */
+/* Runs the request until it waits for something other than the end of the loop's turn. */
 static enum wait run(struct client *who)
 {
     enum wait wait = stages_run(&service, &who->exchange);

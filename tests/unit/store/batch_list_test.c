@@ -98,7 +98,7 @@ TEST(a_list_ends_with_its_log)
 }
 
 /* Every batch has the same lines, which is the hardest case. */
-TEST(the_latest_are_known_through_kills_undoing_and_rewrites)
+TEST(recent_batches_are_recognised_after_kills_undoing_and_rewrites)
 {
     enum { BATCHES = 1500 };
     static bool is_written[BATCHES];
@@ -111,9 +111,9 @@ TEST(the_latest_are_known_through_kills_undoing_and_rewrites)
         uint32_t fate = support_random(&seed, 40);
 
         list_batch(key);
-        if (fate == 0) /* killed, and then a batch without an ID */
+        if (fate == 0) /* killed before writing; another writer appends */
             append(TEXT("a longer line of another writer\n"));
-        else if (fate == 1) /* torn */
+        else if (fate == 1) /* killed halfway through the write */
             append(TEXT("first\nsec"));
         else if (fate > 3)
             append(LINES);
@@ -140,7 +140,7 @@ int main(void)
         LOG_TEST(a_batch_is_written_only_once_the_log_has_its_lines),
         LOG_TEST(the_same_lines_from_another_batch_are_not_taken_for_it),
         LOG_TEST(a_list_ends_with_its_log),
-        LOG_TEST(the_latest_are_known_through_kills_undoing_and_rewrites),
+        LOG_TEST(recent_batches_are_recognised_after_kills_undoing_and_rewrites),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
