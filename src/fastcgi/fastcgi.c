@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fastcgi.h>
+#include <fcgiapp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -10,6 +11,11 @@
 #include "base/file.h"
 
 enum { FRAMING_BYTES = 256, DISCARD_BYTES = 4096 };
+
+bool fastcgi_init(void)
+{
+    return FCGX_Init() == 0;
+}
 
 void fastcgi_open(struct fastcgi *connection, int fd)
 {

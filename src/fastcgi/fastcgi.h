@@ -1,8 +1,6 @@
 /* One kept FastCGI connection, on libfcgi, with one request at a time. It never blocks. */
 #pragma once
 
-#include <fcgiapp.h>
-
 #include "fastcgi/frame.h"
 
 /* For each worker. */
@@ -32,6 +30,9 @@ enum fastcgi_progress {
     FASTCGI_CLOSED,
     FASTCGI_BROKEN,
 };
+
+/* Call it once in a process, before the rest. */
+MUST_CHECK bool fastcgi_init(void);
 
 /* Takes over `fd`, which must not block. */
 void fastcgi_open(struct fastcgi *connection, int fd);

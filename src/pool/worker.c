@@ -208,7 +208,7 @@ static bool start(struct worker *worker, struct shared *shared, size_t index,
     worker->refused.days = &shared->refused;
     service->routes = routes_table;
     service->now_us = clock_now_us();
-    return watch(worker, worker->signals, &worker->signals) && FCGX_Init() == 0 &&
+    return watch(worker, worker->signals, &worker->signals) && fastcgi_init() &&
            peers_start(&worker->peers, service, listener, worker->epoll) &&
            service_start(service, shared, index, worker->epoll) &&
            watch(worker, service->jobs.done_fd, &service->jobs);

@@ -47,8 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct text bytes = FUZZ_TEXT(data + 1, size - 1);
     size_t split = bytes.length * data[0] / UINT8_MAX;
-    FUZZ_REQUIRE(FCGX_Init() == 0 &&
-                 socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
+    FUZZ_REQUIRE(fastcgi_init() && socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
     fastcgi_open(&connection, ends[0]);
     if (feed(&connection, ends[1], (struct text){bytes.data, split}))
         feed(&connection, ends[1], text_after(bytes, split));

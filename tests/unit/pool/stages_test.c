@@ -53,7 +53,7 @@ static int start_service(void **state)
     (void)state;
     support_load_schema(&schema);
     service = (struct service){.routes = routes, .now_us = 1};
-    assert_true(shared && FCGX_Init() == 0);
+    assert_true(shared && fastcgi_init());
     assert_false(service_start(&service, shared, 0, -1)); /* no config has been published */
     service.schema = schema;
     service.config = &shared->config;
