@@ -214,6 +214,16 @@ bool settings_load(struct settings *settings, const char *env_file, settings_war
     return loaded;
 }
 
+bool settings_record_hosted(const struct settings *settings)
+{
+    return settings->hosted && !settings->opt_out.active;
+}
+
+bool settings_record_locally(const struct settings *settings)
+{
+    return !settings->hosted && !settings->opt_out.active;
+}
+
 const char *settings_mode_name(const struct settings *settings)
 {
     return settings->hosted ? "hosted" : "local";

@@ -59,8 +59,7 @@ static bool activate(struct settings *settings, struct problem *problem)
 {
     if (getauxval(AT_SECURE))
         return FAIL(problem, "a set-ID program cannot trust its environment to name the root");
-    if (!settings_load(settings, NULL, NULL, problem) || settings->hosted ||
-        settings->opt_out.active)
+    if (!settings_load(settings, NULL, NULL, problem) || !settings_record_locally(settings))
         return false;
     if (!local_log_init(&library.log, settings, problem))
         return false;

@@ -7,18 +7,13 @@
 #include "retention/compact.h"
 #include "store/local_log.h"
 
-static bool may_record(const struct settings *settings)
-{
-    return !settings->hosted && !settings->opt_out.active;
-}
-
 bool launch_check(const struct config *config, struct problem *problem)
 {
     char storage[LINE_MAX_BYTES];
     struct buffer line = BUFFER_OVER(storage);
     struct schema schema;
 
-    if (!may_record(&config->settings))
+    if (!settings_record_locally(&config->settings))
         return true;
     if (!config_parse_schema(config, &schema, problem))
         return false;
@@ -92,7 +87,7 @@ void launch_record(const struct config *config, const struct line_stamp *stamp)
 {
     struct problem problem;
 
-    if (may_record(&config->settings) && !try_record(config, stamp, &problem))
+    if (settings_record_locally(&config->settings) && !try_record(config, stamp, &problem))
         diag_warning("app_start was not recorded: %s", problem.text);
 }
 

@@ -16,17 +16,12 @@ struct inspection {
     int error;
 };
 
-/* A local pool makes its root when it needs one, and a pool that records nothing needs none. */
-static bool needs_root(const struct settings *settings)
-{
-    return settings->hosted && !settings->opt_out.active;
-}
-
 bool preflight_check_root(const struct settings *settings, struct problem *problem)
 {
     struct root root;
 
-    if (!needs_root(settings))
+    /* A local pool makes its root when it needs one, and a pool that records nothing needs none. */
+    if (!settings_record_hosted(settings))
         return true;
     root_init_from(&root, settings);
     int error = root_refresh(&root);
@@ -45,7 +40,7 @@ void preflight_hold_room(const struct settings *settings)
     struct root root;
 
     root_init_from(&root, settings);
-    if (needs_root(settings) && root_refresh(&root) == 0)
+    if (settings_record_hosted(settings) && root_refresh(&root) == 0)
         ledger_file_hold_room(&root);
     root_close(&root);
 }

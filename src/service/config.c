@@ -102,7 +102,7 @@ bool config_parse_schema(const struct config *config, struct schema *schema,
 
 bool config_uses_redis(const struct config *config)
 {
-    return config->settings.hosted && !config->settings.opt_out.active;
+    return settings_record_hosted(&config->settings);
 }
 
 void config_free(struct config *config)
