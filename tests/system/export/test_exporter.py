@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import wait_until
+from harness.pool import open_files
 from harness.processes import children, is_running, program
 from harness.receiver import TOKEN, opt_in
 
@@ -27,25 +28,15 @@ def short_minute(stack):
     return {"LD_PRELOAD": library, "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
-def descriptors(pid):
-    links = []
-    for path in Path(f"/proc/{pid}/fd").iterdir():
-        try:
-            links.append(os.readlink(path))
-        except FileNotFoundError:
-            pass
-    return links
-
-
 def exporters(master):
-    return [pid for pid in children(master) if "anon_inode:[timerfd]" in descriptors(pid)]
+    return [pid for pid in children(master) if "anon_inode:[timerfd]" in open_files(pid)]
 
 
 def settle(master, receiver, count=1):
     """Waits until that many pushes are over, and returns the exporter."""
     receiver.wait_for(count)
     [exporter] = exporters(master)
-    wait_until(lambda: "memfd" not in str(descriptors(exporter)), "the push's end")
+    wait_until(lambda: "memfd" not in str(open_files(exporter)), "the push's end")
     return exporter
 
 
@@ -59,7 +50,7 @@ def timed_stop(pool):
 def test_a_push_at_launch_and_one_at_stop_with_the_last_event(stack, receiver, number):
     stack.pool.start(start_new_session=True)
     exporter = settle(stack.pool.pid, receiver)
-    assert not any(link.startswith("socket:") for link in descriptors(exporter))
+    assert not any(link.startswith("socket:") for link in open_files(exporter))
     os.kill(exporter, number)
     assert stack.request().outcome == "written"
     os.killpg(stack.pool.pid, number)
