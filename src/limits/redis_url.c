@@ -88,11 +88,13 @@ static bool is_password_option(struct text name)
 static const char *find_end_of_credentials(struct text rest)
 {
     const char *at = NULL;
+    bool may_be_in_options = false;
 
     for (size_t i = 0; i < rest.length; i++) {
+        may_be_in_options |= rest.data[i] == '?';
         if (rest.data[i] == '@') {
             at = rest.data + i;
-        } else if (rest.data[i] == '?' || rest.data[i] == '&') {
+        } else if (may_be_in_options && (rest.data[i] == '?' || rest.data[i] == '&')) {
             struct text option = text_after(rest, i + 1);
             struct text name = text_take(&option, '=');
             if (is_user_option(name) || is_password_option(name))

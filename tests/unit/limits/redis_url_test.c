@@ -69,6 +69,7 @@ TEST(an_at_sign_in_an_option_does_not_start_the_host)
     assert_string_equal(describe("redis://:a?b=c&d@host?username=me@example.org"),
                         "redis://host:6379/0");
     assert_string_equal(url.password, "a?b=c&d");
+    assert_string_equal(describe("redis://:a&user=b@host"), "redis://host:6379/0");
 }
 
 TEST(a_lone_word_is_the_user_if_an_option_has_the_password)
