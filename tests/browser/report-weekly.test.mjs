@@ -332,6 +332,19 @@ describe("the weekly report", () => {
     });
   }
 
+  test("says that the rate for all time is unknown if undated loads do not fit the schema", () => {
+    const fill = (root) => {
+      everyDay(9, [LOAD, FAILURE])(root);
+      writeLogs(root, 80, lines(2, `${LOAD} size=a`).replace("ts=2020", "ts=1970"));
+    };
+    return withPage(`${makeReport(fill)}#reports?range=all`, async (page) => {
+      assert.match((await texts(page, ".headline")).at(-1), /FAIL.* unknown/);
+      assert.match(await textOf(page, "main"), /80 stored events of report_loaded/);
+      await show(page, "#reports?range=4w");
+      assert.match((await texts(page, ".headline")).at(-1), /FAIL.* 50.0%/);
+    });
+  });
+
   test("shows a funnel as unknown where its logs were reclaimed before it was declared", () => {
     const fill = (root) => {
       everyDay(8, [LOAD])(root);

@@ -14,7 +14,8 @@ import { totalIn } from "./time/series.js";
  */
 
 /**
- * Only the range "all" holds the undated events. Their visits are unknown.
+ * Only the range "all" holds the undated events. Their visits are unknown. A sealed report has
+ * none, and no `uncounted` for all time.
  * @param {import("./data.js").EventData[]} dated
  */
 function withUndated(dated) {
@@ -25,7 +26,8 @@ function withUndated(dated) {
       return { ...total, visits: count === total.count ? visits : NaN };
     });
     const isDated = totals.every(({ visits }) => !Number.isNaN(visits));
-    return { ...dated[index], totals, visits: isDated ? dated[index].visits : NaN };
+    const uncounted = report.sealed ? dated[index].uncounted : event.uncounted;
+    return { ...event, totals, uncounted, visits: isDated ? dated[index].visits : NaN };
   });
 }
 
