@@ -79,6 +79,20 @@ export function button(label, action, attributes = {}) {
 }
 
 /**
+ * Gives an element its own keys. With Alt, Ctrl or Meta they are left to the browser.
+ * @param {HTMLElement | SVGElement} element
+ * @param {Record<string, () => void>} actions by the name of the key
+ */
+export function onKeys(element, actions) {
+  element.addEventListener("keydown", (event) => {
+    const { key, altKey, ctrlKey, metaKey } = /** @type {KeyboardEvent} */ (event);
+    if (!(key in actions) || altKey || ctrlKey || metaKey) return;
+    event.preventDefault();
+    actions[key]();
+  });
+}
+
+/**
  * @param {string} title
  * @param {string} explanation
  * @param {Child[]} children

@@ -1,7 +1,7 @@
 // ARIA tabs. The open one is drawn afresh from the address whenever that changes; printing draws all.
 import { goTo, here, Place } from "./address.js";
 import { timeline } from "./data.js";
-import { button, byId, html, keepingFocus, setAttributes, setChildren } from "./dom.js";
+import { button, byId, html, keepingFocus, onKeys, setAttributes, setChildren } from "./dom.js";
 import { scopeOf } from "./scope.js";
 import { RangeBar } from "./time/controls.js";
 import { formatDates } from "./time/dates.js";
@@ -39,7 +39,12 @@ export class TabList {
       }),
     );
     byId("tabs").append(...this.buttons);
-    byId("tabs").addEventListener("keydown", (event) => this.onKey(event));
+    onKeys(byId("tabs"), {
+      ArrowLeft: () => this.open((this.current + tabs.length - 1) % tabs.length),
+      ArrowRight: () => this.open((this.current + 1) % tabs.length),
+      Home: () => this.open(0),
+      End: () => this.open(tabs.length - 1),
+    });
     byId("panels").append(...this.panels);
     addEventListener("hashchange", () => this.followLink());
     addEventListener("chosen", () => this.draw());
@@ -117,15 +122,5 @@ export class TabList {
     const { tab, detail } = here();
     if (tab !== left.tab) scrollTo(0, 0);
     if (tab !== left.tab || detail !== left.detail) this.revealSelection();
-  }
-
-  /** @param {KeyboardEvent} event */
-  onKey(event) {
-    const count = this.tabs.length;
-    /** @type {Record<string, number>} */
-    const targets = { ArrowLeft: this.current - 1, ArrowRight: this.current + 1, Home: 0, End: -1 };
-    if (!(event.key in targets) || event.altKey || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    this.open((targets[event.key] + count) % count);
   }
 }

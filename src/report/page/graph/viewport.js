@@ -1,4 +1,5 @@
 // Pan and zoom for an SVG, by pointer, wheel, pinch and keyboard, through its viewBox.
+import { onKeys } from "../dom.js";
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Bounds from the top left */
 
@@ -27,7 +28,17 @@ export class Viewport {
     this.onMoved = () => {};
     this.wheelTimer = 0;
     drawing.addEventListener("keyup", () => this.onMoved());
-    drawing.addEventListener("keydown", (event) => this.onKey(event));
+    const step = () => this.view.width * PAN_STEP;
+    onKeys(drawing, {
+      ArrowLeft: () => this.pan(-step(), 0),
+      ArrowRight: () => this.pan(step(), 0),
+      ArrowUp: () => this.pan(0, -step()),
+      ArrowDown: () => this.pan(0, step()),
+      "+": () => this.zoomIn(),
+      "=": () => this.zoomIn(),
+      "-": () => this.zoomOut(),
+      0: () => this.fit(),
+    });
     drawing.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
     drawing.addEventListener("pointerdown", (event) => {
       this.dragged = false;
@@ -121,25 +132,6 @@ export class Viewport {
   /** @param {MouseEvent} event */
   pointOf({ clientX, clientY }) {
     return new DOMPoint(clientX, clientY).matrixTransform(this.drawing.getScreenCTM()?.inverse());
-  }
-
-  /** @param {KeyboardEvent} event */
-  onKey(event) {
-    const step = this.view.width * PAN_STEP;
-    /** @type {Record<string, () => void>} */
-    const actions = {
-      ArrowLeft: () => this.pan(-step, 0),
-      ArrowRight: () => this.pan(step, 0),
-      ArrowUp: () => this.pan(0, -step),
-      ArrowDown: () => this.pan(0, step),
-      "+": () => this.zoomIn(),
-      "=": () => this.zoomIn(),
-      "-": () => this.zoomOut(),
-      0: () => this.fit(),
-    };
-    if (!(event.key in actions) || event.altKey || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    actions[event.key]();
   }
 
   /**

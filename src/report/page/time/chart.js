@@ -2,7 +2,7 @@
 // by percentages, so a chart fits any screen or paper without being drawn again.
 import { seriesColour } from "../charts.js";
 import { timeline } from "../data.js";
-import { blank, html, nameOf, setChildren, svg } from "../dom.js";
+import { blank, html, nameOf, onKeys, setChildren, svg } from "../dom.js";
 import { figure, formatAverage, formatBriefly, formatCount, formatPercent } from "../figures.js";
 import { dateTicks, formatDates, GRAIN_DAYS } from "./dates.js";
 import { runsOf } from "./gaps.js";
@@ -218,12 +218,11 @@ function addReadout(plot, range, traces) {
   plot.addEventListener("pointerleave", (event) => event.pointerType === "touch" || stop());
   plot.addEventListener("focus", () => read(current));
   plot.addEventListener("blur", stop);
-  plot.addEventListener("keydown", (event) => {
-    /** @type {Record<string, number>} */
-    const targets = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: Infinity };
-    if (!(event.key in targets) || event.altKey || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    read(targets[event.key]);
+  onKeys(plot, {
+    ArrowLeft: () => read(current - 1),
+    ArrowRight: () => read(current + 1),
+    Home: () => read(0),
+    End: () => read(periods.length - 1),
   });
   plot.append(cursor, readout);
 }
