@@ -5,7 +5,7 @@ import { figure, formatBriefly, formatCount, magnitude, sum, WITHHELD_HEADING } 
 /** @typedef {import("./figures.js").Figure} Figure */
 /** @typedef {import("./figures.js").Format} Format */
 
-const SERIES_COLOURS = 8; // --series-0 and on, in style/base.css
+export const SERIES_COLOURS = 8; // --series-0 and on, in style/base.css
 const NOTHING_YET = "None recorded.";
 
 /**
@@ -22,12 +22,12 @@ export function seriesColour(index) {
   return `background:var(--series-${index % SERIES_COLOURS})`;
 }
 
-/** @param {string[]} names */
-function legend(names) {
-  const entries = names.map((name, index) =>
-    html("li", {}, html("i", { style: seriesColour(index) }), name),
-  );
-  return html("ul", { class: "legend" }, ...entries);
+/**
+ * @param {import("./dom.js").Attributes} swatch
+ * @param {string} text
+ */
+export function legendEntry(swatch, text) {
+  return html("li", {}, html("i", swatch), ...nameOf(text));
 }
 
 /**
@@ -96,9 +96,9 @@ export function barList(rows, options = {}) {
   };
   // One width for all the values keeps the bars on one scale.
   const digits = Math.max(1, ...known.map((row) => format(magnitude(row.value)).length));
-  const more = `${formatCount(withheld.length)} more are withheld, and may be large.`;
+  const more = withheld.length === 1 ? "1 more is" : `${formatCount(withheld.length)} more are`;
   const apart = most
-    ? [html("p", { class: "apart" }, more.replace(/^1 more are/, "1 more is"))]
+    ? [html("p", { class: "apart" }, `${more} withheld, and may be large.`)]
     : [
         html("p", { class: "apart" }, WITHHELD_HEADING),
         html("ul", { class: "bars unranked" }, ...withheld.map(item)),
@@ -160,5 +160,6 @@ export function columnChart(series, groups) {
     return html("li", {}, name, html("div", { class: "column-group" }, ...columns));
   });
   const chart = html("ul", { class: "columns" }, ...items);
-  return html("div", {}, chart, series.length > 1 && legend(series));
+  const entries = series.map((name, index) => legendEntry({ style: seriesColour(index) }, name));
+  return html("div", {}, chart, series.length > 1 && html("ul", { class: "legend" }, ...entries));
 }

@@ -1,5 +1,6 @@
 // The Return tab's cohorts: of the visitors who were new in a week, how many came in each later one.
 import { choose } from "../address.js";
+import { legendEntry } from "../charts.js";
 import { report, timeline } from "../data.js";
 import { blank, card, html, segments, withControls } from "../dom.js";
 import { figure, formatCount, sum } from "../figures.js";
@@ -122,8 +123,7 @@ function cohortTable(cohorts, activity, printing) {
     html("tbody", {}, averageRow(rows, weeks), ...shown.map((row) => cohortRow(row, highest))),
   );
   const cells = shown.flatMap((row) => row.cells);
-  const entry = (/** @type {string} */ kind, /** @type {string} */ text) =>
-    html("li", {}, html("i", { class: kind }), text);
+  const withheld = `Withheld: fewer than ${report.min_sessions} visitors, or none`;
   const attributes = { class: "cohort-scroll", role: "group", tabindex: 0 };
   return [
     length > 2 && html("p", { class: "sideways" }, "Scroll sideways for later weeks →"),
@@ -131,9 +131,10 @@ function cohortTable(cohorts, activity, printing) {
     html(
       "ul",
       { class: "legend" },
-      cells.some((cell) => cell.unfinished) && entry("unfinished-cell", "The week is unfinished"),
+      cells.some((cell) => cell.unfinished) &&
+        legendEntry({ class: "unfinished-cell" }, "The week is unfinished"),
       cells.some((cell) => cell.count === null && !cell.isUnknown) &&
-        entry("joined", `Withheld: fewer than ${report.min_sessions} visitors, or none`),
+        legendEntry({ class: "joined" }, withheld),
       length < allWeeks && html("li", {}, `Every cell after week ${length} is withheld.`),
       shown.length < rows.length &&
         html(

@@ -1,5 +1,5 @@
 // The Events tab: every combination that the schema allows, and a chart of the chosen event.
-import { barList, stackedBars } from "../charts.js";
+import { barList, SERIES_COLOURS, stackedBars } from "../charts.js";
 import { countOf, measureNamed, valuesOf } from "../data.js";
 import { card, html, notice } from "../dom.js";
 import { formatCount, knownOrNull, plural, ranked } from "../figures.js";
@@ -12,7 +12,6 @@ import { eventBars, fieldNotes, selection, visitsNotice } from "./panels.js";
 /** @typedef {import("../data.js").EventData} EventData */
 
 const MOST_COMBINATIONS = 20000; // for one event; more would make the page slow
-const MOST_SERIES = 8; // as many as there are colours
 const MOST_BARS = 20;
 
 /** @param {EventData} event */
@@ -80,7 +79,7 @@ function eventChart(event) {
   }));
   const rows = ranked(all, (row) => row.value).slice(0, MOST_BARS);
   const series = second ? valuesOf(second.name, name) : [];
-  if (series.length === 0 || series.length > MOST_SERIES) return barList(rows);
+  if (series.length === 0 || series.length > SERIES_COLOURS) return barList(rows);
   const partsOf = (/** @type {string} */ label) =>
     series.map((value) => countOf([event], name, { [first.name]: label, [second.name]: value }));
   return stackedBars(

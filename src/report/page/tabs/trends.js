@@ -1,5 +1,6 @@
 // The Trends tab: any measure over time, split by a field and narrowed by others, as a chart and a table.
 import { choose, here } from "../address.js";
+import { SERIES_COLOURS } from "../charts.js";
 import { eventNamed, measureNamed, measures, report, whyUndated } from "../data.js";
 import { card, html, menu, withControls } from "../dom.js";
 import { formatCount, formatPercent, ranked, ratio } from "../figures.js";
@@ -7,6 +8,7 @@ import { Table } from "../table.js";
 import { periodLabel, timeChart } from "../time/chart.js";
 import { exactValue } from "../time/lines.js";
 import { describeWhere } from "../time/measures.js";
+import { spanOver } from "../time/range.js";
 import { totalIn } from "../time/series.js";
 import { unknownPanel } from "./panels.js";
 
@@ -15,7 +17,7 @@ import { unknownPanel } from "./panels.js";
 /** @typedef {import("../time/measures.js").Where} Where */
 /** @typedef {import("../time/range.js").DateRange} DateRange */
 
-const MOST_LINES = 8; // as many as there are colours
+const MOST_LINES = SERIES_COLOURS;
 const FILTER_PREFIX = "with."; // of a key in the address; the rest is a field's name
 const JOINED_VISITORS_NOTE =
   " The visitors of some joined periods are unknown, since one visitor may be in several parts.";
@@ -63,7 +65,7 @@ function filterMenus({ splits }, split, where) {
  * @param {string} only a value to keep, even if the range does not hold it
  */
 function splitLines({ periods }, measure, where, field, only) {
-  const drawn = { first: periods[0].first, end: periods[periods.length - 1].end };
+  const drawn = spanOver(periods);
   const lines = (measure.splits.get(field) ?? []).map((name) => {
     const line = measure.line({ ...where, [field]: [name] });
     const [part, whole] = [line.part, line.whole].map((each) => (each ? totalIn(each, drawn) : 0));

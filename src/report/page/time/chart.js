@@ -1,6 +1,6 @@
 // Lines over time, and sparklines. The lines are an SVG that stretches, and all text is HTML placed
 // by percentages, so a chart fits any screen or paper without being drawn again.
-import { seriesColour } from "../charts.js";
+import { legendEntry, seriesColour } from "../charts.js";
 import { timeline } from "../data.js";
 import { blank, html, nameOf, onKeys, setChildren, svg } from "../dom.js";
 import { figure, formatAverage, formatBriefly, formatCount, formatPercent } from "../figures.js";
@@ -8,6 +8,7 @@ import { dateTicks, formatDates, GRAIN_DAYS } from "./dates.js";
 import { runsOf } from "./gaps.js";
 import { drawnValue, exactValue } from "./lines.js";
 import { marksIn, marksOn } from "./marks.js";
+import { spanOver } from "./range.js";
 import { countBefore, totalIn } from "./series.js";
 
 /** @typedef {import("./range.js").DateRange} DateRange */
@@ -32,8 +33,8 @@ const STRETCHED = {
  * @returns {Across}
  */
 function acrossOf(periods) {
-  const [start, end] = [periods[0].from, periods[periods.length - 1].to + 1];
-  return (day) => (100 * (day - start)) / (end - start);
+  const { from, to } = spanOver(periods);
+  return (day) => (100 * (day - from)) / (to + 1 - from);
 }
 
 /**
@@ -102,8 +103,7 @@ function highestOf(values) {
 
 /** @param {Period[]} periods */
 function gapsOn(periods) {
-  const span = { first: periods[0].first, end: periods[periods.length - 1].end };
-  return timeline?.gapsIn(span) ?? [];
+  return timeline?.gapsIn(spanOver(periods)) ?? [];
 }
 
 /**
@@ -232,8 +232,6 @@ function addReadout(plot, range, traces) {
  * @param {Trace[]} traces
  */
 function timeLegend({ periods, by, mark, comparison }, traces) {
-  const entry = (/** @type {import("../dom.js").Attributes} */ swatch, text = "") =>
-    html("li", {}, html("i", swatch), ...nameOf(text));
   const unknown = traces.filter(({ line }) => line.distinct && (by !== "day" || !line.part));
   const isAveraged = !traces[0].line.whole && unknown.length < traces.length;
   const names = unknown.map(({ name }) => name.toLowerCase()).join(" and ");
@@ -245,12 +243,13 @@ function timeLegend({ periods, by, mark, comparison }, traces) {
   return html(
     "ul",
     { class: "legend" },
-    ...traces.map(({ name, colour }) => entry({ style: seriesColour(colour) }, name)),
-    mark && comparison && entry({ class: "before" }, "Before the mark"),
-    mark && comparison && entry({ class: "after" }, "After it"),
-    ...[...causes].map((cause) => entry({ class: `gap ${cause}` }, GAP_NOTES[cause])),
-    periods.some((period) => period.joined) && entry({ class: "joined" }, joined),
-    periods.some((period) => period.unfinished) && entry({ class: "unfinished" }, "Unfinished"),
+    ...traces.map(({ name, colour }) => legendEntry({ style: seriesColour(colour) }, name)),
+    mark && comparison && legendEntry({ class: "before" }, "Before the mark"),
+    mark && comparison && legendEntry({ class: "after" }, "After it"),
+    ...[...causes].map((cause) => legendEntry({ class: `gap ${cause}` }, GAP_NOTES[cause])),
+    periods.some((period) => period.joined) && legendEntry({ class: "joined" }, joined),
+    periods.some((period) => period.unfinished) &&
+      legendEntry({ class: "unfinished" }, "Unfinished"),
   );
 }
 
@@ -267,9 +266,10 @@ export function timeChart(range, traces, { filled = traces.length === 1 } = {}) 
   const values = traces.map(({ line }) => periods.map((period) => drawnValue(line, period, by)));
   const ticks = valueTicks(Math.min(isRate ? 1 : Infinity, highestOf(values.flat())), isRate);
   const top = ticks[ticks.length - 1];
-  const length = (periods[periods.length - 1].to - periods[0].from) / GRAIN_DAYS[by];
+  const { from, to } = spanOver(periods);
+  const dotted = (to - from) / GRAIN_DAYS[by] < MOST_DOTS;
   const shapes = traces.map(({ colour }, index) => {
-    const paths = pathsOf(periods, values[index], top, length < MOST_DOTS);
+    const paths = pathsOf(periods, values[index], top, dotted);
     return traceShape({ ...paths, area: filled && index === 0 ? paths.area : "" }, colour);
   });
   const grid = ticks.map((tick) => {
@@ -277,7 +277,7 @@ export function timeChart(range, traces, { filled = traces.length === 1 } = {}) 
     const style = `bottom:${(100 * tick) / top}%`;
     return html("div", { class: "level", style, "aria-hidden": "true" }, html("span", {}, label));
   });
-  const dates = dateTicks(periods[0].from, periods[periods.length - 1].to, MOST_DATE_TICKS)
+  const dates = dateTicks(from, to, MOST_DATE_TICKS)
     .map(({ day, label }) => ({ x: across(by === "day" ? day + 0.5 : day), label }))
     .filter(({ x }) => x < 98)
     .map(({ x, label }) => html("span", { style: `left:${x}%` }, label));

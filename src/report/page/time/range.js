@@ -34,7 +34,7 @@ const MOST_DAILY_DAYS = 45; // a longer range starts by week
 const MOST_WEEKLY_DAYS = 800; // and a longer one than this by month
 
 /** @param {Span[]} periods at least one */
-function spanOver(periods) {
+export function spanOver(periods) {
   const [{ from, first }, { to, end }] = [periods[0], periods[periods.length - 1]];
   return { from, to, first, end };
 }
