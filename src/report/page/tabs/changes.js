@@ -105,17 +105,17 @@ function leftOutNote({ gaps }) {
 /**
  * The few days since a release hardly move the figures of a long range. So the days since its last
  * mark get a comparison of their own.
- * @param {import("../time/timeline.js").Timeline} history
+ * @param {import("../time/timeline.js").Timeline} timeline
  * @param {DateRange} range
  */
-function sinceLastMark(history, range) {
+function sinceLastMark(timeline, range) {
   const [last] = marksIn(range.span)
     .slice(-2)
     .reverse()
-    .map(({ date }) => rangeOf(history, marks, `after-${date}`, "day"))
+    .map(({ date }) => rangeOf(timeline, marks, `after-${date}`, "day"))
     .filter(({ mark, comparison }) => mark && comparison);
   if (range.mark || !last?.mark || !last.comparison) return null;
-  const found = findChanges(history, measures, report, last.comparison);
+  const found = findChanges(timeline, measures, report, last.comparison);
   const href = linkTo("overview", "", { range: last.key });
   const heading = html("h3", {}, html("a", { href }, `Since ${last.mark.label}`));
   const rows = found.changes.map((change) => changeRow(change, last.mark));

@@ -121,13 +121,13 @@ export const eventsTab = {
   isPresent: true,
   draw(scope) {
     const bars = eventBars(scope);
-    const [event] = [scope.place.detail, bars[0]?.label].flatMap((name) =>
+    const [event] = [scope.place.detail, bars[0].label].flatMap((name) =>
       scope.events.filter((candidate) => candidate.name === name),
     );
     const heads = ["Event", "Count", ...(scope.range ? ["Visits"] : [])];
-    const list = barList(bars, { current: event?.name, heads });
+    const list = barList(bars, { current: event.name, heads });
     // Until the reader chooses an event, and on paper, every number has its histogram.
-    const isChosen = event?.name === scope.place.detail && !scope.printing;
+    const isChosen = event.name === scope.place.detail && !scope.printing;
     const others = isChosen ? [] : scope.events.filter((other) => other !== event);
     return [
       visitsNotice(scope),
@@ -136,10 +136,10 @@ export const eventsTab = {
         "div",
         { class: "side-by-side chooser" },
         card("Events", scope.printing ? "" : "Choose one to chart it.", list),
-        event && selection(eventCard(event)),
+        selection(eventCard(event)),
       ),
-      ...histogramCards(scope, event?.name),
-      event && eventOverTime(scope, event.name),
+      ...histogramCards(scope, event.name),
+      eventOverTime(scope, event.name),
       ...others.flatMap(({ name }) => histogramCards(scope, name)),
       card("Every combination", "", eventsTable(scope).element),
     ];
