@@ -145,15 +145,15 @@ export function stackedBars(series, rows, format = formatCount) {
 /**
  * Groups of upright bars, one bar for each series. On a phone they lie down.
  * @param {string[]} series
- * @param {{label: string, values: Figure[]}[]} groups
+ * @param {{label: string, values: number[]}[]} groups
  */
 export function columnChart(series, groups) {
-  const tallest = Math.max(0, ...groups.flatMap((group) => group.values.map(magnitude)));
-  if (groups.every(({ values }) => values.every((value) => value === 0))) return blank(NOTHING_YET);
+  const tallest = Math.max(0, ...groups.flatMap((group) => group.values));
+  if (tallest === 0) return blank(NOTHING_YET);
   const format = series.length > 1 ? formatBriefly : formatCount;
   const items = groups.map(({ label, values }) => {
     const columns = values.map((value, index) => {
-      const style = `${scaled("--size", magnitude(value), tallest)};${seriesColour(index)}`;
+      const style = `${scaled("--size", value, tallest)};${seriesColour(index)}`;
       return html("div", { class: "column", style, title: series[index] }, figure(value, format));
     });
     const name = html("span", { class: "column-label" }, label.replaceAll("_", "_\u200b"));
