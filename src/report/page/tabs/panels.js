@@ -116,7 +116,7 @@ export function visitsNotice({ range, visits }) {
       cut > visits / 100 && notes.visits.length > 0 && notice("Visits.", notes.visits.join(" "))
     );
   }
-  const known = timeline.bounds[day.visits.lastIndexOf(null) + 1];
+  const known = timeline.daily[day.visits.lastIndexOf(null) + 1];
   const later = known && ` They are known from ${formatDates({ ...known, to: known.from })}.`;
   const reason = "Some of these days were compacted, or reclaimed by an earlier usagelog.";
   return notice("Visits are unknown for this range.", reason + (later ?? ""));

@@ -74,7 +74,7 @@ function estimateVisitorsIn(timeline, span) {
  */
 function daysOf(timeline, spans, leftOut) {
   return spans.map(({ first, end }) => {
-    const periods = timeline.bounds
+    const periods = timeline.daily
       .slice(first, end)
       .filter(({ from, to }) => !leftOut.some((gap) => gap.from <= to && gap.to >= from));
     return { periods, runs: runsOf(periods) };

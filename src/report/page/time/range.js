@@ -142,8 +142,8 @@ function defaultGrain(timeline, { from, to }) {
  * @param {Timeline} timeline
  * @param {Mark} mark
  */
-export function canCompareAt({ bounds }, { date }) {
-  return bounds[0].to < dayOf(date) && dayOf(date) <= bounds[bounds.length - 1].from;
+export function canCompareAt({ daily }, { date }) {
+  return daily[0].to < dayOf(date) && dayOf(date) <= daily[daily.length - 1].from;
 }
 
 /**

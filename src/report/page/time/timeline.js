@@ -83,7 +83,8 @@ export class Timeline {
     const { day } = history;
     this.events = events;
     this.history = history;
-    this.bounds = day.from.map((from, index) => ({
+    /** The periods by day. The `first` and `end` of a span are indexes in this. */
+    this.daily = day.from.map((from, index) => ({
       from: dayOf(from),
       to: dayOf(day.to[index]),
       first: index,
@@ -92,19 +93,19 @@ export class Timeline {
       visitors: Math.max(day.visitor_days[index], Math.sign(day.totals[index].length)),
       refused: day.refused_batches[index] ?? 0,
     }));
-    this.all = this.span(0, this.bounds.length);
-    this.lastActiveDay =
-      this.bounds.filter(({ visitors }) => visitors > 0).pop()?.to ?? this.all.to;
+    this.all = this.span(0, this.daily.length);
+    this.lastActiveDay = this.daily.filter(({ visitors }) => visitors > 0).pop()?.to ?? this.all.to;
     const [days, weeks, months] = GRAINS.map((by) => this.readPeriods(by));
     this.periods = { day: days, week: weeks, month: months };
-    this.gaps = findGaps(this.bounds);
+    this.gaps = findGaps(this.daily);
+    /** How many days each has: more than 1 if it is joined. */
     this.days = seriesOf(days.map(({ from, to }) => to - from + 1));
     this.newVisitors = seriesOf(day.new_visitors);
     this.visitorDays = seriesOf(day.visitor_days);
     this.visits = seriesOf(day.visits);
-    this.refused = seriesOf(this.bounds.map(({ refused }) => refused));
+    this.refused = seriesOf(this.daily.map(({ refused }) => refused));
     this.columns = columnsOf(events, day);
-    /** @type {Map<string, Series>} */
+    /** @type {Map<string, Series>} what sumOf has made so far */
     this.made = new Map();
   }
 
@@ -116,7 +117,7 @@ export class Timeline {
   stopsBefore(to) {
     const rest = { from: this.lastActiveDay + 1, to };
     for (let day = rest.from; day <= to; day++) {
-      if (usualVisitors(this.bounds, day, rest) !== 0) return true;
+      if (usualVisitors(this.daily, day, rest) !== 0) return true;
     }
     return false;
   }
@@ -132,8 +133,8 @@ export class Timeline {
       return {
         from,
         to,
-        first: countBefore(this.bounds, (day) => day.to >= from),
-        end: countBefore(this.bounds, (day) => day.from > to),
+        first: countBefore(this.daily, (day) => day.to >= from),
+        end: countBefore(this.daily, (day) => day.from > to),
         visitors: columns.visitors[index],
         engaged: columns.engaged_visitors[index],
         joined: !isCalendarPeriod(by, from, to),
@@ -150,7 +151,7 @@ export class Timeline {
    * @returns {Span}
    */
   span(first, end) {
-    return { from: this.bounds[first].from, to: this.bounds[end - 1].to, first, end };
+    return { from: this.daily[first].from, to: this.daily[end - 1].to, first, end };
   }
 
   /**
@@ -188,7 +189,7 @@ export class Timeline {
     const key = figure + JSON.stringify(matches);
     const made = this.made.get(key);
     if (made) return made;
-    const counts = new Float64Array(this.bounds.length);
+    const counts = new Float64Array(this.daily.length);
     for (const { event: name, fields } of matches) {
       const event = /** @type {EventColumns} */ (this.columns.find((each) => each.name === name));
       for (const column of pick(event, event.totals.filter(matcherOf(event, fields)))) {
