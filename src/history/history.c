@@ -181,6 +181,11 @@ static void count_all_visitors(struct history *history, const struct tally *tall
         count_up(&history->visitors, history->periods[i].figures[PERIOD_NEW_VISITORS]);
 }
 
+uint64_t history_threshold(const struct tally *tally, const struct history_request *request)
+{
+    return tally->is_own ? 1 : MAX(request->min_sessions, 1);
+}
+
 bool history_make(struct history *history, const struct tally *tally,
                   const struct history_request *request)
 {
@@ -188,7 +193,7 @@ bool history_make(struct history *history, const struct tally *tally,
 
     *history = (struct history){.schema = tally->schema,
                                 .request = *request,
-                                .threshold = tally->is_own ? 1 : MAX(request->min_sessions, 1)};
+                                .threshold = history_threshold(tally, request)};
     bool made = find_bounds(&maker) && add_totals(&maker) &&
                 (maker.bounds.first == DATE_NONE ||
                  (add_periods(&maker) && cohorts_add(history, tally, &maker.bounds)));

@@ -116,6 +116,9 @@ struct history {
     size_t note_count;
 };
 
+/* The fewest visitors that a figure may rest on. */
+uint64_t history_threshold(const struct tally *tally, const struct history_request *request);
+
 /*
  * The tally and the request's selection are borrowed. False if memory has run out. The history is
  * to be freed either way.

@@ -45,16 +45,11 @@ static json_t *describe_events(const struct history *history, const struct tally
     return events;
 }
 
-static uint64_t threshold_of(const struct report *report)
-{
-    return report->tally->is_own ? 1 : report->request.min_sessions;
-}
-
-static json_t *describe_sessions(const struct report *report)
+static json_t *describe_sessions(const struct tally *tally, uint64_t threshold)
 {
     struct sessions sessions;
-    json_t *description = sessions_make(&sessions, report->tally, threshold_of(report))
-                              ? report_describe_sessions(&sessions, !report->tally->is_own)
+    json_t *description = sessions_make(&sessions, tally, threshold)
+                              ? report_describe_sessions(&sessions, !tally->is_own)
                               : NULL;
 
     sessions_free(&sessions);
@@ -78,6 +73,7 @@ static json_t *describe_report(const struct report *report,
                                const struct history by[HISTORY_UNIT_COUNT])
 {
     const struct schema *schema = report->tally->schema;
+    uint64_t threshold = by[HISTORY_DAY].threshold;
     bool has_all_time = !report->problem && !report->request.is_sealed;
     bool dated = !report->problem && report->with_history;
 
@@ -86,7 +82,7 @@ static json_t *describe_report(const struct report *report,
         "tool_version", PACKAGE_VERSION,
         "schema", "service", schema->service.data, "version", SCHEMA_VERSION,
         "mode", report->tally->is_own ? "local" : "hosted",
-        "min_sessions", report_count(threshold_of(report)),
+        "min_sessions", report_count(threshold),
         "sealed", report->request.is_sealed,
         "problem", report->problem,
         "stale",
@@ -95,7 +91,7 @@ static json_t *describe_report(const struct report *report,
         "loads", declared_loads(&schema->roles),
         "features", declared_features(schema),
         "events", describe_events(&by[HISTORY_DAY], report->tally),
-        "sessions", has_all_time ? describe_sessions(report) : json_null(),
+        "sessions", has_all_time ? describe_sessions(report->tally, threshold) : json_null(),
         "history", dated ? dated_describe(by, tally_today(report->tally)) : json_null(),
         "marks", dated && report->marks ? json_incref(report->marks) : json_array());
 }
@@ -140,7 +136,7 @@ char *report_stale_data(const struct report *report, struct text earlier)
 
     if (json_is_null(json_object_get(document, "problem")) &&
         (!report->request.is_sealed || is_sealed(document)) &&
-        threshold >= (double)threshold_of(report) &&
+        threshold >= (double)history_threshold(report->tally, &report->request) &&
         (report->with_history || !json_is_object(json_object_get(document, "history"))) &&
         json_object_set_new(document, "stale", json_string(report->problem)) == 0)
         data = json_dumps(document, JSON_COMPACT);
