@@ -260,13 +260,6 @@ static void print_refusals(const struct printer *printer)
     fputs(", so some figures are too low.\n", printer->stream);
 }
 
-/* With no period, the first of a history's notes says why. */
-static void print_reason(const struct printer *printer, const struct history *history)
-{
-    fprintf(printer->stream, "There is no sealed period to report on. %s\n",
-            history->note_count > 0 ? history->notes[0].text : "");
-}
-
 bool digest_print(FILE *stream, const struct history *history, const json_t *marks,
                   enum digest_format format)
 {
@@ -274,7 +267,8 @@ bool digest_print(FILE *stream, const struct history *history, const json_t *mar
     const struct printer printer = {stream, format == DIGEST_MARKDOWN, &rows};
 
     if (history->period_count == 0) {
-        print_reason(&printer, history);
+        /* Such a history always has notes, and the first says why. */
+        fprintf(stream, "There is no sealed period to report on. %s\n", history->notes[0].text);
         return true;
     }
     if (!digest_rows_make(&rows, history))
