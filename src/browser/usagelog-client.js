@@ -306,7 +306,10 @@ function createSender({ route, site }, outbox, choice, applyChoice) {
   // Times of performance.now(). `retryAt` is our own backoff. `pausedUntil` is the server's
   // Retry-After, which even a page that is being left obeys.
   let [retryAt, pausedUntil, failures] = [0, 0, 0];
-  let [busy, owesFlush, lastCookieWasNew, keptWithoutReceipt] = [false, false, false, false];
+  // `busy` while step() runs. `owesFlush` if flush() was called while a hello was due.
+  let [busy, owesFlush] = [false, false];
+  // From the latest Usage-Cookie: it was "new", or it was "kept" though no receipt can be read.
+  let [lastCookieWasNew, keptWithoutReceipt] = [false, false];
 
   // No script can see the ID's cookie, so the pool sets a readable receipt that lasts as long.
   const hasReceipt = () => hasCookie(`usagelog_seen=${encodeURIComponent(site.pathname)}`);

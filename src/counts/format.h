@@ -17,8 +17,10 @@ extern const struct format format_table, format_json, format_csv, format_prometh
 /* In any case. NULL if there is no such format. */
 const struct format *format_find(struct text name);
 
-/* Writes an `previous` output again with a new scan_errors. False, with nothing written, if it
-   has no such figure. */
+/*
+ * Writes an earlier output again, with a new value of scan_errors. False, with nothing written, if
+ * `previous` has no such figure.
+ */
 MUST_CHECK bool format_amend(const struct format *format, FILE *stream, struct text previous,
                              uint64_t scan_errors);
 

@@ -1,6 +1,6 @@
 /*
- * A total may be as large as 2^64 - 1, and must be printed exactly. jansson's integers stop at 2^63
- * - 1, so this file uses printf. No name or value needs escaping.
+ * A total may be as large as UINT64_MAX, and must be printed exactly. jansson's integers stop at
+ * INT64_MAX, so this file uses printf. No name or value needs escaping.
  */
 #include <inttypes.h>
 

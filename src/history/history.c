@@ -45,12 +45,15 @@ struct maker {
 
 /* Totals */
 
-/* `dated` has, for each of the tally's totals, its part between the first and the last bound. */
+/*
+ * `dated` has, for each of the tally's totals, its part between the first and the last bound. Its
+ * memory is reused for the undated parts: cell i is read before cell `column` <= i is written.
+ */
 static bool choose_totals(struct maker *maker, struct cell *dated)
 {
     struct history *history = maker->history;
     const struct tally *tally = maker->tally;
-    struct cell *undated = dated; /* each cell is used before it is written over */
+    struct cell *undated = dated;
 
     for (size_t i = 0; i < tally->total_count; i++) {
         struct tally_total total = tally->totals[i];

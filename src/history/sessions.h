@@ -1,4 +1,7 @@
-/* The figures for all time that rest on whole logs, less what history/withhold.h withholds. */
+/*
+ * The figures for all time that count sessions, where a session is one log. A figure that
+ * history/withhold.h withholds is HISTORY_NULL.
+ */
 #pragma once
 
 #include "history/history.h"
@@ -22,7 +25,7 @@ struct sessions_step {
 
 struct sessions {
     uint64_t total;
-    /* Those that lack steps or reach, through compacting or a reclaim without the views. */
+    /* Those that are missing from the steps or the reach; report/data.h says why. */
     uint64_t unordered, unfollowed, unfollowed_engagement;
     struct sessions_group groups[SESSIONS_DAY_GROUPS];
     struct sessions_reach *reach; /* for each view */

@@ -20,7 +20,8 @@
  *                  `steps` as {from, to, count}. A figure is a number or "withheld". Three more
  *                  count the logs that are missing from steps or reach: `unordered` were compacted,
  *                  and `unfollowed` and `unfollowed_engagement` were reclaimed before the schema
- *                  declared its views and their engagement.
+ *                  declared its views and their engagement. `reach` is null for a local install,
+ *                  and if the schema declares no views.
  *   marks          {date, label}, in order.
  *   history        Null, or visitors, returned_visitors, cohorts, notes, the schema's funnels,
  *                  has_stopped (no event in the week before the report was made), and day, week

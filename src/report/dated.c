@@ -124,7 +124,10 @@ static json_t *describe_weeks(const uint64_t *visitors, size_t count)
     return weeks;
 }
 
-/* A note about the events applies to every topic, so it is listed once, under the events. */
+/*
+ * The notes that bear on HISTORY_EVENTS are just those that bear on every topic. They are given
+ * only for that topic, so that the page does not repeat them on each tab.
+ */
 static json_t *describe_notes(const struct history *history, enum history_topic topic)
 {
     json_t *texts = json_array();

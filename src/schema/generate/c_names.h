@@ -22,9 +22,7 @@ struct c_names {
 MUST_CHECK bool c_names_init(struct c_names *names, const struct schema *schema);
 void c_names_free(struct c_names *names);
 
-/*
- * With a NULL `value` it names the field, with a NULL `field` too the event, and else the service.
- */
+/* Names the last of `event`, `field` and `value` that is not NULL, or the service if all are. */
 struct c_name c_names_get(const struct c_names *names, const struct schema_event *event,
                           const struct schema_field *field, const struct schema_value *value);
 
