@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/param.h>
 
 enum {
     ON_PEOPLE = 1 << HISTORY_VISITORS | 1 << HISTORY_COHORTS,
