@@ -360,20 +360,26 @@ describe("the weekly report", () => {
     });
   });
 
-  test("shows engagement as unknown, and not as few, where it was reclaimed under other views", () => {
-    const fill = (root) => {
-      const visit = (day) => lines(day, ...opens("npe"), "view_engaged view=npe");
-      writeLogs(root, 10, visit(2) + visit(9));
-      usagelogIn(path.dirname(root), ["reclaim", "--idle", "0s"], { USAGE_SCHEMA: undefined });
-    };
-    const editSchema = ({ events, report }) => {
-      events.view_used = events.view_engaged;
-      report.views.engaged = "view_used";
-    };
-    return withPage(`${makeReport(fill, { editSchema })}#return/engaged`, async (page) =>
-      assert.deepEqual(await texts(page, ".cohorts .cell"), ["unknown"]),
-    );
-  });
+  for (const [week, returnDay, cells] of [
+    ["a calendar week", 9, ["unknown"]],
+    ["joined weeks", 16, ["<5", "unknown"]],
+  ]) {
+    test(`shows engagement that was reclaimed under other views as unknown, in ${week}`, () => {
+      const fill = (root) => {
+        const visit = (day) => lines(day, ...opens("npe"), "view_engaged view=npe");
+        writeLogs(root, 10, visit(2) + visit(returnDay));
+        writeLogs(root, 1, visit(2) + visit(9));
+        usagelogIn(path.dirname(root), ["reclaim", "--idle", "0s"], { USAGE_SCHEMA: undefined });
+      };
+      const editSchema = ({ events, report }) => {
+        events.view_used = events.view_engaged;
+        report.views.engaged = "view_used";
+      };
+      return withPage(`${makeReport(fill, { editSchema })}#return/engaged`, async (page) =>
+        assert.deepEqual(await texts(page, ".cohorts .cell"), cells),
+      );
+    });
+  }
 
   test("shades a day with refused batches", () => {
     const fill = (root) => {

@@ -25,13 +25,14 @@ function wholePercent(share) {
 }
 
 /**
- * Whether some of these days were reclaimed while the schema had other views, or none.
+ * Whether some of these days may have been reclaimed while the schema had other views, or none. For
+ * joined weeks, the data does not say.
  * @param {number} from
  * @param {number} to
  */
 function lacksEngagement(from, to) {
   const weeks = timeline?.touching("week", from, to) ?? [];
-  return weeks.some(({ visitors, engaged }) => visitors !== null && engaged === null);
+  return weeks.some(({ engaged }) => engaged === null);
 }
 
 /**
@@ -40,14 +41,15 @@ function lacksEngagement(from, to) {
  */
 function cohortRows(cohorts, activity) {
   const lastWholeDay = (timeline && finishedPart(timeline, timeline.all)?.to) ?? 0;
-  return cohorts.map(({ from, to, visitors, [activity]: counts }) => ({
+  return cohorts.map(({ from, to, visitors, returned, [activity]: counts }) => ({
     label: formatDates({ from: dayOf(from), to: dayOf(to) }),
     visitors,
     cells: counts.map((count, week) => ({
       count,
+      // If too few came back to be shown, then too few engaged as well.
       isUnknown:
         count === null &&
-        activity === "engaged" &&
+        returned[week] !== null &&
         lacksEngagement(dayOf(from) + 7 * (week + 1), dayOf(to) + 7 * (week + 1)),
       unfinished: dayOf(to) + 7 * (week + 1) > lastWholeDay,
     })),
