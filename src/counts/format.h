@@ -62,7 +62,7 @@ struct table_widths {
  * which is made wide enough for the largest of the `totals`.
  */
 struct table_widths format_table_head(FILE *stream, const char *heading,
-                                      const struct tally_total *totals, size_t count);
+                                      const struct event_total *totals, size_t count);
 
 /* Writes the rest of a row after its first column: the event, its fields and the line end. */
 void format_table_event(FILE *stream, struct table_widths widths, const struct schema_event *type,

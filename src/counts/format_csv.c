@@ -54,7 +54,7 @@ static void write_csv(FILE *stream, const struct tally *tally)
 
     format_csv_head(stream, &columns, tally->schema, false, "count");
     for (size_t i = 0; i < tally->total_count; i++) {
-        const struct tally_total *total = &tally->totals[i];
+        const struct event_total *total = &tally->totals[i];
         format_csv_event(stream, &columns, total->event.type, total->event.values);
         fprintf(stream, "%" PRIu64 "\n", total->count);
     }

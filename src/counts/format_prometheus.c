@@ -16,7 +16,7 @@ static void write_family(FILE *stream, const char *name, struct text help, bool 
     fprintf(stream, "\n# TYPE %s %s\n", name, is_counter ? "counter" : "gauge");
 }
 
-static void write_sample(FILE *stream, const char *name, const struct tally_total *total)
+static void write_sample(FILE *stream, const char *name, const struct event_total *total)
 {
     struct metric_label labels[SCHEMA_MAX_FIELDS];
     size_t count = metric_labels(&total->event, labels);
@@ -42,7 +42,7 @@ static size_t count_combinations(const struct schema_event *type)
 static void write_zeros(FILE *stream, const char *name, const struct tally *tally,
                         const struct schema_event *type, size_t combinations)
 {
-    struct tally_total zero = {.event.type = type};
+    struct event_total zero = {.event.type = type};
 
     for (size_t number = 0; number < combinations; number++) {
         size_t rest = number;
@@ -55,7 +55,7 @@ static void write_zeros(FILE *stream, const char *name, const struct tally *tall
 
 /* After a failed read it writes no zeros, since an unread log may have those events. */
 static void write_event(FILE *stream, const struct tally *tally, const struct schema_event *type,
-                        const struct tally_total *totals, size_t count)
+                        const struct event_total *totals, size_t count)
 {
     struct metric_name name = metric_event_name(tally->schema, type);
     struct text help = text_trim(type->description);

@@ -6,7 +6,7 @@
 #define SCAN_ERRORS_LABEL "Scan errors:      "
 
 struct table_widths format_table_head(FILE *stream, const char *heading,
-                                      const struct tally_total *totals, size_t count)
+                                      const struct event_total *totals, size_t count)
 {
     struct table_widths widths = {(int)strlen(heading), strlen("EVENT")};
 
@@ -35,7 +35,7 @@ static void write_totals(FILE *stream, const struct tally *tally)
         format_table_head(stream, "COUNT", tally->totals, tally->total_count);
 
     for (size_t i = 0; i < tally->total_count; i++) {
-        const struct tally_total *total = &tally->totals[i];
+        const struct event_total *total = &tally->totals[i];
         fprintf(stream, "%*" PRIu64, widths.count, total->count);
         format_table_event(stream, widths, total->event.type, total->event.values);
     }

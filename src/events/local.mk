@@ -17,5 +17,6 @@ libprogram_la_SOURCES += \
 	src/events/line_cache.c src/events/line_cache.h \
 	src/events/pattern.c src/events/pattern.h \
 	src/events/reader.c src/events/reader.h \
+	src/events/totals.c src/events/totals.h \
 	src/events/visit.h \
 	src/events/visitor_days.c src/events/visitor_days.h

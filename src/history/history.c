@@ -56,7 +56,7 @@ static bool choose_totals(struct maker *maker, struct cell *dated)
     struct cell *undated = dated;
 
     for (size_t i = 0; i < tally->total_count; i++) {
-        struct tally_total total = tally->totals[i];
+        struct event_total total = tally->totals[i];
         uint32_t column = (uint32_t)history->total_count;
         if (history->request.is_sealed)
             total.count = dated[i].count;

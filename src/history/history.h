@@ -104,7 +104,7 @@ struct history {
     uint64_t visitors, returned_visitors;
 
     /* Those of the selection, for all time or, if sealed, for all sealed days. None is 0. */
-    struct tally_total *totals;
+    struct event_total *totals;
     size_t total_count;
     struct row undated; /* the part of them that is in no period */
 

@@ -10,7 +10,7 @@
 
 enum { DATA_FORMAT = 1 };
 
-static json_t *describe_total(const struct tally_total *total)
+static json_t *describe_total(const struct event_total *total)
 {
     const struct event *event = &total->event;
     json_t *values = json_array();

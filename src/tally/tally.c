@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "events/entry.h"
 #include "store/ledger_file.h"
 #include "tally/interpret.h"
 #include "tally/rename.h"
@@ -144,66 +143,33 @@ static bool add_site(struct reading *reading, const char *path)
 
 /* Totals */
 
-static int compare_totals(const void *first, const void *second)
+const struct event_total *tally_find(const struct tally *tally, const struct event *event)
 {
-    return event_compare(&((const struct tally_total *)first)->event,
-                         &((const struct tally_total *)second)->event);
-}
-
-const struct tally_total *tally_find(const struct tally *tally, const struct event *event)
-{
-    if (tally->total_count == 0)
-        return NULL;
-    return bsearch(&(struct tally_total){.event = *event}, tally->totals, tally->total_count,
-                   sizeof *tally->totals, compare_totals);
+    return totals_find(tally->totals, tally->total_count, event);
 }
 
 static bool list_section(struct tally *tally, const struct section *section)
 {
     const struct counters *table = &section->figures.tables[TABLE_TOTALS];
-    struct tally_total *totals =
+    struct event_total *totals =
         reallocarray(tally->totals, tally->total_count + table->length + 1, sizeof *totals);
 
     if (!totals)
         return false;
     tally->totals = totals;
     count_up(&tally->malformed_lines, section->figures.numbers[NUMBER_MALFORMED_LINES]);
-    for (size_t i = 0; i < table->length; i++) {
-        struct tally_total *total = &totals[tally->total_count];
-        total->count = table->entries[i].amount.count;
-        if (entry_combination_to_event(table->entries[i].key, tally->schema, &total->event))
-            tally->total_count++;
-        else
-            count_up(&tally->malformed_lines, table->entries[i].amount.lines);
-    }
+    tally->total_count =
+        totals_add(totals, tally->total_count, table, tally->schema, &tally->malformed_lines);
     return true;
-}
-
-/* Sorts the totals, and adds up those that are the same today. */
-static void merge_totals(struct tally *tally)
-{
-    struct tally_total *totals = tally->totals;
-    size_t count = 0;
-
-    qsort(totals, tally->total_count, sizeof *totals, compare_totals);
-    for (size_t i = 0; i < tally->total_count; i++) {
-        if (count > 0 && compare_totals(&totals[count - 1], &totals[i]) == 0)
-            count_up(&totals[count - 1].count, totals[i].count);
-        else
-            totals[count++] = totals[i];
-    }
-    tally->total_count = count;
 }
 
 /* The schema of today decides what the stored combinations are, not that of their time. */
 static bool apply_schema(struct tally *tally, unsigned parts)
 {
     for (const struct section *section = SLIST_FIRST(&tally->sections); section;
-         section = SLIST_NEXT(section, link)) {
+         section = SLIST_NEXT(section, link))
         if (!list_section(tally, section))
             return false;
-        merge_totals(tally);
-    }
     return interpret_sections(tally, parts);
 }
 

@@ -3,6 +3,7 @@
 
 #include "config/settings.h"
 #include "events/funnel.h"
+#include "events/totals.h"
 #include "store/ledger.h"
 #include "tally/scan.h"
 
@@ -10,11 +11,6 @@
  * A figure that cannot be known. count_sum stops at this number, so any sum with it is unknown too.
  */
 #define TALLY_UNKNOWN UINT64_MAX
-
-struct tally_total {
-    struct event event; /* its values are in the order of the type's fields */
-    uint64_t count;
-};
 
 /* What is wanted besides the totals of the settings' root. */
 struct tally_wants {
@@ -43,7 +39,7 @@ enum tally_timeline {
 struct tally {
     const struct schema *schema;
     /* Those that are not 0: by event in the schema's order, then by their values. */
-    struct tally_total *totals;
+    struct event_total *totals;
     size_t total_count;
 
     bool root_missing;     /* in hosted mode, most likely because the volume is not mounted */
@@ -88,7 +84,7 @@ static inline int tally_today(const struct tally *tally)
 }
 
 /* NULL if the event has never happened. */
-const struct tally_total *tally_find(const struct tally *tally, const struct event *event);
+const struct event_total *tally_find(const struct tally *tally, const struct event *event);
 
 /*
  * `counts` has an element for each event of the schema. This adds to each the stored events of that

@@ -1,11 +1,10 @@
 #include "visitor/page.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
-#include "base/counters.h"
 #include "events/buckets.h"
 #include "events/entry.h"
+#include "events/totals.h"
 #include "session/identity.h"
 #include "visitor/words.h"
 
@@ -108,46 +107,9 @@ static void put_status(FILE *out, const struct visitor_page *page)
     put_part(out, page, page->has_stopped ? "resume" : "stop");
 }
 
-struct total {
-    struct event event;
-    uint64_t count;
-};
-
-static int compare_totals(const void *a, const void *b)
-{
-    return event_compare(&((const struct total *)a)->event, &((const struct total *)b)->event);
-}
-
-/*
- * Reads the log's combinations with today's schema, under which a default or a rename can make two
- * of them one. Returns the number of totals, and adds the rest to `other_lines`.
- */
-static size_t list_totals(const struct visitor_page *page,
-                          struct total totals[static OVERVIEW_MAX_COMBINATIONS],
-                          uint64_t *other_lines)
-{
-    const struct counters *stored = page->overview->totals;
-    size_t count = 0, distinct = 0;
-
-    for (size_t i = 0; i < stored->length; i++) {
-        if (entry_combination_to_event(stored->entries[i].key, page->schema, &totals[count].event))
-            totals[count++].count = stored->entries[i].amount.count;
-        else
-            *other_lines += stored->entries[i].amount.lines;
-    }
-    qsort(totals, count, sizeof *totals, compare_totals);
-    for (size_t i = 0; i < count; i++) {
-        if (distinct > 0 && compare_totals(&totals[distinct - 1], &totals[i]) == 0)
-            count_up(&totals[distinct - 1].count, totals[i].count);
-        else
-            totals[distinct++] = totals[i];
-    }
-    return distinct;
-}
-
 /* Puts the row of the event that the totals start with, and returns the first total of the next. */
-static const struct total *put_event_total(FILE *out, const struct total *total,
-                                           const struct total *end)
+static const struct event_total *put_event_total(FILE *out, const struct event_total *total,
+                                                 const struct event_total *end)
 {
     const struct schema_event *type = total->event.type;
     uint64_t sum = 0;
@@ -173,12 +135,13 @@ static const struct total *put_event_total(FILE *out, const struct total *total,
 
 static void put_totals(FILE *out, const struct visitor_page *page)
 {
-    struct total totals[OVERVIEW_MAX_COMBINATIONS];
+    struct event_total totals[OVERVIEW_MAX_COMBINATIONS];
     uint64_t other_lines = page->overview->other_lines;
-    const struct total *end = totals + list_totals(page, totals, &other_lines);
+    const struct event_total *end =
+        totals + totals_add(totals, 0, page->overview->totals, page->schema, &other_lines);
 
     put_part(out, page, "totals");
-    for (const struct total *total = totals; total < end;)
+    for (const struct event_total *total = totals; total < end;)
         total = put_event_total(out, total, end);
     if (other_lines > 0) {
         put_part(out, page, "other lines");
