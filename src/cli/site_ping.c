@@ -269,7 +269,8 @@ static void check_headers(const struct site_access *site, struct findings *warni
         site_access_ask(site, SITE_INGEST_PATH, NULL, too_large, &answer, &problem) &&
         count_headers(&answer, HSTS) == 0)
         problem_set(findings_add(warnings, "hsts_missing",
-                                 "Repeat that add_header line, with `always`, in refusal.conf."),
+                                 "Repeat that add_header line, with `always`, in refusal.conf, "
+                                 "me.conf and me-failure.conf."),
                     "nginx's own refusals lack the site's " HSTS);
 }
 
