@@ -74,55 +74,6 @@ static bool is_either(struct text text, const char *one, const char *other)
            text_equals_any_case(text, text_from(other));
 }
 
-static bool is_user_option(struct text name)
-{
-    return is_either(name, "username", "user");
-}
-
-static bool is_password_option(struct text name)
-{
-    return is_either(name, "password", "pass");
-}
-
-/* The last '@' before any option that gives a user or a password, as those may hold one too. */
-static const char *find_end_of_credentials(struct text rest)
-{
-    const char *at = NULL;
-    bool may_be_in_options = false;
-
-    for (size_t i = 0; i < rest.length; i++) {
-        may_be_in_options |= rest.data[i] == '?';
-        if (rest.data[i] == '@') {
-            at = rest.data + i;
-        } else if (may_be_in_options && (rest.data[i] == '?' || rest.data[i] == '&')) {
-            struct text option = text_after(rest, i + 1);
-            struct text name = text_take(&option, '=');
-            if (is_user_option(name) || is_password_option(name))
-                break;
-        }
-    }
-    return at;
-}
-
-/*
- * A password before the host may hold '@', '/' or '?' as it is. A word with no ':' is taken for the
- * password, as redis-cli takes it, and is also given as `lone_word`.
- */
-static bool read_credentials(struct redis_url *url, struct text *rest, struct text *lone_word)
-{
-    const char *at = find_end_of_credentials(*rest);
-
-    if (!at || rest->data[0] == '/')
-        return true;
-    struct text credentials = text_between(rest->data, at);
-    *rest = text_after(*rest, credentials.length + 1);
-    if (!memchr(credentials.data, ':', credentials.length))
-        *lone_word = credentials;
-    else if (!decode(text_take(&credentials, ':'), url->user))
-        return false;
-    return decode(credentials, url->password);
-}
-
 static bool read_hosts(struct redis_url *url, struct text list)
 {
     bool is_sentinel = url->kind == REDIS_URL_SENTINELS;
@@ -157,9 +108,9 @@ static bool read_option(struct redis_url *url, struct text value, struct text lo
 
     if (is_either(name, "db", "database") || text_equals(name, TEXT("virtual_host")))
         return read_database(url, value);
-    if (is_user_option(name))
+    if (is_either(name, "username", "user"))
         return decode(value, url->user);
-    if (is_password_option(name)) /* then the lone word is the user, as in redis-py */
+    if (is_either(name, "password", "pass")) /* then the lone word is the user, as in redis-py */
         return (url->user[0] || decode(lone_word, url->user)) && decode(value, url->password);
     return url->uses_tls && text_equals(name, TEXT("ssl_cert_reqs")) &&
            is_either(value, "required", "CERT_REQUIRED");
@@ -176,6 +127,47 @@ static const char *read_place(struct redis_url *url, struct text rest)
         (!decode(text_take(&rest, '/'), url->name) || !url->name[0]))
         return "must name the master: redis+sentinel://host:port/name/db";
     return read_database(url, rest) ? NULL : "must end in the database's number, such as /0";
+}
+
+/* Whether `before` names a server and `after` starts with "name=". */
+static bool is_start_of_options(enum redis_url_kind kind, struct text before, struct text after)
+{
+    struct redis_url trial = {.kind = kind};
+    struct text name = text_take(&after, '=');
+
+    return !memchr(name.data, '@', name.length) && !read_place(&trial, before);
+}
+
+/* The last '@' before the options. A password may hold a '?', and an option's value an '@'. */
+static const char *find_end_of_credentials(enum redis_url_kind kind, struct text rest)
+{
+    const char *at = NULL;
+
+    for (size_t i = 0; i < rest.length; i++) {
+        const char *here = rest.data + i;
+        if (*here == '@')
+            at = here;
+        if (*here == '?' && is_start_of_options(kind, text_between(at ? at + 1 : rest.data, here),
+                                                text_after(rest, i + 1)))
+            break;
+    }
+    return at;
+}
+
+/* A word with no ':' is the password, as in redis-cli, and is also given as `lone_word`. */
+static bool read_credentials(struct redis_url *url, struct text *rest, struct text *lone_word)
+{
+    const char *at = find_end_of_credentials(url->kind, *rest);
+
+    if (!at || rest->data[0] == '/')
+        return true;
+    struct text credentials = text_between(rest->data, at);
+    *rest = text_after(*rest, credentials.length + 1);
+    if (!memchr(credentials.data, ':', credentials.length))
+        *lone_word = credentials;
+    else if (!decode(text_take(&credentials, ':'), url->user))
+        return false;
+    return decode(credentials, url->password);
 }
 
 /* Returns what is wrong, or NULL. */

@@ -69,7 +69,18 @@ TEST(an_at_sign_in_an_option_does_not_start_the_host)
     assert_string_equal(describe("redis://:a?b=c&d@host?username=me@example.org"),
                         "redis://host:6379/0");
     assert_string_equal(url.password, "a?b=c&d");
-    assert_string_equal(describe("redis://:a&user=b@host"), "redis://host:6379/0");
+}
+
+TEST(a_password_may_hold_what_looks_like_an_option)
+{
+    static const char *const passwords[] = {"a&user=b", "a?pass=b", "6379?db=1", "p@s?s", "p@?a=b"};
+    char source[100];
+
+    for (size_t i = 0; i < COUNT_OF(passwords); i++) {
+        snprintf(source, sizeof source, "redis://:%s@host?db=1", passwords[i]);
+        assert_string_equal(describe(source), "redis://host:6379/1");
+        assert_string_equal(url.password, passwords[i]);
+    }
 }
 
 TEST(a_lone_word_is_the_user_if_an_option_has_the_password)
@@ -93,6 +104,8 @@ TEST(a_bad_url_is_refused_without_its_password)
         "redis://:secret@a,b",
         "redis://:secret@host/x",
         "redis://:secret@host/0?timeout=1",
+        "redis://:secret@host/0?client_name=me@example.org",
+        "redis://host/0?db=1&sentinel_password=secret@word",
         "redis://:secret%00@host",
         "redis://:secret@[::1",
         "unix://secret",
@@ -128,6 +141,7 @@ int main(void)
         cmocka_unit_test(other_clients_spellings_mean_the_same),
         cmocka_unit_test(a_password_may_be_escaped_or_not),
         cmocka_unit_test(an_at_sign_in_an_option_does_not_start_the_host),
+        cmocka_unit_test(a_password_may_hold_what_looks_like_an_option),
         cmocka_unit_test(a_lone_word_is_the_user_if_an_option_has_the_password),
         cmocka_unit_test(a_bad_url_is_refused_without_its_password),
         cmocka_unit_test(a_password_has_a_bound),
