@@ -153,7 +153,7 @@ enum consent consent_read(struct collection *collection, const struct settings *
         return overrule("SERVER_MODE is true, and only a local install exports", problem);
     if (settings->opt_out.active)
         return overrule("recording is disabled by USAGE_RECORDING_DISABLED", problem);
-    root_init(&root, settings->root);
+    root_init_from(&root, settings);
     enum consent consent = read_root(collection, &root, access, problem);
     root_close(&root);
     return consent;

@@ -142,7 +142,7 @@ int root_enter(struct root *inner, const struct root *root, const struct log_pla
 {
     struct stat status;
 
-    *inner = (struct root){.has_openat2 = root->has_openat2};
+    *inner = (struct root){.is_local = true, .has_openat2 = root->has_openat2};
     inner->fd =
         root_open(root, log_place_is_local(place) ? "." : place->directory, O_RDONLY | O_DIRECTORY);
     if (inner->fd < 0 || fstat(inner->fd, &status) != 0)
