@@ -270,7 +270,7 @@ static void check_headers(const struct site_access *site, struct findings *warni
         count_headers(&answer, HSTS) == 0)
         problem_set(findings_add(warnings, "hsts_missing",
                                  "Repeat that add_header line, with `always`, in refusal.conf, "
-                                 "me.conf and me-failure.conf."),
+                                 "me.conf, me-failure.conf and report.conf."),
                     "nginx's own refusals lack the site's " HSTS);
 }
 
