@@ -303,13 +303,13 @@ function createSender({ route, site }, outbox, choice, applyChoice) {
   let hello;
   /** @type {"never" | "earlier" | "now"} When a hello was answered. A failure ends "now". */
   let greeted = "never";
-  // Times of performance.now(). `retryAt` is our own backoff. `pausedUntil` is the server's
-  // Retry-After, which even a page that is being left obeys.
-  let [retryAt, pausedUntil, failures] = [0, 0, 0];
-  // `busy` while step() runs. `owesFlush` if flush() was called while a hello was due.
-  let [busy, owesFlush] = [false, false];
-  // From the latest Usage-Cookie: it was "new", or it was "kept" though no receipt can be read.
-  let [lastCookieWasNew, keptWithoutReceipt] = [false, false];
+  let failures = 0;
+  let retryAt = 0; // When our own backoff ends, by performance.now().
+  let pausedUntil = 0; // When the server's Retry-After ends. Even a page that is being left waits.
+  let busy = false; // step() is running.
+  let owesFlush = false; // flush() was called while a hello was due.
+  let lastCookieWasNew = false; // The latest Usage-Cookie header said "new".
+  let keptWithoutReceipt = false; // It said "kept", though no receipt can be read.
 
   // No script can see the ID's cookie, so the pool sets a readable receipt that lasts as long.
   const hasReceipt = () => hasCookie(`usagelog_seen=${encodeURIComponent(site.pathname)}`);

@@ -207,9 +207,9 @@ const struct command report_command = {
                                "Replace FILE atomically, with mode 0644. Required."},
             [OPTION_SEALED] = READING_SEALED_OPTION,
             [OPTION_MIN_SESSIONS] = {"min-sessions", "N",
-                                     "Join days with fewer than N visitors. Withhold a return that "
-                                     "fewer visitors made, and a path that fewer logs have. The "
-                                     "default is 5. A local report withholds nothing."},
+                                     "Join days with fewer than N visitors. Withhold counts of "
+                                     "returning visitors under N, and paths found in fewer than N "
+                                     "logs. The default is 5. A local report withholds nothing."},
             [OPTION_MARKS] =
                 {"marks", "FILE",
                  "Draw the dates in FILE, such as releases, on the charts. Each line "

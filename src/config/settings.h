@@ -89,7 +89,10 @@ typedef void settings_warner(const char *format, ...) PRINTF_LIKE(1, 2);
 MUST_CHECK bool settings_load(struct settings *settings, const char *env_file,
                               settings_warner *warn, struct problem *problem);
 
-/* Whether it is that mode, and USAGE_RECORDING_DISABLED is not set. The marker is not looked at. */
+/*
+ * True in hosted (or local) mode, unless USAGE_RECORDING_DISABLED is set. Neither checks the root's
+ * `disabled` file.
+ */
 bool settings_record_hosted(const struct settings *settings);
 bool settings_record_locally(const struct settings *settings);
 

@@ -177,6 +177,7 @@ struct text pattern_value(struct text role, struct text combination)
 {
     if (!has_name(text_take(&role, ' '), text_take(&combination, ' ')))
         return TEXT("");
-    struct text field_names = text_take(&role, '='); /* which leaves the default */
-    return find_value(field_names, combination, role);
+    struct text field_names = text_take(&role, '=');
+    struct text default_value = role;
+    return find_value(field_names, combination, default_value);
 }

@@ -46,8 +46,8 @@ struct maker {
 /* Totals */
 
 /*
- * `dated` has, for each of the tally's totals, its part between the first and the last bound. Its
- * memory is reused for the undated parts: cell i is read before cell `column` <= i is written.
+ * `dated` has, for each of the tally's totals, its part between the first and the last bound. The
+ * undated parts overwrite it in place, which is safe because column <= i.
  */
 static bool choose_totals(struct maker *maker, struct cell *dated)
 {

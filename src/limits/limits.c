@@ -82,7 +82,7 @@ bool limits_still_refuse(const struct limits *limits, struct admission *admissio
     return wait_ms > 0;
 }
 
-/* A refusal that was asked for before a reload may be under a limit that no longer holds. */
+/* Ignores a refusal if Redis was asked before the last reload, since the limit may have changed. */
 static void remember_refusal(struct limits *limits, const struct admission *admission,
                              int64_t asked_at_ms, int64_t now_ms)
 {

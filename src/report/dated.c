@@ -125,8 +125,8 @@ static json_t *describe_weeks(const uint64_t *visitors, size_t count)
 }
 
 /*
- * The notes that bear on HISTORY_EVENTS are just those that bear on every topic. They are given
- * only for that topic, so that the page does not repeat them on each tab.
+ * A note on HISTORY_EVENTS applies to every topic. It is listed only under HISTORY_EVENTS, so that
+ * the page does not repeat it on each tab.
  */
 static json_t *describe_notes(const struct history *history, enum history_topic topic)
 {

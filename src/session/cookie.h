@@ -8,7 +8,7 @@
 enum {
     COOKIE_LIFETIME_SECONDS = 31 * 24 * 60 * 60, /* Flask's default */
     COOKIE_CLOCK_SKEW_SECONDS = 60,              /* between the hosts that share a key */
-    COOKIE_CLOCK_STEP_SECONDS = 24 * 60 * 60,    /* a clock may be set back by any zone's offset */
+    COOKIE_CLOCK_STEP_SECONDS = 24 * 60 * 60,    /* how far a clock may have been set back */
     COOKIE_MAX_BYTES = 4093,                     /* of a Set-Cookie that every browser keeps */
     COOKIE_HEADERS_MAX_BYTES = 7 * 1024 + 512, /* of one answer; nginx has 8 KiB for all headers */
 };

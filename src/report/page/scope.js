@@ -15,7 +15,7 @@ import { totalIn } from "./time/series.js";
 
 /**
  * Only the range "all" holds the undated events. Their visits are unknown. A sealed report has
- * none, and no `uncounted` for all time.
+ * no undated events and no all-time `uncounted`, so it uses the dated one.
  * @param {import("./data.js").EventData[]} dated
  */
 function withUndated(dated) {
