@@ -74,6 +74,58 @@ static bool is_either(struct text text, const char *one, const char *other)
            text_equals_any_case(text, text_from(other));
 }
 
+/* Whether `text` starts with a socket's path or a host, whatever follows that. */
+static bool starts_with_server(struct text text)
+{
+    struct host_port host;
+
+    if (text_skip(&text, TEXT("/")))
+        return true;
+    struct text hosts = text_take(&text, '/');
+    return address_parse_host_port(&host, text_take(&hosts, ','), REDIS_PORT);
+}
+
+static bool starts_with_option(struct text text)
+{
+    return text_is_made_of(text_take(&text, '='),
+                           "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+}
+
+/*
+ * The last '@' before the options, whose values may hold one too. The options start at a '?' that
+ * stands between a server and "name=". Any other '?' is part of the password.
+ */
+static const char *find_end_of_credentials(struct text rest)
+{
+    const char *at = NULL;
+
+    for (size_t i = 0; i < rest.length; i++) {
+        const char *here = rest.data + i;
+        if (*here == '@')
+            at = here;
+        if (*here == '?' && starts_with_server(text_between(at ? at + 1 : rest.data, here)) &&
+            starts_with_option(text_after(rest, i + 1)))
+            break;
+    }
+    return at;
+}
+
+/* A word with no ':' is the password, as in redis-cli, and is also given as `lone_word`. */
+static bool read_credentials(struct redis_url *url, struct text *rest, struct text *lone_word)
+{
+    const char *at = find_end_of_credentials(*rest);
+
+    if (!at || rest->data[0] == '/')
+        return true;
+    struct text credentials = text_between(rest->data, at);
+    *rest = text_after(*rest, credentials.length + 1);
+    if (!memchr(credentials.data, ':', credentials.length))
+        *lone_word = credentials;
+    else if (!decode(text_take(&credentials, ':'), url->user))
+        return false;
+    return decode(credentials, url->password);
+}
+
 static bool read_hosts(struct redis_url *url, struct text list)
 {
     bool is_sentinel = url->kind == REDIS_URL_SENTINELS;
@@ -129,47 +181,6 @@ static const char *read_place(struct redis_url *url, struct text rest)
     return read_database(url, rest) ? NULL : "must end in the database's number, such as /0";
 }
 
-/* Whether `before` names a server and `after` starts with "name=". */
-static bool is_start_of_options(enum redis_url_kind kind, struct text before, struct text after)
-{
-    struct redis_url trial = {.kind = kind};
-    struct text name = text_take(&after, '=');
-
-    return !memchr(name.data, '@', name.length) && !read_place(&trial, before);
-}
-
-/* The last '@' before the options. A password may hold a '?', and an option's value an '@'. */
-static const char *find_end_of_credentials(enum redis_url_kind kind, struct text rest)
-{
-    const char *at = NULL;
-
-    for (size_t i = 0; i < rest.length; i++) {
-        const char *here = rest.data + i;
-        if (*here == '@')
-            at = here;
-        if (*here == '?' && is_start_of_options(kind, text_between(at ? at + 1 : rest.data, here),
-                                                text_after(rest, i + 1)))
-            break;
-    }
-    return at;
-}
-
-/* A word with no ':' is the password, as in redis-cli, and is also given as `lone_word`. */
-static bool read_credentials(struct redis_url *url, struct text *rest, struct text *lone_word)
-{
-    const char *at = find_end_of_credentials(url->kind, *rest);
-
-    if (!at || rest->data[0] == '/')
-        return true;
-    struct text credentials = text_between(rest->data, at);
-    *rest = text_after(*rest, credentials.length + 1);
-    if (!memchr(credentials.data, ':', credentials.length))
-        *lone_word = credentials;
-    else if (!decode(text_take(&credentials, ':'), url->user))
-        return false;
-    return decode(credentials, url->password);
-}
-
 /* Returns what is wrong, or NULL. */
 static const char *read_url(struct redis_url *url, struct text rest)
 {
@@ -182,7 +193,8 @@ static const char *read_url(struct redis_url *url, struct text rest)
     const char *fault = read_place(url, text_take(&rest, '?'));
     while (!fault && rest.length > 0)
         if (!read_option(url, text_take(&rest, '&'), lone_word))
-            fault = "may have only db=N, username=NAME and password=PASSWORD after its '?'";
+            fault = "may have only db=N, username=NAME and password=PASSWORD after its '?'; "
+                    "write a password's '?' as %3F";
     return fault;
 }
 

@@ -73,7 +73,8 @@ TEST(an_at_sign_in_an_option_does_not_start_the_host)
 
 TEST(a_password_may_hold_what_looks_like_an_option)
 {
-    static const char *const passwords[] = {"a&user=b", "a?pass=b", "6379?db=1", "p@s?s", "p@?a=b"};
+    static const char *const passwords[] = {"a&user=b", "a?pass=b", "6379?db=1",
+                                            "p@s?s",    "p@?a=b",   "p@s?$=b"};
     char source[100];
 
     for (size_t i = 0; i < COUNT_OF(passwords); i++) {
@@ -106,6 +107,8 @@ TEST(a_bad_url_is_refused_without_its_password)
         "redis://:secret@host/0?timeout=1",
         "redis://:secret@host/0?client_name=me@example.org",
         "redis://host/0?db=1&sentinel_password=secret@word",
+        "redis://:secret@host/0/?client_name=me@example.org",
+        "redis://a:1,b:2?password=secret@word",
         "redis://:secret%00@host",
         "redis://:secret@[::1",
         "unix://secret",
