@@ -47,7 +47,8 @@ struct maker {
 
 /*
  * `dated` has, for each of the tally's totals, its part between the first and the last bound. The
- * undated parts overwrite it in place, which is safe because column <= i.
+ * undated parts overwrite it in place, which is safe because the cell that is written (`column`) is
+ * never after the cell that is read (`i`).
  */
 static bool choose_totals(struct maker *maker, struct cell *dated)
 {

@@ -38,7 +38,10 @@ bool cookie_take(struct text *header, struct text *name, struct text *value)
     return true;
 }
 
-/* A clock set to the wrong time zone is off by under a day, so cookies outlive its correction. */
+/*
+ * Accepts a cookie signed up to a day in the future, so that it survives the correction of a clock
+ * that was set to the wrong time zone.
+ */
 bool cookie_is_current(uint64_t signed_at, time_t now)
 {
     return signed_at <= (uint64_t)now + COOKIE_CLOCK_STEP_SECONDS &&

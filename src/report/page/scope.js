@@ -15,7 +15,7 @@ import { totalIn } from "./time/series.js";
 
 /**
  * Only the range "all" holds the undated events. Their visits are unknown. A sealed report has
- * no undated events and no all-time `uncounted`, so it uses the dated one.
+ * no undated events, and takes `uncounted` from the dated figures.
  * @param {import("./data.js").EventData[]} dated
  */
 function withUndated(dated) {
