@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 
-#define HOST_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._:%"
+#define HOST_BYTES TEXT_ALPHANUMERIC "-._:%"
 
 enum { IPV4_OFFSET = 12, IPV4_BITS = 32, IPV6_BITS = 128, LOOPBACK_NETWORK = 127 };
 

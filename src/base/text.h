@@ -58,6 +58,13 @@ bool text_equals_any_case(struct text a, struct text b);
 bool text_ends_with_any_case(struct text text, struct text suffix);
 bool text_skip_any_case(struct text *text, struct text prefix);
 
+/* Sets of bytes, which can be joined: TEXT_LETTERS "_". */
+#define TEXT_DIGITS "0123456789"
+#define TEXT_LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+#define TEXT_LETTERS TEXT_LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define TEXT_ALPHANUMERIC TEXT_LETTERS TEXT_DIGITS
+#define TEXT_HTTP_TOKEN TEXT_ALPHANUMERIC "!#$%&'*+-.^_`|~"
+
 /* True if `text` is not empty and every byte of it is in `allowed`. */
 bool text_is_made_of(struct text text, const char *allowed);
 

@@ -83,7 +83,7 @@ static bool count_devices(struct census *census, DIR *driver, struct problem *pr
 
         if (!entry)
             return errno == 0 || FAIL(problem, "%s", strerror(errno));
-        if (text_is_made_of(text_from(entry->d_name), "0123456789") &&
+        if (text_is_made_of(text_from(entry->d_name), TEXT_DIGITS) &&
             !count_device(census, dirfd(driver), entry->d_name, problem))
             return false;
     }

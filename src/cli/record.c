@@ -69,7 +69,7 @@ static struct text without_number(const char *word)
 {
     const char *equals = strchr(word, '=');
 
-    if (!strpbrk(word, "0123456789"))
+    if (!strpbrk(word, TEXT_DIGITS))
         return text_from(word);
     return equals ? text_between(word, equals) : TEXT("a word that is not FIELD=VALUE");
 }

@@ -8,8 +8,6 @@
 #include "base/diag.h"
 #include "base/file.h"
 
-#define TOKEN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
-
 enum {
     TIMEOUT_MS = 20000, /* nginx waits 15 s for a pool that hangs */
     PATH_BYTES = 128,   /* the longest that is put after the site's address */
@@ -70,7 +68,7 @@ static bool add_header_line(struct site_access *site, struct text line)
     struct text name = text_trim(text_take(&value, ':'));
 
     value = text_trim(value);
-    if (!text_is_made_of(name, TOKEN_BYTES) || value.length == 0)
+    if (!text_is_made_of(name, TEXT_HTTP_TOKEN) || value.length == 0)
         return false;
     if (text_equals_any_case(name, TEXT("Cookie"))) {
         append(site->cookies, "; ", value, "");

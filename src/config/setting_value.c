@@ -10,8 +10,6 @@
 #include "base/address.h"
 #include "base/units.h"
 
-#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
 enum { HTTP_PORT = 80, HTTPS_PORT = 443 };
 
 static bool read_boolean(struct text value, bool *flag)
@@ -83,7 +81,7 @@ static bool add_route(struct text value, struct buffer *route)
         struct text segment = text_take(&value, '/');
         if (segment.length == 0)
             continue;
-        if (!text_is_made_of(segment, ALPHANUMERIC "-._~!$&()*+=@"))
+        if (!text_is_made_of(segment, TEXT_ALPHANUMERIC "-._~!$&()*+=@"))
             return false;
         buffer_add(route, segment);
         buffer_add_byte(route, '/');
@@ -141,10 +139,10 @@ static bool add_origins(struct text value, struct buffer *origins)
         if (rest.length == 0)
             continue;
         struct text scheme = text_take(&rest, ':');
-        if (!text_is_made_of(scheme, ALPHANUMERIC "+-.") || !text_skip(&rest, TEXT("//")))
+        if (!text_is_made_of(scheme, TEXT_ALPHANUMERIC "+-.") || !text_skip(&rest, TEXT("//")))
             return false;
         struct text authority = text_take(&rest, '/');
-        if (!text_is_made_of(authority, ALPHANUMERIC "-._:[]") ||
+        if (!text_is_made_of(authority, TEXT_ALPHANUMERIC "-._:[]") ||
             (rest.length > 0 && !text_is_made_of(rest, "/")))
             return false;
         if (origins->length > 0)
@@ -174,7 +172,7 @@ static const char *add_string(enum setting_kind kind, struct text value, struct 
         return add_route(value, string) ? NULL : "must be a URL's path, such as /visualizer/";
     if (kind == SETTING_ORIGINS)
         return add_origins(value, string) ? NULL : advise_on_origins(value);
-    if (kind == SETTING_TOKEN && !text_is_made_of(value, ALPHANUMERIC "!#$%&'*+-.^_`|~"))
+    if (kind == SETTING_TOKEN && !text_is_made_of(value, TEXT_HTTP_TOKEN))
         return "must be a cookie's name: letters, digits, '-', '_' and '.'";
     if (kind == SETTING_PATH && text_skip(&value, TEXT("~/")) && !add_home(string))
         return "is under a home directory that is unknown; set HOME, or give a full path";

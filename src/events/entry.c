@@ -1,7 +1,5 @@
 #include "events/entry.h"
 
-#define DIGITS "0123456789"
-
 /* The values of the keys that every line has, and of `count`, before they are checked. */
 struct head {
     struct text time, run_id, event, version, count;
@@ -62,7 +60,7 @@ static struct text take_word(struct text *rest)
 static bool parse_count(struct text text, uint64_t *count)
 {
     if (!text_to_number(text, count))
-        *count = text_is_made_of(text, DIGITS) ? UINT64_MAX : 0;
+        *count = text_is_made_of(text, TEXT_DIGITS) ? UINT64_MAX : 0;
     return *count > 0;
 }
 

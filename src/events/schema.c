@@ -2,10 +2,6 @@
 
 #include <jansson.h>
 
-#define DIGITS "0123456789"
-#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
-#define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
 /* A part of a version can hold a date, but is too short to carry an identifier. */
 enum { VERSION_PART_MAX_DIGITS = 8, RELEASE_MAX_PARTS = 4 };
 
@@ -74,21 +70,23 @@ const struct schema_field *schema_next_field(const struct schema_event *event, c
 
 bool schema_is_name(struct text text)
 {
-    return text.length <= SCHEMA_MAX_NAME_BYTES && text_is_made_of(text, LOWER_CASE DIGITS "_") &&
-           strchr(LOWER_CASE, text.data[0]);
+    return text.length <= SCHEMA_MAX_NAME_BYTES &&
+           text_is_made_of(text, TEXT_LOWER_CASE TEXT_DIGITS "_") &&
+           strchr(TEXT_LOWER_CASE, text.data[0]);
 }
 
 bool schema_is_value(struct text text)
 {
     return text.length <= SCHEMA_MAX_VALUE_BYTES &&
-           text_is_made_of(text, LOWER_CASE UPPER_CASE DIGITS "._:+-");
+           text_is_made_of(text, TEXT_ALPHANUMERIC "._:+-");
 }
 
 /* With '-' as '_' the service becomes the prefix of metric names, so it must then be a name. */
 bool schema_is_service(struct text text)
 {
-    return text.length <= SCHEMA_MAX_NAME_BYTES && text_is_made_of(text, LOWER_CASE DIGITS "_-") &&
-           strchr(LOWER_CASE, text.data[0]);
+    return text.length <= SCHEMA_MAX_NAME_BYTES &&
+           text_is_made_of(text, TEXT_LOWER_CASE TEXT_DIGITS "_-") &&
+           strchr(TEXT_LOWER_CASE, text.data[0]);
 }
 
 bool schema_is_reserved(struct text name)
@@ -111,7 +109,7 @@ static size_t count_version_parts(struct text value)
         return 0;
     for (; value.length > 0; parts++) {
         struct text part = text_take(&value, '.');
-        if (part.length > VERSION_PART_MAX_DIGITS || !text_is_made_of(part, DIGITS))
+        if (part.length > VERSION_PART_MAX_DIGITS || !text_is_made_of(part, TEXT_DIGITS))
             return 0;
     }
     return parts;

@@ -5,7 +5,7 @@
 
 #include "base/json_scan.h"
 
-#define ID_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+#define ID_CHARACTERS TEXT_ALPHANUMERIC "_-"
 
 enum { ID_MIN_LENGTH = 16, ID_MAX_LENGTH = 64 };
 

@@ -87,8 +87,7 @@ static bool starts_with_server(struct text text)
 
 static bool starts_with_option(struct text text)
 {
-    return text_is_made_of(text_take(&text, '='),
-                           "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+    return text_is_made_of(text_take(&text, '='), TEXT_LETTERS "_");
 }
 
 /*

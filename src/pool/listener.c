@@ -48,7 +48,7 @@ bool listener_resolve(struct listener *listener, const char *listen, struct prob
     *listener = (struct listener){.fd = -1, .group = KEEP_GROUP};
     if (strchr(listen, ':') && !strchr(listen, '/'))
         return resolve_host(listener, listen, problem);
-    if (text_is_made_of(text_from(listen), "0123456789"))
+    if (text_is_made_of(text_from(listen), TEXT_DIGITS))
         return FAIL(problem, "USAGE_LISTEN is a port alone; add the host, as in 127.0.0.1:9000");
     listener->address_length = sizeof(struct sockaddr_un);
     return address_from_path((struct sockaddr_un *)&listener->address, listen) ||

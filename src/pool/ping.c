@@ -116,7 +116,7 @@ enum ping_result ping_pool(const struct settings *settings, struct ping_reply *r
     struct text response = buffer_text(&message);
     struct text state = body_of(response);
     reply->ready = text_skip(&response, TEXT("Status: 200"));
-    if (text_is_made_of(state, "abcdefghijklmnopqrstuvwxyz") &&
+    if (text_is_made_of(state, TEXT_LOWER_CASE) &&
         text_copy(state, reply->state, sizeof reply->state))
         return PING_ANSWERED;
     problem_set(problem, "%s gave no answer to readyz; use the pool's own BASE_PATH",

@@ -15,7 +15,7 @@ static bool is_special(const char *word, size_t at)
     if (byte == '.' || byte == ')')
         return at > 0 &&
                (strncmp(word, "www.", at + 1) == 0 ||
-                (strspn(word, "0123456789") == at && !isalnum((unsigned char)word[at + 1])));
+                (strspn(word, TEXT_DIGITS) == at && !isalnum((unsigned char)word[at + 1])));
     return strchr("\\`*[]<>&|#~$@", byte) || (at == 0 && strchr("+-=", byte)) ||
            (byte == ':' && word[at + 1] == '/');
 }
